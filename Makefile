@@ -1,0 +1,75 @@
+# Every target installs what it needs, given Go, a C compiler and Python.
+# `make kernels` also needs micromamba and g++, or NVCC set to an nvcc 12.4 command.
+
+PYTHON ?= python3
+BIN := .venv/bin
+EXTENSION := python/trackgraph/_core.abi3.so
+GOLANGCI := .tools/bin/golangci-lint
+CUDA := .tools/cuda/bin/nvcc
+NVCC ?= $(abspath $(CUDA)) -ccbin g++
+
+ENGINE := go.mod go.sum pybind/build_extension.py $(shell find cuda gocore pybind \
+	\( -name _generated -o -name '*_test.go' \) -prune -o \( -name '*.go' -o -name '*.[ch]' -o -name '*.ptx' \) -print)
+KERNELS := $(wildcard cuda/*.cu cuda/*.cuh)
+
+.PHONY: demo test test-gpu lint format kernels bench wheel bundle clean
+
+demo: $(EXTENSION)
+	$(BIN)/python scripts/demo.py
+
+test: $(EXTENSION) .venv/.test
+	go test ./...
+	CGO_ENABLED=0 go test -run Example ./gocore/...
+	$(BIN)/pytest
+
+test-gpu: $(EXTENSION) .venv/.test
+	TRACKGRAPH_REQUIRE_GPU=1 go test -count=1 ./...
+	TRACKGRAPH_REQUIRE_GPU=1 $(BIN)/pytest -m gpu
+
+lint: $(GOLANGCI) .venv/.lint
+	$(GOLANGCI) run
+	$(BIN)/ruff check
+	$(BIN)/ruff format --check
+	$(BIN)/mypy
+	$(BIN)/clang-format --dry-run --Werror $(KERNELS)
+
+format: $(GOLANGCI) .venv/.lint
+	$(GOLANGCI) fmt
+	$(BIN)/ruff format
+	$(BIN)/clang-format -i $(KERNELS)
+
+kernels: $(if $(findstring $(CUDA),$(NVCC)),$(CUDA))
+	cd cuda && go run ./internal/generate $(NVCC)
+
+bench: $(EXTENSION) .venv/.bench
+	$(BIN)/python benchmarks/run.py $(ARGS)
+
+wheel: .venv/.build
+	rm -rf dist
+	$(BIN)/python -m build --wheel
+
+bundle: wheel
+	scripts/bundle.sh
+
+clean:
+	rm -rf .venv .tools build bundle dist pybind/_generated $(EXTENSION)
+
+$(EXTENSION): $(ENGINE) | .venv/.build
+	$(BIN)/python pybind/build_extension.py
+
+$(BIN)/python:
+	$(PYTHON) -m venv .venv
+	$(BIN)/pip install --quiet 'pip>=25.1'
+
+# One stamp for each dependency group of pyproject.toml. The package itself is used in place.
+.venv/.%: pyproject.toml | $(BIN)/python
+	$(BIN)/pip install --quiet --group $*
+	echo $(abspath python) > $$($(BIN)/python -c 'import site; print(site.getsitepackages()[0])')/trackgraph.pth
+	touch $@
+
+$(GOLANGCI):
+	GOBIN=$(abspath $(@D)) go install github.com/golangci/golangci-lint/v2/cmd/golangci-lint@v2.15.0
+
+$(CUDA):
+	micromamba create --quiet --yes --prefix $(abspath .tools/cuda) --channel conda-forge \
+		cuda-version=12.4 cuda-nvcc-tools cuda-nvcc-impl cuda-cudart-dev cuda-cccl

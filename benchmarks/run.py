@@ -1,0 +1,54 @@
+"""Run the benchmarks, verify their answers and print a table."""
+
+from __future__ import annotations
+
+import argparse
+import dataclasses
+import inspect
+import json
+from pathlib import Path
+
+import overheads
+import trackgraph as tg
+import tracking
+from harness import HEADING, data_folder
+
+SUITES = [
+    tracking.dwalk_on_gpu,
+    tracking.ambiguities_on_gpu,
+    overheads.overheads_on_gpu,
+    tracking.dwalk_on_cpu,
+    tracking.ambiguities_on_cpu,
+    overheads.overheads_on_cpu,
+]
+
+
+def main() -> None:
+    """Run the suites that this machine can."""
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("only", nargs="*", help="run the suites whose names hold one of these")
+    parser.add_argument("--json", type=Path, help="also write the rows here")
+    arguments = parser.parse_args()
+
+    machine = {device.name: device.description for device in tg.devices()}
+    print(*(f"{name}: {text}" for name, text in machine.items()), HEADING, sep="\n")
+    rows = []
+    for suite in SUITES:
+        name, needs_data = suite.__name__, "data" in inspect.signature(suite).parameters
+        if arguments.only and not any(part in name for part in arguments.only):
+            continue
+        if name.endswith("_gpu") and len(machine) == 1:
+            print(f"({name} needs a GPU)")
+        elif needs_data and not data_folder():
+            print(f"({name} needs TRACKGRAPH_DATA)")
+        else:
+            for row in suite(data_folder()) if needs_data else suite():
+                print(row.line(), flush=True)
+                rows.append(dataclasses.asdict(row))
+    print("* recorded on an H200 host, and comparable only there; other peers ran just now")
+    if arguments.json:
+        arguments.json.write_text(json.dumps({"machine": machine, "rows": rows}, indent=1))
+
+
+if __name__ == "__main__":
+    main()

@@ -1,0 +1,42 @@
+package cuda_test
+
+import (
+	"os"
+	"strings"
+	"testing"
+
+	"github.com/stretchr/testify/assert"
+	"github.com/stretchr/testify/require"
+
+	"github.com/trackgraph/trackgraph/cuda"
+	"github.com/trackgraph/trackgraph/cuda/internal/sources"
+)
+
+func TestGeneratedFilesAreCurrent(t *testing.T) {
+	files, err := sources.Read(".")
+	require.NoError(t, err)
+	require.NotEmpty(t, files)
+
+	for _, file := range files {
+		if file.IsModule() {
+			ptx, err := cuda.PTX(file.Module())
+			require.NoError(t, err)
+			assert.True(t, strings.HasPrefix(string(ptx), sources.Header(file, files)),
+				"the PTX of %s is stale: run `make kernels`", file.Name)
+		}
+	}
+
+	want, err := sources.Declare(files)
+	require.NoError(t, err)
+	got, err := os.ReadFile("generated.go")
+	require.NoError(t, err)
+	assert.Equal(t, string(want), string(got), "run `make kernels`")
+}
+
+func TestUntranslatableDeclarationsAreRefused(t *testing.T) {
+	for _, declaration := range []string{"struct A { int32_t a, b; };", "using A = int32_t;"} {
+		text := "\ninline namespace go {\n" + declaration + "\n}  // namespace go"
+		_, err := sources.Declare([]sources.File{{Name: "a.cu", Text: text}})
+		assert.ErrorContains(t, err, "cannot translate", declaration)
+	}
+}

@@ -1,0 +1,66 @@
+// Command generate compiles the kernels in the current directory to PTX and writes their Go
+// declarations. Its arguments are the nvcc command.
+package main
+
+import (
+	"fmt"
+	"log"
+	"os"
+	"os/exec"
+	"path/filepath"
+	"regexp"
+	"slices"
+	"strings"
+
+	"github.com/trackgraph/trackgraph/cuda/internal/sources"
+)
+
+// PTX for an old architecture loads on every newer GPU. Fused multiply-add is off because results
+// must equal the CPU's.
+var nvccFlags = []string{"-ptx", "-arch=compute_70", "-std=c++17", "-O3", "--fmad=false"}
+
+// nvcc puts a hash of the source's location into private names.
+var pathHash = regexp.MustCompile(`(_INTERNAL_|_GLOBAL__N__)[0-9a-f]{8}`)
+
+func main() {
+	if len(os.Args) < 2 {
+		log.Fatal("usage: generate NVCC [FLAG...]")
+	}
+	if err := generate(os.Args[1:]); err != nil {
+		log.Fatal(err)
+	}
+}
+
+func generate(nvcc []string) error {
+	files, err := sources.Read(".")
+	if err != nil {
+		return err
+	}
+	for _, file := range files {
+		if file.IsModule() {
+			if err := compile(nvcc, file, sources.Header(file, files)); err != nil {
+				return fmt.Errorf("%s: %w", file.Name, err)
+			}
+		}
+	}
+	declarations, err := sources.Declare(files)
+	if err != nil {
+		return err
+	}
+	return os.WriteFile("generated.go", declarations, 0o644)
+}
+
+func compile(nvcc []string, file sources.File, header string) error {
+	path := filepath.Join("ptx", file.Module()+".ptx")
+	command := exec.Command(nvcc[0], slices.Concat(nvcc[1:], nvccFlags, []string{"-o", path, file.Name})...)
+	command.Stdout, command.Stderr = os.Stderr, os.Stderr
+	if err := command.Run(); err != nil {
+		return err
+	}
+	ptx, err := os.ReadFile(path)
+	if err != nil {
+		return err
+	}
+	code := pathHash.ReplaceAllString(strings.TrimSpace(string(ptx)), "${1}00000000")
+	return os.WriteFile(path, []byte(header+code+"\n"), 0o644)
+}

@@ -1,0 +1,51 @@
+package ambiguity
+
+import (
+	"math"
+
+	"github.com/trackgraph/trackgraph/gocore/internal/engine"
+	"github.com/trackgraph/trackgraph/gocore/internal/fault"
+	"github.com/trackgraph/trackgraph/gocore/internal/mem"
+)
+
+// qualities checks the fits, and gives each track a number that is larger for a better one.
+func qualities(c *engine.Call, in input, offsets []int32, minMeasurements int) []uint64 {
+	pvalue := mem.Slice[float64](c.Input("pvalue", c.ToHost(in.pvalue), mem.Float64))
+	chi2 := mem.Slice[float32](c.ToHost(in.chi2))
+	ndf := mem.Slice[int64](c.Input("ndf", c.ToHost(in.ndf), mem.Int64))
+	if c.Err() != nil {
+		return nil
+	}
+	quality := make([]uint64, len(offsets)-1)
+	for t, p := range pvalue {
+		if math.IsNaN(p) {
+			c.Fail(fault.Value("pvalue[%d] is NaN", t))
+			return nil
+		}
+		quality[t] = orderedBits64(p)
+	}
+	for t := range chi2 {
+		length := offsets[t+1] - offsets[t]
+		if math.IsNaN(float64(chi2[t])) {
+			c.Fail(fault.Value("chi2[%d] is NaN", t))
+			return nil
+		}
+		if ndf[t] <= 0 && int(length) >= minMeasurements {
+			c.Fail(fault.Value("ndf[%d] is %d, but must be positive", t, ndf[t]))
+			return nil
+		}
+		quality[t] = uint64(length)<<32 | uint64(^orderedBits32(chi2[t]/float32(ndf[t])))
+	}
+	return quality
+}
+
+// orderedBits64 maps floats to integers in the same order. Adding zero turns -0 into 0.
+func orderedBits64(value float64) uint64 {
+	bits := int64(math.Float64bits(value + 0))
+	return uint64(bits ^ (bits>>63 | math.MinInt64))
+}
+
+func orderedBits32(value float32) uint32 {
+	bits := int32(math.Float32bits(value + 0))
+	return uint32(bits ^ (bits>>31 | math.MinInt32))
+}

@@ -1,0 +1,156 @@
+// Package ambiguity chooses among track candidates that share measurements.
+//
+// It rejects short candidates, and then removes the worst one for as long as any shares too much.
+// The worst has the highest fraction of shared entries. Ties go to the lowest p-value under
+// traccc's rule, or under ACTS's to the fewest measurements and then the highest chi2/ndf, and
+// finally to the lowest position. The results are exactly those of the two greedy resolvers.
+package ambiguity
+
+import (
+	"context"
+	"math"
+
+	"github.com/trackgraph/trackgraph/gocore/array"
+	"github.com/trackgraph/trackgraph/gocore/device"
+	"github.com/trackgraph/trackgraph/gocore/internal/engine"
+	"github.com/trackgraph/trackgraph/gocore/internal/fault"
+	"github.com/trackgraph/trackgraph/gocore/internal/jagged"
+	"github.com/trackgraph/trackgraph/gocore/internal/mem"
+	"github.com/trackgraph/trackgraph/gocore/track"
+)
+
+// Candidates are tracks with the quality of their fits: either PValue, or Chi2 and NDF.
+type Candidates struct {
+	// Tracks holds measurement ids as its hits. They may be any integers, however sparse.
+	Tracks track.Tracks
+	// PValue selects traccc's rule. It is compared in the precision given.
+	PValue array.Array
+	// Chi2 and NDF select ACTS's rule. Their quotient is a float32.
+	Chi2, NDF array.Array
+}
+
+// NoLimit is the MaxIterations that lets the loop run to its end.
+const NoLimit = math.MaxInt
+
+// Options are the settings of Resolve. Start from DefaultOptions.
+type Options struct {
+	// MinMeasurements is the length of the shortest candidate that takes part, and at least 1.
+	MinMeasurements int
+	// MaxShared is the number of shared entries that no survivor reaches: 1 means none.
+	MaxShared int
+	// MaxIterations caps the number of removals.
+	MaxIterations int
+}
+
+// DefaultOptions returns options that leave nothing shared.
+func DefaultOptions() Options {
+	return Options{MinMeasurements: 3, MaxShared: 1, MaxIterations: NoLimit}
+}
+
+func (o Options) check() error {
+	switch {
+	case o.MinMeasurements < 1:
+		return fault.Value("min_measurements is %d, but must be at least 1", o.MinMeasurements)
+	case o.MaxShared < 1:
+		return fault.Value("max_shared is %d, but must be at least 1", o.MaxShared)
+	case o.MaxIterations < 0:
+		return fault.Value("max_iterations is %d, but must not be negative", o.MaxIterations)
+	}
+	return nil
+}
+
+// Result says which candidates survived.
+type Result struct {
+	// Accepted holds their positions as int32, ascending.
+	Accepted array.Array
+	// Mask holds a bool for each candidate.
+	Mask array.Array
+	// Tracks holds a copy of them. Its Device says where the call ran.
+	Tracks track.Tracks
+	// Converged is false if MaxIterations ended the loop while a track still shared too much.
+	Converged bool
+}
+
+// Close frees the arrays that hold GPU or allocator memory.
+func (r Result) Close() {
+	r.Accepted.Close()
+	r.Mask.Close()
+	r.Tracks.Close()
+}
+
+// Resolve removes candidates until none shares too much.
+//
+// A GPU hands input back to the CPU if it would take hundreds of rounds or holds a track with
+// thousands of entries, which no ordinary event does.
+func Resolve(ctx context.Context, dev *device.Device, candidates Candidates, options Options) (Result, error) {
+	return engine.Run(ctx, (*engine.Device)(dev), func(c *engine.Call) (Result, error) {
+		c.Fail(options.check())
+		in := prepare(c, candidates)
+		if err := c.Err(); err != nil {
+			return Result{}, err
+		}
+		if c.OnGPU() {
+			if kept, ok := resolveOnGPU(c, in, options); ok {
+				return kept.deliver(c, candidates.Tracks), nil
+			}
+			// The CPU also finds and words whatever is wrong with bad input.
+			c.FallBack()
+		}
+		return resolveOnCPU(c, in, options).deliver(c, candidates.Tracks), nil
+	})
+}
+
+// gpuBreakEven is the number of entries from which uploading candidates pays.
+const gpuBreakEven = 8_000
+
+// input is candidates whose arrays have matching lengths and the types that the algorithm reads.
+type input struct{ offsets, ids, pvalue, chi2, ndf mem.Array }
+
+func prepare(c *engine.Call, candidates Candidates) input {
+	in := input{
+		mem.Array(candidates.Tracks.Offsets), mem.Array(candidates.Tracks.Hits),
+		mem.Array(candidates.PValue), mem.Array(candidates.Chi2), mem.Array(candidates.NDF),
+	}
+	if in.pvalue.Present() == in.chi2.Present() || in.chi2.Present() != in.ndf.Present() {
+		c.Fail(fault.Value("give either pvalue (traccc's rule), or chi2 and ndf (ACTS's rule)"))
+	}
+	hitIDs := mem.Array(candidates.Tracks.HitIDs)
+	c.Locate(in.offsets, in.ids, hitIDs, in.pvalue, in.chi2, in.ndf)
+	c.Offload(in.ids.Len(), gpuBreakEven)
+	in.offsets = jagged.Offsets(c, in.offsets, in.ids)
+	c.CheckMatch("hit_ids", hitIDs, in.ids.Len(), "entries")
+	c.CheckMatch("pvalue", in.pvalue, candidates.Tracks.Len(), "tracks")
+	c.CheckMatch("chi2", in.chi2, candidates.Tracks.Len(), "tracks")
+	c.CheckMatch("ndf", in.ndf, candidates.Tracks.Len(), "tracks")
+
+	if in.ids.Type() == mem.Uint64 {
+		// Ids are only compared for equality.
+		in.ids = in.ids.As(mem.Int64)
+	}
+	in.ids = c.Indices("hits", in.ids)
+	in.pvalue = c.Input("pvalue", in.pvalue, mem.Float32, mem.Float64)
+	in.chi2 = c.Input("chi2", in.chi2, mem.Float32)
+	in.ndf = c.Indices("ndf", in.ndf)
+	return in
+}
+
+// survivors is the algorithm's output, on the side that computed it.
+type survivors struct {
+	mask, accepted, offsets mem.Array
+	entries                 mem.Array // positions in the candidates' hits
+	converged               bool
+}
+
+func (s survivors) deliver(c *engine.Call, candidates track.Tracks) Result {
+	return Result{
+		Accepted: array.Array(c.Result(s.accepted)),
+		Mask:     array.Array(c.Result(s.mask)),
+		Tracks: track.Tracks{
+			Offsets: array.Array(c.Result(s.offsets)),
+			Hits:    array.Array(c.Result(c.Gather(mem.Array(candidates.Hits), s.entries))),
+			HitIDs:  array.Array(c.Result(c.Gather(mem.Array(candidates.HitIDs), s.entries))),
+			Device:  c.Where(),
+		},
+		Converged: s.converged,
+	}
+}

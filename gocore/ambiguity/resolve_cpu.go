@@ -1,0 +1,168 @@
+package ambiguity
+
+import (
+	"math/bits"
+
+	"github.com/trackgraph/trackgraph/gocore/internal/engine"
+	"github.com/trackgraph/trackgraph/gocore/internal/heap"
+	"github.com/trackgraph/trackgraph/gocore/internal/jagged"
+	"github.com/trackgraph/trackgraph/gocore/internal/mem"
+)
+
+// contest runs the sequential definition. A track's rank only improves, so it can wait in the
+// queue under an old rank and be put back when that comes up.
+type contest struct {
+	offsets     []int32
+	measurement []int32 // of each entry; the complement if the track has had it before
+	holders     []holders
+	shared      []int32
+	alive       []bool
+	maxShared   int
+	offenders   int // the living tracks that share too much
+}
+
+// holders describes the living tracks that hold a measurement.
+type holders struct {
+	tracks, entries int32
+	xor             int32 // of their positions, which names the last one
+	latest          int32 // the track that was added last, plus one
+}
+
+func resolveOnCPU(c *engine.Call, in input, options Options) survivors {
+	offsets := jagged.Check(c, in.offsets, in.ids.Len())
+	quality := qualities(c, in, offsets, options.MinMeasurements)
+	measurement, count := numberMeasurements(c, c.ToHost(in.ids))
+	if c.Err() != nil {
+		return survivors{}
+	}
+	s := contest{
+		offsets: offsets, measurement: measurement, maxShared: options.MaxShared,
+		holders: make([]holders, count), shared: make([]int32, len(quality)), alive: make([]bool, len(quality)),
+	}
+	for t := range int32(len(quality)) {
+		if c.Interrupted(int(t)) {
+			return survivors{}
+		}
+		if len(s.entries(t)) >= options.MinMeasurements {
+			s.enter(t)
+		}
+	}
+	queue := s.rankAll(c, quality)
+	for step, removed := 0, 0; s.offenders > 0 && removed < options.MaxIterations; step++ {
+		if c.Interrupted(step) {
+			return survivors{}
+		}
+		worst := queue.Pop()
+		if current := s.shareKey(worst.Item); current == worst.Key {
+			s.remove(worst.Item)
+			removed++
+		} else if s.shared[worst.Item] > 0 {
+			worst.Key = current
+			queue.Push(worst)
+		}
+	}
+	return s.pack(c)
+}
+
+func (s *contest) entries(t int32) []int32 { return s.measurement[s.offsets[t]:s.offsets[t+1]] }
+
+func (s *contest) enter(t int32) {
+	s.alive[t] = true
+	entries := s.entries(t)
+	for i, m := range entries {
+		h := &s.holders[m]
+		h.entries++
+		if h.latest == t+1 {
+			entries[i] = ^m
+			continue
+		}
+		h.tracks, h.xor, h.latest = h.tracks+1, h.xor^t, t+1
+	}
+}
+
+// rankAll counts each track's shared entries, and queues the tracks that have any.
+func (s *contest) rankAll(c *engine.Call, quality []uint64) *heap.Queue {
+	contenders := make([]heap.Entry, 0, len(quality))
+	for t := range int32(len(quality)) {
+		if c.Interrupted(int(t)) {
+			break
+		}
+		if !s.alive[t] {
+			continue
+		}
+		shared := int32(0)
+		for _, m := range s.entries(t) {
+			shared += min(s.holders[max(m, ^m)].tracks-1, 1)
+		}
+		s.shared[t] = shared
+		if int(shared) >= s.maxShared {
+			s.offenders++
+		}
+		if shared > 0 {
+			contenders = append(contenders, heap.Entry{Key: s.shareKey(t), Tie: quality[t], Item: t})
+		}
+	}
+	return heap.NewQueue(c.Context(), contenders)
+}
+
+// shareKey is lowest for the highest shared fraction. Two different fractions of 31-bit numbers
+// differ by more than 2⁻⁶², so 63 binary places order them exactly.
+func (s *contest) shareKey(t int32) uint64 {
+	shared := uint64(s.shared[t])
+	fraction, _ := bits.Div64(shared>>1, shared<<63, uint64(len(s.entries(t))))
+	return ^fraction
+}
+
+func (s *contest) remove(t int32) {
+	s.alive[t] = false
+	if int(s.shared[t]) >= s.maxShared {
+		s.offenders--
+	}
+	// Backwards, so that a measurement's repeats are gone before its first entry is reached.
+	entries := s.entries(t)
+	for i := len(entries) - 1; i >= 0; i-- {
+		m := entries[i]
+		h := &s.holders[max(m, ^m)]
+		h.entries--
+		if m < 0 {
+			continue
+		}
+		if h.tracks, h.xor = h.tracks-1, h.xor^t; h.tracks == 1 {
+			before := s.shared[h.xor]
+			s.shared[h.xor] -= h.entries
+			if int(before) >= s.maxShared && int(s.shared[h.xor]) < s.maxShared {
+				s.offenders--
+			}
+		}
+	}
+}
+
+func (s *contest) pack(c *engine.Call) survivors {
+	tracks, entries := 0, 0
+	for t, alive := range s.alive {
+		if alive {
+			tracks, entries = tracks+1, entries+len(s.entries(int32(t)))
+		}
+	}
+	out := survivors{
+		mask:      c.Copy(mem.Of(s.alive)),
+		accepted:  c.NewHost(mem.Int32, tracks),
+		offsets:   c.NewHost(mem.Int32, tracks+1),
+		entries:   c.NewHost(mem.Int32, entries),
+		converged: s.offenders == 0,
+	}
+	if c.Err() != nil {
+		return survivors{}
+	}
+	accepted, kept := mem.Slice[int32](out.accepted)[:0], mem.Slice[int32](out.entries)[:0]
+	offsets := append(mem.Slice[int32](out.offsets)[:0], 0)
+	for t, alive := range s.alive {
+		if alive {
+			for entry := s.offsets[t]; entry < s.offsets[t+1]; entry++ {
+				kept = append(kept, entry)
+			}
+			accepted, offsets = append(accepted, int32(t)), append(offsets, int32(len(kept)))
+		}
+	}
+	return out
+}

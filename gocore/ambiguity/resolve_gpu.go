@@ -1,0 +1,58 @@
+package ambiguity
+
+import (
+	"math/bits"
+
+	"github.com/trackgraph/trackgraph/cuda"
+	"github.com/trackgraph/trackgraph/gocore/internal/engine"
+	"github.com/trackgraph/trackgraph/gocore/internal/jagged"
+	"github.com/trackgraph/trackgraph/gocore/internal/mem"
+)
+
+// resolveOnGPU runs cuda/ambiguity.cu, and returns false if the kernel gave the input back.
+func resolveOnGPU(c *engine.Call, in input, options Options) (survivors, bool) {
+	tracks, entries := in.offsets.Len()-1, in.ids.Len()
+	if tracks == 0 {
+		// The kernel checks offsets track by track, so it would miss a bad lone one.
+		jagged.Check(c, in.offsets, entries)
+	}
+	slots := 1 << bits.Len(uint(entries+entries/2))
+	out := survivors{
+		mask:     c.NewGPU(mem.Bool, tracks),
+		accepted: c.NewGPU(mem.Int32, tracks),
+		offsets:  c.NewGPU(mem.Int32, tracks+1),
+		entries:  c.NewGPU(mem.Int32, entries),
+	}
+	engine.Launch(c, cuda.Resolve, max(entries, tracks), cuda.ResolveArgs{
+		Grid:            c.Link(),
+		Offsets:         engine.Ptr[int32](c.ToGPU(in.offsets)),
+		Ids:             engine.Integers(c.ToGPU(in.ids)),
+		Pvalue:          engine.Reals(c.ToGPU(in.pvalue)),
+		Chi2:            engine.Ptr[float32](c.ToGPU(in.chi2)),
+		Ndf:             engine.Integers(c.ToGPU(in.ndf)),
+		TrackCount:      int32(tracks),
+		EntryCount:      int32(entries),
+		MinMeasurements: int32(min(options.MinMeasurements, engine.MaxLength)),
+		MaxShared:       int32(min(options.MaxShared, engine.MaxLength)),
+		MaxIterations:   int32(min(options.MaxIterations, engine.MaxLength)),
+		Table:           engine.Scratch[int32](c, slots),
+		TableMask:       uint64(slots - 1),
+		Measurement:     engine.Scratch[int32](c, entries),
+		Holders:         engine.Scratch[cuda.Holders](c, entries),
+		Ranks:           engine.Scratch[cuda.Rank](c, tracks),
+		Undecided:       engine.Scratch[int32](c, 2*tracks),
+		Mask:            engine.Ptr[uint8](out.mask),
+		Accepted:        engine.Ptr[int32](out.accepted),
+		KeptOffsets:     engine.Ptr[int32](out.offsets),
+		KeptEntries:     engine.Ptr[int32](out.entries),
+	})
+	report, err := c.Wait()
+	if err != nil || report.Outcome != cuda.OutcomeDone {
+		return survivors{}, false
+	}
+	out.accepted = out.accepted.Sub(0, int(report.Counts[0]))
+	out.offsets = out.offsets.Sub(0, int(report.Counts[0])+1)
+	out.entries = out.entries.Sub(0, int(report.Counts[1]))
+	out.converged = report.Counts[2] != 0
+	return out, true
+}

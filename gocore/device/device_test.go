@@ -1,0 +1,45 @@
+package device_test
+
+import (
+	"fmt"
+	"testing"
+
+	"github.com/stretchr/testify/assert"
+	"github.com/stretchr/testify/require"
+
+	"github.com/trackgraph/trackgraph/gocore"
+	"github.com/trackgraph/trackgraph/gocore/array"
+	"github.com/trackgraph/trackgraph/gocore/device"
+)
+
+func ExampleOpen() {
+	dev, err := device.Open("cpu") // or "cuda"
+	if err != nil {
+		fmt.Println(err)
+		return
+	}
+	defer dev.Close()
+	fmt.Println(dev.WithThreads(4))
+	// Output: cpu
+}
+
+func TestOpenRefusesWhatIsNotThere(t *testing.T) {
+	for _, name := range []string{"", "gpu", "cuda:", "cuda:-1", "cuda:one", "0"} {
+		_, err := device.Open(name)
+		require.ErrorIs(t, err, gocore.ErrInvalidValue, name)
+	}
+	_, err := device.Open("cuda:999")
+	assert.ErrorIs(t, err, gocore.ErrNoGPU)
+}
+
+func TestCloseReachesDerivedHandlesOnly(t *testing.T) {
+	dev, other := device.CPU(), device.CPU()
+	derived := dev.WithThreads(1)
+	require.NoError(t, dev.Close())
+	require.NoError(t, dev.Close())
+
+	_, err := array.Of([]int32{1}).Copy(t.Context(), derived)
+	require.ErrorIs(t, err, gocore.ErrClosed)
+	_, err = array.Of([]int32{1}).Copy(t.Context(), other)
+	assert.NoError(t, err)
+}

@@ -1,0 +1,164 @@
+package engine
+
+import (
+	"math"
+	"slices"
+
+	"github.com/trackgraph/trackgraph/cuda"
+	"github.com/trackgraph/trackgraph/gocore/internal/fault"
+	"github.com/trackgraph/trackgraph/gocore/internal/mem"
+)
+
+// MaxLength is the most hits, edges of an event, candidate entries or vertices.
+const MaxLength = math.MaxInt32
+
+// Input returns an argument as a contiguous array of one of the given types, converting it to the
+// last of them if need be. The array stays on its side, and an absent one stays absent.
+func (c *Call) Input(name string, a mem.Array, types ...mem.Type) mem.Array {
+	to := types[len(types)-1]
+	switch {
+	case c.err != nil || !a.Present():
+		return mem.Array{}
+	case slices.Contains(types, a.Type()):
+		return c.contiguous(a)
+	case a.Type() == mem.Bool && to.IsInteger():
+		c.Fail(fault.Type("%s must hold integers, not booleans", name))
+		return mem.Array{}
+	case a.GPU() != nil:
+		return c.convertOnGPU(name, a, to)
+	default:
+		return c.convertOnHost(name, a, to)
+	}
+}
+
+// Indices is Input for int32 or int64.
+func (c *Call) Indices(name string, a mem.Array) mem.Array {
+	return c.Input(name, a, mem.Int32, mem.Int64)
+}
+
+func (c *Call) convertOnHost(name string, a mem.Array, to mem.Type) mem.Array {
+	const piece = 1 << 22
+	converted := c.NewHost(to, a.Len())
+	for first := 0; first < a.Len() && c.Err() == nil; first += piece {
+		limit := min(first+piece, a.Len())
+		if i := mem.Convert(converted.Sub(first, limit), a.Sub(first, limit)); i >= 0 {
+			c.Fail(fault.Value("%s is %v, which is not an integer that fits %s", fault.At(name, first+i), a.At(first+i), to))
+		}
+	}
+	return converted
+}
+
+func (c *Call) convertOnGPU(name string, a mem.Array, to mem.Type) mem.Array {
+	converted := c.NewGPU(to, a.Len())
+	Launch(c, cuda.Convert, a.Len(), cuda.ConvertArgs{
+		From: Ptr[uint8](a), To: Ptr[byte](converted), Count: int64(a.Len()), Stride: int64(a.Stride()),
+		FromType: cuda.Element(a.Type()), ToType: cuda.Element(to), Mailbox: c.Link().Mailbox,
+	})
+	if to.IsFloat() || a.Type().IsInteger() && a.Type().Size() < to.Size() {
+		return converted
+	}
+	if report, err := c.Wait(); err == nil && report.Outcome == cuda.OutcomeBadInput {
+		// The host finds the position and words the error.
+		return c.convertOnHost(name, c.ToHost(a), to)
+	}
+	return converted
+}
+
+func (c *Call) contiguous(a mem.Array) mem.Array {
+	if a.Contiguous() {
+		return a
+	}
+	return c.gatherOnGPU(a, mem.Array{}, a.Len())
+}
+
+// Copy returns a contiguous copy of an array, on the same side.
+func (c *Call) Copy(a mem.Array) mem.Array {
+	if a.GPU() != nil {
+		return c.gatherOnGPU(a, mem.Array{}, a.Len())
+	}
+	clone := c.NewHost(a.Type(), a.Len())
+	copy(clone.Bytes(), a.Bytes())
+	return clone
+}
+
+// Gather returns values[positions], on the side where the values are. The positions are int32 and
+// in range. Absent values give an absent array.
+func (c *Call) Gather(values, positions mem.Array) mem.Array {
+	if !values.Present() {
+		return values
+	}
+	if values.GPU() != nil {
+		return c.gatherOnGPU(values, c.ToGPU(positions), positions.Len())
+	}
+	gathered, positions := c.NewHost(values.Type(), positions.Len()), c.ToHost(positions)
+	if c.err == nil {
+		mem.Gather(gathered, values, mem.Slice[int32](positions))
+	}
+	return gathered
+}
+
+func (c *Call) gatherOnGPU(values, positions mem.Array, count int) mem.Array {
+	gathered := c.NewGPU(values.Type(), count)
+	Launch(c, cuda.Gather, count, cuda.GatherArgs{
+		From: Ptr[uint8](values), Positions: Ptr[int32](positions), To: Ptr[byte](gathered),
+		Count: int64(count), Stride: int64(values.Stride()), ElementSize: int32(values.Type().Size()),
+	})
+	return gathered
+}
+
+// ToGPU returns the array itself if it is on the GPU or absent, and otherwise an uploaded copy.
+func (c *Call) ToGPU(a mem.Array) mem.Array {
+	if a.GPU() != nil || !a.Present() {
+		return a
+	}
+	uploaded := c.NewGPU(a.Type(), a.Len())
+	if c.ready() {
+		c.Fail(c.lane.Upload(c.ctx, uploaded.Address(), a.Bytes()))
+	}
+	return uploaded
+}
+
+// ToHost returns the array itself if it is on the host or absent, and otherwise a downloaded copy.
+// Go has no 16-bit floats, so those arrive as float32.
+func (c *Call) ToHost(a mem.Array) mem.Array {
+	if a.GPU() == nil {
+		return a
+	}
+	if a.Type() == mem.Float16 || a.Type() == mem.BFloat16 {
+		a = c.convertOnGPU("", a, mem.Float32)
+	}
+	a = c.contiguous(a)
+	downloaded := c.NewHost(a.Type(), a.Len())
+	if c.ready() {
+		c.Fail(c.lane.Download(c.ctx, downloaded.Bytes(), a.Address()))
+	}
+	return downloaded
+}
+
+// CheckLength refuses an array whose positions do not fit 32 bits.
+func (c *Call) CheckLength(name string, a mem.Array) {
+	if a.Len() > MaxLength {
+		c.Fail(fault.Value("%s has %d entries, and the limit is %d", name, a.Len(), MaxLength))
+	}
+}
+
+// CheckMatch refuses an array that is present and does not have one entry for each of count things.
+func (c *Call) CheckMatch(name string, a mem.Array, count int, things string) {
+	if a.Present() && a.Len() != count {
+		c.Fail(fault.Value("%s has %d entries, but there are %d %s", name, a.Len(), count, things))
+	}
+}
+
+// CheckIntegers refuses an array that holds anything but integers, unless it is empty.
+func (c *Call) CheckIntegers(name string, a mem.Array) {
+	if a.Len() > 0 && !a.Type().IsInteger() {
+		c.Fail(fault.Type("%s must hold integers, not %s", name, a.Type()))
+	}
+}
+
+// Require refuses an absent array.
+func (c *Call) Require(name string, a mem.Array) {
+	if !a.Present() {
+		c.Fail(fault.Value("%s is missing", name))
+	}
+}

@@ -1,0 +1,181 @@
+// Package engine runs one call of an algorithm: it decides where the work happens, brings the
+// inputs there, and frees everything but the results afterwards.
+//
+// A Call remembers its first error and then does nothing, so a sequence of steps needs one check,
+// before the first use of a value that they computed.
+package engine
+
+import (
+	"context"
+	"runtime"
+	"slices"
+
+	"github.com/trackgraph/trackgraph/gocore"
+	"github.com/trackgraph/trackgraph/gocore/internal/fault"
+	"github.com/trackgraph/trackgraph/gocore/internal/gpu"
+	"github.com/trackgraph/trackgraph/gocore/internal/mem"
+)
+
+// Call is one run of an algorithm. It belongs to one goroutine.
+type Call struct {
+	ctx    context.Context
+	target Target
+	err    error
+
+	home  *gpu.GPU // where results go, or nil for the host
+	gpu   *gpu.GPU // where any GPU work is queued
+	onGPU bool
+	lane  *gpu.Lane
+
+	temporaries, results []mem.Array
+}
+
+// Run calls work, turns a panic into an error, and cleans up.
+func Run[Result any](ctx context.Context, dev *Device, work func(*Call) (Result, error)) (Result, error) {
+	target := dev.Target()
+	c := &Call{ctx: ctx, target: target, gpu: target.GPU, onGPU: target.GPU != nil}
+	if target.Closed != nil && target.Closed.Load() {
+		c.Fail(fault.New(gocore.ErrClosed, "the device is closed"))
+	}
+	var result Result
+	c.Fail(func() (err error) {
+		defer fault.Recover(&err)
+		if err = c.Err(); err == nil {
+			result, err = work(c)
+		}
+		return err
+	}())
+	if err := c.finish(); err != nil {
+		return *new(Result), err
+	}
+	return result, nil
+}
+
+func (c *Call) finish() error {
+	if c.lane != nil {
+		c.Fail(c.lane.Wait(c.ctx))
+		c.lane.Release()
+	}
+	for _, a := range c.temporaries {
+		if c.err != nil || !slices.ContainsFunc(c.results, a.SameOwner) {
+			a.Close()
+		}
+	}
+	return c.err
+}
+
+// Fail records an error, unless it is nil or another came first.
+func (c *Call) Fail(err error) {
+	if c.err == nil {
+		c.err = err
+	}
+}
+
+// Err returns the call's first error, or its context's.
+func (c *Call) Err() error {
+	c.Fail(c.ctx.Err())
+	return c.err
+}
+
+// Interrupted is for long loops, which pass it a count of their steps. It looks at the context
+// only now and then.
+func (c *Call) Interrupted(step int) bool {
+	return step&(1<<16-1) == 0 && c.Err() != nil
+}
+
+// Context returns the call's context.
+func (c *Call) Context() context.Context { return c.ctx }
+
+// Threads returns the number of CPU threads that the call may use.
+func (c *Call) Threads() int {
+	if c.target.Threads > 0 {
+		return c.target.Threads
+	}
+	return runtime.GOMAXPROCS(0)
+}
+
+// Locate sends the results to where the inputs live, and lets an automatic device follow them.
+func (c *Call) Locate(inputs ...mem.Array) {
+	for _, a := range inputs {
+		if a.Closed() {
+			c.Fail(fault.New(gocore.ErrClosed, "an input array is closed"))
+		}
+		if a.GPU() == nil {
+			continue
+		}
+		if c.gpu != nil && c.gpu != a.GPU() {
+			c.Fail(fault.Value("an input is on %s, but the call uses %s", a.GPU().Name, c.gpu.Name))
+		}
+		c.home, c.gpu = a.GPU(), a.GPU()
+		c.onGPU = c.onGPU || c.target.Auto
+	}
+}
+
+// Offload lets an automatic device move host input to a GPU, if its size is at least breakEven.
+// Starting the driver takes as long as thousands of such calls, so a cold GPU needs that much more.
+func (c *Call) Offload(size, breakEven int) {
+	const coldStartFactor = 2000
+	if !c.target.Auto || c.gpu != nil || size < breakEven {
+		return
+	}
+	if opened := gpu.Opened(); len(opened) > 0 {
+		c.gpu = opened[0]
+	} else if size >= breakEven*coldStartFactor {
+		c.gpu, _ = gpu.Open(0) // Without a GPU, the CPU is the right choice.
+	}
+	c.onGPU = c.gpu != nil
+}
+
+// OnGPU reports whether the work belongs on the GPU.
+func (c *Call) OnGPU() bool { return c.onGPU }
+
+// FallBack notes that the work has moved to the CPU.
+func (c *Call) FallBack() { c.onGPU = false }
+
+// Where names the device that does the work.
+func (c *Call) Where() string {
+	if c.onGPU {
+		return c.gpu.Name
+	}
+	return "cpu"
+}
+
+// Result moves an array to where the inputs live, and keeps it if the call succeeds.
+func (c *Call) Result(a mem.Array) mem.Array {
+	if c.home != nil {
+		a = c.ToGPU(a)
+	} else {
+		a = c.ToHost(a)
+	}
+	return c.Keep(a)
+}
+
+// Keep exempts an array from the clean-up, if the call succeeds.
+func (c *Call) Keep(a mem.Array) mem.Array {
+	c.results = append(c.results, a)
+	return a
+}
+
+// NewHost returns a host array that may become a result. Its contents are undefined.
+func (c *Call) NewHost(t mem.Type, length int) mem.Array {
+	if c.err != nil {
+		return mem.Array{}
+	}
+	return c.track(mem.NewHost(c.target.Allocator, t, length))
+}
+
+// NewGPU returns a GPU array that may become a result. Its contents are undefined.
+func (c *Call) NewGPU(t mem.Type, length int) mem.Array {
+	if c.err != nil {
+		return mem.Array{}
+	}
+	return c.track(mem.NewGPU(c.gpu, t, length))
+}
+
+func (c *Call) track(a mem.Array, err error) mem.Array {
+	c.Fail(err)
+	if a.Owned() {
+		c.temporaries = append(c.temporaries, a)
+	}
+	return a
+}

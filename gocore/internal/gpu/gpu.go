@@ -1,0 +1,135 @@
+// Package gpu keeps what the process holds on each GPU: its context, loaded kernels, memory pool
+// and streams. All of it lives until the process ends, apart from pooled memory.
+package gpu
+
+import (
+	"fmt"
+	"sync"
+
+	"github.com/trackgraph/trackgraph/cuda"
+	"github.com/trackgraph/trackgraph/gocore"
+	"github.com/trackgraph/trackgraph/gocore/internal/driver"
+	"github.com/trackgraph/trackgraph/gocore/internal/fault"
+)
+
+// GPU is one open device.
+type GPU struct {
+	Ordinal int
+	// Name is "cuda:" and the ordinal.
+	Name string
+	Pool *Pool
+
+	device  driver.Device
+	context driver.Context
+
+	codeMu  sync.Mutex
+	modules map[string]driver.Module
+	kernels map[cuda.Entry]driver.Kernel
+
+	laneMu    sync.Mutex
+	idleLanes []*Lane
+}
+
+var (
+	openMu sync.Mutex
+	open   []*GPU
+)
+
+// Open returns the GPU with the given ordinal, starting the driver and a context if need be.
+func Open(ordinal int) (*GPU, error) {
+	openMu.Lock()
+	defer openMu.Unlock()
+	for _, g := range open {
+		if g.Ordinal == ordinal {
+			return g, nil
+		}
+	}
+	device, err := Describe(ordinal)
+	if err != nil {
+		return nil, err
+	}
+	context, err := device.PrimaryContext()
+	if err != nil {
+		return nil, fault.New(gocore.ErrNoGPU, "cuda:%d cannot be used: %v", ordinal, err)
+	}
+	g := &GPU{
+		Ordinal: ordinal,
+		Name:    fmt.Sprintf("cuda:%d", ordinal),
+		Pool:    NewPool(context),
+		device:  device,
+		context: context,
+		modules: map[string]driver.Module{},
+		kernels: map[cuda.Entry]driver.Kernel{},
+	}
+	open = append(open, g)
+	return g, nil
+}
+
+// Opened returns the GPUs that are open, in the order of their opening.
+func Opened() []*GPU {
+	openMu.Lock()
+	defer openMu.Unlock()
+	return open
+}
+
+// Count returns the number of visible GPUs.
+func Count() (int, error) {
+	if err := driver.Load(); err != nil {
+		return 0, err
+	}
+	return driver.DeviceCount()
+}
+
+// Describe returns a usable GPU's properties without opening it.
+func Describe(ordinal int) (driver.Device, error) {
+	count, err := Count()
+	if err != nil {
+		return driver.Device{}, err
+	}
+	if ordinal >= count {
+		return driver.Device{}, fault.New(gocore.ErrNoGPU, "there is no cuda:%d: the number of GPUs is %d", ordinal, count)
+	}
+	device, err := driver.Describe(ordinal)
+	if err == nil && device.Major < 7 {
+		err = fault.New(gocore.ErrNoGPU, "cuda:%d (%s) has compute capability %d.%d, and 7.0 is needed",
+			ordinal, device.Name, device.Major, device.Minor)
+	}
+	return device, err
+}
+
+// Holding returns the GPU that an address belongs to.
+func Holding(address uintptr) (*GPU, error) {
+	if err := driver.Load(); err != nil {
+		return nil, err
+	}
+	ordinal, err := driver.DeviceOf(address)
+	if err != nil {
+		return nil, fault.Value("the address %#x is not in GPU memory", address)
+	}
+	return Open(ordinal)
+}
+
+// kernel loads a module when one of its kernels is first needed.
+func (g *GPU) kernel(entry cuda.Entry) (driver.Kernel, error) {
+	g.codeMu.Lock()
+	defer g.codeMu.Unlock()
+	if kernel, ok := g.kernels[entry]; ok {
+		return kernel, nil
+	}
+	module, ok := g.modules[entry.Module]
+	if !ok {
+		ptx, err := cuda.PTX(entry.Module)
+		if err != nil {
+			return driver.Kernel{}, err
+		}
+		if module, err = g.context.LoadModule(ptx); err != nil {
+			return driver.Kernel{}, err
+		}
+		g.modules[entry.Module] = module
+	}
+	kernel, err := g.context.Kernel(module, entry.Name)
+	if err == nil {
+		g.kernels[entry] = kernel
+	}
+	return kernel, err
+}

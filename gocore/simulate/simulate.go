@@ -1,0 +1,140 @@
+// Package simulate makes seeded collision events for tests, benchmarks and tutorials.
+//
+// Particles follow helices through barrel and end-cap layers in a 2 T field. No classifier or fit
+// is run: scores and fit qualities are synthetic, drawn to resemble real ones.
+package simulate
+
+import (
+	"context"
+	"math/rand/v2"
+
+	"github.com/trackgraph/trackgraph/gocore/ambiguity"
+	"github.com/trackgraph/trackgraph/gocore/array"
+	"github.com/trackgraph/trackgraph/gocore/internal/fault"
+	"github.com/trackgraph/trackgraph/gocore/track"
+	"github.com/trackgraph/trackgraph/gocore/trackbuild"
+)
+
+// Options are the settings of Run. Start from DefaultOptions.
+type Options struct {
+	Seed uint64
+	// Particles is the number of charged particles, at most a million.
+	Particles int
+	// Noise is the number of noise hits for each particle hit, at most 10.
+	Noise float64
+	// FalseEdges is the number of false edges for each true one, at most 10.
+	FalseEdges float64
+	// Candidates is the mean number of track candidates for each particle, at most 20.
+	Candidates float64
+}
+
+// DefaultOptions gives about 110,000 hits, like an LHC collision at pile-up 200 scored by a
+// well-trained classifier. A FalseEdges of 0.6 resembles one trained for efficiency.
+func DefaultOptions() Options {
+	return Options{Particles: 10_000, Noise: 0.2, FalseEdges: 0.12, Candidates: 3}
+}
+
+func (o Options) check() error {
+	for _, option := range []struct {
+		name        string
+		value, most float64
+	}{
+		{"particles", float64(o.Particles), 1e6},
+		{"noise", o.Noise, 10},
+		{"false_edges", o.FalseEdges, 10},
+		{"candidates", o.Candidates, 20},
+	} {
+		if !(option.value >= 0 && option.value <= option.most) {
+			return fault.Value("%s is %v, but must be between 0 and %.0f", option.name, option.value, option.most)
+		}
+	}
+	return nil
+}
+
+// Event is a simulated event, as columns.
+type Event struct {
+	Hits       Hits
+	Edges      Edges
+	Candidates Candidates
+}
+
+// Hits are sorted by layer. Lengths are in mm.
+type Hits struct {
+	X, Y, Z []float32
+	// Radius is the distance from the origin.
+	Radius []float32
+	Layer  []int32
+	// ParticleID is 0 for noise, as are the particle's PT, in GeV, and Eta.
+	ParticleID []int64
+	PT, Eta    []float32
+}
+
+// Edges join hits by position, in random order and direction.
+type Edges struct {
+	Source, Target []int64
+	Scores         []float32
+	// Truth marks the edges between consecutive hits of a particle.
+	Truth []bool
+}
+
+// Candidates imitate a Kalman filter's output: several damaged copies of each particle's hits.
+type Candidates struct {
+	Offsets, Hits []int32
+	PValue, Chi2  []float32
+	NDF           []int32
+}
+
+// Graph views the event as the input of a track builder.
+func (e *Event) Graph() trackbuild.Event {
+	return trackbuild.Event{
+		Source: array.Of(e.Edges.Source), Target: array.Of(e.Edges.Target),
+		Scores: array.Of(e.Edges.Scores), Radius: array.Of(e.Hits.Radius),
+	}
+}
+
+// Ambiguous views the candidates as the input of ambiguity.Resolve, under traccc's rule.
+func (e *Event) Ambiguous() ambiguity.Candidates {
+	return ambiguity.Candidates{
+		Tracks: track.Tracks{Offsets: array.Of(e.Candidates.Offsets), Hits: array.Of(e.Candidates.Hits)},
+		PValue: array.Of(e.Candidates.PValue),
+	}
+}
+
+// Run simulates one event. The same options give the same event.
+func Run(ctx context.Context, options Options) (*Event, error) {
+	if err := options.check(); err != nil {
+		return nil, err
+	}
+	s := &simulation{ctx: ctx, Options: options, random: rand.New(rand.NewPCG(options.Seed, 0))}
+	for _, step := range []func(){s.shootParticles, s.addNoise, s.sortHits, s.connectHits, s.proposeCandidates} {
+		step()
+		if err := ctx.Err(); err != nil {
+			return nil, err
+		}
+	}
+	return &s.event, nil
+}
+
+// simulation is an event in the making. Each step gives up early once the context has ended.
+type simulation struct {
+	Options
+	ctx    context.Context
+	random *rand.Rand
+
+	layers       [][]hit   // until they are sorted into the event
+	trajectories [][]int32 // each particle's hits, inside out
+	event        Event
+}
+
+// round returns a whole number whose mean is x.
+func (s *simulation) round(x float64) int { return int(x + s.random.Float64()) }
+
+// neighbour returns a hit close to the given one on the same layer, or that hit itself.
+func (s *simulation) neighbour(hit int32) int32 {
+	layer := s.event.Hits.Layer
+	near := int(hit) + (1+s.random.IntN(3))*(2*s.random.IntN(2)-1)
+	if near < 0 || near >= len(layer) || layer[near] != layer[hit] {
+		return hit
+	}
+	return int32(near)
+}

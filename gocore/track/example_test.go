@@ -1,0 +1,22 @@
+package track_test
+
+import (
+	"context"
+	"fmt"
+
+	"github.com/trackgraph/trackgraph/gocore/array"
+	"github.com/trackgraph/trackgraph/gocore/device"
+	"github.com/trackgraph/trackgraph/gocore/track"
+)
+
+func ExampleFromOffsets() {
+	hits := array.Of([]int64{7, 8, 9, 2, 4})
+	tracks, _ := track.FromOffsets(context.Background(), device.CPU(), array.Of([]int32{0, 3, 5}), hits)
+	fmt.Println(tracks.Lists())
+
+	_, err := track.FromOffsets(context.Background(), device.CPU(), array.Of([]int32{0, 3}), hits)
+	fmt.Println(err)
+	// Output:
+	// [[7 8 9] [2 4]] <nil>
+	// offsets[1] is 3, but must end at the 5 hits
+}

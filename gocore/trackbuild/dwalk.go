@@ -1,0 +1,96 @@
+// Package trackbuild builds particle tracks from a graph of hits with scored edges.
+//
+// D-Walk points every edge outwards and takes each component without a branch as a track. In the
+// other components it keeps the strong edges and those that are the best at both their ends. It
+// then takes the most valuable path from a hit with no incoming edge, removes its hits, and repeats.
+// The tracks are exactly those of ACTS's DWalkTrackBuilding, except that a pair of hits that is
+// listed twice is not a branch.
+package trackbuild
+
+import (
+	"context"
+	"math"
+
+	"github.com/trackgraph/trackgraph/gocore/device"
+	"github.com/trackgraph/trackgraph/gocore/internal/engine"
+	"github.com/trackgraph/trackgraph/gocore/internal/fault"
+	"github.com/trackgraph/trackgraph/gocore/track"
+)
+
+// Metric is the value of a path.
+type Metric string
+
+const (
+	// ScoreWeightedLength is the float32 sum of a path's scores.
+	ScoreWeightedLength Metric = "score_weighted_length"
+	// Length is the number of a path's edges. A branched component only yields paths of three or more.
+	Length Metric = "length"
+)
+
+// NoScoreCut is the ScoreCut that keeps every edge.
+const NoScoreCut = -1
+
+// DWalkOptions are the settings of DWalk. Start from DefaultDWalkOptions.
+type DWalkOptions struct {
+	// ScoreCut drops every edge whose score is not above it, before anything else.
+	ScoreCut float32
+	// ThMin is the least score of an edge that is kept for being the best at both its ends.
+	ThMin float32
+	// ThAdd is the score above which an edge is always kept.
+	ThAdd float32
+	// MinHits is the length of the shortest track, and at least 2.
+	MinHits int
+	Metric  Metric
+}
+
+// DefaultDWalkOptions returns the defaults of ACTS.
+func DefaultDWalkOptions() DWalkOptions {
+	return DWalkOptions{ScoreCut: NoScoreCut, ThMin: 0.1, ThAdd: 0.6, MinHits: 3, Metric: ScoreWeightedLength}
+}
+
+func (o DWalkOptions) check() error {
+	switch {
+	case math.IsNaN(float64(o.ScoreCut)):
+		return fault.Value("score_cut is NaN")
+	case math.IsNaN(float64(o.ThMin)):
+		return fault.Value("th_min is NaN")
+	case math.IsNaN(float64(o.ThAdd)):
+		return fault.Value("th_add is NaN")
+	case o.MinHits < 2:
+		return fault.Value("min_hits is %d, but must be at least 2", o.MinHits)
+	case o.Metric != ScoreWeightedLength && o.Metric != Length:
+		return fault.Value("metric is %q, but must be %q or %q", o.Metric, ScoreWeightedLength, Length)
+	}
+	return nil
+}
+
+// floor is the value that a path must exceed.
+func (o DWalkOptions) floor() float32 {
+	if o.Metric == Length {
+		return 2
+	}
+	return 0
+}
+
+// DWalk builds tracks. They run inside out, and are sorted by the position of their first hit.
+//
+// A GPU hands input back to the CPU if it would take thousands of dependent passes, which no
+// ordinary event does. The result's Device then says "cpu".
+func DWalk(ctx context.Context, dev *device.Device, event Event, options DWalkOptions) (track.Tracks, error) {
+	return engine.Run(ctx, (*engine.Device)(dev), func(c *engine.Call) (track.Tracks, error) {
+		c.Fail(options.check())
+		options.MinHits = min(options.MinHits, engine.MaxLength)
+		in := prepare(c, event)
+		if err := c.Err(); err != nil {
+			return track.Tracks{}, err
+		}
+		if c.OnGPU() {
+			if packed, ok := dwalkOnGPU(c, in, options); ok {
+				return packed.deliver(c, in), nil
+			}
+			// The CPU also finds and words whatever is wrong with bad input.
+			c.FallBack()
+		}
+		return dwalkOnCPU(c, in, options).deliver(c, in), nil
+	})
+}

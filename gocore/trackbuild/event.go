@@ -1,0 +1,78 @@
+package trackbuild
+
+import (
+	"github.com/trackgraph/trackgraph/gocore/array"
+	"github.com/trackgraph/trackgraph/gocore/internal/engine"
+	"github.com/trackgraph/trackgraph/gocore/internal/mem"
+	"github.com/trackgraph/trackgraph/gocore/track"
+)
+
+// Event is a scored hit graph. Errors call Source and Target edge_index[0] and edge_index[1].
+type Event struct {
+	// Source and Target hold the positions of each edge's hits, in either order.
+	Source, Target array.Array
+	// Scores holds a score in [0, 1] for each edge.
+	Scores array.Array
+	// Radius holds, for each hit, any quantity that grows along a track.
+	Radius array.Array
+	// HitIDs optionally holds an integer id for each hit, which results repeat beside the positions.
+	HitIDs array.Array
+}
+
+const (
+	sourceName = "edge_index[0]"
+	targetName = "edge_index[1]"
+)
+
+// gpuBreakEven is the number of hits and edges from which uploading an event pays.
+const gpuBreakEven = 12_000
+
+// input is an event whose arrays have matching lengths and the types that the algorithms read.
+type input struct {
+	source, target mem.Array // both int32 or both int64
+	scores, radius mem.Array
+	hitIDs         mem.Array
+}
+
+func prepare(c *engine.Call, event Event) input {
+	in := input{
+		mem.Array(event.Source), mem.Array(event.Target),
+		mem.Array(event.Scores), mem.Array(event.Radius), mem.Array(event.HitIDs),
+	}
+	c.Require(sourceName, in.source)
+	c.Require(targetName, in.target)
+	c.Require("scores", in.scores)
+	c.Require("radius", in.radius)
+	c.CheckLength(sourceName, in.source)
+	c.CheckLength("radius", in.radius)
+	c.CheckMatch(targetName, in.target, in.source.Len(), "edges")
+	c.CheckMatch("scores", in.scores, in.source.Len(), "edges")
+	c.CheckMatch("hit_ids", in.hitIDs, in.radius.Len(), "hits")
+	c.CheckIntegers("hit_ids", in.hitIDs)
+	c.Locate(in.source, in.target, in.scores, in.radius, in.hitIDs)
+	c.Offload(in.source.Len()+in.radius.Len(), gpuBreakEven)
+
+	indexType := mem.Int64
+	if in.source.Type() == mem.Int32 && in.target.Type() == mem.Int32 {
+		indexType = mem.Int32
+	}
+	in.source = c.Input(sourceName, in.source, indexType)
+	in.target = c.Input(targetName, in.target, indexType)
+	in.scores = c.Input("scores", in.scores, mem.Float32)
+	in.radius = c.Input("radius", in.radius, mem.Float32)
+	return in
+}
+
+// packedTracks is a builder's output, on the side that computed it.
+type packedTracks struct{ offsets, hits, labels mem.Array }
+
+func (p packedTracks) deliver(c *engine.Call, in input) track.Tracks {
+	hits := c.Result(p.hits)
+	return track.Tracks{
+		Offsets: array.Array(c.Result(p.offsets)),
+		Hits:    array.Array(hits),
+		HitIDs:  array.Array(c.Result(c.Gather(in.hitIDs, hits))),
+		Labels:  array.Array(c.Result(p.labels)),
+		Device:  c.Where(),
+	}
+}

@@ -1,0 +1,96 @@
+"""Build the extension module: ``python pybind/build_extension.py [OUTPUT]``.
+
+``gopy build`` links libpython, which ties a wheel to one interpreter. So gopy only generates the
+glue here, and that is edited to fit Python's limited API before Go compiles it.
+"""
+
+from __future__ import annotations
+
+import os
+import re
+import shutil
+import subprocess
+import sys
+import sysconfig
+from pathlib import Path
+
+ROOT = Path(__file__).resolve().parent.parent
+GENERATED = ROOT / "pybind" / "_generated"
+PACKAGE = "github.com/trackgraph/trackgraph/pybind"
+EXTENSION = ROOT / "python" / "trackgraph" / "_core.abi3.so"
+CFLAGS = "-DPy_LIMITED_API=0x030A0000 -Werror=implicit-function-declaration -std=gnu17"
+
+
+def build(output: Path = EXTENSION) -> None:
+    """Generate, edit and compile the bindings."""
+    _require_tools()
+    shutil.rmtree(GENERATED, ignore_errors=True)
+    # gopy carries on after compile errors.
+    _run("go", "build", PACKAGE)
+    options = [f"-vm={sys.executable}", f"-output={GENERATED}", "-name=core", "-no-make"]
+    _run("go", "tool", "gopy", "gen", *options, PACKAGE)
+
+    _edit(
+        GENERATED / "core.go",
+        (r"#cgo CFLAGS:.*\n#cgo LDFLAGS:.*", f"#cgo CFLAGS: {CFLAGS}\n#include <stdlib.h>"),
+        (r"(?s)func complex64PyToGo.*?\n}\n", ""),
+        (r"(?s)func complex128PyToGo.*?\n}\n", ""),
+        (r"(?s)static inline int gopy_method_check.*?\n}\n", ""),
+    )
+    _run("go", "tool", "goimports", "-w", "core.go", cwd=GENERATED)
+    _run(sys.executable, "build.py", cwd=GENERATED)
+    _edit(
+        GENERATED / "core.c",
+        (r"typedef PyAsyncMethods\* cmpfunc;", ""),
+        (
+            r'#include "core_go.h"',
+            '#include <stdlib.h>\n#include <string.h>\n#include "_cgo_export.h"',
+        ),
+    )
+    library = GENERATED / "core.so"
+    flags = ["-buildmode=c-shared", "-trimpath", "-buildvcs=false", "-ldflags=-s -w"]
+    _run("go", "build", *flags, "-o", str(library), ".", cwd=GENERATED)
+    # A new file, because overwriting a loaded library crashes the process that has it.
+    output.unlink(missing_ok=True)
+    shutil.move(library, output)
+
+
+def _require_tools() -> None:
+    if not shutil.which("go"):
+        raise SystemExit(
+            "Building trackgraph needs Go 1.26 or later, and `go` is not on PATH. "
+            "Install it from https://go.dev/dl/ and try again."
+        )
+    compiler = subprocess.check_output(["go", "env", "CC"], cwd=ROOT, text=True).split()[0]
+    if not shutil.which(compiler):
+        raise SystemExit(
+            f"Building trackgraph needs a C compiler, and `{compiler}` is not on PATH. "
+            "Install gcc or clang, or name yours in the variable CC."
+        )
+    if not Path(sysconfig.get_path("include"), "Python.h").exists():
+        raise SystemExit(
+            "Building trackgraph needs Python's C headers. Install python3-dev or python3-devel."
+        )
+
+
+def _run(*command: str, cwd: Path = ROOT) -> None:
+    include = os.pathsep.join(filter(None, [sysconfig.get_path("include"), os.getenv("CPATH")]))
+    environment = {**os.environ, "CGO_ENABLED": "1", "CPATH": include}
+    done = subprocess.run(
+        command, cwd=cwd, env=environment, capture_output=True, text=True, check=False
+    )
+    if done.returncode != 0:
+        raise SystemExit(f"`{' '.join(command)}` failed:\n{done.stdout}{done.stderr}")
+
+
+def _edit(path: Path, *edits: tuple[str, str]) -> None:
+    text = path.read_text()
+    for pattern, replacement in edits:
+        text, matches = re.subn(pattern, replacement, text, count=1)
+        if not matches:
+            raise SystemExit(f"gopy's {path.name} has changed: nothing matches {pattern!r}")
+    path.write_text(text)
+
+
+if __name__ == "__main__":
+    build(*map(Path, sys.argv[1:]))

@@ -1,0 +1,20 @@
+"""The hook through which pip builds the extension."""
+
+from __future__ import annotations
+
+import runpy
+import sysconfig
+from pathlib import Path
+from typing import Any
+
+from hatchling.builders.hooks.plugin.interface import BuildHookInterface
+
+
+class ExtensionHook(BuildHookInterface[Any]):
+    """Builds the extension, and tags the wheel for every CPython from 3.10 on."""
+
+    def initialize(self, version: str, build_data: dict[str, Any]) -> None:
+        """Run before the wheel's files are collected."""
+        runpy.run_path(str(Path(self.root, "pybind", "build_extension.py")))["build"]()
+        platform = sysconfig.get_platform().replace("-", "_").replace(".", "_")
+        build_data.update(pure_python=False, tag=f"cp310-abi3-{platform}")

@@ -1,0 +1,73 @@
+package pybind
+
+import (
+	"errors"
+
+	"github.com/trackgraph/trackgraph/gocore/ambiguity"
+	"github.com/trackgraph/trackgraph/gocore/simulate"
+	"github.com/trackgraph/trackgraph/gocore/track"
+	"github.com/trackgraph/trackgraph/gocore/trackbuild"
+	"github.com/trackgraph/trackgraph/pybind/internal/frame"
+)
+
+// DWalk takes source, target, scores, radius and hit ids.
+func DWalk(address int64, deviceName string, scoreCut, thMin, thAdd float64, minHits int64, metric string) string {
+	return frame.Serve(address, deviceName, func(c *frame.Call) error {
+		event := trackbuild.Event{Source: c.In[0], Target: c.In[1], Scores: c.In[2], Radius: c.In[3], HitIDs: c.In[4]}
+		tracks, err := trackbuild.DWalk(c.Context, c.Device, event, trackbuild.DWalkOptions{
+			ScoreCut: float32(scoreCut), ThMin: float32(thMin), ThAdd: float32(thAdd),
+			MinHits: int(minHits), Metric: trackbuild.Metric(metric),
+		})
+		c.Return(tracks.Offsets, tracks.Hits, tracks.HitIDs, tracks.Labels)
+		c.Report(tracks.Device)
+		return err
+	})
+}
+
+// CheckTracks takes offsets and hits, and returns those that had to be converted or moved.
+func CheckTracks(address int64, deviceName string) string {
+	return frame.Serve(address, deviceName, func(c *frame.Call) error {
+		tracks, err := track.FromOffsets(c.Context, c.Device, c.In[0], c.In[1])
+		c.ReturnIfNew(tracks.Offsets, c.In[0])
+		c.ReturnIfNew(tracks.Hits, c.In[1])
+		c.Report(tracks.Device)
+		return err
+	})
+}
+
+// Resolve takes offsets, hits, hit ids, pvalue, chi2 and ndf.
+func Resolve(address int64, deviceName string, minMeasurements, maxShared, maxIterations int64) string {
+	return frame.Serve(address, deviceName, func(c *frame.Call) error {
+		candidates := ambiguity.Candidates{
+			Tracks: track.Tracks{Offsets: c.In[0], Hits: c.In[1], HitIDs: c.In[2]},
+			PValue: c.In[3], Chi2: c.In[4], NDF: c.In[5],
+		}
+		kept, err := ambiguity.Resolve(c.Context, c.Device, candidates, ambiguity.Options{
+			MinMeasurements: int(minMeasurements), MaxShared: int(maxShared), MaxIterations: int(maxIterations),
+		})
+		c.Return(kept.Accepted, kept.Mask, kept.Tracks.Offsets, kept.Tracks.Hits, kept.Tracks.HitIDs)
+		c.Report(kept.Tracks.Device, kept.Converged)
+		return err
+	})
+}
+
+// Simulate returns an event's columns, with both rows of the edge index in one array.
+func Simulate(address int64, deviceName string, seed, particles int64, noise, falseEdges, candidates float64) string {
+	return frame.Serve(address, deviceName, func(c *frame.Call) error {
+		e, err := simulate.Run(c.Context, simulate.Options{
+			Seed: uint64(seed), Particles: int(particles), Noise: noise, FalseEdges: falseEdges, Candidates: candidates,
+		})
+		if err != nil {
+			return err
+		}
+		return errors.Join(
+			frame.Clone(c, e.Hits.X), frame.Clone(c, e.Hits.Y), frame.Clone(c, e.Hits.Z),
+			frame.Clone(c, e.Hits.Radius), frame.Clone(c, e.Hits.Layer),
+			frame.Clone(c, e.Hits.ParticleID), frame.Clone(c, e.Hits.PT), frame.Clone(c, e.Hits.Eta),
+			frame.Clone(c, append(e.Edges.Source, e.Edges.Target...)),
+			frame.Clone(c, e.Edges.Scores), frame.Clone(c, e.Edges.Truth),
+			frame.Clone(c, e.Candidates.Offsets), frame.Clone(c, e.Candidates.Hits),
+			frame.Clone(c, e.Candidates.PValue), frame.Clone(c, e.Candidates.Chi2), frame.Clone(c, e.Candidates.NDF),
+		)
+	})
+}

@@ -1,0 +1,40 @@
+import functools
+import os
+from pathlib import Path
+
+import pytest
+
+import trackgraph as tg
+
+
+@functools.cache
+def why_no_gpu():
+    try:
+        tg.memory_usage("cuda")
+    except RuntimeError as error:
+        return str(error)
+    return None
+
+
+def pytest_runtest_setup(item):
+    if item.get_closest_marker("gpu") and why_no_gpu():
+        if os.environ.get("TRACKGRAPH_REQUIRE_GPU"):
+            pytest.fail(why_no_gpu())
+        pytest.skip(why_no_gpu())
+
+
+@pytest.fixture(params=["cpu", pytest.param("cuda:0", marks=pytest.mark.gpu)])
+def device(request):
+    return request.param
+
+
+@pytest.fixture(scope="session")
+def data():
+    if "TRACKGRAPH_DATA" not in os.environ:
+        pytest.skip("TRACKGRAPH_DATA does not name the folder of reference data")
+    return Path(os.environ["TRACKGRAPH_DATA"])
+
+
+@pytest.fixture(scope="session")
+def event():
+    return tg.simulate_event(particles=300, false_edges=0.6, seed=1)

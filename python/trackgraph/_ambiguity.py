@@ -1,0 +1,128 @@
+"""Ambiguity resolution."""
+
+from __future__ import annotations
+
+import warnings
+from typing import Any
+
+import pyarrow as pa
+
+from trackgraph import _frame, _options
+from trackgraph._arrays import ArrayLike, as_optional
+from trackgraph._gpu_array import Array, on_host
+from trackgraph._pickling import Pickled
+from trackgraph._summary import Summarised
+from trackgraph._tracks import Tracks, as_flat_tracks
+
+
+class Resolution(Summarised, Pickled):
+    """The candidates that survived `resolve_ambiguities`.
+
+    Attributes
+    ----------
+    accepted : array of int32
+        Their positions, ascending.
+    mask : array of bool
+        One entry for each candidate.
+    tracks : Tracks
+        A copy of them.
+    converged : bool
+        False if ``max_iterations`` ended the loop while a track still shared too much.
+    """
+
+    __slots__ = ("accepted", "converged", "mask", "tracks")
+
+    def __init__(self, accepted: Array, mask: Array, tracks: Tracks, converged: bool) -> None:
+        self.accepted, self.mask, self.tracks, self.converged = accepted, mask, tracks, converged
+
+    @property
+    def device(self) -> str:
+        """Where the call ran. It is ``"cpu"`` for input that a GPU handed back."""
+        return self.tracks.device
+
+    def __len__(self) -> int:
+        return len(self.accepted)
+
+    def to_arrow(self) -> pa.Table:
+        """Return a row for each survivor, with its position as candidate, and its hit_ids."""
+        return pa.table({"candidate": on_host(self.accepted), "hit_ids": self.tracks.to_arrow()})
+
+    def __arrow_c_stream__(self, requested_schema: object = None) -> Any:
+        return self.to_arrow().__arrow_c_stream__(requested_schema)
+
+    def _facts(self) -> dict[str, object]:
+        return {
+            "candidates": len(self.mask),
+            "accepted": len(self),
+            "converged": self.converged,
+            "computed on": self.device,
+        }
+
+
+def resolve_ambiguities(
+    candidates: Tracks | ArrayLike,
+    *,
+    pvalue: ArrayLike | None = None,
+    chi2: ArrayLike | None = None,
+    ndf: ArrayLike | None = None,
+    min_measurements: int = 3,
+    max_shared: int = 1,
+    max_iterations: int | None = None,
+    device: str = "auto",
+) -> Resolution:
+    """Remove the worst candidate until none shares too much, exactly as traccc or ACTS does.
+
+    The worst candidate has the highest fraction of shared measurements. The fit breaks ties.
+
+    Parameters
+    ----------
+    candidates : Tracks, Arrow list array, Awkward array or list of lists
+        Each candidate's measurement ids, which may be any 64-bit integers.
+    pvalue : array, optional
+        Selects traccc's rule: the lowest p-value goes first.
+    chi2, ndf : array, optional
+        Select ACTS's rule: the fewest measurements go first, and then the highest ``chi2 / ndf``.
+    min_measurements : int
+        Reject shorter candidates at the start.
+    max_shared : int
+        The number of shared measurements that no survivor reaches, so 1 means none.
+    max_iterations : int, optional
+        The most candidates to remove. If that ends the loop, a RuntimeWarning says so.
+    device : {"auto", "cpu", "cuda", "cuda:N"}
+        Where to run. The result lives where the input did.
+
+    Returns
+    -------
+    Resolution
+
+    Examples
+    --------
+    >>> candidates = [[1, 2, 3], [3, 4, 5], [6, 7, 8]]
+    >>> kept = tg.resolve_ambiguities(candidates, pvalue=[0.2, 0.9, 0.5])
+    >>> kept.accepted.tolist(), kept.tracks.to_list()
+    ([1, 2], [[3, 4, 5], [6, 7, 8]])
+    """
+    inputs = (
+        *as_flat_tracks("candidates", candidates),
+        as_optional("pvalue", pvalue),
+        as_optional("chi2", chi2),
+        as_optional("ndf", ndf),
+    )
+    cap = _options.UNLIMITED if max_iterations is None else max_iterations
+    (accepted, mask, offsets, hits, ids), (ran_on, converged) = _frame.call(
+        "Resolve",
+        _options.device(device),
+        inputs,
+        5,
+        _options.integer("min_measurements", min_measurements),
+        _options.integer("max_shared", max_shared),
+        _options.integer("max_iterations", cap),
+    )
+    if not converged:
+        warnings.warn(
+            f"max_iterations={max_iterations} ended ambiguity resolution while tracks still "
+            "share measurements",
+            RuntimeWarning,
+            stacklevel=2,
+        )
+    return Resolution(accepted, mask, Tracks._of(offsets, hits, ids, None, ran_on), converged)

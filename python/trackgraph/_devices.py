@@ -1,0 +1,83 @@
+"""Devices, threads and the GPU memory pool."""
+
+from __future__ import annotations
+
+from typing import NamedTuple
+
+from trackgraph import _frame, _options
+
+
+class Device(NamedTuple):
+    """A place to run, which the ``device`` argument of any function accepts."""
+
+    name: str
+    description: str
+    memory: int
+    """A GPU's size in bytes, and 0 for the CPU."""
+
+    def __str__(self) -> str:
+        return self.name
+
+
+class MemoryUsage(NamedTuple):
+    """The GPU memory in trackgraph's pool."""
+
+    in_use: int
+    """Bytes held by results and by running calls."""
+    cached: int
+    """Bytes kept for later calls."""
+    peak: int
+    """The highest `in_use` since `release_memory`."""
+    allocations: int
+    """The number of blocks that were ever taken from the driver."""
+
+
+def devices() -> list[Device]:
+    """Return the CPU and then every usable GPU.
+
+    To learn why a GPU is missing, ask for it: ``tg.memory_usage("cuda")`` raises the reason.
+
+    Examples
+    --------
+    >>> tg.devices()[0].name
+    'cpu'
+    """
+    return [Device(*fields) for fields in _frame.call("Devices", "cpu", [], 0)[1]]
+
+
+def memory_usage(device: str = "auto") -> MemoryUsage:
+    """Return what the pool holds on one GPU, or by default on all.
+
+    Examples
+    --------
+    >>> tg.memory_usage("cpu").in_use
+    0
+    """
+    return MemoryUsage(*_frame.call("MemoryUsage", _options.device(device), [], 0)[1])
+
+
+def release_memory(device: str = "auto") -> None:
+    """Give the pool's cached memory back to the driver, on one GPU or by default on all.
+
+    Examples
+    --------
+    >>> tg.release_memory()
+    >>> tg.memory_usage().cached
+    0
+    """
+    _frame.call("ReleaseMemory", _options.device(device), [], 0)
+
+
+def set_num_threads(threads: int | None) -> None:
+    """Set the most CPU threads that one call uses.
+
+    None restores the default, which is every core that the process and its container may use.
+
+    Examples
+    --------
+    >>> tg.set_num_threads(1)
+    >>> tg.set_num_threads(None)
+    """
+    if threads is not None and not 1 <= _options.integer("threads", threads) <= 4096:
+        raise ValueError(f"threads is {threads}, but must be between 1 and 4096")
+    _frame.threads = threads or 0

@@ -1,0 +1,128 @@
+"""The array that results on a GPU come in."""
+
+from __future__ import annotations
+
+from typing import Any, TypeAlias
+
+import numpy as np
+import pyarrow as pa
+from numpy.typing import NDArray
+
+from trackgraph import _dlpack, _elements, _frame, _native
+from trackgraph._gpu_view import GpuView
+
+
+class GpuArray:
+    """A one-dimensional array on a GPU, which is complete and may be read on any stream.
+
+    ``torch.from_dlpack`` and ``cupy.asarray`` take it without a copy. Its memory is freed when
+    neither it nor any such view is left. Pickling it gives a NumPy array.
+    """
+
+    __slots__ = ("_ordinal", "_view")
+    _ordinal: int
+    _view: GpuView
+
+    def __init__(self) -> None:
+        raise TypeError("a GpuArray is the result of a call on GPU input")
+
+    @classmethod
+    def _of(cls, view: GpuView, ordinal: int) -> GpuArray:
+        array = object.__new__(cls)
+        array._view, array._ordinal = view, ordinal
+        return array
+
+    @property
+    def dtype(self) -> np.dtype[Any]:
+        """The type of the elements."""
+        return _elements.DTYPES[self._view.element]
+
+    @property
+    def shape(self) -> tuple[int]:
+        """The length, as a tuple."""
+        return (len(self),)
+
+    @property
+    def device(self) -> str:
+        """The GPU that holds the array, such as ``"cuda:0"``."""
+        return f"cuda:{self._ordinal}"
+
+    def __len__(self) -> int:
+        return self._view.shape[0]
+
+    def __repr__(self) -> str:
+        return f"GpuArray({len(self)} x {self.dtype} on {self.device})"
+
+    def to_numpy(self) -> NDArray[Any]:
+        """Return a copy on the host."""
+        copy: NDArray[Any] = _frame.call("Copy", "cpu", [self], 1)[0][0]
+        return copy
+
+    def __array__(self, dtype: Any = None, copy: bool | None = None) -> NDArray[Any]:
+        if copy is False:
+            raise ValueError("an array on a GPU reaches NumPy only as a copy")
+        return np.array(self.to_numpy(), dtype)
+
+    def __arrow_c_array__(self, requested_schema: object = None) -> Any:
+        return pa.array(self.to_numpy()).__arrow_c_array__(requested_schema)
+
+    def __reduce__(self) -> Any:
+        return np.asarray, (self.to_numpy(),)
+
+    def _slice(self, first: int, limit: int) -> GpuArray:
+        address = self._view.address + first * self._view.strides[0]
+        view = self._view._replace(address=address if limit > first else 0, shape=(limit - first,))
+        return GpuArray._of(view, self._ordinal)
+
+    def _shared_address(self) -> int:
+        if isinstance(self._view.owner, _native.Handle):
+            _native.function("Share")(self._view.owner.number)
+        return self._view.address if len(self) else 0
+
+    @property
+    def __cuda_array_interface__(self) -> dict[str, Any]:
+        # PyTorch refuses arrays that are marked read-only.
+        data = (self._shared_address(), False)
+        return {"version": 3, "shape": self.shape, "typestr": self.dtype.str, "data": data}
+
+    def __dlpack_device__(self) -> tuple[int, int]:
+        return _dlpack.CUDA, self._ordinal
+
+    def __dlpack__(
+        self,
+        *,
+        stream: int | None = None,
+        max_version: tuple[int, int] | None = None,
+        dl_device: tuple[int, int] | None = None,
+        copy: bool | None = None,
+    ) -> object:
+        if dl_device is not None and tuple(dl_device) != self.__dlpack_device__():
+            raise BufferError(f"the array is on {self.device}; use to_numpy() for a host copy")
+        array = _frame.call("Copy", "auto", [self], 1)[0][0] if copy else self
+        versioned = max_version is not None and max_version[0] >= 1
+        address = array._shared_address()
+        return _dlpack.export(address, len(self), self.dtype, self._ordinal, array, versioned)
+
+
+Array: TypeAlias = NDArray[Any] | GpuArray
+
+
+def on_host(array: Array) -> NDArray[Any]:
+    """Return a host array as it is, and a copy of one on a GPU."""
+    return array.to_numpy() if isinstance(array, GpuArray) else array
+
+
+def section(array: Array, first: int, limit: int) -> Array:
+    """Return a view of consecutive elements."""
+    return array._slice(first, limit) if isinstance(array, GpuArray) else array[first:limit]
+
+
+def settled(array: NDArray[Any] | GpuView) -> Array:
+    """Make an input fit to keep: contiguous, complete, and tied to no stream that may be destroyed."""
+    if not isinstance(array, GpuView):
+        return array
+    if array.strides[0] != _elements.SIZES[array.element] and array.shape[0] > 1:
+        copy: GpuArray = _frame.call("Copy", "auto", [array], 1)[0][0]
+        return copy
+    (ordinal,) = _frame.call("Locate", "auto", [array], 0)[1]
+    return GpuArray._of(array._replace(stream=0), ordinal)

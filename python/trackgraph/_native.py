@@ -1,0 +1,51 @@
+"""The Go extension: loaded on first use, and never entered after a fork."""
+
+from __future__ import annotations
+
+import importlib
+import os
+from typing import Any
+
+_core: Any = None
+_forked = False
+
+
+def function(name: str) -> Any:
+    """Return a function of the Go package pybind."""
+    global _core
+    if _forked:
+        raise RuntimeError(
+            "trackgraph cannot run in a process that was forked after its first call, because "
+            "Go's runtime does not survive a fork. Start workers with the 'spawn' or 'forkserver' "
+            "method, as in multiprocessing.get_context('spawn')."
+        )
+    if _core is None:
+        _core = importlib.import_module("trackgraph._core")
+    return getattr(_core, "pybind_" + name)
+
+
+class Handle:
+    """Owns something on the Go side, and frees it with the last reference."""
+
+    __slots__ = ("_process", "_release", "number")
+
+    def __init__(self, number: int) -> None:
+        self.number = number
+        # Module globals may be gone by the time that __del__ runs.
+        self._release = _core.pybind_Release
+        self._process = os.getpid()
+
+    def __del__(self, getpid: Any = os.getpid) -> None:
+        if getpid() == self._process:
+            self._release(self.number)
+
+    def __reduce__(self) -> Any:
+        raise TypeError("a handle cannot be copied")
+
+
+def _note_fork() -> None:
+    global _forked
+    _forked = _core is not None
+
+
+os.register_at_fork(after_in_child=_note_fork)

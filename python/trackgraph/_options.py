@@ -1,0 +1,47 @@
+"""Checks of options' types. Go checks their values."""
+
+from __future__ import annotations
+
+import operator
+from typing import Any
+
+_INT64_MAX = 2**63 - 1
+UNLIMITED = _INT64_MAX
+
+
+def integer(name: str, value: Any) -> int:
+    """Return an integer, clamped to 64 bits."""
+    try:
+        if isinstance(value, bool):
+            raise TypeError
+        return max(-_INT64_MAX, min(operator.index(value), _INT64_MAX))
+    except TypeError:
+        raise TypeError(f"{name} must be an integer, not {value!r}") from None
+
+
+def real(name: str, value: Any) -> float:
+    """Return a float."""
+    if type(value) is float:
+        return value
+    if isinstance(value, bool) or not hasattr(value, "__float__"):
+        raise TypeError(f"{name} must be a number, not {value!r}")
+    try:
+        return float(value)
+    except OverflowError:
+        raise ValueError(f"{name} is too large for a float") from None
+
+
+def text(name: str, value: Any) -> str:
+    """Return a string that can cross to C."""
+    if not isinstance(value, str):
+        raise TypeError(f"{name} must be a string, not {value!r}")
+    if not value.isprintable():
+        raise ValueError(f"{name} is {value!r}, which has unprintable characters")
+    return value
+
+
+def device(value: Any) -> str:
+    """Return a device's name. A ``torch.device`` or an entry of `devices` will do."""
+    if type(value).__name__ in ("device", "Device"):
+        value = str(value)
+    return text("device", value)

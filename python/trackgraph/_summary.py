@@ -1,0 +1,32 @@
+"""Summaries of results, for terminals and for Jupyter."""
+
+from __future__ import annotations
+
+from html import escape
+
+
+class Summarised:
+    """Shows the facts from `_facts` as text and as an HTML table."""
+
+    __slots__ = ()
+
+    def _facts(self) -> dict[str, object]:
+        raise NotImplementedError
+
+    def __repr__(self) -> str:
+        facts = ", ".join(f"{name}: {_text(value)}" for name, value in self._facts().items())
+        return f"<{type(self).__name__} {facts}>"
+
+    def _repr_html_(self) -> str:
+        rows = "".join(
+            f'<tr><th style="text-align:left">{escape(name)}</th>'
+            f"<td>{escape(_text(value))}</td></tr>"
+            for name, value in self._facts().items()
+        )
+        return f"<table><caption>{escape(type(self).__name__)}</caption>{rows}</table>"
+
+
+def _text(value: object) -> str:
+    if type(value) is int:
+        return f"{value:,}"
+    return f"{value:.4g}" if isinstance(value, float) else str(value)

@@ -1,0 +1,23 @@
+#!/usr/bin/env bash
+# Runs the unpacked bundle: ./run test | sanitize | bench, with further arguments passed on.
+# The host needs Python with NumPy, pyarrow, SciPy, pytest, PyTorch and CuPy.
+set -euo pipefail
+cd "$(dirname "$0")"
+[ -d site ] || python3 -m pip install --quiet --no-index --no-deps --target site ./*.whl
+export PYTHONPATH=$PWD/site TRACKGRAPH_REQUIRE_GPU=1 PYTHONUNBUFFERED=1
+
+task=${1:?test, sanitize or bench}
+shift
+case $task in
+  test)
+    for binary in go/*.test; do echo -n "$binary: " && "$binary"; done
+    python3 -m pytest -q -m gpu "$@"
+    ;;
+  sanitize)
+    for tool in memcheck racecheck; do
+      compute-sanitizer --tool "$tool" --error-exitcode 1 python3 python/tests/sanitizer_workload.py
+    done
+    ;;
+  bench) python3 benchmarks/run.py "$@" ;;
+  *) echo "unknown task: $task" >&2 && exit 2 ;;
+esac
