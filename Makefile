@@ -11,8 +11,11 @@ NVCC ?= $(abspath $(CUDA)) -ccbin g++
 ENGINE := go.mod go.sum pybind/build_extension.py $(shell find cuda gocore pybind \
 	\( -name _generated -o -name '*_test.go' \) -prune -o \( -name '*.go' -o -name '*.[ch]' -o -name '*.ptx' \) -print)
 KERNELS := $(wildcard cuda/*.cu cuda/*.cuh)
+EMULATOR_SOURCES := $(wildcard scripts/emulator/*.cc scripts/emulator/*.h)
+EMULATOR := build/emulator/libcuda.so.1
+EMULATE := LD_LIBRARY_PATH=$(abspath $(dir $(EMULATOR))) TRACKGRAPH_EMULATED=1 TRACKGRAPH_REQUIRE_GPU=1
 
-.PHONY: demo test test-gpu lint format kernels bench wheel bundle clean
+.PHONY: demo test test-emulated test-gpu lint format kernels bench wheel bundle clean
 
 demo: $(EXTENSION)
 	$(BIN)/python scripts/demo.py
@@ -21,6 +24,10 @@ test: $(EXTENSION) .venv/.test
 	go test ./...
 	CGO_ENABLED=0 go test -run Example ./gocore/...
 	$(BIN)/pytest
+
+test-emulated: $(EXTENSION) $(EMULATOR) .venv/.test
+	$(EMULATE) go test -count=1 -short ./gocore/...
+	$(EMULATE) $(BIN)/pytest -m 'gpu and not hardware and not large'
 
 test-gpu: $(EXTENSION) .venv/.test
 	TRACKGRAPH_REQUIRE_GPU=1 go test -count=1 ./...
@@ -31,12 +38,12 @@ lint: $(GOLANGCI) .venv/.lint
 	$(BIN)/ruff check
 	$(BIN)/ruff format --check
 	$(BIN)/mypy
-	$(BIN)/clang-format --dry-run --Werror $(KERNELS)
+	$(BIN)/clang-format --dry-run --Werror $(KERNELS) $(EMULATOR_SOURCES)
 
 format: $(GOLANGCI) .venv/.lint
 	$(GOLANGCI) fmt
 	$(BIN)/ruff format
-	$(BIN)/clang-format -i $(KERNELS)
+	$(BIN)/clang-format -i $(KERNELS) $(EMULATOR_SOURCES)
 
 kernels: $(if $(findstring $(CUDA),$(NVCC)),$(CUDA))
 	cd cuda && go run ./internal/generate $(NVCC)
@@ -56,6 +63,13 @@ clean:
 
 $(EXTENSION): $(ENGINE) | .venv/.build
 	$(BIN)/python pybind/build_extension.py
+
+# The CUDA headers that the kernels include are empty here: device.h stands in for all of them.
+$(EMULATOR): $(KERNELS) $(EMULATOR_SOURCES)
+	mkdir -p $(@D)/cooperative_groups
+	cd $(@D) && touch cuda_fp16.h cooperative_groups.h cooperative_groups/reduce.h cooperative_groups/scan.h
+	$(CXX) -std=c++17 -O1 -g -shared -fPIC -pthread -U_FORTIFY_SOURCE -ffp-contract=off -fno-strict-aliasing \
+		-I $(@D) -include scripts/emulator/device.h -o $@ -x c++ $(filter %.cu %.cc,$^)
 
 $(BIN)/python:
 	$(PYTHON) -m venv .venv

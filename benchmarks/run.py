@@ -4,23 +4,21 @@ from __future__ import annotations
 
 import argparse
 import dataclasses
+import importlib
 import inspect
 import json
+from collections.abc import Callable, Iterator
 from pathlib import Path
 
-import overheads
 import trackgraph as tg
-import tracking
-from harness import HEADING, data_folder
+from harness import HEADING, Row, data_folder
 
-SUITES = [
-    tracking.dwalk_on_gpu,
-    tracking.ambiguities_on_gpu,
-    overheads.overheads_on_gpu,
-    tracking.dwalk_on_cpu,
-    tracking.ambiguities_on_cpu,
-    overheads.overheads_on_cpu,
-]
+
+def suites() -> list[Callable[..., Iterator[Row]]]:
+    """Find the functions named *_on_gpu and *_on_cpu in this folder, the GPU's first."""
+    names = sorted(path.stem for path in Path(__file__).parent.glob("*.py"))
+    found = [item for name in names for item in vars(importlib.import_module(name)).items()]
+    return [f for end in ("_on_gpu", "_on_cpu") for name, f in found if name.endswith(end)]
 
 
 def main() -> None:
@@ -33,7 +31,7 @@ def main() -> None:
     machine = {device.name: device.description for device in tg.devices()}
     print(*(f"{name}: {text}" for name, text in machine.items()), HEADING, sep="\n")
     rows = []
-    for suite in SUITES:
+    for suite in suites():
         name, needs_data = suite.__name__, "data" in inspect.signature(suite).parameters
         if arguments.only and not any(part in name for part in arguments.only):
             continue

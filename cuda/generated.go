@@ -221,3 +221,5 @@ type Reals struct {
 	Data Ptr[byte]
 	Wide bool
 }
+
+// From union_find.cuh.

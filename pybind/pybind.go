@@ -1,7 +1,8 @@
 // Package pybind is what gopy exports to Python. Programs should use the packages under gocore.
 //
 // Only numbers and strings cross gopy. Most functions take the address of a frame, which holds
-// their arrays, and a device's name, and they return a reply in JSON (see internal/frame).
+// their arrays, and a device's name, and they return a reply in JSON (see internal/frame). All
+// return something, because gopy adds an argument to a function that does not.
 package pybind
 
 import (
@@ -11,14 +12,14 @@ import (
 	"github.com/trackgraph/trackgraph/pybind/internal/handles"
 )
 
-// Release frees what a handle stands for.
-func Release(handle int64) { handles.Release(handle) }
+// Release frees what a handle stands for, and reports whether it stood for anything.
+func Release(handle int64) bool { return handles.Release(handle) }
 
 // Share notes that another library has been given the GPU array behind a handle.
-func Share(handle int64) {
-	if a, err := handles.Get[array.Array](handle); err == nil {
-		a.Share()
-	}
+func Share(handle int64) bool {
+	a, err := handles.Get[array.Array](handle)
+	a.Share()
+	return err == nil
 }
 
 // Copy returns a copy of its input on a device.

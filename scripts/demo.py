@@ -19,7 +19,9 @@ def timed(call: Callable[[], Result]) -> tuple[Result, float]:
 devices = tg.devices()
 device = devices[1] if len(devices) > 1 else devices[0]
 event = tg.simulate_event()
-print(f"Simulated {len(event.radius):,} hits and {len(event.scores):,} edges, with synthetic scores")
+print(
+    f"Simulated {len(event.radius):,} hits and {len(event.scores):,} edges, with synthetic scores"
+)
 print(f"Running on {device.name} ({device.description}), from host arrays")
 
 tracks, ms = timed(

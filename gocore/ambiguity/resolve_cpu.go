@@ -18,7 +18,8 @@ type contest struct {
 	shared      []int32
 	alive       []bool
 	maxShared   int
-	offenders   int // the living tracks that share too much
+	offenders   int   // the living tracks that share too much
+	preloaded   int32 // only keeps the compiler from dropping the loads
 }
 
 // holders describes the living tracks that hold a measurement.
@@ -52,6 +53,9 @@ func resolveOnCPU(c *engine.Call, in input, options Options) survivors {
 		if c.Interrupted(step) {
 			return survivors{}
 		}
+		if step%lookAhead == 0 {
+			s.preload(queue.Upcoming(lookAhead))
+		}
 		worst := queue.Pop()
 		if current := s.shareKey(worst.Item); current == worst.Key {
 			s.remove(worst.Item)
@@ -65,6 +69,16 @@ func resolveOnCPU(c *engine.Call, in input, options Options) survivors {
 }
 
 func (s *contest) entries(t int32) []int32 { return s.measurement[s.offsets[t]:s.offsets[t+1]] }
+
+const lookAhead = 64
+
+// preload reads what removing the tracks will need. They come in random order, and in a loop
+// without branches their cache misses overlap.
+func (s *contest) preload(tracks []heap.Entry) {
+	for _, t := range tracks {
+		s.preloaded += s.shared[t.Item] + s.measurement[s.offsets[t.Item]] + s.measurement[s.offsets[t.Item+1]-1]
+	}
+}
 
 func (s *contest) enter(t int32) {
 	s.alive[t] = true

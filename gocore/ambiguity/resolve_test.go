@@ -31,10 +31,13 @@ func ExampleResolve() {
 }
 
 func TestAwkwardShapes(t *testing.T) {
-	const n = 200_000
+	n := int64(200_000)
+	if testing.Short() {
+		n = 5000
+	}
 	cases := map[string]struct {
 		track       func(i int64) []int64
-		survivors   int
+		survivors   int64
 		needsTheCPU bool
 	}{
 		"chain":            {func(i int64) []int64 { return []int64{i, i + 1, -i - 1} }, n / 2, false},
@@ -61,7 +64,7 @@ func TestAwkwardShapes(t *testing.T) {
 			devicetest.Each(t, func(t *testing.T, dev *device.Device) {
 				kept, err := ambiguity.Resolve(t.Context(), dev, candidates, ambiguity.DefaultOptions())
 				require.NoError(t, err)
-				assert.Equal(t, c.survivors, kept.Accepted.Len())
+				assert.Equal(t, c.survivors, int64(kept.Accepted.Len()))
 				if c.needsTheCPU {
 					assert.Equal(t, "cpu", kept.Tracks.Device)
 				}

@@ -61,7 +61,7 @@ func TestArrowKeepsAnAllocatorsMemoryAlive(t *testing.T) {
 	a.Close()
 	_, err = array.Values[int32](a)
 	require.ErrorIs(t, err, gocore.ErrClosed)
-	allocator.AssertSize(t, 8)
+	assert.Equal(t, 8, allocator.CurrentAlloc())
 	exported.Release()
 	allocator.AssertSize(t, 0)
 }

@@ -31,7 +31,7 @@ type Options struct {
 // DefaultOptions gives about 110,000 hits, like an LHC collision at pile-up 200 scored by a
 // well-trained classifier. A FalseEdges of 0.6 resembles one trained for efficiency.
 func DefaultOptions() Options {
-	return Options{Particles: 10_000, Noise: 0.2, FalseEdges: 0.12, Candidates: 3}
+	return Options{Particles: 9_500, Noise: 0.2, FalseEdges: 0.12, Candidates: 3}
 }
 
 func (o Options) check() error {

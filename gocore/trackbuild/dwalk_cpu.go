@@ -1,39 +1,27 @@
 package trackbuild
 
-import "github.com/trackgraph/trackgraph/gocore/internal/engine"
+import (
+	"slices"
+
+	"github.com/trackgraph/trackgraph/gocore/internal/engine"
+)
 
 func dwalkOnCPU(c *engine.Call, in input, options DWalkOptions) packedTracks {
 	g := linkHits(c, in, options.ScoreCut, min(options.ThMin, options.ThAdd))
 	if c.Err() != nil {
 		return packedTracks{}
 	}
-	paths := newPathSet(len(g.links), options.MinHits)
-	takeChains(c, g.links, paths)
-	untangle(c, strongEdges(c, g, paths.taken, options), options.floor(), paths)
-	return paths.pack(c)
-}
+	paths := newPathSet(len(g.links))
+	paths.takeChains(c, g.links, 0)
 
-// takeChains takes the components that have no branch. Such a component is a chain, so walking
-// from every hit without a predecessor finds them all, and no hit is passed twice.
-func takeChains(c *engine.Call, links []hitLinks, paths *pathSet) {
-	var chain []int32
-	steps := 0
-	for first, start := range links {
-		if start.predecessor != none || start.successor < 0 {
-			continue
-		}
-		chain = append(chain[:0], int32(first))
-		hit := start.successor
-		for ; hit >= 0 && links[hit].predecessor != several; hit = links[hit].successor {
-			chain = append(chain, hit)
-			if steps++; c.Interrupted(steps) {
-				return
-			}
-		}
-		if hit == none {
-			paths.take(chain)
-		}
-	}
+	// The cut leaves mostly chains, and a chain of positive weights is its own best path.
+	strong := strongEdges(c, g, paths.taken, options)
+	relink(c, g.links, strong)
+	paths.takeChains(c, g.links, int32(options.floor())+2)
+
+	tangled := slices.DeleteFunc(strong, func(e edge) bool { return paths.taken[e.inner] })
+	untangle(c, tangled, options.floor(), paths)
+	return paths.pack(c, options.MinHits)
 }
 
 // strongEdges applies the max-add cut in place, and replaces scores by weights.
@@ -55,4 +43,21 @@ func strongEdges(c *engine.Call, g hitGraph, taken []bool, options DWalkOptions)
 		}
 	}
 	return kept
+}
+
+// relink makes the links describe the given edges alone. An edge of weight 0 counts as a branch.
+func relink(c *engine.Call, links []hitLinks, edges []edge) {
+	for hit := range links {
+		links[hit] = hitLinks{successor: none, predecessor: none}
+	}
+	for i, e := range edges {
+		if c.Interrupted(i) {
+			return
+		}
+		from, to := &links[e.inner], &links[e.outer]
+		from.successor, to.predecessor = joined(from.successor, e.outer), joined(to.predecessor, e.inner)
+		if e.score == 0 {
+			from.successor = several
+		}
+	}
 }

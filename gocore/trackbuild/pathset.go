@@ -5,65 +5,103 @@ import (
 	"github.com/trackgraph/trackgraph/gocore/internal/mem"
 )
 
-// pathSet collects disjoint paths in any order, and packs those that are long enough.
+// pathSet collects disjoint paths, hit by hit in any order, and packs those that are long enough.
 type pathSet struct {
-	minHits int
-	taken   []bool
-	trackAt []int32 // for a track's first hit, its index in starts plus one
-	starts  []int32 // where each track begins in hits, and where the last one ends
-	hits    []int32
+	taken []bool
+	paths []path
+	steps []step
 }
 
-func newPathSet(hits, minHits int) *pathSet {
-	return &pathSet{
-		minHits: minHits,
-		taken:   make([]bool, hits),
-		trackAt: make([]int32, hits),
-		starts:  []int32{0},
-		hits:    make([]int32, 0, hits),
-	}
+// path is a track if its length is at least min_hits. An abandoned path has length 0.
+type path struct{ first, length int32 }
+
+// step says that a hit comes at some depth of a path.
+type step struct{ hit, path, depth int32 }
+
+func newPathSet(hits int) *pathSet {
+	return &pathSet{taken: make([]bool, hits), steps: make([]step, 0, hits)}
 }
 
-func (s *pathSet) take(path []int32) {
-	for _, hit := range path {
+func (s *pathSet) take(hits []int32) {
+	for depth, hit := range hits {
 		s.taken[hit] = true
+		s.steps = append(s.steps, step{hit, int32(len(s.paths)), int32(depth)})
 	}
-	if len(path) >= s.minHits {
-		s.trackAt[path[0]] = int32(len(s.starts))
-		s.hits = append(s.hits, path...)
-		s.starts = append(s.starts, int32(len(s.hits)))
+	s.paths = append(s.paths, path{hits[0], int32(len(hits))})
+}
+
+// takeChains takes the components that have no branch, and gives those with fewer than leastHits
+// the length 0. Such a component is a chain, so walking from every hit without a predecessor finds
+// them all, and no hit is passed twice. The walks advance together, so their cache misses overlap.
+func (s *pathSet) takeChains(c *engine.Call, links []hitLinks, leastHits int32) {
+	const branched = -1
+	firstPath, firstStep := len(s.paths), len(s.steps)
+	for hit, link := range links {
+		if link.predecessor == none && link.successor >= 0 {
+			s.steps = append(s.steps, step{int32(hit), int32(len(s.paths)), 0})
+			s.paths = append(s.paths, path{int32(hit), branched})
+		}
+	}
+	for i := firstStep; i < len(s.steps) && !c.Interrupted(i); i++ {
+		at := s.steps[i]
+		switch link := links[at.hit]; {
+		case link.predecessor == several || link.successor == several:
+		case link.successor == none:
+			s.paths[at.path].length = at.depth + 1
+		default:
+			s.steps = append(s.steps, step{link.successor, at.path, at.depth + 1})
+		}
+	}
+
+	kept := s.steps[:firstStep]
+	for _, at := range s.steps[firstStep:] {
+		if s.paths[at.path].length != branched {
+			s.taken[at.hit] = true
+			kept = append(kept, at)
+		}
+	}
+	s.steps = kept
+	for i := firstPath; i < len(s.paths); i++ {
+		if s.paths[i].length < leastHits {
+			s.paths[i].length = 0
+		}
 	}
 }
 
 // pack lists the tracks in the order of their first hits.
-func (s *pathSet) pack(c *engine.Call) packedTracks {
-	out := packedTracks{
-		offsets: c.NewHost(mem.Int32, len(s.starts)),
-		hits:    c.NewHost(mem.Int32, len(s.hits)),
-		labels:  c.NewHost(mem.Int32, len(s.taken)),
-	}
+func (s *pathSet) pack(c *engine.Call, minHits int) packedTracks {
+	labelArray := c.NewHost(mem.Int32, len(s.taken))
 	if c.Err() != nil {
 		return packedTracks{}
 	}
-	offsets, hits, labels := mem.Slice[int32](out.offsets), mem.Slice[int32](out.hits), mem.Slice[int32](out.labels)
+	// To begin with, labels holds the path that starts at each hit.
+	labels := mem.Slice[int32](labelArray)
 	for hit := range labels {
 		labels[hit] = none
 	}
-	offsets[0] = 0
-	label := int32(0)
-	for first, found := range s.trackAt {
-		if c.Interrupted(first) {
+	labelOf := make([]int32, len(s.paths))
+	for i, p := range s.paths {
+		if labelOf[i] = none; int(p.length) >= minHits {
+			labels[p.first] = int32(i)
+		}
+	}
+	offsets := make([]int32, 1, len(s.paths)+1)
+	for _, i := range labels {
+		if i != none {
+			labelOf[i] = int32(len(offsets) - 1)
+			offsets = append(offsets, offsets[len(offsets)-1]+s.paths[i].length)
+		}
+	}
+
+	out := packedTracks{c.Copy(mem.Of(offsets)), c.NewHost(mem.Int32, int(offsets[len(offsets)-1])), labelArray}
+	hits := mem.Slice[int32](out.hits)
+	for i, at := range s.steps {
+		if c.Interrupted(i) {
 			break
 		}
-		if found == 0 {
-			continue
+		if label := labelOf[at.path]; label != none {
+			hits[offsets[label]+at.depth], labels[at.hit] = at.hit, label
 		}
-		path := s.hits[s.starts[found-1]:s.starts[found]]
-		for _, hit := range path {
-			labels[hit] = label
-		}
-		offsets[label+1] = offsets[label] + int32(copy(hits[offsets[label]:], path))
-		label++
 	}
 	return out
 }

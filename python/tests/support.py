@@ -1,11 +1,31 @@
 """Helpers that several test modules use."""
 
+import ctypes
+import os
 import subprocess
 import sys
 import textwrap
 
 import numpy as np
 import pytest
+
+from trackgraph import _frame
+
+EMULATED = "TRACKGRAPH_EMULATED" in os.environ
+CASES = 300 if EMULATED else 3000
+
+
+class EmulatedTensor:
+    """An array in the memory of the emulated GPU, where PyTorch cannot go."""
+
+    def __init__(self, array):
+        raw = np.frombuffer(array.tobytes(), np.uint8)
+        (self.memory,), _ = _frame.call("Copy", "cuda", [raw], 1)
+        layout = {"shape": array.shape, "typestr": array.dtype.str}
+        self.__cuda_array_interface__ = self.memory.__cuda_array_interface__ | layout
+
+    def __setitem__(self, everything, other):
+        ctypes.memmove(self.memory._view.address, other.memory._view.address, len(self.memory))
 
 
 def host(array):
@@ -17,6 +37,8 @@ def placed(device, array):
     """Return the array where a user of that device would have it."""
     if device == "cpu":
         return np.asarray(array)
+    if EMULATED:
+        return EmulatedTensor(np.asarray(array))
     return pytest.importorskip("torch").as_tensor(np.array(array), device=device)
 
 

@@ -8,15 +8,19 @@ import pytest
 
 import definitions
 import trackgraph as tg
-from support import host, placed
+from support import CASES, host, placed
 
 pytestmark = pytest.mark.filterwarnings("ignore:max_iterations")
 
 
+@pytest.mark.large
 @pytest.mark.parametrize("name", ["ckf-30k", "ckf-100k", "random-100k", "crowded-5k", "repeats-5k"])
 def test_answers_are_those_of_acts_and_traccc(data, device, name):
     table = pq.read_table(data / f"candidates/{name}.parquet")
-    runs = [re.fullmatch(r"(\w+)_shared(\d+)_min(\d+)(?:_iter(\d+))?", c) for c in table.column_names[4:]]
+    runs = [
+        re.fullmatch(r"(\w+)_shared(\d+)_min(\d+)(?:_iter(\d+))?", c)
+        for c in table.column_names[4:]
+    ]
     assert len(runs) >= 3
     for run in runs:
         peer, shared, least, cap = run.groups()
@@ -37,7 +41,9 @@ def random_case(seed):
     """Candidates full of ties and repeats, and both our arguments and the definition's."""
     rng = np.random.default_rng(seed)
     count = int(rng.integers(0, [5, 15, 50, 150][seed % 4]))
-    ids = np.arange(rng.integers(1, 4 * count + 3)) if seed % 3 else rng.integers(-(2**63), 2**63, 40)
+    ids = (
+        np.arange(rng.integers(1, 4 * count + 3)) if seed % 3 else rng.integers(-(2**63), 2**63, 40)
+    )
     longest = rng.choice([4, 8, 20])
     tracks = [rng.choice(ids, rng.integers(0, longest)).tolist() for _ in range(count)]
     options = {
@@ -56,7 +62,7 @@ def random_case(seed):
 
 
 def test_random_candidates_agree_with_the_definition(device):
-    for seed in range(3000):
+    for seed in range(CASES):
         tracks, fits, plain, options = random_case(seed)
         kept = tg.resolve_ambiguities(tracks, **fits, **options, device=device)
         expected = definitions.resolve_ambiguities(tracks, **plain, **options)

@@ -145,7 +145,9 @@ def test_lossy_indices_are_refused():
         tg.dwalk(np.uint64([[0], [2**64 - 1]]), [1], [1, 2])
 
 
-@pytest.mark.parametrize("clone", [copy.copy, copy.deepcopy, lambda x: pickle.loads(pickle.dumps(x))])
+@pytest.mark.parametrize(
+    "clone", [copy.copy, copy.deepcopy, lambda x: pickle.loads(pickle.dumps(x))]
+)
 def test_results_copy_and_pickle(event, clone):
     tracks = tg.dwalk(event.edge_index, event.scores, event.radius)
     assert clone(tracks).to_list() == tracks.to_list()

@@ -11,6 +11,7 @@ import numpy as np
 import pytest
 
 import trackgraph as tg
+from support import EMULATED
 
 ROOT = Path(__file__).resolve().parents[2]
 PAGES = [ROOT / "README.md", *sorted(ROOT.glob("docs/*.md"))]
@@ -31,13 +32,15 @@ def test_docstring_examples(tmp_path, monkeypatch):
     assert [f.__name__ for f in functions if ">>>" not in f.__doc__] == []
 
 
-@pytest.mark.parametrize("page", [p for p in PAGES if python_samples(p)], ids=lambda page: page.name)
+@pytest.mark.parametrize(
+    "page", [p for p in PAGES if python_samples(p)], ids=lambda page: page.name
+)
 def test_samples_in_the_docs(page, device, tmp_path, monkeypatch):
     """A page's samples run in order. Those that begin with "# On a GPU" need one."""
     monkeypatch.chdir(tmp_path)
     names = {}
     for sample in python_samples(page):
-        if device != "cpu" or not sample.startswith("# On a GPU"):
+        if (device != "cpu" and not EMULATED) or not sample.startswith("# On a GPU"):
             exec(compile(sample, page.name, "exec"), names)
     assert "tg" in names
 

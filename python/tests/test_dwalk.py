@@ -4,11 +4,12 @@ import pytest
 
 import definitions
 import trackgraph as tg
-from support import host, placed
+from support import CASES, host, placed
 
 EVENTS = {"clean": 1005, "loose": 1005, "tangled": 1069, "dense": 1069}
 
 
+@pytest.mark.large
 @pytest.mark.parametrize("name", EVENTS)
 def test_tracks_are_those_of_acts(data, device, name):
     edges = pq.read_table(data / f"events/{name}-edges.parquet")
@@ -43,13 +44,13 @@ def random_case(seed):
 
 def test_random_graphs_agree_with_the_definition(device):
     found = 0
-    for seed in range(3000):
+    for seed in range(CASES):
         arrays, options = random_case(seed)
         tracks = tg.dwalk(*arrays, **options, device=device)
         assert tracks.to_list() == definitions.dwalk(*arrays, **options), seed
         assert tracks.device == device, seed
         found += len(tracks)
-    assert found > 5000
+    assert found > 1.5 * CASES
 
 
 def test_a_start_uncovered_behind_a_zero_score_waits_its_turn(device):
@@ -96,14 +97,38 @@ GOOD = {"edge_index": [[0, 1], [1, 2]], "scores": [0.5, 0.5], "radius": [1.0, 2.
 @pytest.mark.parametrize(
     ("change", "error", "message"),
     [
-        ({"edge_index": [[0, 1], [1, 3]]}, ValueError, "edge_index[1, 1] is 3, but there are only 3 hits"),
-        ({"edge_index": [[-1, 1], [1, 9]]}, ValueError, "edge_index[0, 0] is -1, but positions start at 0"),
-        ({"edge_index": [[0, 2**40], [1, 2]]}, ValueError, "edge_index[0, 1] is 1099511627776, but"),
-        ({"edge_index": [[0, 1.5], [1, 2]]}, ValueError, "edge_index[0, 1] is 1.5, which is not an integer"),
-        ({"edge_index": [[0, 2.0**63], [1, 2]]}, ValueError, "which is not an integer that fits int64"),
+        (
+            {"edge_index": [[0, 1], [1, 3]]},
+            ValueError,
+            "edge_index[1, 1] is 3, but there are only 3 hits",
+        ),
+        (
+            {"edge_index": [[-1, 1], [1, 9]]},
+            ValueError,
+            "edge_index[0, 0] is -1, but positions start at 0",
+        ),
+        (
+            {"edge_index": [[0, 2**40], [1, 2]]},
+            ValueError,
+            "edge_index[0, 1] is 1099511627776, but",
+        ),
+        (
+            {"edge_index": [[0, 1.5], [1, 2]]},
+            ValueError,
+            "edge_index[0, 1] is 1.5, which is not an integer",
+        ),
+        (
+            {"edge_index": [[0, 2.0**63], [1, 2]]},
+            ValueError,
+            "which is not an integer that fits int64",
+        ),
         ({"edge_index": [[True] * 2] * 2}, TypeError, "edge_index[0] must hold integers"),
         ({"edge_index": [[0, 1]] * 3}, ValueError, "must have shape (2, E); transpose it"),
-        ({"scores": [0.5, 2.5]}, ValueError, "scores[1] is 2.5, which is outside [0, 1]; was the sigmoid"),
+        (
+            {"scores": [0.5, 2.5]},
+            ValueError,
+            "scores[1] is 2.5, which is outside [0, 1]; was the sigmoid",
+        ),
         ({"scores": [np.nan, 0.5]}, ValueError, "scores[0] is NaN"),
         ({"scores": [0.5]}, ValueError, "scores has 1 entries, but there are 2 edges"),
         ({"scores": [[0.5, 0.5]] * 2}, ValueError, "scores has shape (2, 2)"),
@@ -112,7 +137,7 @@ GOOD = {"edge_index": [[0, 1], [1, 2]], "scores": [0.5, 0.5], "radius": [1.0, 2.
         ({"hit_ids": [1, 2]}, ValueError, "hit_ids has 2 entries, but there are 3 hits"),
         ({"hit_ids": [1.0, 2.0, 3.0]}, TypeError, "hit_ids must hold integers"),
     ],
-)  # fmt: skip
+)
 def test_bad_arrays_are_named(device, change, error, message):
     with pytest.raises(error) as raised:
         tg.dwalk(**{name: placed(device, a) for name, a in (GOOD | change).items()})

@@ -10,7 +10,7 @@ import pytest
 import trackgraph as tg
 from trackgraph import _arrays
 
-pytestmark = pytest.mark.gpu
+pytestmark = [pytest.mark.gpu, pytest.mark.hardware]
 
 
 @pytest.fixture
@@ -104,7 +104,9 @@ def test_a_result_is_not_reused_while_another_stream_reads_it(torch, tensors, ex
 
 @pytest.mark.parametrize("device", ["auto", "cpu"])
 @pytest.mark.parametrize("producer", ["torch", "dlpack", "cupy"])
-def test_a_tensor_from_a_busy_side_stream_is_awaited(torch, cupy, tensors, expected, producer, device):
+def test_a_tensor_from_a_busy_side_stream_is_awaited(
+    torch, cupy, tensors, expected, producer, device
+):
     edges, scores, radius = tensors
     late = torch.zeros_like(scores)
     tg.dwalk(*tensors)

@@ -51,6 +51,7 @@ def quadratic_event(n=300_000):
     return (source, target), scores, radius
 
 
+@pytest.mark.large
 def test_ctrl_c_stops_a_call_that_would_take_many_minutes(device):
     arrays = quadratic_event()
     threading.Timer(0.7, os.kill, [os.getpid(), signal.SIGINT]).start()
@@ -86,6 +87,7 @@ def test_a_child_forked_later_reads_results_but_is_told_to_spawn(device):
     assert "'spawn'" in refusal
 
 
+@pytest.mark.large
 def test_sixteen_threads_get_their_own_answers(device):
     events = [tg.simulate_event(particles=100 + 20 * seed, seed=seed) for seed in range(16)]
 

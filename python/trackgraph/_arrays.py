@@ -176,7 +176,9 @@ def _packed(name: str, array: NDArray[Any]) -> NDArray[Any]:
     if array.dtype in _HOST_DTYPES and flags.c_contiguous and flags.aligned:
         return array
     if array.dtype.kind == "O":
-        return as_array(name, array.tolist())
+        array = _from_numbers(name, array.tolist())
+        if array.ndim != 1:
+            raise TypeError(f"{name} must hold numbers, not lists")
     if array.dtype.kind not in "biuf":
         raise TypeError(f"{name} must hold real numbers, not {array.dtype}")
     dtype = array.dtype.newbyteorder("=")

@@ -118,7 +118,7 @@ def section(array: Array, first: int, limit: int) -> Array:
 
 
 def settled(array: NDArray[Any] | GpuView) -> Array:
-    """Make an input fit to keep: contiguous, complete, and tied to no stream that may be destroyed."""
+    """Make an input fit to keep: contiguous, complete, and tied to no stream."""
     if not isinstance(array, GpuView):
         return array
     if array.strides[0] != _elements.SIZES[array.element] and array.shape[0] > 1:

@@ -42,7 +42,7 @@ class Event(Summarised):
 
 def simulate_event(
     *,
-    particles: int = 10_000,
+    particles: int = 9_500,
     noise: float = 0.2,
     false_edges: float = 0.12,
     candidates: float = 3.0,
@@ -85,5 +85,6 @@ def simulate_event(
         _options.real("candidates", candidates),
     )
     *hits, ends, scores, truth, offsets, entries, pvalue, chi2, ndf = columns
-    fields = *hits, ends.reshape(2, len(scores)), scores, truth
-    return Event(*fields, Tracks._of(offsets, entries, None, None, "cpu"), pvalue, chi2, ndf)
+    tracks = Tracks._of(offsets, entries, None, None, "cpu")
+    fields = *hits, ends.reshape(2, len(scores)), scores, truth, tracks, pvalue, chi2, ndf
+    return Event(*fields)

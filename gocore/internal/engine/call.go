@@ -80,8 +80,13 @@ func (c *Call) Err() error {
 // Interrupted is for long loops, which pass it a count of their steps. It looks at the context
 // only now and then.
 func (c *Call) Interrupted(step int) bool {
-	return step&(1<<16-1) == 0 && c.Err() != nil
+	return uint16(step) == 0 && c.failed()
 }
+
+// failed is apart so that Interrupted is inlined.
+//
+//go:noinline
+func (c *Call) failed() bool { return c.Err() != nil }
 
 // Context returns the call's context.
 func (c *Call) Context() context.Context { return c.ctx }

@@ -32,7 +32,7 @@ func Type(format string, args ...any) error {
 	return New(gocore.ErrInvalidType, format, args...)
 }
 
-// Recover, when deferred, turns a panic into an error.
+// Recover turns a panic into an error. It must be deferred.
 func Recover(err *error) {
 	if cause := recover(); cause != nil {
 		*err = New(gocore.ErrInternal, "internal error: %v\n%s", cause, debug.Stack())

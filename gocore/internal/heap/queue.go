@@ -71,5 +71,8 @@ func (q *Queue) Pop() (least Entry) {
 	return least
 }
 
+// Upcoming returns up to count entries that will come out soon.
+func (q *Queue) Upcoming(count int) []Entry { return q.sorted[:min(count, len(q.sorted))] }
+
 // Push adds an entry.
 func (q *Queue) Push(entry Entry) { q.later = q.later.Push(entry) }

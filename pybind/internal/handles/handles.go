@@ -38,8 +38,8 @@ func Get[T Closer](handle int64) (T, error) {
 	return value, nil
 }
 
-// Release closes a handle's value, if it still has one.
-func Release(handle int64) {
+// Release closes a handle's value, and reports whether it had one.
+func Release(handle int64) bool {
 	mu.Lock()
 	value := values[handle]
 	delete(values, handle)
@@ -47,4 +47,5 @@ func Release(handle int64) {
 	if value != nil {
 		value.Close()
 	}
+	return value != nil
 }

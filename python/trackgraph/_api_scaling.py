@@ -1,0 +1,3 @@
+"""The public names for batches, folders and clusters."""
+
+__all__: list[str] = []

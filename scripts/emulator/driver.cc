@@ -1,0 +1,140 @@
+// The CUDA driver calls that gocore/internal/driver makes. All work happens at once, in order.
+#include <dlfcn.h>
+
+#include <cstdlib>
+#include <cstring>
+#include <map>
+#include <mutex>
+#include <string>
+
+#include "threads.h"
+
+namespace {
+
+enum Status { success = 0, invalid_value = 1, out_of_memory = 2, no_device = 100, not_found = 500 };
+
+constexpr size_t capacity = size_t{4} << 30;
+
+// Arguments that do not fit the registers are passed on the stack, so a longer struct will do.
+struct Arguments {
+  char bytes[1024];
+};
+
+struct Kernel {
+  void (*function)(Arguments);
+  size_t argument_size;
+};
+
+std::mutex mutex;
+std::map<char*, size_t> allocations;
+size_t allocated;
+long allocations_until_failure = -1;
+
+template <class T>
+int give(T* result, T value) {
+  *result = value;
+  return success;
+}
+
+}  // namespace
+
+extern "C" {
+
+// For tests: the allocation after this many more fails. Returns how many of the last were left.
+long emulatorFailAllocation(long after) {
+  const std::lock_guard lock(mutex);
+  std::swap(after, allocations_until_failure);
+  return after;
+}
+
+int cuInit() {
+  const char* visible = std::getenv("CUDA_VISIBLE_DEVICES");
+  return visible && !*visible ? no_device : success;
+}
+
+int cuDriverGetVersion(int* version) {
+  const char* pretended = std::getenv("TRACKGRAPH_EMULATED_VERSION");
+  return give(version, pretended ? std::atoi(pretended) : 12040);
+}
+
+int cuDeviceGetAttribute(int* value, int attribute) {
+  constexpr int multiprocessors = 16, capability_major = 75;
+  return give(value, attribute == multiprocessors ? 2 : attribute == capability_major ? 7 : 0);
+}
+
+int cuMemAlloc_v2(char** address, size_t size) {
+  const std::lock_guard lock(mutex);
+  if (allocations_until_failure >= 0 && allocations_until_failure-- == 0) return out_of_memory;
+  if (size > capacity - allocated) return out_of_memory;
+  *address = static_cast<char*>(std::aligned_alloc(256, size));
+  std::memset(*address, 0xA5, size);  // Nothing may rely on new memory being zero.
+  allocated += allocations[*address] = size;
+  return success;
+}
+
+int cuMemFree_v2(char* address) {
+  const std::lock_guard lock(mutex);
+  allocated -= allocations.at(address);
+  allocations.erase(address);
+  std::free(address);
+  return success;
+}
+
+int cuMemGetInfo_v2(size_t* free, size_t* total) {
+  const std::lock_guard lock(mutex);
+  *total = capacity;
+  return give(free, capacity - allocated);
+}
+
+int cuPointerGetAttribute(int* ordinal, int, char* address) {
+  const std::lock_guard lock(mutex);
+  auto block = allocations.upper_bound(address);
+  if (block == allocations.begin()) return invalid_value;
+  --block;
+  return address < block->first + block->second ? give(ordinal, 0) : invalid_value;
+}
+
+int cuModuleGetFunction(Kernel** kernel, const std::string* ptx, const char* name) {
+  static void* const self = dlopen("libcuda.so.1", RTLD_NOW);
+  const std::string parameter = std::string(" ") + name + "_param_0[";
+  const size_t at = ptx->find(parameter);
+  void* function = dlsym(self, name);
+  if (at == std::string::npos || !function) return not_found;
+  return give(kernel, new Kernel{reinterpret_cast<void (*)(Arguments)>(function),
+                                 std::stoul(ptx->substr(at + parameter.size(), 8))});
+}
+
+int cuLaunchKernel(const Kernel* kernel, unsigned blocks, unsigned, unsigned, unsigned, unsigned,
+                   unsigned, unsigned, void*, void** parameters) {
+  Arguments arguments;
+  std::memcpy(&arguments, parameters[0], kernel->argument_size);
+  emulator::run_grid(blocks, [&] { kernel->function(arguments); });
+  return success;
+}
+
+decltype(cuLaunchKernel) cuLaunchCooperativeKernel __attribute__((alias("cuLaunchKernel")));
+
+// clang-format off
+int cuGetErrorName(int, const char** name) { return give(name, +"CUDA_ERROR"); }
+int cuGetErrorString(int, const char** text) { return give(text, +"emulated"); }
+int cuDeviceGetCount(int* count) { return give(count, 1); }
+int cuDeviceGet(int* device) { return give(device, 0); }
+int cuDeviceGetName(char* name) { std::strcpy(name, "emulated GPU"); return success; }
+int cuDeviceTotalMem_v2(size_t* size) { return give(size, capacity); }
+int cuDevicePrimaryCtxRetain(long* context) { return give(context, 1L); }
+int cuStreamCreate(long* stream) { return give(stream, 3L); }
+int cuEventCreate(long* event) { return give(event, 1L); }
+int cuMemHostAlloc(void** memory, size_t size) { return give(memory, std::malloc(size)); }
+int cuMemcpyAsync(void* to, void* from, size_t size) { std::memcpy(to, from, size); return success; }
+int cuMemsetD8Async(void* to, char value, size_t size) { std::memset(to, value, size); return success; }
+int cuModuleLoadData(std::string** module, const char* ptx) { return give(module, new std::string(ptx)); }
+int cuFuncGetAttribute(unsigned* threads) { return give(threads, emulator::block_threads); }
+int cuOccupancyMaxActiveBlocksPerMultiprocessor(int* blocks) { return give(blocks, 1); }
+int cuCtxPushCurrent_v2() { return success; }
+int cuCtxPopCurrent_v2() { return success; }
+int cuCtxSynchronize() { return success; }
+int cuStreamWaitEvent() { return success; }
+int cuEventRecord() { return success; }
+int cuEventQuery() { return success; }
+// clang-format on
+}
