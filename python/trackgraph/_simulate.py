@@ -86,5 +86,14 @@ def simulate_event(
     )
     *hits, ends, scores, truth, offsets, entries, pvalue, chi2, ndf = columns
     tracks = Tracks._of(offsets, entries, None, None, "cpu")
-    fields = *hits, ends.reshape(2, len(scores)), scores, truth, tracks, pvalue, chi2, ndf
+    fields: tuple[Any, ...] = (
+        *hits,
+        ends.reshape(2, len(scores)),
+        scores,
+        truth,
+        tracks,
+        pvalue,
+        chi2,
+        ndf,
+    )
     return Event(*fields)
