@@ -53,25 +53,6 @@ var Resolve = Kernel[ResolveArgs]{Module: "ambiguity", Name: "resolve", Cooperat
 
 // From array.cu.
 
-type Element int32
-
-const (
-	ElementAbsent   Element = 0
-	ElementBoolean  Element = 1
-	ElementInt8     Element = 2
-	ElementInt16    Element = 3
-	ElementInt32    Element = 4
-	ElementInt64    Element = 5
-	ElementUint8    Element = 6
-	ElementUint16   Element = 7
-	ElementUint32   Element = 8
-	ElementUint64   Element = 9
-	ElementFloat16  Element = 10
-	ElementBfloat16 Element = 11
-	ElementFloat32  Element = 12
-	ElementFloat64  Element = 13
-)
-
 type ConvertArgs struct {
 	From     Ptr[uint8]
 	To       Ptr[byte]
@@ -94,7 +75,54 @@ type GatherArgs struct {
 var Convert = Kernel[ConvertArgs]{Module: "array", Name: "convert", Cooperative: false}
 var Gather = Kernel[GatherArgs]{Module: "array", Name: "gather", Cooperative: false}
 
+// From bfs.cu.
+
+type BfsArgs struct {
+	Grid     GridLink
+	Out      Rows
+	In       Rows
+	Frontier FrontierMemory
+	Visited  Ptr[uint32]
+	Hops     Ptr[int32]
+	Source   int32
+	MaxDepth int32
+}
+
+type BfsTreeArgs struct {
+	Grid         GridLink
+	Out          Rows
+	Hubs         PieceList
+	Hops         Ptr[int32]
+	Predecessors Ptr[uint32]
+}
+
+var Bfs = Kernel[BfsArgs]{Module: "bfs", Name: "bfs", Cooperative: true}
+var BfsTree = Kernel[BfsTreeArgs]{Module: "bfs", Name: "bfs_tree", Cooperative: true}
+
 // From block.cuh.
+
+// From degrees.cu.
+
+const WordsPerRank = 4
+
+type DegreesArgs struct {
+	Offsets     Ptr[int64]
+	Stored      Ptr[int32]
+	FirstStored int32
+	StoredCount int32
+	Mask        Ptr[uint64]
+	Ranks       Ptr[int64]
+	Loops       Ptr[int32]
+	Vertices    Integers
+	FirstVertex int64
+	Count       int64
+	VertexCount int32
+	Degrees     Ptr[int64]
+	Total       Ptr[uint64]
+	Mailbox     Ptr[Mailbox]
+}
+
+var Degrees = Kernel[DegreesArgs]{Module: "degrees", Name: "degrees", Cooperative: false}
 
 // From dwalk.cu.
 
@@ -131,6 +159,91 @@ type DWalkArgs struct {
 }
 
 var Dwalk = Kernel[DWalkArgs]{Module: "dwalk", Name: "dwalk", Cooperative: true}
+
+// From element.cuh.
+
+type Element int32
+
+const (
+	ElementAbsent   Element = 0
+	ElementBoolean  Element = 1
+	ElementInt8     Element = 2
+	ElementInt16    Element = 3
+	ElementInt32    Element = 4
+	ElementInt64    Element = 5
+	ElementUint8    Element = 6
+	ElementUint16   Element = 7
+	ElementUint32   Element = 8
+	ElementUint64   Element = 9
+	ElementFloat16  Element = 10
+	ElementBfloat16 Element = 11
+	ElementFloat32  Element = 12
+	ElementFloat64  Element = 13
+)
+
+// From frontier.cuh.
+
+type FrontierMemory struct {
+	Pieces   Ptr[Piece]
+	Sizes    Ptr[uint32]
+	Capacity int64
+}
+
+// From graph_build.cu.
+
+type EdgeEnds struct {
+	Source Integers
+	Target Integers
+	Count  int64
+}
+
+type IdRangeArgs struct {
+	Grid GridLink
+	Ends EdgeEnds
+}
+
+type RenumberArgs struct {
+	Grid      GridLink
+	Ends      EdgeEnds
+	Sortable  Sortable
+	Ids       Ptr[int64]
+	Positions Ptr[int32]
+}
+
+type BuildRowsArgs struct {
+	Grid        GridLink
+	Ends        EdgeEnds
+	Weights     Rows
+	Sortable    Sortable
+	VertexCount int32
+	Symmetric   bool
+	KeepRepeats bool
+	Offsets     Ptr[int64]
+	Targets     Ptr[int32]
+	ArcWeights  Ptr[byte]
+}
+
+type ListEdgesArgs struct {
+	Grid      GridLink
+	Rows      Rows
+	Symmetric bool
+	Sources   Ptr[int32]
+	Targets   Ptr[int32]
+	Weights   Ptr[byte]
+}
+
+type SurveyArgs struct {
+	Grid  GridLink
+	Rows  Rows
+	Hubs  PieceList
+	Loops Ptr[int32]
+}
+
+var IdRange = Kernel[IdRangeArgs]{Module: "graph_build", Name: "id_range", Cooperative: true}
+var Renumber = Kernel[RenumberArgs]{Module: "graph_build", Name: "renumber", Cooperative: true}
+var BuildRows = Kernel[BuildRowsArgs]{Module: "graph_build", Name: "build_rows", Cooperative: true}
+var ListEdges = Kernel[ListEdgesArgs]{Module: "graph_build", Name: "list_edges", Cooperative: true}
+var Survey = Kernel[SurveyArgs]{Module: "graph_build", Name: "survey", Cooperative: true}
 
 // From grid.cuh.
 
@@ -222,4 +335,108 @@ type Reals struct {
 	Wide bool
 }
 
+// From pagerank.cu.
+
+type PageRankArgs struct {
+	Grid          GridLink
+	Out           Rows
+	In            Rows
+	OutHubs       PieceList
+	InHubs        PieceList
+	HubSums       Ptr[float64]
+	Restart       Ptr[float64]
+	Ranks         Ptr[byte]
+	Portions      Ptr[byte]
+	Shares        Ptr[byte]
+	Alpha         float64
+	Tolerance     float64
+	MaxIterations int32
+}
+
+var PageRankFloat32 = Kernel[PageRankArgs]{Module: "pagerank", Name: "page_rank_float32", Cooperative: true}
+var PageRankFloat64 = Kernel[PageRankArgs]{Module: "pagerank", Name: "page_rank_float64", Cooperative: true}
+
+// From rows.cuh.
+
+const PieceArcs = 512
+
+type Rows struct {
+	Offsets     Ptr[int64]
+	Targets     Ptr[int32]
+	Weights     Ptr[byte]
+	Mask        Ptr[uint64]
+	ArcCount    int64
+	VertexCount int32
+	WeightType  Element
+}
+
+type Piece struct {
+	First  int64
+	Vertex int32
+	Count  int32
+}
+
+// This compiles only while alignas adds no padding.
+var _ [0]byte = [unsafe.Sizeof(Piece{}) % 16]byte{}
+
+type PieceList struct {
+	Pieces Ptr[Piece]
+	Size   Ptr[uint32]
+}
+
+// From sort.cuh.
+
+const Radix = 256
+
+const MaxSortingWarps = 8192
+
+type Sortable struct {
+	Keys        Ptr[uint64]
+	SpareKeys   Ptr[uint64]
+	Values      Ptr[float64]
+	SpareValues Ptr[float64]
+	Bins        Ptr[int64]
+	Count       int64
+}
+
+// From sssp.cu.
+
+type SsspArgs struct {
+	Grid      GridLink
+	Out       Rows
+	Near      FrontierMemory
+	Far       Ptr[int32]
+	FarSizes  Ptr[uint32]
+	QueuedIn  Ptr[uint32]
+	Distances Ptr[byte]
+	Widened   Ptr[float64]
+	Delta     float64
+	Source    int32
+}
+
+type TightArcsArgs struct {
+	Grid      GridLink
+	Out       Rows
+	Hubs      PieceList
+	Distances Reals
+	Tight     Ptr[uint32]
+}
+
+var SsspUint32 = Kernel[SsspArgs]{Module: "sssp", Name: "sssp_uint32", Cooperative: true}
+var SsspFloat32 = Kernel[SsspArgs]{Module: "sssp", Name: "sssp_float32", Cooperative: true}
+var SsspFloat64 = Kernel[SsspArgs]{Module: "sssp", Name: "sssp_float64", Cooperative: true}
+var TightArcs = Kernel[TightArcsArgs]{Module: "sssp", Name: "tight_arcs", Cooperative: true}
+
 // From union_find.cuh.
+
+// From weak_components.cu.
+
+type WeakComponentsArgs struct {
+	Grid      GridLink
+	Out       Rows
+	Hubs      PieceList
+	Labels    Ptr[int32]
+	Symmetric bool
+}
+
+var WeakComponents = Kernel[WeakComponentsArgs]{Module: "weak_components", Name: "weak_components", Cooperative: true}

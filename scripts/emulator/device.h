@@ -42,6 +42,7 @@ inline int64_t __double_as_longlong(double x) { return same_bits<int64_t>(x); }
 inline double __longlong_as_double(int64_t x) { return same_bits<double>(x); }
 inline float __fdiv_rn(float a, float b) { return a / b; }
 inline int __popc(uint32_t x) { return __builtin_popcount(x); }
+inline int __popcll(uint64_t x) { return __builtin_popcountll(x); }
 inline int __ffs(uint32_t x) { return __builtin_ffs(x); }
 inline void __threadfence() { __atomic_thread_fence(__ATOMIC_SEQ_CST); }
 inline void __syncthreads() { emulator::sync_threads(blockDim.x); }
@@ -107,6 +108,12 @@ struct thread_block_tile {
   uint32_t ballot(bool flag) const {
     uint32_t bits = 0, lane = 0;
     for (const bool set : values(flag)) bits |= uint32_t{set} << lane++;
+    return bits;
+  }
+
+  uint32_t match_any(int32_t value) const {
+    uint32_t bits = 0, lane = 0;
+    for (const int32_t other : values(value)) bits |= uint32_t{other == value} << lane++;
     return bits;
   }
 

@@ -1,10 +1,12 @@
 package engine
 
 import (
+	"errors"
 	"math"
 	"slices"
 
 	"github.com/trackgraph/trackgraph/cuda"
+	"github.com/trackgraph/trackgraph/gocore"
 	"github.com/trackgraph/trackgraph/gocore/internal/fault"
 	"github.com/trackgraph/trackgraph/gocore/internal/mem"
 )
@@ -29,6 +31,17 @@ func (c *Call) Input(name string, a mem.Array, types ...mem.Type) mem.Array {
 	default:
 		return c.convertOnHost(name, a, to)
 	}
+}
+
+// TryInput is Input for one type, but a value that does not fit gives false and not an error.
+func (c *Call) TryInput(a mem.Array, to mem.Type) (mem.Array, bool) {
+	before := c.err
+	converted := c.Input("", a, to)
+	if before == nil && errors.Is(c.err, gocore.ErrInvalidValue) {
+		c.err = nil
+		return mem.Array{}, false
+	}
+	return converted, true
 }
 
 // Indices is Input for int32 or int64.
@@ -73,6 +86,9 @@ func (c *Call) contiguous(a mem.Array) mem.Array {
 
 // Copy returns a contiguous copy of an array, on the same side.
 func (c *Call) Copy(a mem.Array) mem.Array {
+	if !a.Present() {
+		return a
+	}
 	if a.GPU() != nil {
 		return c.gatherOnGPU(a, mem.Array{}, a.Len())
 	}
@@ -104,6 +120,26 @@ func (c *Call) gatherOnGPU(values, positions mem.Array, count int) mem.Array {
 		Count: int64(count), Stride: int64(values.Stride()), ElementSize: int32(values.Type().Size()),
 	})
 	return gathered
+}
+
+// Shrink returns an array's first elements, in less memory if that saves much.
+func (c *Call) Shrink(a mem.Array, length int) mem.Array {
+	switch {
+	case !a.Present():
+		return a
+	case length < a.Len()-a.Len()/64:
+		return c.Copy(a.Sub(0, length))
+	default:
+		return a.Sub(0, length)
+	}
+}
+
+// Here is ToGPU or ToHost, for the side that does the work.
+func (c *Call) Here(a mem.Array) mem.Array {
+	if c.onGPU {
+		return c.ToGPU(a)
+	}
+	return c.ToHost(a)
 }
 
 // ToGPU returns the array itself if it is on the GPU or absent, and otherwise an uploaded copy.

@@ -22,10 +22,11 @@ type Call struct {
 	target Target
 	err    error
 
-	home  *gpu.GPU // where results go, or nil for the host
-	gpu   *gpu.GPU // where any GPU work is queued
-	onGPU bool
-	lane  *gpu.Lane
+	home     *gpu.GPU // where results go, or nil for the host
+	gpu      *gpu.GPU // where any GPU work is queued
+	onGPU    bool
+	lane     *gpu.Lane
+	detached bool
 
 	temporaries, results []mem.Array
 }
@@ -51,9 +52,35 @@ func Run[Result any](ctx context.Context, dev *Device, work func(*Call) (Result,
 	return result, nil
 }
 
+// Within runs part of a call as a call of its own, with the same settings and an automatic device.
+func Within[Result any](c *Call, work func(*Call) (Result, error)) (Result, error) {
+	if err := c.Err(); err != nil {
+		return *new(Result), err
+	}
+	target := c.target
+	target.Auto, target.GPU = true, nil
+	return Run(c.ctx, NewDevice(target), work)
+}
+
+// OnHost is Within on the CPU. Its arrays are garbage-collected, so they all outlive it.
+func OnHost[Result any](c *Call, work func(*Call) (Result, error)) (Result, error) {
+	if err := c.Err(); err != nil {
+		return *new(Result), err
+	}
+	return Run(c.ctx, NewDevice(Target{Threads: c.target.Threads}), work)
+}
+
+// LeaveRunning lets the call return before its GPU work has ended, if that is on the caller's
+// stream and uses no memory of the call's own.
+func (c *Call) LeaveRunning() {
+	c.detached = len(c.target.Streams) > 0 && len(c.temporaries) == 0
+}
+
 func (c *Call) finish() error {
 	if c.lane != nil {
-		c.Fail(c.lane.Wait(c.ctx))
+		if !c.detached {
+			c.Fail(c.lane.Wait(c.ctx))
+		}
 		c.lane.Release()
 	}
 	for _, a := range c.temporaries {
@@ -116,6 +143,14 @@ func (c *Call) Locate(inputs ...mem.Array) {
 	}
 }
 
+// Admit is Locate for further inputs, which decide neither where the call runs nor where its
+// results go.
+func (c *Call) Admit(inputs ...mem.Array) {
+	home, onGPU := c.home, c.onGPU
+	c.Locate(inputs...)
+	c.home, c.onGPU = home, onGPU
+}
+
 // Offload lets an automatic device move host input to a GPU, if its size is at least breakEven.
 // Starting the driver takes as long as thousands of such calls, so a cold GPU needs that much more.
 func (c *Call) Offload(size, breakEven int) {
@@ -159,6 +194,18 @@ func (c *Call) Result(a mem.Array) mem.Array {
 func (c *Call) Keep(a mem.Array) mem.Array {
 	c.results = append(c.results, a)
 	return a
+}
+
+// New is NewHost or NewGPU, for the side that does the work. The type Absent gives no array.
+func (c *Call) New(t mem.Type, length int) mem.Array {
+	switch {
+	case t == mem.Absent:
+		return mem.Array{}
+	case c.onGPU:
+		return c.NewGPU(t, length)
+	default:
+		return c.NewHost(t, length)
+	}
 }
 
 // NewHost returns a host array that may become a result. Its contents are undefined.

@@ -30,11 +30,22 @@ func Launch[Args any](c *Call, kernel cuda.Kernel[Args], threads int, args Args)
 	}
 }
 
-// Fill queues setting every byte of a GPU array.
+// Fill queues setting every byte of an array.
 func (c *Call) Fill(a mem.Array, value byte) {
-	if c.ready() {
+	if a.GPU() == nil {
+		for i, bytes := 0, a.Bytes(); i < len(bytes); i++ {
+			bytes[i] = value
+		}
+	} else if a.Len() > 0 && c.ready() {
 		c.Fail(c.lane.Fill(a.Address(), value, a.Len()*a.Type().Size()))
 	}
+}
+
+// Filled is New with every byte set.
+func (c *Call) Filled(t mem.Type, length int, value byte) mem.Array {
+	a := c.New(t, length)
+	c.Fill(a, value)
+	return a
 }
 
 // Wait waits for the queued work, and returns what its last kernel reported.

@@ -36,6 +36,8 @@ type Call struct {
 	imported []arrow.Array
 	outputs  []array.Array
 	values   []any
+	streams  []uintptr
+	handed   []int64
 }
 
 // Serve runs work on the frame at an address, and returns the reply that reply.go describes.
@@ -68,12 +70,29 @@ func (c *Call) ReturnIfNew(output, input array.Array) {
 	c.Return(output)
 }
 
+// Hand returns a handle for Python to take over, which is released if the call fails after all.
+func (c *Call) Hand(value handles.Closer) int64 {
+	c.handed = append(c.handed, handles.New(value))
+	return c.handed[len(c.handed)-1]
+}
+
+// Host returns the CPU, with the call's streams and allocator.
+func (c *Call) Host() *device.Device { return c.configure(device.CPU()) }
+
+func (c *Call) configure(dev *device.Device) *device.Device {
+	dev = dev.WithAllocator(allocator).WithThreads(int(c.header.threads))
+	if len(c.streams) > 0 {
+		dev = dev.WithStream(c.streams[0], c.streams[1:]...)
+	}
+	return dev
+}
+
 // Report hands values to Python as JSON.
 func (c *Call) Report(values ...any) { c.values = append(c.values, values...) }
 
 // Clone copies a slice into C memory, for results that the engine made on Go's heap.
 func Clone[T array.Element](c *Call, values []T) error {
-	clone, err := array.Of(values).Copy(c.Context, device.CPU().WithAllocator(allocator))
+	clone, err := array.Of(values).Copy(c.Context, c.Host())
 	c.Return(clone)
 	return err
 }
@@ -90,24 +109,20 @@ func (c *Call) open(deviceName string) error {
 	}
 	slots, _ := c.slots()
 	c.In = make([]array.Array, len(slots))
-	var streams []uintptr
 	for i := range slots {
 		var err error
 		if c.In[i], err = c.take(&slots[i]); err != nil {
 			return err
 		}
-		if stream := uintptr(slots[i].token); stream != 0 && !slices.Contains(streams, stream) {
-			streams = append(streams, stream)
+		if stream := uintptr(slots[i].token); stream != 0 && !slices.Contains(c.streams, stream) {
+			c.streams = append(c.streams, stream)
 		}
 	}
 	dev, err := device.Open(deviceName)
 	if err != nil {
 		return err
 	}
-	c.Device = dev.WithAllocator(allocator).WithThreads(int(c.header.threads))
-	if len(streams) > 0 {
-		c.Device = c.Device.WithStream(streams[0], streams[1:]...)
-	}
+	c.Device = c.configure(dev)
 	return nil
 }
 
@@ -159,10 +174,14 @@ func (c *Call) export() error {
 			exported.Release()
 		}
 	}
+	c.handed = nil
 	return nil
 }
 
 func (c *Call) release() {
+	for _, handle := range c.handed {
+		handles.Release(handle)
+	}
 	for _, output := range c.outputs {
 		output.Close()
 	}

@@ -1,0 +1,200 @@
+package graph
+
+import (
+	"math/bits"
+	"slices"
+
+	"github.com/trackgraph/trackgraph/gocore/internal/engine"
+	"github.com/trackgraph/trackgraph/gocore/internal/mem"
+)
+
+// edgeGrain is the number of edges that a CPU thread takes at a time.
+const edgeGrain = 1 << 18
+
+func highestOnCPU(c *engine.Call, ids mem.Array) uint64 {
+	if ids = c.ToHost(ids); ids.Type() == mem.Int32 {
+		return highest(c, mem.Slice[int32](ids))
+	}
+	return highest(c, mem.Slice[int64](ids))
+}
+
+// highest compares ids as unsigned, so that a negative one shows too.
+func highest[ID int32 | int64](c *engine.Call, ids []ID) uint64 {
+	found := make([]uint64, c.Threads())
+	c.For(len(ids), edgeGrain, func(worker, first, limit int) {
+		most := found[worker]
+		for _, id := range ids[first:limit] {
+			most = max(most, uint64(id))
+		}
+		found[worker] = most
+	})
+	return slices.Max(found)
+}
+
+// accumulate turns counts into where each begins, and returns their sum.
+func accumulate(counts []int64) (total int64) {
+	for i, count := range counts {
+		counts[i], total = total, total+count
+	}
+	return total
+}
+
+type arc struct{ source, target int32 }
+
+// bands is a list of arcs, grouped by ranges of sources whose rows fit a processor's cache.
+type bands struct {
+	shift   int     // a source's band is source >> shift
+	starts  []int64 // where each band begins, and where the last one ends
+	arcs    []arc
+	weights []float64
+}
+
+// buildRowsOnCPU sorts in two steps, neither of which needs atomics: into bands, and then each band
+// into rows.
+func buildRowsOnCPU(c *engine.Call, l edgeList, vertices int, symmetric, keepRepeats bool) rows {
+	source := mem.Slice[int32](c.Input("source", c.ToHost(l.source), mem.Int32))
+	target := mem.Slice[int32](c.Input("target", c.ToHost(l.target), mem.Int32))
+	r := rows{offsets: c.NewHost(mem.Int64, vertices+1)}
+	b := intoBands(c, source, target, weightsOf(c.ToHost(l.weights)), vertices, symmetric)
+	if c.Err() != nil {
+		return rows{}
+	}
+	offsets := mem.Slice[int64](r.offsets)
+	clear(offsets)
+	sorters := make([]bandSorter, c.Threads())
+	c.For(len(b.starts)-1, 1, func(worker, band, _ int) {
+		degrees := offsets[min(band<<b.shift, vertices):min((band+1)<<b.shift, vertices)]
+		sorters[worker].sort(&b, band, degrees, keepRepeats)
+	})
+
+	arcs := int(accumulate(offsets))
+	r.targets, r.weights = c.NewHost(mem.Int32, arcs), c.New(l.weights.Type(), arcs)
+	targets, weights := mem.Slice[int32](r.targets), weightsOf(r.weights)
+	c.For(len(b.starts)-1, 1, func(_, band, _ int) {
+		from := b.starts[band]
+		for to := offsets[min(band<<b.shift, vertices)]; to < offsets[min((band+1)<<b.shift, vertices)]; to++ {
+			if targets[to] = b.arcs[from].target; b.weights != nil {
+				weights.set(to, b.weights[from])
+			}
+			from++
+		}
+	})
+	return r
+}
+
+func intoBands(c *engine.Call, source, target []int32, w weights, vertices int, symmetric bool) bands {
+	const bandBits = 10
+	b := bands{shift: max(bits.Len(uint(vertices))-bandBits, 0)}
+	count, pieces := vertices>>b.shift+1, (len(source)+edgeGrain-1)/edgeGrain
+	places := make([]int64, pieces*count) // by piece, then band
+	c.For(len(source), edgeGrain, func(_, first, limit int) {
+		place := places[first/edgeGrain*count:]
+		for i := first; i < limit; i++ {
+			if place[source[i]>>b.shift]++; symmetric && source[i] != target[i] {
+				place[target[i]>>b.shift]++
+			}
+		}
+	})
+	b.starts = make([]int64, count+1)
+	total := int64(0)
+	for band := range count {
+		for i := band; i < len(places); i += count {
+			places[i], total = total, total+places[i]
+		}
+		b.starts[band+1] = total
+	}
+	if b.arcs = make([]arc, total); w.kind != mem.Absent {
+		b.weights = make([]float64, total)
+	}
+	c.For(len(source), edgeGrain, func(_, first, limit int) {
+		place := places[first/edgeGrain*count:]
+		add := func(a arc, edge int) {
+			at := &place[a.source>>b.shift]
+			if b.arcs[*at] = a; b.weights != nil {
+				b.weights[*at] = w.at(int64(edge))
+			}
+			*at++
+		}
+		for i := first; i < limit; i++ {
+			if add(arc{source[i], target[i]}, i); symmetric && source[i] != target[i] {
+				add(arc{target[i], source[i]}, i)
+			}
+		}
+	})
+	return b
+}
+
+// bandSorter is one thread's scratch.
+type bandSorter struct {
+	keys    []uint64 // (target, place in the band), so that repeats stay in input order
+	weights []float64
+}
+
+// sort leaves a band's merged rows at its beginning, and counts them in degrees.
+func (s *bandSorter) sort(b *bands, band int, degrees []int64, keepRepeats bool) {
+	arcs, firstVertex := b.arcs[b.starts[band]:b.starts[band+1]], int32(band<<b.shift)
+	for _, a := range arcs {
+		degrees[a.source-firstVertex]++
+	}
+	accumulate(degrees)
+	s.keys = slices.Grow(s.keys[:0], len(arcs))[:len(arcs)]
+	for i, a := range arcs {
+		end := &degrees[a.source-firstVertex]
+		s.keys[*end] = uint64(a.target)<<33 | uint64(i)
+		*end++
+	}
+	var weights []float64
+	if b.weights != nil {
+		weights = b.weights[b.starts[band]:b.starts[band+1]]
+		s.weights = append(s.weights[:0], weights...)
+	}
+
+	kept, first := 0, int64(0)
+	for row, limit := range degrees {
+		slices.Sort(s.keys[first:limit])
+		rowStart := kept
+		for _, key := range s.keys[first:limit] {
+			target := int32(key >> 33)
+			repeat := !keepRepeats && kept > rowStart && arcs[kept-1].target == target
+			if !repeat {
+				arcs[kept].target = target
+				kept++
+			}
+			if weights != nil {
+				weight := s.weights[key&(1<<33-1)]
+				if repeat {
+					weight = min(weight, weights[kept-1])
+				}
+				weights[kept-1] = weight
+			}
+		}
+		degrees[row], first = int64(kept-rowStart), limit
+	}
+}
+
+func listEdgesOnCPU(c *engine.Call, r *hostRows, symmetric bool, to edgeList) {
+	if c.Err() != nil {
+		return
+	}
+	next := r.edgeRows(c, symmetric)
+	source, target, weights := mem.Slice[int32](to.source), mem.Slice[int32](to.target), weightsOf(to.weights)
+	r.eachArc(c, func(_ int, vertex int32, arc int64) {
+		if edge := next[vertex]; !symmetric || vertex <= r.targets[arc] {
+			source[edge], target[edge] = vertex, r.targets[arc]
+			weights.set(edge, r.weights.at(arc))
+			next[vertex]++
+		}
+	})
+}
+
+// edgeRows returns the row of the edge list at which each vertex's edges begin.
+func (r *hostRows) edgeRows(c *engine.Call, symmetric bool) []int64 {
+	counts := make([]int64, len(r.offsets))
+	r.eachArc(c, func(_ int, vertex int32, arc int64) {
+		if !symmetric || vertex <= r.targets[arc] {
+			counts[vertex]++
+		}
+	})
+	accumulate(counts)
+	return counts
+}

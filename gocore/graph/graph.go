@@ -1,0 +1,172 @@
+// Package graph runs breadth-first search, shortest paths, components, PageRank and degree queries
+// on all CPU cores or on a GPU.
+//
+// A Graph is immutable. Its vertices are the positions 0 to NumVertices-1, and results are indexed
+// by position and live where the graph does. An automatic device runs there too; any other copies
+// what it needs for each call, so move a graph with To if it is used more than once.
+package graph
+
+import (
+	"context"
+	"slices"
+	"sync"
+	"sync/atomic"
+
+	"github.com/trackgraph/trackgraph/gocore"
+	"github.com/trackgraph/trackgraph/gocore/array"
+	"github.com/trackgraph/trackgraph/gocore/device"
+	"github.com/trackgraph/trackgraph/gocore/internal/engine"
+	"github.com/trackgraph/trackgraph/gocore/internal/fault"
+	"github.com/trackgraph/trackgraph/gocore/internal/mem"
+)
+
+const none = -1
+
+var errClosed = fault.New(gocore.ErrClosed, "the graph is nil or closed")
+
+// Graph is a directed or undirected graph in compressed rows.
+type Graph struct {
+	out      rows
+	directed bool
+	ids      mem.Array
+	// integral says that the weights were given as integers, though they may be stored as floats.
+	integral bool
+	facts    facts
+
+	base   *Graph // of a masked view
+	users  atomic.Int32
+	closed atomic.Bool
+
+	mu    sync.Mutex
+	in    rows        // the transpose of a directed graph, once something has needed it
+	owned []mem.Array // freed with the last user
+}
+
+// Directed reports whether edges have a direction.
+func (g *Graph) Directed() bool { return g.directed }
+
+// NumVertices returns the number of vertices.
+func (g *Graph) NumVertices() int { return g.out.vertices() }
+
+// NumEdges returns the number of edges. An undirected edge counts once.
+func (g *Graph) NumEdges() int { return g.facts.edges }
+
+// Weighted reports whether the edges have weights.
+func (g *Graph) Weighted() bool { return g.out.weights.Present() }
+
+// IDs returns a view of each position's int64 id, ascending, if the graph was renumbered.
+func (g *Graph) IDs() array.Array { return array.Array(g.ids.Borrowed()) }
+
+// Device returns "cpu" or "cuda:N".
+func (g *Graph) Device() string {
+	if on := g.out.offsets.GPU(); on != nil {
+		return on.Name
+	}
+	return "cpu"
+}
+
+// Close frees the graph's memory, once its views are closed and its running calls have ended too.
+// It may be called more than once.
+func (g *Graph) Close() {
+	if g != nil && !g.closed.Swap(true) {
+		g.release()
+	}
+}
+
+func (g *Graph) retain() bool {
+	for users := g.users.Load(); users > 0; users = g.users.Load() {
+		if g.users.CompareAndSwap(users, users+1) {
+			return true
+		}
+	}
+	return false
+}
+
+func (g *Graph) release() {
+	if g.users.Add(-1) > 0 {
+		return
+	}
+	for _, a := range g.owned {
+		a.Close()
+	}
+	if g.base != nil {
+		g.base.release()
+	}
+}
+
+// adopt makes a new graph the owner of its arrays, apart from borrowed ones.
+func (g *Graph) adopt(c *engine.Call) (*Graph, error) {
+	if err := c.Err(); err != nil {
+		return nil, err
+	}
+	g.users.Store(1)
+	g.owned = append(g.out.arrays(), g.ids)
+	for _, a := range g.owned {
+		c.Keep(a)
+	}
+	return g, nil
+}
+
+// run is engine.Run for a call that reads a graph.
+func run[Result any](ctx context.Context, dev *device.Device, g *Graph, work func(*engine.Call) (Result, error)) (Result, error) {
+	if g == nil || g.closed.Load() || !g.retain() {
+		return *new(Result), errClosed
+	}
+	defer g.release()
+	return engine.Run(ctx, (*engine.Device)(dev), func(c *engine.Call) (Result, error) {
+		if c.Locate(g.out.offsets); c.Err() != nil {
+			return *new(Result), c.Err()
+		}
+		return work(c)
+	})
+}
+
+// To returns a copy of the graph on a device.
+func (g *Graph) To(ctx context.Context, dev *device.Device) (*Graph, error) {
+	return run(ctx, dev, g, func(c *engine.Call) (*Graph, error) {
+		clone := func(a mem.Array) mem.Array {
+			if a.Present() && (a.GPU() != nil) == c.OnGPU() {
+				return c.Copy(a)
+			}
+			return c.Here(a)
+		}
+		moved := &Graph{out: g.out.each(clone), ids: clone(g.ids), directed: g.directed, integral: g.integral, facts: g.facts}
+		return moved.adopt(c)
+	})
+}
+
+// incoming returns the rows of arcs that enter each vertex. A directed graph builds them on first
+// use, where it lives, and keeps them.
+func (g *Graph) incoming(c *engine.Call) rows {
+	if !g.directed {
+		return g.out
+	}
+	g.mu.Lock()
+	defer g.mu.Unlock()
+	if !g.in.offsets.Present() {
+		// In a call of its own, so that its scratch is freed at once and a later failure spares it.
+		in, err := engine.Within(c, func(c *engine.Call) (rows, error) {
+			c.Locate(g.out.offsets)
+			edges := listEdges(c, g.out, false, g.facts.edges)
+			edges.source, edges.target = edges.target, edges.source
+			return buildRows(c, edges, g.NumVertices(), false, true).each(c.Result), nil
+		})
+		c.Fail(err)
+		g.in, g.owned = in, slices.Concat(g.owned, in.arrays())
+	}
+	return g.in
+}
+
+func (g *Graph) checkSource(source int) error {
+	if source < 0 || source >= g.NumVertices() {
+		return fault.Value("source is %d, but the graph has %d vertices", source, g.NumVertices())
+	}
+	return nil
+}
+
+func (g *Graph) checkWeights() error {
+	if g.facts.badWeight {
+		return fault.Value("the graph has a negative or NaN weight")
+	}
+	return nil
+}
