@@ -96,6 +96,33 @@ var Gather = Kernel[GatherArgs]{Module: "array", Name: "gather", Cooperative: fa
 
 // From block.cuh.
 
+// From component_tracks.cu.
+
+type HitComponent struct {
+	Innermost uint64
+	Size      uint32
+	Track     int32
+}
+
+// This compiles only while alignas adds no padding.
+var _ [0]byte = [unsafe.Sizeof(HitComponent{}) % 16]byte{}
+
+type ComponentTracksArgs struct {
+	Grid       GridLink
+	Graph      HitGraph
+	MinHits    int32
+	Parents    Ptr[int32]
+	Places     Ptr[int32]
+	Components Ptr[HitComponent]
+	Keys       Ptr[uint64]
+	SpareKeys  Ptr[uint64]
+	Offsets    Ptr[int32]
+	Hits       Ptr[int32]
+	Labels     Ptr[int32]
+}
+
+var ComponentTracks = Kernel[ComponentTracksArgs]{Module: "component_tracks", Name: "component_tracks", Cooperative: true}
+
 // From dwalk.cu.
 
 type HitPaths struct {
@@ -194,6 +221,26 @@ type ChainedTracks struct {
 	Hits    Ptr[int32]
 	Labels  Ptr[int32]
 }
+
+// From junction_removal.cu.
+
+type BestEdges struct {
+	Leaving  uint32
+	Entering uint32
+}
+
+// This compiles only while alignas adds no padding.
+var _ [0]byte = [unsafe.Sizeof(BestEdges{}) % 8]byte{}
+
+type JunctionRemovalArgs struct {
+	Grid    GridLink
+	Graph   HitGraph
+	Tracks  ChainedTracks
+	MinHits int32
+	Best    Ptr[BestEdges]
+}
+
+var JunctionRemoval = Kernel[JunctionRemovalArgs]{Module: "junction_removal", Name: "junction_removal", Cooperative: true}
 
 // From kernel.cuh.
 

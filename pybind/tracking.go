@@ -1,9 +1,11 @@
 package pybind
 
 import (
+	"context"
 	"errors"
 
 	"github.com/trackgraph/trackgraph/gocore/ambiguity"
+	"github.com/trackgraph/trackgraph/gocore/device"
 	"github.com/trackgraph/trackgraph/gocore/simulate"
 	"github.com/trackgraph/trackgraph/gocore/track"
 	"github.com/trackgraph/trackgraph/gocore/trackbuild"
@@ -12,12 +14,30 @@ import (
 
 // DWalk takes source, target, scores, radius and hit ids.
 func DWalk(address int64, deviceName string, scoreCut, thMin, thAdd float64, minHits int64, metric string) string {
+	return serveBuilder(address, deviceName, trackbuild.DWalk, trackbuild.DWalkOptions{
+		ScoreCut: float32(scoreCut), ThMin: float32(thMin), ThAdd: float32(thAdd),
+		MinHits: int(minHits), Metric: trackbuild.Metric(metric),
+	})
+}
+
+// ComponentTracks takes the same arrays as DWalk.
+func ComponentTracks(address int64, deviceName string, scoreCut float64, minHits int64) string {
+	options := trackbuild.ComponentOptions{ScoreCut: float32(scoreCut), MinHits: int(minHits)}
+	return serveBuilder(address, deviceName, trackbuild.Components, options)
+}
+
+// JunctionRemoval takes the same arrays as DWalk.
+func JunctionRemoval(address int64, deviceName string, scoreCut float64, minHits int64) string {
+	options := trackbuild.ComponentOptions{ScoreCut: float32(scoreCut), MinHits: int(minHits)}
+	return serveBuilder(address, deviceName, trackbuild.JunctionRemoval, options)
+}
+
+type trackBuilder[Options any] func(context.Context, *device.Device, trackbuild.Event, Options) (track.Tracks, error)
+
+func serveBuilder[Options any](address int64, deviceName string, build trackBuilder[Options], options Options) string {
 	return frame.Serve(address, deviceName, func(c *frame.Call) error {
 		event := trackbuild.Event{Source: c.In[0], Target: c.In[1], Scores: c.In[2], Radius: c.In[3], HitIDs: c.In[4]}
-		tracks, err := trackbuild.DWalk(c.Context, c.Device, event, trackbuild.DWalkOptions{
-			ScoreCut: float32(scoreCut), ThMin: float32(thMin), ThAdd: float32(thAdd),
-			MinHits: int(minHits), Metric: trackbuild.Metric(metric),
-		})
+		tracks, err := build(c.Context, c.Device, event, options)
 		c.Return(tracks.Offsets, tracks.Hits, tracks.HitIDs, tracks.Labels)
 		c.Report(tracks.Device)
 		return err
