@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 import warnings
-from typing import Any
 
 import pyarrow as pa
 
@@ -12,10 +11,11 @@ from trackgraph._arrays import ArrayLike, as_optional
 from trackgraph._gpu_array import Array, on_host
 from trackgraph._pickling import Pickled
 from trackgraph._summary import Summarised
+from trackgraph._table import Tabular
 from trackgraph._tracks import Tracks, as_flat_tracks
 
 
-class Resolution(Summarised, Pickled):
+class Resolution(Summarised, Tabular, Pickled):
     """The candidates that survived `resolve_ambiguities`.
 
     Attributes
@@ -46,9 +46,6 @@ class Resolution(Summarised, Pickled):
     def to_arrow(self) -> pa.Table:
         """Return a row for each survivor, with its position as candidate, and its hit_ids."""
         return pa.table({"candidate": on_host(self.accepted), "hit_ids": self.tracks.to_arrow()})
-
-    def __arrow_c_stream__(self, requested_schema: object = None) -> Any:
-        return self.to_arrow().__arrow_c_stream__(requested_schema)
 
     def _facts(self) -> dict[str, object]:
         return {

@@ -2,19 +2,20 @@
 
 from __future__ import annotations
 
-from typing import Literal
+from typing import Any, Literal
 
 from trackgraph import _frame, _options
 from trackgraph._arrays import ArrayLike, as_array, as_optional, as_pair
+from trackgraph._event import Event
 from trackgraph._tracks import Tracks
 
 _NO_SCORE_CUT = -1.0
 
 
 def dwalk(
-    edge_index: ArrayLike,
-    scores: ArrayLike,
-    radius: ArrayLike,
+    edge_index: Event | ArrayLike,
+    scores: ArrayLike | None = None,
+    radius: ArrayLike | None = None,
     *,
     score_cut: float | None = None,
     th_min: float = 0.1,
@@ -28,8 +29,9 @@ def dwalk(
 
     Parameters
     ----------
-    edge_index : array of shape (2, E), or a pair of arrays
-        The positions of each edge's two hits, in either order.
+    edge_index : Event, array of shape (2, E), or a pair of arrays
+        The positions of each edge's two hits, in either order. An event also supplies whichever of
+        `scores`, `radius` and `hit_ids` are not given.
     scores : array of shape (E,) or (E, 1)
         A score in [0, 1] for each edge.
     radius : array of shape (N,)
@@ -63,21 +65,96 @@ def dwalk(
     >>> tracks.to_list(), tracks.labels.tolist()
     ([[0, 1, 3]], [0, 0, -1, 0])
     """
-    inputs = (
-        *as_pair("edge_index", edge_index),
-        as_array("scores", scores),
-        as_array("radius", radius),
-        as_optional("hit_ids", hit_ids),
-    )
     (offsets, hits, ids, labels), (ran_on,) = _frame.call(
         "DWalk",
         _options.device(device),
-        inputs,
+        _inputs(edge_index, scores, radius, hit_ids),
         4,
         _NO_SCORE_CUT if score_cut is None else _options.real("score_cut", score_cut),
         _options.real("th_min", th_min),
         _options.real("th_add", th_add),
         _options.integer("min_hits", min_hits),
         _options.text("metric", metric),
+    )
+    return Tracks._of(offsets, hits, ids, labels, ran_on)
+
+
+def component_tracks(
+    edge_index: Event | ArrayLike,
+    scores: ArrayLike | None = None,
+    radius: ArrayLike | None = None,
+    *,
+    score_cut: float | None = None,
+    min_hits: int = 3,
+    hit_ids: ArrayLike | None = None,
+    device: str = "auto",
+) -> Tracks:
+    """Make a track of every connected component, with its hits sorted by (radius, position).
+
+    The arguments and the result are those of `dwalk`. Give a `score_cut`, or false edges will join
+    many particles into one track.
+
+    Examples
+    --------
+    >>> edges, scores, radius = [[0, 1, 1], [1, 2, 3]], [0.9, 0.7, 0.8], [10.0, 20.0, 40.0, 30.0]
+    >>> tg.component_tracks(edges, scores, radius).to_list()
+    [[0, 1, 3, 2]]
+    >>> tg.component_tracks(edges, scores, radius, score_cut=0.75).to_list()
+    [[0, 1, 3]]
+    """
+    inputs = _inputs(edge_index, scores, radius, hit_ids)
+    return _build_from_components("ComponentTracks", inputs, score_cut, min_hits, device)
+
+
+def junction_removal(
+    edge_index: Event | ArrayLike,
+    scores: ArrayLike | None = None,
+    radius: ArrayLike | None = None,
+    *,
+    score_cut: float | None = None,
+    min_hits: int = 3,
+    hit_ids: ArrayLike | None = None,
+    device: str = "auto",
+) -> Tracks:
+    """Keep the edges that are the best at both their ends, and make a track of each chain.
+
+    The earliest edge wins a tie. The arguments and the result are those of `dwalk`.
+
+    Examples
+    --------
+    >>> edges, scores, radius = [[0, 1, 1], [1, 2, 3]], [0.9, 0.8, 0.8], [10.0, 20.0, 30.0, 30.0]
+    >>> tg.junction_removal(edges, scores, radius).to_list()
+    [[0, 1, 2]]
+    """
+    inputs = _inputs(edge_index, scores, radius, hit_ids)
+    return _build_from_components("JunctionRemoval", inputs, score_cut, min_hits, device)
+
+
+def _inputs(edge_index: Any, scores: Any, radius: Any, hit_ids: Any) -> tuple[Any, ...]:
+    if isinstance(edge_index, Event):
+        event, (edge_index,) = edge_index, edge_index._require("edge_index")
+        scores = event._require("scores")[0] if scores is None else scores
+        radius = event._require("radius")[0] if radius is None else radius
+        hit_ids = event.hit_ids if hit_ids is None else hit_ids
+    elif scores is None or radius is None:
+        raise TypeError("give edge_index, scores and radius, or an Event; see read_event")
+    return (
+        *as_pair("edge_index", edge_index),
+        as_array("scores", scores),
+        as_array("radius", radius),
+        as_optional("hit_ids", hit_ids),
+    )
+
+
+def _build_from_components(
+    builder: str, inputs: tuple[Any, ...], score_cut: float | None, min_hits: int, device: str
+) -> Tracks:
+    (offsets, hits, ids, labels), (ran_on,) = _frame.call(
+        builder,
+        _options.device(device),
+        inputs,
+        4,
+        _NO_SCORE_CUT if score_cut is None else _options.real("score_cut", score_cut),
+        _options.integer("min_hits", min_hits),
     )
     return Tracks._of(offsets, hits, ids, labels, ran_on)

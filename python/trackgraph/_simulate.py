@@ -2,42 +2,9 @@
 
 from __future__ import annotations
 
-from dataclasses import dataclass
-from typing import Any
-
-from numpy.typing import NDArray
-
 from trackgraph import _frame, _options
-from trackgraph._summary import Summarised
+from trackgraph._event import Event
 from trackgraph._tracks import Tracks
-
-
-@dataclass(frozen=True, repr=False, eq=False)
-class Event(Summarised):
-    """Hits, scored edges and track candidates, with their truth. Lengths are in mm."""
-
-    x: NDArray[Any]
-    y: NDArray[Any]
-    z: NDArray[Any]
-    radius: NDArray[Any]
-    layer: NDArray[Any]
-    particle_id: NDArray[Any]
-    pt: NDArray[Any]
-    eta: NDArray[Any]
-    edge_index: NDArray[Any]
-    scores: NDArray[Any]
-    edge_truth: NDArray[Any]
-    candidates: Tracks
-    pvalue: NDArray[Any]
-    chi2: NDArray[Any]
-    ndf: NDArray[Any]
-
-    def _facts(self) -> dict[str, object]:
-        return {
-            "hits": len(self.radius),
-            "edges": len(self.scores),
-            "candidates": len(self.candidates),
-        }
 
 
 def simulate_event(
@@ -69,7 +36,7 @@ def simulate_event(
     Examples
     --------
     >>> event = tg.simulate_event(particles=100, seed=1)
-    >>> tracks = tg.dwalk(event.edge_index, event.scores, event.radius)
+    >>> tracks = tg.dwalk(event)
     >>> 80 < len(tracks) < 150
     True
     """
@@ -84,16 +51,22 @@ def simulate_event(
         _options.real("false_edges", false_edges),
         _options.real("candidates", candidates),
     )
-    *hits, ends, scores, truth, offsets, entries, pvalue, chi2, ndf = columns
-    tracks = Tracks._of(offsets, entries, None, None, "cpu")
-    fields: tuple[Any, ...] = (
-        *hits,
+    x, y, z, radius, layer, particle_id, pt, eta = columns[:8]
+    ends, scores, edge_truth, offsets, entries, pvalue, chi2, ndf = columns[8:]
+    return Event(
         ends.reshape(2, len(scores)),
         scores,
-        truth,
-        tracks,
-        pvalue,
-        chi2,
-        ndf,
+        radius,
+        x=x,
+        y=y,
+        z=z,
+        particle_id=particle_id,
+        pt=pt,
+        eta=eta,
+        columns={"layer": layer},
+        edge_truth=edge_truth,
+        candidates=Tracks._of(offsets, entries, None, None, "cpu"),
+        pvalue=pvalue,
+        chi2=chi2,
+        ndf=ndf,
     )
-    return Event(*fields)

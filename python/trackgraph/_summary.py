@@ -14,19 +14,20 @@ class Summarised:
         raise NotImplementedError
 
     def __repr__(self) -> str:
-        facts = ", ".join(f"{name}: {_text(value)}" for name, value in self._facts().items())
+        facts = ", ".join(f"{name}: {as_text(value)}" for name, value in self._facts().items())
         return f"<{type(self).__name__} {facts}>"
 
     def _repr_html_(self) -> str:
         rows = "".join(
             f'<tr><th style="text-align:left">{escape(name)}</th>'
-            f"<td>{escape(_text(value))}</td></tr>"
+            f"<td>{escape(as_text(value))}</td></tr>"
             for name, value in self._facts().items()
         )
         return f"<table><caption>{escape(type(self).__name__)}</caption>{rows}</table>"
 
 
-def _text(value: object) -> str:
+def as_text(value: object) -> str:
+    """Return a value as a summary shows it."""
     if type(value) is int:
         return f"{value:,}"
     return f"{value:.4g}" if isinstance(value, float) else str(value)

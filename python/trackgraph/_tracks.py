@@ -15,6 +15,7 @@ from trackgraph._arrays import ArrayLike, as_array, as_arrow, refuse_nulls
 from trackgraph._gpu_array import Array, on_host, section, settled
 from trackgraph._pickling import Pickled
 from trackgraph._summary import Summarised
+from trackgraph._table import awkward_from
 
 if TYPE_CHECKING:
     import pandas as pd
@@ -121,17 +122,34 @@ class Tracks(Summarised, Pickled):
     def __arrow_c_array__(self, requested_schema: object = None) -> Any:
         return self.to_arrow().__arrow_c_array__(requested_schema)
 
+    def to_awkward(self) -> Any:
+        """Return an Awkward array with each track's `hit_ids`."""
+        return awkward_from(self.to_arrow())
+
     def to_pandas(self) -> pd.DataFrame:
         """Return a table with a row for each entry, and the columns track_id and hit_id."""
+        return _extras.require("pandas", "pandas").DataFrame(self._entries())
+
+    def to_polars(self) -> Any:
+        """Return the table of `to_pandas` as a Polars DataFrame."""
+        return _extras.require("polars", "polars").DataFrame(self._entries())
+
+    def _entries(self) -> dict[str, Any]:
         track = np.repeat(np.arange(len(self), dtype=np.int32), np.diff(on_host(self._offsets)))
-        columns = {"track_id": track, "hit_id": on_host(self.hit_ids)}
-        return _extras.require("pandas", "pandas").DataFrame(columns)
+        return {"track_id": track, "hit_id": on_host(self.hit_ids)}
 
     def _facts(self) -> dict[str, object]:
         facts: dict[str, object] = {"tracks": len(self), "hits on tracks": len(self._hits)}
         if len(self):
             facts["mean length"] = len(self._hits) / len(self)
         return facts | {"computed on": self._device}
+
+
+def as_tracks(name: str, tracks: Any) -> Tracks:
+    """Return Tracks for anything that `as_flat_tracks` takes."""
+    if isinstance(tracks, Tracks):
+        return tracks
+    return Tracks.from_offsets(*as_flat_tracks(name, tracks)[:2])
 
 
 def as_flat_tracks(name: str, tracks: Any) -> tuple[Any, Any, Any]:

@@ -1,0 +1,84 @@
+package matching
+
+import (
+	"math"
+	"sort"
+
+	"github.com/trackgraph/trackgraph/gocore/internal/fault"
+)
+
+// Binned is an efficiency in bins of some variable, with a row for each bin.
+type Binned struct {
+	Targets, Reconstructed []int64
+	// Efficiency and its Clopper-Pearson interval, Lower to Upper, are NaN in an empty bin.
+	Efficiency, Lower, Upper []float64
+}
+
+// BinEfficiency bins targets by their values. A bin includes its lower edge, and the last one also
+// its upper edge. Values outside the edges and NaN are in no bin.
+func BinEfficiency(values []float64, reconstructed []bool, edges []float64, confidence float64) (Binned, error) {
+	switch {
+	case len(reconstructed) != len(values):
+		return Binned{}, fault.Value("reconstructed has %d entries, but there are %d values", len(reconstructed), len(values))
+	case len(edges) < 2:
+		return Binned{}, fault.Value("bins has %d edges, but needs at least 2", len(edges))
+	case !(confidence > 0 && confidence < 1):
+		return Binned{}, fault.Value("confidence is %v, but must be between 0 and 1", confidence)
+	}
+	bins := len(edges) - 1
+	for i, edge := range edges[1:] {
+		if !(edge > edges[i]) {
+			return Binned{}, fault.Value("bins[%d] is %v, which is not above the %v before it", i+1, edge, edges[i])
+		}
+	}
+
+	b := Binned{Targets: make([]int64, bins), Reconstructed: make([]int64, bins)}
+	for i, value := range values {
+		if value >= edges[0] && value <= edges[bins] {
+			bin := sort.Search(bins-1, func(bin int) bool { return value < edges[bin+1] })
+			b.Targets[bin]++
+			if reconstructed[i] {
+				b.Reconstructed[bin]++
+			}
+		}
+	}
+	tail := (1 - confidence) / 2
+	for bin, targets := range b.Targets {
+		k, n := float64(b.Reconstructed[bin]), float64(targets)
+		b.Efficiency = append(b.Efficiency, k/n)
+		b.Lower, b.Upper = append(b.Lower, lowerLimit(k, n, tail)), append(b.Upper, 1-lowerLimit(n-k, n, tail))
+	}
+	return b, nil
+}
+
+// lowerLimit bisects for the efficiency at which k or more successes in n have the chance tail.
+func lowerLimit(k, n, tail float64) float64 {
+	if k == 0 {
+		return k / n
+	}
+	low, high := 0.0, k/n
+	for range 52 {
+		if middle := (low + high) / 2; chanceOfAtLeast(k, n, middle) < tail {
+			low = middle
+		} else {
+			high = middle
+		}
+	}
+	return low
+}
+
+// chanceOfAtLeast sums a binomial tail. With p below k/n its terms fall, so it can stop early.
+func chanceOfAtLeast(k, n, p float64) float64 {
+	term := math.Exp(logFactorial(n) - logFactorial(k) - logFactorial(n-k) + k*math.Log(p) + (n-k)*math.Log1p(-p))
+	sum := 0.0
+	for ; sum+term > sum; k++ {
+		sum += term
+		term *= (n - k) / (k + 1) * p / (1 - p)
+	}
+	return sum
+}
+
+func logFactorial(n float64) float64 {
+	value, _ := math.Lgamma(n + 1)
+	return value
+}

@@ -1,0 +1,64 @@
+package matching
+
+import "github.com/trackgraph/trackgraph/gocore/internal/engine"
+
+// noise is the row of a hit that has no particle.
+const noise = -1
+
+// listParticles returns the particles before any matching, and each hit's row among them.
+func listParticles(c *engine.Call, in input, minHits int) (Particles, []int32) {
+	const usualHitsOfParticle = 10
+	var particles Particles
+	var firstHits []int32
+	owners := make([]int32, len(in.particleID))
+	rows := make(map[int64]int32, len(owners)/usualHitsOfParticle)
+	for hit, id := range in.particleID {
+		if c.Interrupted(hit) {
+			return Particles{}, nil
+		}
+		if id == 0 {
+			owners[hit] = noise
+			continue
+		}
+		row, known := rows[id]
+		if !known {
+			row = int32(len(rows))
+			rows[id] = row
+			particles.ID, firstHits = append(particles.ID, id), append(firstHits, int32(hit))
+		}
+		owners[hit] = row
+	}
+
+	particles.Hits, particles.Tracks = make([]int32, len(rows)), make([]int32, len(rows))
+	particles.Target = make([]bool, len(rows))
+	for hit, row := range owners {
+		if row != noise {
+			particles.Hits[row]++
+			particles.Target[row] = particles.Target[row] || len(in.target) == 0 || in.target[hit]
+		}
+	}
+	for row, hits := range particles.Hits {
+		particles.Target[row] = particles.Target[row] && int(hits) >= minHits
+	}
+	for _, values := range in.variables {
+		particles.Variables = append(particles.Variables, means(values, owners, firstHits, particles.Hits))
+	}
+	return particles, owners
+}
+
+// means sums departures from each particle's first value, so that a constant comes back exactly.
+func means(values []float64, owners, firstHits, counts []int32) []float64 {
+	result, departures := make([]float64, len(counts)), make([]float64, len(counts))
+	for row, hit := range firstHits {
+		result[row] = values[hit]
+	}
+	for hit, row := range owners {
+		if row != noise && values[hit] != result[row] {
+			departures[row] += values[hit] - result[row]
+		}
+	}
+	for row, count := range counts {
+		result[row] += departures[row] / float64(count)
+	}
+	return result
+}
