@@ -2,6 +2,7 @@ package matching
 
 import (
 	"math"
+	"slices"
 
 	"github.com/trackgraph/trackgraph/gocore/internal/engine"
 	"github.com/trackgraph/trackgraph/gocore/internal/fault"
@@ -15,8 +16,23 @@ type input struct {
 	offsets, hits []int32 // the tracks, as positions
 	particleID    []int64
 	target        []bool
-	weight        []float64
-	variables     [][]float64
+	weight        reals
+	variables     []reals
+}
+
+// reals are float32 or float64, so that neither has to be converted.
+type reals struct {
+	narrow []float32
+	wide   []float64
+}
+
+func (r reals) len() int { return len(r.narrow) + len(r.wide) }
+
+func (r reals) at(i int) float64 {
+	if len(r.wide) > 0 {
+		return r.wide[i]
+	}
+	return float64(r.narrow[i])
 }
 
 func prepare(c *engine.Call, tracks track.Tracks, truth Truth) input {
@@ -38,14 +54,14 @@ func prepare(c *engine.Call, tracks track.Tracks, truth Truth) input {
 		offsets:    jagged.Check(c, jagged.Offsets(c, offsets, entries), entries.Len()),
 		particleID: ids(c, "particle_id", particleID),
 		target:     mask(c, "target", mem.Array(truth.Target), hits),
-		weight:     reals(c, "weight", mem.Array(truth.Weight), hits),
+		weight:     realsOf(c, "weight", mem.Array(truth.Weight), hits),
 	}
 	for _, variable := range truth.Variables {
 		c.Require(variable.Name, mem.Array(variable.Values))
-		in.variables = append(in.variables, reals(c, variable.Name, mem.Array(variable.Values), hits))
+		in.variables = append(in.variables, realsOf(c, variable.Name, mem.Array(variable.Values), hits))
 	}
-	for hit, weight := range in.weight {
-		if !(weight >= 0 && weight <= math.MaxFloat32) {
+	for hit := range in.weight.len() {
+		if weight := in.weight.at(hit); !(weight >= 0 && weight <= math.MaxFloat32) {
 			c.Fail(fault.Value("weight[%d] is %v, but must be finite and not negative", hit, weight))
 			break
 		}
@@ -75,10 +91,13 @@ func shown(id int64, of mem.Array) any {
 	return id
 }
 
-func reals(c *engine.Call, name string, a mem.Array, hits int) []float64 {
+func realsOf(c *engine.Call, name string, a mem.Array, hits int) reals {
 	c.Locate(a)
 	c.CheckMatch(name, a, hits, "hits")
-	return mem.Slice[float64](c.ToHost(c.Input(name, a, mem.Float64)))
+	if a = c.ToHost(c.Input(name, a, mem.Float32, mem.Float64)); a.Type() == mem.Float32 {
+		return reals{narrow: mem.Slice[float32](a)}
+	}
+	return reals{wide: mem.Slice[float64](a)}
 }
 
 func mask(c *engine.Call, name string, a mem.Array, hits int) []bool {
@@ -91,6 +110,12 @@ func mask(c *engine.Call, name string, a mem.Array, hits int) []bool {
 }
 
 func positions(c *engine.Call, entries mem.Array, hits int) []int32 {
+	if entries.Type() == mem.Int32 {
+		found := mem.Slice[int32](c.ToHost(entries))
+		if !slices.ContainsFunc(found, func(hit int32) bool { return uint(hit) >= uint(hits) }) {
+			return found
+		}
+	}
 	found := make([]int32, entries.Len())
 	for i, hit := range ids(c, "hits", entries) {
 		if uint64(hit) >= uint64(hits) {
@@ -104,21 +129,20 @@ func positions(c *engine.Call, entries mem.Array, hits int) []int32 {
 }
 
 func lookUp(c *engine.Call, entries, hitIDs mem.Array) []int32 {
-	positionOf := make(map[int64]int32, hitIDs.Len())
+	positionOf := newNumbering(hitIDs.Len() / 2)
 	for hit, id := range ids(c, "hit_ids", hitIDs) {
-		if earlier, ok := positionOf[id]; ok {
+		if earlier, isNew := positionOf.add(id); !isNew {
 			c.Fail(fault.Value("hit_ids[%d] is %v, and so is hit_ids[%d]", hit, shown(id, hitIDs), earlier))
 			return nil
 		}
 		if c.Interrupted(hit) {
 			return nil
 		}
-		positionOf[id] = int32(hit)
 	}
 	found := make([]int32, entries.Len())
 	for i, id := range ids(c, "hits", entries) {
-		hit, ok := positionOf[id]
-		if !ok {
+		hit := positionOf.find(id)
+		if hit < 0 {
 			c.Fail(fault.Value("hits[%d] is %v, which is not among hit_ids", i, shown(id, entries)))
 			return nil
 		}

@@ -42,10 +42,12 @@ func (o *overlap) majority() (particle, common int32) {
 }
 
 func match(c *engine.Call, in input, particles Particles, owners []int32, options Options) Report {
-	var rows Tracks
+	tracks := len(in.offsets) - 1
+	column := func() []int32 { return make([]int32, 0, tracks) }
+	rows := Tracks{column(), column(), column(), column(), make([]bool, 0, tracks)}
 	o := overlap{common: make([]int32, len(particles.ID)), listed: make([]bool, len(owners))}
 	scored := make([]bool, len(owners))
-	for t := range len(in.offsets) - 1 {
+	for t := range tracks {
 		if c.Interrupted(t) {
 			break
 		}
@@ -76,7 +78,7 @@ func match(c *engine.Call, in input, particles Particles, owners []int32, option
 	return Report{count(particles, rows, in.weight, scored), particles, rows}
 }
 
-func count(particles Particles, tracks Tracks, weights []float64, scored []bool) Counts {
+func count(particles Particles, tracks Tracks, weights reals, scored []bool) Counts {
 	counts := Counts{Tracks: len(tracks.Matched)}
 	for _, matched := range tracks.Matched {
 		if matched {
@@ -90,7 +92,8 @@ func count(particles Particles, tracks Tracks, weights []float64, scored []bool)
 			counts.Duplicates += max(int(found)-1, 0)
 		}
 	}
-	for hit, weight := range weights {
+	for hit := range weights.len() {
+		weight := weights.at(hit)
 		counts.TotalWeight += weight
 		if scored[hit] {
 			counts.ScoredWeight += weight

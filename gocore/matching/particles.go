@@ -8,10 +8,9 @@ const noise = -1
 // listParticles returns the particles before any matching, and each hit's row among them.
 func listParticles(c *engine.Call, in input, minHits int) (Particles, []int32) {
 	const usualHitsOfParticle = 10
-	var particles Particles
 	var firstHits []int32
 	owners := make([]int32, len(in.particleID))
-	rows := make(map[int64]int32, len(owners)/usualHitsOfParticle)
+	rows := newNumbering(len(owners) / usualHitsOfParticle)
 	for hit, id := range in.particleID {
 		if c.Interrupted(hit) {
 			return Particles{}, nil
@@ -20,17 +19,15 @@ func listParticles(c *engine.Call, in input, minHits int) (Particles, []int32) {
 			owners[hit] = noise
 			continue
 		}
-		row, known := rows[id]
-		if !known {
-			row = int32(len(rows))
-			rows[id] = row
-			particles.ID, firstHits = append(particles.ID, id), append(firstHits, int32(hit))
+		row, isNew := rows.add(id)
+		if isNew {
+			firstHits = append(firstHits, int32(hit))
 		}
 		owners[hit] = row
 	}
 
-	particles.Hits, particles.Tracks = make([]int32, len(rows)), make([]int32, len(rows))
-	particles.Target = make([]bool, len(rows))
+	n := len(rows.ids)
+	particles := Particles{ID: rows.ids, Hits: make([]int32, n), Target: make([]bool, n), Tracks: make([]int32, n)}
 	for hit, row := range owners {
 		if row != noise {
 			particles.Hits[row]++
@@ -47,14 +44,14 @@ func listParticles(c *engine.Call, in input, minHits int) (Particles, []int32) {
 }
 
 // means sums departures from each particle's first value, so that a constant comes back exactly.
-func means(values []float64, owners, firstHits, counts []int32) []float64 {
+func means(values reals, owners, firstHits, counts []int32) []float64 {
 	result, departures := make([]float64, len(counts)), make([]float64, len(counts))
 	for row, hit := range firstHits {
-		result[row] = values[hit]
+		result[row] = values.at(int(hit))
 	}
 	for hit, row := range owners {
-		if row != noise && values[hit] != result[row] {
-			departures[row] += values[hit] - result[row]
+		if row != noise && values.at(hit) != result[row] {
+			departures[row] += values.at(hit) - result[row]
 		}
 	}
 	for row, count := range counts {

@@ -128,7 +128,9 @@ def _variables_of(event: Event) -> dict[str, ArrayLike]:
     if event.eta is None and all(axis is not None for axis in (event.x, event.y, event.z)):
         x, y, z = event._host("x", "y", "z")
         with np.errstate(divide="ignore", invalid="ignore"):
-            variables["hit_eta"] = np.arcsinh(z / np.hypot(x, y))
+            variables["hit_eta"] = np.arcsinh(
+                z / np.sqrt(np.square(x, dtype="f4") + np.square(y, dtype="f4"))
+            )
     return {name: values for name, values in variables.items() if values is not None}
 
 

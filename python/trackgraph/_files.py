@@ -32,8 +32,8 @@ def read_event(
         The table of edges that goes with a table of hits.
     columns : mapping of str to str or int, optional
         The name or number of a field's column, where it is not a usual one. The fields are hit_id,
-        x, y, z, r, phi, radius, particle_id, pt, eta and weight; source, target and score; and
-        measurements, pvalue, chi2 and ndf.
+        x, y, z, r, phi, radius, particle_id, pt, eta and weight; source, target, score and
+        truth; and measurements, pvalue, chi2 and ndf.
     edges_refer_to : {"rows", "ids"}, optional
         What the ends of edges are. It is needed only where they could be either.
 

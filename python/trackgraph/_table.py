@@ -122,5 +122,7 @@ def awkward_from(arrow: pa.Array | pa.Table) -> Any:
     if isinstance(arrow, pa.Table):
         columns = {name: awkward_from(arrow[name].combine_chunks()) for name in arrow.column_names}
         return awkward.Array(columns)
+    if pa.types.is_list(arrow.type):
+        return awkward.unflatten(awkward_from(arrow.flatten()), arrow.value_lengths().to_numpy())
     array = awkward.from_arrow(arrow)
     return array if arrow.null_count else awkward.drop_none(array)

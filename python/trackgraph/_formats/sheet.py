@@ -89,6 +89,14 @@ class Sheet:
             )
         return self._numpy(name, column)
 
+    def flags(self, field: str) -> NDArray[Any]:
+        """Return a column of booleans, which may be written as words or as numbers."""
+        name, column = self.name_of(field), self._take(field)
+        if _is_text(column):
+            column = pc.replace_substring(pc.utf8_lower(column), "true", "1")
+            column = pc.replace_substring(column, "false", "0")
+        return self._integers(name, column, int).astype(bool)
+
     def lists(self, field: str) -> tuple[NDArray[Any], NDArray[Any]]:
         """Return the offsets and entries of a column of integer lists, such as ``[12,57,]``."""
         name, column = self.name_of(field), self._take(field)

@@ -33,6 +33,7 @@ EDGES = {
     "source": ("edge0", "src", "from", "source_id", "hit_id_1"),
     "target": ("edge1", "dst", "to", "target_id", "hit_id_2"),
     "score": ("scores", "edge_score", "edge_scores", "weight"),
+    "truth": ("edge_truth",),
 }
 CANDIDATES = {
     "measurements": ("measurements_id",),
@@ -42,6 +43,7 @@ CANDIDATES = {
     "nOutliers": (),
 }
 
+_EDGE_COLUMNS = ("source", "target", "score")
 _ROLE_AND_ENDING = re.compile(
     r"[-_.]?(hits|edges|truth|particles|gnn-graph|spacepoints?)?(\.[a-z]+)?$", re.IGNORECASE
 )
@@ -70,7 +72,8 @@ def read(source: Any, edges: Any, chosen: Chosen, edges_refer_to: str | None) ->
         fields = trackml.with_truth(fields, sheet, truth, companion(path, "particles"))
     if edges is not None:
         edge_sheet = open_sheet("edges", edges, EDGES, chosen)
-        edge_sheet.assume(list(EDGES))
+        edge_sheet.assume(_EDGE_COLUMNS)
+        edge_sheet.assume(_EDGE_COLUMNS[:2])
         if edges_refer_to is None:
             acts.refuse_pairing(sheet, edge_sheet)
         fields |= _edge_fields(edge_sheet, (sheet, fields["hit_ids"]), edges_refer_to)
@@ -111,7 +114,7 @@ def _hits_file(path: Path) -> Path:
 def _usual_columns(path: Path) -> tuple[str, ...]:
     role = _name_and_role(path)[1]
     if role in ("edges", "gnn-graph"):
-        return tuple(EDGES)
+        return _EDGE_COLUMNS
     if role.startswith("spacepoint"):
         return acts.SPACE_POINT_COLUMNS
     return trackml.HIT_COLUMNS if role == "hits" else acts.TRACK_COLUMNS
@@ -169,9 +172,11 @@ def _edge_fields(
         ends = _as_rows(sheet, ends, *hits, refer_to)
     elif refer_to == "ids":
         raise ValueError(f"{sheet.origin}: edges that refer to ids need a table of hits")
-    if "score" not in sheet and sheet.width > 2:
+    truth = sheet.flags("truth") if "truth" in sheet else None
+    if "score" not in sheet and sheet.width > 2 + (truth is not None):
         raise sheet.lacks("score", "column for score")
-    return {"edge_index": ends, "scores": sheet.reals("score") if "score" in sheet else None}
+    scores = sheet.reals("score") if "score" in sheet else None
+    return {"edge_index": ends, "scores": scores, "edge_truth": truth}
 
 
 def _as_rows(

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import codecs
 import csv
+import functools
 import itertools
 import re
 from collections.abc import Collection, Iterator
@@ -142,14 +143,15 @@ def _find_layout(path: Path, text: str, uncommented: str, expected: Collection[s
 def _first_row(lines: list[str]) -> tuple[int, str]:
     """Return where the rows of numbers begin and their delimiter, or the end and nothing."""
 
-    def width_as_row(line: str, delimiter: str) -> int:
+    def numbers_in_row(line: str, delimiter: str) -> int:
         fields = _split(line, delimiter)
         numbers = sum(bool(_NUMBER.fullmatch(field)) for field in fields)
         is_row = numbers > 1 and 2 * numbers > sum(map(bool, fields))
-        return len(fields) if is_row and not _COMMENT_MARK.match(line) else 0
+        return numbers if is_row and not _COMMENT_MARK.match(line) else 0
 
     # A title may have numbers in it, so the last row is the one to trust.
-    for line, delimiter in itertools.product(reversed(lines), _DELIMITERS):
-        if width_as_row(line, delimiter):
-            return next(n for n, row in enumerate(lines) if width_as_row(row, delimiter)), delimiter
+    for line in reversed(lines):
+        mark = max(_DELIMITERS, key=functools.partial(numbers_in_row, line))
+        if numbers_in_row(line, mark):
+            return next(n for n, row in enumerate(lines) if numbers_in_row(row, mark)), mark
     return len(lines), ""
