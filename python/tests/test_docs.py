@@ -3,6 +3,7 @@
 import doctest
 import importlib
 import inspect
+import json
 import pkgutil
 import re
 from pathlib import Path
@@ -20,6 +21,19 @@ NOTEBOOKS = sorted(ROOT.glob("notebooks/*.ipynb"))
 
 def python_samples(page):
     return re.findall(r"```python\n(.*?)```", page.read_text(), re.DOTALL)
+
+
+def needs_gpu(notebook):
+    return json.loads(notebook.read_bytes())["metadata"].get("accelerator") == "GPU"
+
+
+@pytest.fixture(autouse=True)
+def figures_off_screen():
+    matplotlib = pytest.importorskip("matplotlib")
+    with matplotlib.rc_context({"figure.max_open_warning": 0}):
+        matplotlib.use("agg")
+        yield
+    importlib.import_module("matplotlib.pyplot").close("all")
 
 
 def test_docstring_examples(tmp_path, monkeypatch):
@@ -45,9 +59,27 @@ def test_samples_in_the_docs(page, device, tmp_path, monkeypatch):
     assert "tg" in names
 
 
-@pytest.mark.parametrize("path", NOTEBOOKS, ids=lambda path: path.stem)
-def test_notebooks_run_in_jupyter(path, tmp_path):
+@pytest.mark.parametrize(
+    "path", [p for p in NOTEBOOKS if not needs_gpu(p)], ids=lambda path: path.stem
+)
+def test_notebooks_run_in_jupyter(path, tmp_path, monkeypatch):
+    monkeypatch.delenv("MPLBACKEND", raising=False)
     nbclient, nbformat = pytest.importorskip("nbclient"), pytest.importorskip("nbformat")
     notebook = nbformat.read(path, as_version=4)
     nbclient.execute(notebook, cwd=tmp_path, timeout=300)
     assert any(cell.get("outputs") for cell in notebook.cells)
+
+
+@pytest.mark.gpu
+@pytest.mark.hardware
+@pytest.mark.parametrize("path", NOTEBOOKS, ids=lambda path: path.stem)
+def test_notebooks_run_on_a_gpu_host_without_jupyter(path, tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+    names = {}
+    for cell in json.loads(path.read_bytes())["cells"]:
+        if cell["cell_type"] == "code":
+            exec(compile("".join(cell["source"]), f"{path.name}, {cell['id']}", "exec"), names)
+    assert "tg" in names
+    if path.stem == "pytorch_to_tracks":
+        assert isinstance(names["tracks"].hits, tg.GpuArray)
+        assert tg.evaluate(names["tracks"], names["event"]).efficiency > 0.8
