@@ -230,6 +230,7 @@ def test_edges_that_could_be_rows_or_ids():
         ("hits", "12,6.0,", "\n# c\n12,", "hits.csv, line 5: there are 6 fields, and not 7"),
         ("hits", "13,9.0", '13,"9.0', "hits.csv, line 4: a quote is not closed"),
         ("hits", "13,", "13.5,", "line 4: hit_id is '13.5', which is not an exact"),
+        ("hits", "13,", "#N/A,", "line 4: hit_id is '#N/A'"),
         ("hits", "14,", "15,", "hits.csv, line 5: hit_id 15 is not in .*truth.csv"),
         ("hits", ",x,y,", ",x,X,", "both called 'x'; choose one with columns="),
         ("hits", ",x,y,", ",u,v,", "no column for radius.*columns="),
@@ -250,6 +251,21 @@ def test_edges_that_could_be_rows_or_ids():
 def test_damage_is_located(role, old, new, message):
     with pytest.raises(ValueError, match=message):
         tg.read_event(save_trackml(**{role: TRACKML[role].replace(old, new)}))
+
+
+def test_one_column_and_no_rows():
+    event = tg.read_event(save("r.csv", "radius\n1.5\n2\n"), save("e.csv", "source,target,score\n"))
+    assert (event.radius.tolist(), event.edge_index.shape) == ([1.5, 2], (2, 0))
+    assert len(tg.dwalk(event)) == 0
+
+
+def test_what_might_be_misread_is_refused():
+    with pytest.raises(ValueError, match="line 3: z is '1,502', which is not a number"):
+        tg.read_event(save("hits.tsv", "r\tz\n30\t7.5\n70\t1,502\n"))
+    with pytest.raises(ValueError, match="line 4: Measurements_ID is missing"):
+        tg.read_event(save("tracks_ckf.csv", CKF + "Total" + ",0" * 16 + ",\n"))
+    with pytest.raises(ValueError, match="line 1: a hit id is 'l4'"):
+        tg.read_tracks(save("tracks.txt", "l4 7 9\n2 3\n"))
 
 
 def test_damaged_binary_files():

@@ -88,8 +88,9 @@ def plot_component(
     if len(edges) <= _MOST_LABELS:
         for curve, score, colour in zip(curves, scores, colours, strict=True):
             style: dict[str, Any] = {"color": colour or "0.35", "size": "x-small", "ha": "center"}
-            middle = tuple(curve[len(curve) // 2])
-            ax.annotate(f"{score:.2f}", middle, (0, 4), textcoords="offset points", **style)
+            # Halfway along, a dropped edge often crosses a row.
+            place = tuple(curve[len(curve) // (2 if colour else 3)])
+            ax.annotate(f"{score:.2f}", place, (0, 4), textcoords="offset points", **style)
     for line in ax.legend(loc="upper left", bbox_to_anchor=(1, 1)).get_lines():
         line.set_linewidth(1.5)
     ax.set_title(f"Component of hit {hit}: {kept.sum():,} of {len(edges):,} edges kept")

@@ -187,7 +187,8 @@ def plot_sharing(
         ax.bar(places + shift, heights, 0.4, label=f"{name}: {len(counts):,} tracks")
     ax.set(xlabel="shared measurements on a track", ylabel="tracks")
     ax.locator_params(integer=True, min_n_ticks=1)
-    ax.legend()
+    ax.margins(y=0.2)
+    ax.legend(loc="upper right")
     return ax
 
 

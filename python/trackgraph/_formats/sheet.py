@@ -101,6 +101,8 @@ class Sheet:
         """Return the offsets and entries of a column of integer lists, such as ``[12,57,]``."""
         name, column = self.name_of(field), self._take(field)
         if _is_text(column):
+            if (row := column.index("").as_py()) >= 0:
+                raise self.error(row, f"{name} is missing")
             spaced = pc.utf8_trim_whitespace(pc.replace_substring_regex(column, r"[][,;\s]+", " "))
             no_entries = pa.scalar([], pa.list_(column.type))
             column = pc.if_else(pc.equal(spaced, ""), no_entries, pc.split_pattern(spaced, " "))
@@ -180,8 +182,10 @@ class Sheet:
         return values.astype(np.int64)
 
     def _with_points(self, column: pa.Array) -> pa.Array:
-        """Replace decimal commas, which cannot be told from thousands between commas."""
+        """Replace decimal commas. Beside points or between commas, they may mark thousands."""
         if self._rows is None or self._rows.layout.delimiter == ",":
+            return column
+        if pc.any(pc.match_substring(column, ".")).as_py():
             return column
         return pc.replace_substring(column, ",", ".")
 

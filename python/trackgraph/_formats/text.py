@@ -17,8 +17,9 @@ import pyarrow.csv
 _DELIMITERS = ";\t|, "  # Between the first three, a comma may be a decimal mark.
 _LINES_SEARCHED = 100  # for the first row, after any opening comments
 _NUMBER = re.compile(r"[-+]?((\d+[.,]?\d*|[.,]\d+)(e[-+]?\d+)?|nan|inf)", re.IGNORECASE)
-_EMPTY_OR_COMMENT = re.compile(r'\n[ \t,;"]*(?:(?:#|%|//)[^\n]*)?(?=\n)')
-_COMMENT_MARK = re.compile(r"^\s*(#|%|//)+\s*")
+_COMMENT = r"(?:#(?!N/A|[A-Z/0]+[!?])|%|//)"  # A spreadsheet's #N/A or #REF! is a damaged row.
+_EMPTY_OR_COMMENT = re.compile(rf'\n(?:[ \t,;"]*|[ \t"]*{_COMMENT}[^\n]*)(?=\n)')
+_COMMENT_MARK = re.compile(rf"^\s*{_COMMENT}+\s*")
 
 
 class Layout(NamedTuple):
@@ -130,9 +131,10 @@ def _find_layout(path: Path, text: str, uncommented: str, expected: Collection[s
             names = _split(_COMMENT_MARK.sub("", line), mark)
             known = len({normal_name(name) for name in names}.intersection(expected))
             is_live, fits = not _COMMENT_MARK.match(line), len(names) == width
+            is_named = known > 1 or (known == len(names) == 1 and not delimiter)
             # A line as wide as the rows must not pass for a title: it may be a damaged row.
-            if (known > 1 and (is_live or fits)) or (is_live and fits and all(names)):
-                headers[known > 1, is_live, fits, known, number] = Layout(mark, names, number)
+            if (is_named and (is_live or fits)) or (is_live and fits and all(names)):
+                headers[is_named, is_live, fits, known, -number] = Layout(mark, names, number)
     if headers:
         return headers[max(headers)]
     if not delimiter:

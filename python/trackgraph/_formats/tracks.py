@@ -84,8 +84,7 @@ def _is_acorn(path: Path, raw: bytes) -> bool:
 def _from_lines(path: Path, contents: str) -> Tracks:
     lines = text.numbered_lines(text.without_comments(contents).replace('"', ""))
     rows = {number: re.findall(r"[^\s,;]+", line) for number, line in lines}
-    # Titles come first, and begin with a word.
-    rows = dict(itertools.dropwhile(lambda row: not row[1] or row[1][0][0].isalpha(), rows.items()))
+    rows = dict(itertools.dropwhile(lambda row: _is_title(row[1]), rows.items()))
     offsets = np.cumsum([0, *map(len, rows.values())])
 
     def complain(entry: int, cause: str) -> ValueError:
@@ -96,6 +95,10 @@ def _from_lines(path: Path, contents: str) -> Tracks:
         raise ValueError(f"{path}: no line is a list of hit ids")
     entries = pa.array(itertools.chain.from_iterable(rows.values()), pa.string())
     return tracks_of_ids(offsets, words.integers(entries, complain).to_numpy())
+
+
+def _is_title(line: list[str]) -> bool:
+    return not line or (line[0][0].isalpha() and 2 * sum(map(str.isdigit, line)) <= len(line))
 
 
 def _from_entries(sheet: Sheet) -> Tracks:
