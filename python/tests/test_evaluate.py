@@ -194,6 +194,12 @@ def test_bins_agree_with_numpy_and_intervals_with_scipy(event, confidence):
         assert (row["lower"], row["upper"]) == pytest.approx(tuple(test.proportion_ci(confidence)))
 
 
+def test_the_hits_stand_in_for_a_missing_eta(event):
+    plain = np.arcsinh(event.z / np.hypot(event.x, event.y))
+    particles = tg.evaluate([], event.replace(eta=None), variables={"plain": plain}).particles
+    assert particles["hit_eta"] == pytest.approx(particles["plain"], abs=1e-5)
+
+
 def test_a_number_of_bins_covers_every_target(event):
     report = tg.evaluate(tg.dwalk(event), event.replace(eta=None))
     for variable in ("pt", "hit_eta", "hits"):

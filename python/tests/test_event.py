@@ -19,7 +19,7 @@ def test_builders_take_an_event_in_place_of_arrays(event, builder):
     assert builder(event, perfect, score_cut=0.5).to_list() == expected.to_list()
     with pytest.raises(ValueError, match="the event has no scores"):
         builder(event.replace(scores=None))
-    with pytest.raises(TypeError, match="or an Event"):
+    with pytest.raises(TypeError, match="radius must be an array, unless"):
         builder(event.edge_index, event.scores)
 
 

@@ -137,7 +137,8 @@ def _inputs(edge_index: Any, scores: Any, radius: Any, hit_ids: Any) -> tuple[An
         radius = event._require("radius")[0] if radius is None else radius
         hit_ids = event.hit_ids if hit_ids is None else hit_ids
     elif scores is None or radius is None:
-        raise TypeError("give edge_index, scores and radius, or an Event; see read_event")
+        missing = "scores" if scores is None else "radius"
+        raise TypeError(f"{missing} must be an array, unless the first argument is an Event")
     return (
         *as_pair("edge_index", edge_index),
         as_array("scores", scores),

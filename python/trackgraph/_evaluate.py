@@ -126,12 +126,18 @@ def _variables_of(event: Event) -> dict[str, ArrayLike]:
     """Return the variables that an event supplies."""
     variables = {"pt": event.pt, "eta": event.eta}
     if event.eta is None and all(axis is not None for axis in (event.x, event.y, event.z)):
-        x, y, z = event._host("x", "y", "z")
-        with np.errstate(divide="ignore", invalid="ignore"):
-            variables["hit_eta"] = np.arcsinh(
-                z / np.sqrt(np.square(x, dtype="f4") + np.square(y, dtype="f4"))
-            )
+        variables["hit_eta"] = _pseudorapidity(*event._host("x", "y", "z"))
     return {name: values for name, values in variables.items() if values is not None}
+
+
+def _pseudorapidity(*position: NDArray[Any]) -> NDArray[Any]:
+    x, y, z = (axis.astype(np.float32, copy=False) for axis in position)
+    r_squared = x * x + y * y
+    # This is arcsinh(z / r), which NumPy computes several times more slowly than a logarithm.
+    with np.errstate(divide="ignore", invalid="ignore"):
+        size = np.log((abs(z) + np.sqrt(r_squared + z * z)) / np.sqrt(r_squared))
+    eta: NDArray[Any] = np.copysign(size, z)
+    return eta
 
 
 def _checked(variables: Mapping[str, ArrayLike]) -> dict[str, ArrayLike]:
