@@ -14,22 +14,35 @@ from trackgraph._devices import (
     set_num_threads,
 )
 from trackgraph._gpu_array import GpuArray
+from trackgraph._graphs.algorithms import bfs, connected_components, pagerank, sssp
+from trackgraph._graphs.graph import Graph
+from trackgraph._graphs.partition import EdgePartition
+from trackgraph._graphs.results import Components, Paths, Ranks
 from trackgraph._tracks import Tracks
 
 __version__ = "0.1.0"
 
 __all__ = [
+    "Components",
     "Device",
+    "EdgePartition",
     "GpuArray",
+    "Graph",
     "MemoryUsage",
+    "Paths",
+    "Ranks",
     "Resolution",
     "Tracks",
+    "bfs",
+    "connected_components",
     "devices",
     "dwalk",
     "memory_usage",
+    "pagerank",
     "release_memory",
     "resolve_ambiguities",
     "set_num_threads",
+    "sssp",
 ]
 __all__ += _api_analysis.__all__
 __all__ += _api_scaling.__all__

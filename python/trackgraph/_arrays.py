@@ -85,6 +85,8 @@ def _view(name: str, value: ArrayLike) -> Input:
         return _from_torch(name, value, torch)
     if isinstance(value, GpuArray):
         return value._view
+    if isinstance(value, GpuView):
+        return value
     if isinstance(value, (list, tuple, range)):
         return _from_numbers(name, value)
     if isinstance(value, np.ma.MaskedArray) and value.mask.any():

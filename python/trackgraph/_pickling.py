@@ -7,6 +7,15 @@ from typing import Any
 FORMAT = 1
 
 
+def check_format(cls: type, state: dict[str, Any]) -> None:
+    """Refuse what a later release stored."""
+    if state["format"] > FORMAT:
+        raise ValueError(
+            f"this {cls.__name__} was stored in format {state['format']}, "
+            f"and this version of trackgraph reads up to {FORMAT}; upgrade trackgraph"
+        )
+
+
 class Pickled:
     """Pickles and copies the attributes of a class with ``__slots__``."""
 
@@ -17,11 +26,7 @@ class Pickled:
         return {"format": FORMAT} | {name.lstrip("_"): getattr(self, name) for name in names}
 
     def __setstate__(self, state: dict[str, Any]) -> None:
-        if state["format"] > FORMAT:
-            raise ValueError(
-                f"this {type(self).__name__} was stored in format {state['format']}, "
-                f"and this version of trackgraph reads up to {FORMAT}; upgrade trackgraph"
-            )
+        check_format(type(self), state)
         for cls in type(self).__mro__:
             for name in getattr(cls, "__slots__", ()):
                 setattr(self, name, state[name.lstrip("_")])

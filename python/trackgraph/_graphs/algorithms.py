@@ -1,0 +1,149 @@
+"""Breadth-first search, shortest paths, components and PageRank."""
+
+from __future__ import annotations
+
+import warnings
+from collections.abc import Mapping
+from typing import Any
+
+import numpy as np
+from numpy.typing import DTypeLike
+
+from trackgraph import _frame, _options
+from trackgraph._arrays import ArrayLike, as_optional
+from trackgraph._graphs.graph import Graph
+from trackgraph._graphs.results import Components, Paths, Ranks
+
+
+def _handle(graph: Graph) -> int:
+    if not isinstance(graph, Graph):
+        raise TypeError(f"graph must be a trackgraph Graph, not {type(graph).__name__}")
+    return graph._handle.number
+
+
+def bfs(
+    graph: Graph,
+    source: Any,
+    *,
+    max_depth: int | None = None,
+    predecessors: bool = False,
+    device: str = "auto",
+) -> Paths:
+    """Count the hops from a source, as int32, with -1 where it does not reach.
+
+    Parameters
+    ----------
+    graph : Graph
+    source : vertex id
+    max_depth : int, optional
+        Leave vertices beyond this many hops unreached.
+    predecessors : bool
+        Also give a tree of shortest paths, which is the same on every run and device.
+    device : {"auto", "cpu", "cuda", "cuda:N"}
+        Where to run, by default where the graph lives. The result lives there in any case.
+
+    Examples
+    --------
+    >>> g = tg.Graph.from_edges([0, 1, 3], [1, 2, 2])
+    >>> paths = tg.bfs(g, 0, predecessors=True)
+    >>> paths.distance.tolist(), paths.path_to(2)
+    ([0, 1, 2, -1], [0, 1, 2])
+    """
+    handle, start = _handle(graph), graph._vertices.position("source", source)
+    depth = _options.UNLIMITED if max_depth is None else _options.integer("max_depth", max_depth)
+    options = handle, start, depth, bool(predecessors)
+    found, (ran_on,) = _frame.call("BFS", _options.device(device), [], 2, *options)
+    return Paths(graph._vertices, start, found, ran_on)
+
+
+def sssp(graph: Graph, source: Any, *, predecessors: bool = False, device: str = "auto") -> Paths:
+    """Find the distances from a source, with infinity where it does not reach.
+
+    They are float32 for float32 weights. Otherwise they are float64, and exact for integer weights.
+    No weights means 1, and a negative or NaN weight is an error. The options are those of `bfs`.
+
+    Examples
+    --------
+    >>> g = tg.Graph.from_edges(["a", "a", "b"], ["b", "c", "c"], [1, 5, 2])
+    >>> tg.sssp(g, "a")["c"]
+    3.0
+    """
+    handle, start = _handle(graph), graph._vertices.position("source", source)
+    options = handle, start, bool(predecessors)
+    found, (ran_on,) = _frame.call("SSSP", _options.device(device), [], 2, *options)
+    return Paths(graph._vertices, start, found, ran_on)
+
+
+def connected_components(graph: Graph, *, device: str = "auto") -> Components:
+    """Find the weak components. A label is the smallest position in its component.
+
+    Examples
+    --------
+    >>> components = tg.connected_components(tg.Graph.from_edges([1, 4], [0, 3]))
+    >>> components.labels.tolist(), components.count, components.sizes.tolist()
+    ([0, 0, 2, 3, 3], 3, [2, 1, 2])
+    """
+    (labels,), facts = _frame.call("WeakComponents", _options.device(device), [], 1, _handle(graph))
+    return Components(graph._vertices, labels, *facts)
+
+
+def pagerank(
+    graph: Graph,
+    *,
+    alpha: float = 0.85,
+    tol: float = 1e-6,
+    max_iter: int = 100,
+    weighted: bool = False,
+    personalization: ArrayLike | Mapping[Any, float] | None = None,
+    dtype: DTypeLike = "float32",
+    device: str = "auto",
+) -> Ranks:
+    """Rank the vertices as NetworkX defines it, spreading dangling rank like a restart.
+
+    Parameters
+    ----------
+    graph : Graph
+    alpha : float
+        The chance of following an edge rather than restarting.
+    tol : float
+        Stop once the summed absolute change is below this. 0 runs exactly `max_iter` iterations.
+    max_iter : int
+        Reaching it before a positive `tol` gives a RuntimeWarning.
+    weighted : bool
+        Follow edges in proportion to their weights.
+    personalization : array by position, or mapping from id, optional
+        Each vertex's weight as a place to restart.
+    dtype : {"float32", "float64"}
+        The type of the ranks.
+    device : {"auto", "cpu", "cuda", "cuda:N"}
+        Where to run, by default where the graph lives.
+
+    Examples
+    --------
+    >>> ranks = tg.pagerank(tg.Graph.from_edges([0, 1], [2, 2]))
+    >>> round(ranks[2], 3), ranks.converged
+    (0.574, True)
+    """
+    handle, tol = _handle(graph), _options.real("tol", tol)
+    if np.dtype(dtype) not in (np.float32, np.float64):
+        raise ValueError(f"dtype is {np.dtype(dtype)}, but must be float32 or float64")
+    if isinstance(personalization, Mapping):
+        chosen = graph._vertices.positions("personalization", list(personalization))
+        personalization = np.bincount(chosen, list(personalization.values()), graph.num_vertices)
+    (rank,), facts = _frame.call(
+        "PageRank",
+        _options.device(device),
+        [as_optional("personalization", personalization)],
+        1,
+        handle,
+        _options.real("alpha", alpha),
+        tol,
+        _options.integer("max_iter", max_iter),
+        bool(weighted),
+        bool(np.dtype(dtype) == np.float64),
+    )
+    ranks = Ranks(graph._vertices, rank, *facts)
+    if tol > 0 and not ranks.converged:
+        message = f"PageRank did not reach tol={tol} in max_iter={max_iter} iterations"
+        warnings.warn(message, RuntimeWarning, stacklevel=2)
+    return ranks

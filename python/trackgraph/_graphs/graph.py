@@ -1,0 +1,275 @@
+"""The graph."""
+
+from __future__ import annotations
+
+import itertools
+from typing import Any
+
+import numpy as np
+import pyarrow as pa
+from numpy.typing import NDArray
+
+from trackgraph import _extras, _frame, _native, _options, _pickling
+from trackgraph._arrays import ArrayLike, as_array, as_arrow, as_optional, as_pair, refuse_nulls
+from trackgraph._gpu_array import on_host
+from trackgraph._graphs.counting import Counting
+from trackgraph._graphs.partition import EdgePartition
+from trackgraph._graphs.vertices import Vertices, as_labels, beyond_int64, number_labels
+from trackgraph._table import Table
+
+
+class Graph(Counting):
+    """An immutable graph, on the host or on a GPU.
+
+    Arguments and tables use your vertex ids. Result arrays are indexed by position and hold
+    positions, which are the same as the ids unless the graph was renumbered.
+
+    Examples
+    --------
+    >>> g = tg.Graph.from_edges(["a", "b", "a"], ["b", "c", "c"])
+    >>> g.vertex_ids.tolist(), g.degrees().tolist(), g.number_of_edges()
+    (['a', 'b', 'c'], [2, 1, 0], 3)
+    >>> g.masked([True, False, True]).degrees(["a"]).tolist()
+    [1]
+    """
+
+    __slots__ = ("_borrowed", "_weighted")
+    _weighted: bool
+    _borrowed: object
+
+    def __init__(self) -> None:
+        raise TypeError("make a Graph with one of its from_ methods, or with read_graph")
+
+    @classmethod
+    def _of(cls, reply: list[Any], ids: NDArray[Any] | None, borrowed: object = None) -> Graph:
+        graph = object.__new__(cls)
+        handle, size, graph._edges, graph._directed, graph._weighted, graph._device = reply
+        graph._handle = _native.Handle(handle)
+        graph._vertices, graph._borrowed = Vertices(size, ids), borrowed
+        return graph
+
+    def _labelled(self, ids: Any) -> Graph:
+        """Give a graph that was just built from positions its ascending ids."""
+        self._vertices = Vertices(self.num_vertices, None if ids is None else np.asarray(ids))
+        return self
+
+    @classmethod
+    def from_edges(
+        cls,
+        source: ArrayLike,
+        target: ArrayLike,
+        weights: ArrayLike | None = None,
+        *,
+        directed: bool = True,
+        num_vertices: int | None = None,
+        renumber: bool = False,
+        keep_repeats: bool = False,
+    ) -> Graph:
+        """Build a graph where its arrays live, which may be a GPU. Self-loops stay.
+
+        Parameters
+        ----------
+        source, target : array of integers or of strings
+            The ends of each edge.
+        weights : array, optional
+            A number for each edge.
+        directed : bool
+            An undirected graph is the same whether one direction of an edge is listed or both.
+        num_vertices : int, optional
+            Adds isolated vertices after the highest id.
+        renumber : bool
+            Make the ids that occur the vertices, in ascending order, as is always done for strings.
+            Otherwise ids are positions, and gaps are isolated vertices.
+        keep_repeats : bool
+            Keep every listed edge. Otherwise repeats merge into one with the smallest weight.
+        """
+        labels = [as_labels("source", source), as_labels("target", target)]
+        if (labels[0] is None) != (labels[1] is None):
+            raise TypeError("source and target must both hold integers, or both strings")
+        if labels[0] is None:
+            ends = as_array("source", source), as_array("target", target)
+            if renumber and beyond_int64(*ends):
+                labels = [pa.array(end, pa.uint64()) for end in ends]
+        count = 0 if num_vertices is None else _options.integer("num_vertices", num_vertices)
+        if num_vertices is not None and (renumber or labels[0] is not None):
+            raise ValueError("num_vertices cannot be combined with renumber or with string ids")
+        ids = None
+        if labels[0] is not None:
+            source, target, ids = number_labels(*labels)
+            ends, renumber = (as_array("source", source), as_array("target", target)), False
+        if num_vertices == 0 and ends[0].shape[0]:
+            raise ValueError("num_vertices is 0, but there are edges")
+        options = bool(directed), count, bool(renumber), bool(keep_repeats)
+        inputs = *ends, as_optional("weights", weights)
+        found, reply = _frame.call("GraphFromEdges", "auto", inputs, 1, *options)
+        return cls._of(reply, found[0] if renumber else ids)
+
+    @classmethod
+    def from_csr(
+        cls,
+        offsets: ArrayLike,
+        targets: ArrayLike,
+        weights: ArrayLike | None = None,
+        *,
+        directed: bool = True,
+        copy: bool = True,
+    ) -> Graph:
+        """Check compressed sparse rows and take them as they are, unsorted or with repeats.
+
+        An undirected graph's rows must list both directions. With ``copy=False``, int32 targets
+        are used in place, and you must not change the arrays afterwards.
+        """
+        rows = as_array("offsets", offsets), as_array("targets", targets)
+        inputs = *rows, as_optional("weights", weights)
+        reply = _frame.call("GraphFromCSR", "auto", inputs, 0, bool(directed), not copy)[1]
+        return cls._of(reply, None, None if copy else inputs)
+
+    @classmethod
+    def from_table(
+        cls,
+        table: Any,
+        *,
+        source: str = "source",
+        target: str = "target",
+        weight: str | None = None,
+        **options: Any,
+    ) -> Graph:
+        """Build a graph from named columns of a DataFrame, an Arrow table or a dict.
+
+        Further options are those of `from_edges`.
+        """
+        columns = table.column_names if hasattr(table, "column_names") else table
+        names = [source, target] + ([] if weight is None else [weight])
+        for name in names:
+            if name not in columns:
+                raise ValueError(f"the table has no column {name!r}")
+        return cls.from_edges(*(table[name] for name in names), **options)
+
+    @classmethod
+    def from_scipy(cls, matrix: Any, *, directed: bool = True) -> Graph:
+        """Build a graph from a square sparse matrix. Every stored entry is an edge, even a 0."""
+        if not _extras.require("scipy.sparse", "stats").issparse(matrix):
+            raise TypeError(f"matrix must be a SciPy sparse matrix, not {type(matrix).__name__}")
+        if matrix.shape != (matrix.shape[0],) * 2:
+            raise ValueError(f"matrix has shape {matrix.shape}, but must be square")
+        entries = matrix.tocoo(copy=True)
+        entries.sum_duplicates()
+        arrays = entries.row, entries.col, entries.data
+        return cls.from_edges(*arrays, directed=directed, num_vertices=matrix.shape[0])
+
+    @classmethod
+    def from_networkx(cls, graph: Any, *, weight: str | None = "weight") -> Graph:
+        """Build a graph from a NetworkX graph whose nodes are all integers or all strings.
+
+        If any edge has the attribute `weight`, those without it weigh 1. A multigraph keeps its
+        repeated edges.
+        """
+        if not hasattr(graph, "is_multigraph"):
+            raise TypeError(f"graph must be a NetworkX graph, not {type(graph).__name__}")
+        nodes = list(graph)
+        labels = as_labels("nodes", nodes)
+        ids = as_array("nodes", nodes) if labels is None else np.array(nodes, object)
+        vertices = Vertices(len(nodes), np.sort(np.asarray(ids)))
+        edges = list(graph.edges(data=True))
+        ends = [vertices.positions("edges", [edge[end] for edge in edges]) for end in (0, 1)]
+        weighted = any(weight in data for *_, data in edges)
+        return cls.from_edges(
+            ends[0],
+            ends[1],
+            [data.get(weight, 1) for *_, data in edges] if weighted else None,
+            directed=graph.is_directed(),
+            num_vertices=len(nodes),
+            keep_repeats=graph.is_multigraph(),
+        )._labelled(vertices.ids)
+
+    @property
+    def weighted(self) -> bool:
+        """Whether the edges have weights."""
+        return self._weighted
+
+    @property
+    def vertex_ids(self) -> NDArray[Any]:
+        """The id of each position, ascending, on the host."""
+        ids = self._vertices.all_ids().view()
+        ids.flags.writeable = False
+        return ids
+
+    def positions(self, ids: ArrayLike) -> NDArray[np.int32]:
+        """Return the positions of vertex ids, on the host."""
+        return self._vertices.positions("ids", ids)
+
+    def _edge_arrays(self) -> list[Any]:
+        arrays = _frame.call("GraphEdges", "auto", [], 3, self._handle.number)[0]
+        return [on_host(array) for array in arrays if array is not None]
+
+    def edges(self) -> Table:
+        """Return a row for each edge, with source, target and any weight, on the host.
+
+        An undirected edge appears once, with its lower end as the source.
+        """
+        source, target, *weights = self._edge_arrays()
+        columns = self._vertices.ids_at(source), self._vertices.ids_at(target), *weights
+        return Table(dict(zip(("source", "target", "weight"), columns, strict=False)))
+
+    def masked(self, mask: ArrayLike, *, edges: ArrayLike | None = None) -> Graph:
+        """Return a view that shares this graph's memory and has only some of its edges.
+
+        Parameters
+        ----------
+        mask : array of booleans, or an Arrow boolean array
+            Whether to keep each row of `edges()`.
+        edges : array of shape (2, E), or a pair of arrays, optional
+            Your own edge list, if the mask follows that. An edge stays if any copy of it is kept.
+        """
+        ends: Any = None, None
+        if edges is not None:
+            pair = edges if isinstance(edges, (tuple, list)) else as_pair("edges", edges)
+            if len(pair) != 2:
+                raise ValueError(f"edges has {len(pair)} rows, but must be a pair (source, target)")
+            ends = [self._vertices.as_positions(f"edges[{i}]", pair[i]) for i in (0, 1)]
+        bits = None if hasattr(mask, "__cuda_array_interface__") else as_arrow(mask)
+        if bits is not None and len(bits) and pa.types.is_boolean(bits.type):
+            refuse_nulls("mask", bits)
+            values, packing = np.frombuffer(bits.buffers()[1], np.uint8), (bits.offset, len(bits))
+            inputs = [values, *ends]
+        else:
+            inputs, packing = [as_array("mask", mask), *ends], (-1, 0)
+        reply = _frame.call("GraphMasked", "auto", inputs, 0, self._handle.number, *packing)[1]
+        return self._of(reply, self._vertices.ids, self._borrowed)
+
+    def to(self, device: str) -> Graph:
+        """Return the graph on a device: itself if it is there, and otherwise a copy."""
+        name = _options.device(device)
+        if name in ("auto", self._device) or f"{name}:0" == self._device:
+            return self
+        reply = _frame.call("GraphTo", name, [], 0, self._handle.number)[1]
+        return self._of(reply, self._vertices.ids)
+
+    def partition(self, rows: int, columns: int = 1) -> list[EdgePartition]:
+        """Split the edges into a grid by equal ranges of source and target positions.
+
+        The partitions come row by row, on the host.
+        """
+        grid = _options.integer("rows", rows), _options.integer("columns", columns)
+        ends, sizes = _frame.call("GraphSplit", "auto", [], 2, self._handle.number, *grid)
+        return [
+            object.__new__(EdgePartition)._build(
+                tuple(end[first:limit] for end in ends), self._vertices, self._directed, "cpu"
+            )
+            for first, limit in itertools.pairwise([0, *itertools.accumulate(sizes)])
+        ]
+
+    def __reduce__(self) -> Any:
+        fields = {"edges": self._edge_arrays(), "vertices": tuple(self._vertices)}
+        return _restore, ({"format": _pickling.FORMAT, "directed": self._directed} | fields,)
+
+    def _facts(self) -> dict[str, object]:
+        return super()._facts() | {"weighted": self._weighted}
+
+
+def _restore(state: dict[str, Any]) -> Graph:
+    """Pickles name this function, so it must stay where it is."""
+    _pickling.check_format(Graph, state)
+    size, ids = state["vertices"]
+    options = {"directed": state["directed"], "num_vertices": size, "keep_repeats": True}
+    return Graph.from_edges(*state["edges"], **options)._labelled(ids)

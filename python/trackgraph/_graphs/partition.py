@@ -1,0 +1,49 @@
+"""Parts of a graph that can live on other devices and in other processes."""
+
+from __future__ import annotations
+
+from typing import Any
+
+from numpy.typing import NDArray
+
+from trackgraph import _frame, _native, _options, _pickling
+from trackgraph._graphs.counting import Counting
+from trackgraph._graphs.vertices import Vertices
+
+
+class EdgePartition(Counting):
+    """The edges from one range of a graph's vertices to another, from `Graph.partition`.
+
+    It answers for any of the graph's vertices, and the answers of all partitions add up to the
+    graph's. Where most of its rows are empty, it stores only the others. It pickles to the host.
+    """
+
+    __slots__ = ("_arcs", "_stored_rows")
+
+    def __init__(self) -> None:
+        raise TypeError("make partitions with Graph.partition")
+
+    def _build(
+        self, arcs: tuple[NDArray[Any], ...], vertices: Vertices, directed: bool, device: str
+    ) -> EdgePartition:
+        reply = _frame.call("NewPartition", device, arcs, 0, vertices.size, directed)[1]
+        handle, self._edges, self._stored_rows, self._device = reply
+        self._handle = _native.Handle(handle)
+        self._arcs, self._vertices, self._directed = arcs, vertices, directed
+        return self
+
+    def to(self, device: str) -> EdgePartition:
+        """Return a copy on a device."""
+        copy = object.__new__(EdgePartition)
+        return copy._build(self._arcs, self._vertices, self._directed, _options.device(device))
+
+    def __getstate__(self) -> dict[str, Any]:
+        fields = {"arcs": self._arcs, "vertices": tuple(self._vertices), "directed": self._directed}
+        return {"format": _pickling.FORMAT} | fields
+
+    def __setstate__(self, state: dict[str, Any]) -> None:
+        _pickling.check_format(EdgePartition, state)
+        self._build(state["arcs"], Vertices(*state["vertices"]), state["directed"], "cpu")
+
+    def _facts(self) -> dict[str, object]:
+        return super()._facts() | {"stored rows": self._stored_rows}

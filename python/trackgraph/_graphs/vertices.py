@@ -1,0 +1,123 @@
+"""Between users' vertex ids and the positions that Go works with."""
+
+from __future__ import annotations
+
+import numbers
+from bisect import bisect_left
+from typing import Any, NamedTuple
+
+import numpy as np
+import pyarrow as pa
+from numpy.typing import NDArray
+
+from trackgraph._arrays import ArrayLike, Input, as_array, as_arrow, refuse_nulls
+from trackgraph._gpu_array import on_host, settled
+from trackgraph._gpu_view import GpuView
+
+
+class Vertices(NamedTuple):
+    """A graph's vertices. Without ids, each vertex is its own position."""
+
+    size: int
+    ids: NDArray[Any] | None  # ascending
+
+    def all_ids(self) -> NDArray[Any]:
+        """Return the id of each position."""
+        return np.arange(self.size, dtype=np.int32) if self.ids is None else self.ids
+
+    def ids_at(self, positions: NDArray[Any]) -> NDArray[Any]:
+        """Return the ids of some positions."""
+        return positions if self.ids is None else self.ids[positions]
+
+    def position(self, name: str, vertex: Any) -> int:
+        """Return one vertex's position."""
+        vertex = vertex.item() if hasattr(vertex, "item") else vertex
+        if self.ids is None and type(vertex) is int and 0 <= vertex < self.size:
+            return vertex
+        if isinstance(vertex, bool) or not isinstance(vertex, (str, numbers.Real)):
+            raise TypeError(f"{name} must be a vertex id, not {vertex!r}")
+        try:
+            return int(self.positions(name, [vertex])[0])
+        except ValueError:
+            raise ValueError(f"{name} is {vertex!r}, which is not a vertex") from None
+
+    def positions(self, name: str, ids: ArrayLike) -> NDArray[np.int32]:
+        """Return the positions of an array of ids."""
+        labels = as_labels(name, ids)
+        if labels is None:
+            given = on_host(settled(as_array(name, ids)))
+        else:
+            given = labels.to_numpy(zero_copy_only=False)
+        known = self.all_ids()
+        found = np.zeros(len(given), bool)
+        positions = np.zeros(len(given), np.int64)
+        if len(known) and (given.dtype == object) == (known.dtype == object):
+            with np.errstate(invalid="ignore"):
+                alike = given.astype(known.dtype)
+            positions = np.minimum(np.searchsorted(known, alike), len(known) - 1)
+            found = (known[positions] == alike) & (alike == given)
+        if not found.all():
+            i = int(np.argmin(found))
+            raise ValueError(
+                f"{name}[{i}] is {given[i : i + 1].tolist()[0]!r}, which is not a vertex"
+            )
+        return positions.astype(np.int32)
+
+    def select(self, vertices: ArrayLike | range | None) -> tuple[Input | None, int, int]:
+        """Return a list of positions, or None and a range of them."""
+        if vertices is None:
+            return None, 0, self.size
+        if self.ids is not None and isinstance(vertices, range) and vertices.step == 1:
+            if self.ids.dtype == object:
+                raise TypeError("vertices is a range, but the graph's ids are strings")
+            first, limit = (
+                bisect_left(self.ids, end, key=int) for end in (vertices.start, vertices.stop)
+            )
+            return None, first, max(first, limit)
+        if isinstance(vertices, range) and vertices.step == 1:
+            if vertices and (vertices.start < 0 or vertices.stop > self.size):
+                raise ValueError(f"vertices is {vertices}, but the graph has {self.size} vertices")
+            return (None, vertices.start, vertices.stop) if vertices else (None, 0, 0)
+        return self.as_positions("vertices", vertices), 0, 0
+
+    def as_positions(self, name: str, ids: ArrayLike) -> Input:
+        """Like `positions`, but ids that are positions stay where they are, for Go to check."""
+        return as_array(name, ids) if self.ids is None else self.positions(name, ids)
+
+
+def as_labels(name: str, ids: ArrayLike) -> pa.Array | None:
+    """Return ids as an Arrow array if they are strings, and otherwise None."""
+    kind = getattr(getattr(ids, "dtype", None), "kind", None)
+    if kind in ("i", "u", "f", "b") or hasattr(ids, "__cuda_array_interface__"):
+        return None
+    array = as_arrow(ids)
+    if array is None:
+        if not isinstance(ids, (list, tuple, np.ndarray)) or not any(
+            isinstance(i, str) for i in ids
+        ):
+            return None
+        try:
+            array = pa.array(list(ids), pa.large_string())
+        except pa.ArrowTypeError:
+            raise TypeError(f"{name} mixes strings with other ids") from None
+    if array.type not in (pa.string(), pa.large_string(), pa.string_view()):
+        return None
+    refuse_nulls(name, array)
+    return array.cast(pa.large_string())
+
+
+def number_labels(source: pa.Array, target: pa.Array) -> tuple[Any, Any, NDArray[Any]]:
+    """Return the positions of ids that Go cannot renumber, and the distinct ids in order."""
+    import pyarrow.compute as pc
+
+    distinct = pa.concat_arrays([source, target]).unique().sort()
+    ends = [pc.index_in(end, value_set=distinct) for end in (source, target)]
+    return *ends, distinct.to_numpy(zero_copy_only=False)
+
+
+def beyond_int64(*ends: Input) -> bool:
+    """Whether host ids are uint64 that Go's int64 cannot hold."""
+    return any(
+        not isinstance(end, GpuView) and end.dtype == np.uint64 and end.max(initial=0) >= 2**63
+        for end in ends
+    )
