@@ -15,7 +15,9 @@ case $task in
     ;;
   sanitize)
     for tool in memcheck racecheck; do
-      compute-sanitizer --tool "$tool" --error-exitcode 1 python3 python/tests/sanitizer_workload.py
+      for workload in python/tests/sanitizer_*.py; do
+        compute-sanitizer --tool "$tool" --error-exitcode 1 python3 "$workload"
+      done
     done
     ;;
   bench) python3 benchmarks/run.py "$@" ;;

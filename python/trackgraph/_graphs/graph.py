@@ -148,7 +148,7 @@ class Graph(Counting):
     @classmethod
     def from_scipy(cls, matrix: Any, *, directed: bool = True) -> Graph:
         """Build a graph from a square sparse matrix. Every stored entry is an edge, even a 0."""
-        if not _extras.require("scipy.sparse", "stats").issparse(matrix):
+        if not _extras.require("scipy.sparse", "scipy").issparse(matrix):
             raise TypeError(f"matrix must be a SciPy sparse matrix, not {type(matrix).__name__}")
         if matrix.shape != (matrix.shape[0],) * 2:
             raise ValueError(f"matrix has shape {matrix.shape}, but must be square")
