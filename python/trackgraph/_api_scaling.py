@@ -1,3 +1,5 @@
 """The public names for batches, folders and clusters."""
 
-__all__: list[str] = []
+from trackgraph._batches import dwalk_batch, resolve_ambiguities_batch
+
+__all__ = ["dwalk_batch", "resolve_ambiguities_batch"]

@@ -1,0 +1,179 @@
+"""Many events in one call."""
+
+from __future__ import annotations
+
+import warnings
+from collections.abc import Callable, Iterable, Sequence
+from typing import Any, Literal
+
+from trackgraph import _frame, _options, _pyg_batch
+from trackgraph._ambiguity import Resolution
+from trackgraph._arrays import ArrayLike, as_array, as_optional, as_pair
+from trackgraph._building import _NO_SCORE_CUT
+from trackgraph._tracks import Tracks, as_flat_tracks
+
+
+def dwalk_batch(
+    events: Iterable[Any],
+    *,
+    score_cut: float | None = None,
+    th_min: float = 0.1,
+    th_add: float = 0.6,
+    min_hits: int = 3,
+    metric: Literal["score_weighted_length", "length"] = "score_weighted_length",
+    hit_ids: Iterable[ArrayLike | None] | None = None,
+    device: str = "auto",
+) -> list[Tracks]:
+    """Return what `dwalk` would for each event, in one call that fills the device.
+
+    On the CPU the events spread over the cores. On a GPU they share launches, in groups that fit
+    its memory. Each result owns its memory, and an error names the first bad event.
+
+    Parameters
+    ----------
+    events : sequence, or a PyTorch Geometric Batch
+        Each is a triple ``(edge_index, scores, radius)`` or an `Event`.
+    score_cut, th_min, th_add, min_hits, metric, device
+        As in `dwalk`, for all events.
+    hit_ids : sequence of arrays, optional
+        Each event's ids, or None for an event that has none or brings its own.
+
+    Returns
+    -------
+    list of Tracks
+
+    Examples
+    --------
+    >>> chain = [[0, 1], [1, 2]], [0.9, 0.8], [10.0, 20.0, 30.0]
+    >>> empty = [[], []], [], []
+    >>> [tracks.to_list() for tracks in tg.dwalk_batch([chain, empty, chain])]
+    [[[0, 1, 2]], [], [[0, 1, 2]]]
+    """
+    events = _pyg_batch.split(events) if _pyg_batch.is_batch(events) else _listed("events", events)
+    arrays, ran_on = _frame.call(
+        "DWalkBatch",
+        _options.device(device),
+        _inputs(_graph_inputs, events, hit_ids=hit_ids),
+        4 * len(events),
+        _NO_SCORE_CUT if score_cut is None else _options.real("score_cut", score_cut),
+        _options.real("th_min", th_min),
+        _options.real("th_add", th_add),
+        _options.integer("min_hits", min_hits),
+        _options.text("metric", metric),
+    )
+    return list(map(Tracks._of, arrays[0::4], arrays[1::4], arrays[2::4], arrays[3::4], ran_on))
+
+
+def resolve_ambiguities_batch(
+    events: Iterable[Tracks | ArrayLike],
+    *,
+    pvalue: Iterable[ArrayLike] | None = None,
+    chi2: Iterable[ArrayLike] | None = None,
+    ndf: Iterable[ArrayLike] | None = None,
+    min_measurements: int = 3,
+    max_shared: int = 1,
+    max_iterations: int | None = None,
+    device: str = "auto",
+) -> list[Resolution]:
+    """Return what `resolve_ambiguities` would for each event, in one call that fills the device.
+
+    Events never share a measurement, even where their ids are equal. Each result owns its memory,
+    and an error names the first bad event.
+
+    Parameters
+    ----------
+    events : sequence
+        Each event's candidates, in any form that `resolve_ambiguities` takes.
+    pvalue, chi2, ndf : sequence of arrays, optional
+        The fits, with one array for each event.
+    min_measurements, max_shared, max_iterations, device
+        As in `resolve_ambiguities`, for each event apart.
+
+    Returns
+    -------
+    list of Resolution
+
+    Examples
+    --------
+    >>> rivals = [[1, 2, 3], [3, 4, 5]]
+    >>> kept = tg.resolve_ambiguities_batch([rivals, rivals], pvalue=[[0.2, 0.9], [0.7, 0.1]])
+    >>> [event.accepted.tolist() for event in kept]
+    [[1], [0]]
+    """
+    events = _listed("events", events)
+    cap = _options.UNLIMITED if max_iterations is None else max_iterations
+    arrays, reports = _frame.call(
+        "ResolveBatch",
+        _options.device(device),
+        _inputs(_candidate_inputs, events, pvalue=pvalue, chi2=chi2, ndf=ndf),
+        5 * len(events),
+        _options.integer("min_measurements", min_measurements),
+        _options.integer("max_shared", max_shared),
+        _options.integer("max_iterations", cap),
+    )
+    results = []
+    for i, (ran_on, converged) in enumerate(reports):
+        accepted, mask, offsets, hits, ids = arrays[5 * i : 5 * i + 5]
+        tracks = Tracks._of(offsets, hits, ids, None, ran_on)
+        results.append(Resolution(accepted, mask, tracks, converged))
+    if capped := [i for i, result in enumerate(results) if not result.converged]:
+        warnings.warn(
+            f"max_iterations={max_iterations} ended ambiguity resolution while tracks still share "
+            f"measurements in {len(capped)} of {len(results)} events, first in events[{capped[0]}]",
+            RuntimeWarning,
+            stacklevel=2,
+        )
+    return results
+
+
+def _listed(name: str, values: Any) -> list[Any]:
+    if not isinstance(values, Iterable):
+        raise TypeError(f"{name} must have an entry for each event, not be {type(values).__name__}")
+    return list(values)
+
+
+def _inputs(convert: Callable[..., Sequence[Any]], events: list[Any], **columns: Any) -> list[Any]:
+    """Return the arrays of all events in one list. Each column has an entry for each event."""
+    table = [events]
+    for name, column in columns.items():
+        table.append([None] * len(events) if column is None else _listed(name, column))
+        if len(table[-1]) != len(events):
+            raise ValueError(
+                f"{name} has {len(table[-1])} entries, but there are {len(events)} events"
+            )
+    inputs: list[Any] = []
+    for i, row in enumerate(zip(*table, strict=True)):
+        try:
+            inputs += convert(*row)
+        except (TypeError, ValueError) as error:
+            kind = TypeError if isinstance(error, TypeError) else ValueError
+            raise kind(f"events[{i}]: {error}") from None
+    return inputs
+
+
+def _graph_inputs(event: Any, hit_ids: ArrayLike | None) -> Sequence[Any]:
+    if not isinstance(event, (tuple, list)):
+        if not all(hasattr(event, name) for name in ("edge_index", "scores", "radius")):
+            raise TypeError(
+                f"expected (edge_index, scores, radius) or an Event, not {type(event).__name__}"
+            )
+        if hit_ids is None:
+            hit_ids = getattr(event, "hit_ids", None)
+        event = event.edge_index, event.scores, event.radius
+    elif len(event) != 3:
+        raise ValueError(f"expected (edge_index, scores, radius), not {len(event)} items")
+    return (
+        *as_pair("edge_index", event[0]),
+        as_array("scores", event[1]),
+        as_array("radius", event[2]),
+        as_optional("hit_ids", hit_ids),
+    )
+
+
+def _candidate_inputs(candidates: Any, pvalue: Any, chi2: Any, ndf: Any) -> Sequence[Any]:
+    return (
+        *as_flat_tracks("candidates", candidates),
+        as_optional("pvalue", pvalue),
+        as_optional("chi2", chi2),
+        as_optional("ndf", ndf),
+    )
