@@ -77,14 +77,14 @@ func (r *batchRun[Event, Result]) run(c *Call) ([]Result, error) {
 
 	// Groups start in order and only those after a failure are skipped, so the first error is found.
 	failures := make([]error, len(groups))
-	var firstFailure atomic.Int64
-	firstFailure.Store(int64(len(groups)))
+	var failedAt atomic.Int64
+	failedAt.Store(int64(len(groups)))
 	c.For(len(groups), 1, func(_, i, _ int) {
-		if int64(i) > firstFailure.Load() {
+		if int64(i) > failedAt.Load() {
 			return
 		}
 		if failures[i] = r.runGroup(groups[i]); failures[i] != nil {
-			firstFailure.CompareAndSwap(int64(len(groups)), int64(i))
+			failedAt.CompareAndSwap(int64(len(groups)), int64(i))
 		}
 	})
 	for _, failure := range failures {
