@@ -60,7 +60,7 @@ func TestGoroutinesMixBatchesAndSingleCalls(t *testing.T) {
 				results, err := ambiguity.ResolveBatch(t.Context(), dev, events[first:first+2], options)
 				assert.Len(t, results, 2, err)
 				single, err := ambiguity.Resolve(t.Context(), dev, events[first+2], options)
-				assert.NoError(t, err)
+				assert.Equal(t, dev.String(), single.Tracks.Device, err)
 				for i, kept := range append(results, single) {
 					got, err := array.Values[int32](kept.Accepted)
 					assert.Equal(t, want[first+i], got, err)

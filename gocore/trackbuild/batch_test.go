@@ -47,7 +47,7 @@ func TestGoroutinesRunBatchesOnOneDevice(t *testing.T) {
 	var events []trackbuild.Event
 	var want [][][]int64
 	for i := range 67 {
-		events = append(events, simulated(t, i%4*i, 1))
+		events = append(events, simulated(t, i%4*i, float64(i%3)))
 		want = append(want, build(t, device.CPU(), events[i]))
 	}
 	devicetest.Each(t, func(t *testing.T, dev *device.Device) {
