@@ -54,6 +54,16 @@ def batches_on_gpu(data: Path) -> Iterator[Row]:
         batch, singles = map(_each_ms, calls(data, place, "cuda:0"))
         yield Row(f"Batch of {job}", batch, "single calls", singles, target=target)
 
+    # Hardly any of this is the kernels' time, so it shows what the bindings cost for each event.
+    chain = (
+        np.stack([np.arange(10), np.arange(1, 11)]),
+        np.ones(10, "f4"),
+        np.arange(11, dtype="f4"),
+    )
+    call = partial(tg.dwalk_batch, [list(map(to_gpu, chain))] * EVENTS)
+    verify("ten edges", all(tracks.to_list() == [list(range(11))] for tracks in call()))
+    yield Row("Batch of 64, ten edges each", _each_ms(call))
+
 
 def batches_on_cpu(data: Path) -> Iterator[Row]:
     """Time batches on two threads and on all, beside one."""

@@ -16,7 +16,12 @@ def side(request):
 
 def graphs(names=NAMES["new"], num_nodes=True):
     """Graphs as acorn stores them. Without num_nodes, PyG guesses it from the edges."""
-    torch, data = pytest.importorskip("torch"), pytest.importorskip("torch_geometric.data")
+    torch = pytest.importorskip("torch")
+    if not hasattr(torch.jit, "script"):
+        torch.jit.script = lambda code: (
+            code
+        )  # PyG 2.8 calls this on import, and PyTorch dropped it.
+    data = pytest.importorskip("torch_geometric.data")
     made = []
     for seed, particles in enumerate([40, 0, 300, 1, 7]):
         e = tg.simulate_event(particles=particles, noise=2, false_edges=0.6, seed=seed)

@@ -6,10 +6,10 @@ import warnings
 from collections.abc import Callable, Iterable, Sequence
 from typing import Any, Literal
 
-from trackgraph import _frame, _options, _pyg_batch
+from trackgraph import _building, _frame, _options, _pyg_batch
 from trackgraph._ambiguity import Resolution
-from trackgraph._arrays import ArrayLike, as_array, as_optional, as_pair
-from trackgraph._building import _NO_SCORE_CUT
+from trackgraph._arrays import ArrayLike, as_optional
+from trackgraph._event import Event
 from trackgraph._tracks import Tracks, as_flat_tracks
 
 
@@ -49,13 +49,16 @@ def dwalk_batch(
     >>> [tracks.to_list() for tracks in tg.dwalk_batch([chain, empty, chain])]
     [[[0, 1, 2]], [], [[0, 1, 2]]]
     """
-    events = _pyg_batch.split(events) if _pyg_batch.is_batch(events) else _listed("events", events)
+    if _pyg_batch.is_batch(events):
+        events, own_ids = _pyg_batch.split(events)
+        hit_ids = own_ids if hit_ids is None else hit_ids
+    events = _listed("events", events)
     arrays, ran_on = _frame.call(
         "DWalkBatch",
         _options.device(device),
         _inputs(_graph_inputs, events, hit_ids=hit_ids),
         4 * len(events),
-        _NO_SCORE_CUT if score_cut is None else _options.real("score_cut", score_cut),
+        _building._NO_SCORE_CUT if score_cut is None else _options.real("score_cut", score_cut),
         _options.real("th_min", th_min),
         _options.real("th_add", th_add),
         _options.integer("min_hits", min_hits),
@@ -152,22 +155,16 @@ def _inputs(convert: Callable[..., Sequence[Any]], events: list[Any], **columns:
 
 
 def _graph_inputs(event: Any, hit_ids: ArrayLike | None) -> Sequence[Any]:
+    if isinstance(event, Event):
+        return _building._inputs(event, None, None, hit_ids)
     if not isinstance(event, (tuple, list)):
-        if not all(hasattr(event, name) for name in ("edge_index", "scores", "radius")):
-            raise TypeError(
-                f"expected (edge_index, scores, radius) or an Event, not {type(event).__name__}"
-            )
-        if hit_ids is None:
-            hit_ids = getattr(event, "hit_ids", None)
-        event = event.edge_index, event.scores, event.radius
-    elif len(event) != 3:
+        raise TypeError(
+            f"expected (edge_index, scores, radius) or an Event, not {type(event).__name__}; "
+            "see read_event"
+        )
+    if len(event) != 3:
         raise ValueError(f"expected (edge_index, scores, radius), not {len(event)} items")
-    return (
-        *as_pair("edge_index", event[0]),
-        as_array("scores", event[1]),
-        as_array("radius", event[2]),
-        as_optional("hit_ids", hit_ids),
-    )
+    return _building._inputs(event[0], event[1], event[2], hit_ids)
 
 
 def _candidate_inputs(candidates: Any, pvalue: Any, chi2: Any, ndf: Any) -> Sequence[Any]:

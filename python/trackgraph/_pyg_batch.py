@@ -7,7 +7,6 @@ after batching, as a model's scores are.
 from __future__ import annotations
 
 import sys
-from types import SimpleNamespace
 from typing import Any
 
 
@@ -17,8 +16,8 @@ def is_batch(value: object) -> bool:
     return module is not None and isinstance(value, module.Batch)
 
 
-def split(batch: Any) -> list[Any]:
-    """Return a batch's events, with the fields of an Event that a track builder reads."""
+def split(batch: Any) -> tuple[list[Any], Any]:
+    """Return each event's (edge_index, scores, radius), and each one's hit ids if there are any."""
     if "edge_index" not in getattr(batch, "_inc_dict", ()):
         raise ValueError("the Batch must come from a DataLoader or from Batch.from_data_list")
     scores = batch[_field(batch, "edge_scores", "scores")]
@@ -31,10 +30,9 @@ def split(batch: Any) -> list[Any]:
         edge_index.split(edges, dim=1),
         _parts("scores", scores, edges, "edges"),
         _parts(hit_field, radius, hits, "hits"),
-        [None] * len(hits) if ids is None else _parts("hit_id", ids, hits, "hits"),
         strict=True,
     )
-    return [SimpleNamespace(edge_index=e, scores=s, radius=r, hit_ids=i) for e, s, r, i in events]
+    return list(events), None if ids is None else _parts("hit_id", ids, hits, "hits")
 
 
 def _field(batch: Any, *names: str) -> str:

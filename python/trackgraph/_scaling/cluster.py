@@ -1,0 +1,82 @@
+"""Work on a Dask cluster, which does all scheduling and retrying. We only hand out the GPUs."""
+
+from __future__ import annotations
+
+import functools
+import os
+import socket
+from collections.abc import Callable, Generator, Sequence
+from typing import Any
+
+from trackgraph import _extras
+from trackgraph._devices import devices, memory_usage
+
+_RETRIES = 2
+_CLAIM = "trackgraph-gpu"
+
+
+def dask() -> Any:
+    """Return the module distributed."""
+    return _extras.require("distributed", "dask")
+
+
+def check(client: object) -> None:
+    """Refuse anything but a client."""
+    if not isinstance(client, dask().Client):
+        raise TypeError(f"client must be a distributed.Client, not {type(client).__name__}")
+
+
+def each(
+    client: Any,
+    job: Callable[[str, Any], Any],
+    device: str,
+    items: Sequence[Any],
+    if_fatal: Callable[[Any], Any],
+) -> Generator[Any, None, None]:
+    """Yield job(the worker's device, item) for each item, as they end.
+
+    An item that kills one worker after another, until Dask gives up, yields if_fatal(item).
+    """
+    task = functools.partial(_on_own_device, job, device)
+    options = {"key": "trackgraph", "pure": False, "retries": _RETRIES}
+    waiting = dict(zip(client.map(task, items, **options), items, strict=True))
+    try:
+        for future in dask().as_completed(waiting, loop=client.loop):
+            try:
+                yield future.result()
+            except dask().KilledWorker:
+                yield if_fatal(waiting[future])
+            # Dask would compute a result again if it was still wanted when its worker died.
+            del waiting[future]
+            future.release()
+    finally:
+        client.cancel(list(waiting))
+
+
+def _on_own_device(job: Callable[[str, Any], Any], device: str, item: Any) -> Any:
+    return job(own_device(device), item)
+
+
+def own_device(device: str) -> str:
+    """On a worker, return its own GPU for "auto" and "cuda", if there is any."""
+    memory_usage(device)  # It raises for a device that this worker cannot use.
+    gpus = tuple(gpu.name for gpu in devices()[1:]) if device in ("auto", "cuda") else ()
+    return claim(dask().get_worker().address, gpus) if gpus else device
+
+
+@functools.cache
+def claim(worker: str, gpus: tuple[str, ...]) -> str:
+    """Return the GPU that the fewest of the worker's neighbours use.
+
+    A launcher that assigns GPUs gives each worker its own CUDA_VISIBLE_DEVICES. Such a worker has
+    no neighbours, and so takes the first.
+    """
+    machine = f"{socket.gethostname()} {os.environ.get('CUDA_VISIBLE_DEVICES')}"
+    return str(dask().get_client().run_on_scheduler(_record_claim, worker, machine, gpus))
+
+
+def _record_claim(worker: str, machine: str, gpus: Sequence[str], dask_scheduler: Any) -> str:
+    """Choose on the scheduler's one thread. A claim is kept with its worker, and ends with it."""
+    claims = [state.extra.get(_CLAIM) for state in dask_scheduler.workers.values()]
+    least_used = min(gpus, key=lambda gpu: claims.count((machine, gpu)))
+    return str(dask_scheduler.workers[worker].extra.setdefault(_CLAIM, (machine, least_used))[1])
