@@ -18,9 +18,8 @@ def graphs(names=NAMES["new"], num_nodes=True):
     """Graphs as acorn stores them. Without num_nodes, PyG guesses it from the edges."""
     torch = pytest.importorskip("torch")
     if not hasattr(torch.jit, "script"):
-        torch.jit.script = lambda code: (
-            code
-        )  # PyG 2.8 calls this on import, and PyTorch dropped it.
+        # PyG 2.8 calls this on import, and PyTorch 2.16 has dropped it.
+        torch.jit.script = lambda code: code
     data = pytest.importorskip("torch_geometric.data")
     made = []
     for seed, particles in enumerate([40, 0, 300, 1, 7]):
