@@ -53,6 +53,21 @@ def each(
         client.cancel(list(waiting))
 
 
+def deal(client: Any, items: Sequence[Any], size: Callable[[Any], int]) -> list[Any]:
+    """Send the workers shares of similar size, and return a future of each one's list of items."""
+    if not items:
+        return []
+    client.wait_for_workers(1)
+    shares: dict[str, list[Any]] = {worker: [] for worker in client.nthreads()}
+    loads = dict.fromkeys(shares, 0)
+    for item in sorted(items, key=size, reverse=True):
+        lightest = min(loads, key=loads.__getitem__)
+        shares[lightest].append(item)
+        loads[lightest] += size(item)
+    dealt = {worker: share for worker, share in shares.items() if share}
+    return [client.scatter([share], worker, hash=False)[0] for worker, share in dealt.items()]
+
+
 def _on_own_device(job: Callable[[str, Any], Any], device: str, item: Any) -> Any:
     return job(own_device(device), item)
 

@@ -1,0 +1,105 @@
+"""A graph whose edges are spread over the workers of a Dask cluster."""
+
+from __future__ import annotations
+
+from collections.abc import Callable, Iterable
+from typing import Any, Literal
+
+import numpy as np
+from numpy.typing import NDArray
+
+from trackgraph import _options
+from trackgraph._arrays import ArrayLike
+from trackgraph._host import host_array
+from trackgraph._summary import Summarised
+
+
+class ClusterGraph(Summarised):
+    """Edge partitions that stay on Dask workers, which answer for them and send back only counts.
+
+    The workers free them when this object is gone.
+
+    Parameters
+    ----------
+    partitions : iterable of EdgePartition or of Future
+        All parts of one graph, from `Graph.partition`. They are dealt out so that the workers hold
+        similar numbers of edges. A future's partition stays on the worker that made it, and Dask
+        makes it again if that worker dies.
+    client : distributed.Client
+        The cluster.
+    device : {"auto", "cpu", "cuda", "cuda:N"}
+        Where the workers keep them. "auto" and "cuda" give each worker a GPU of its machine.
+    """
+
+    __slots__ = ("_client", "_shares")
+
+    def __init__(self, partitions: Iterable[Any], client: Any, *, device: str = "auto") -> None:
+        from trackgraph._scaling import cluster
+
+        cluster.check(client)
+        device, dask = _options.device(device), cluster.dask()
+        local, shares = [], []
+        for i, partition in enumerate(partitions):
+            if isinstance(partition, dask.Future):
+                shares.append([partition])
+            elif hasattr(partition, "number_of_edges"):
+                local.append(partition)
+            else:
+                raise TypeError(
+                    f"partitions[{i}] must be an EdgePartition or a Future of one, "
+                    f"not {type(partition).__name__}"
+                )
+        if not local and not shares:
+            raise ValueError("partitions is empty")
+        shares += cluster.deal(client, local, lambda partition: partition.number_of_edges())
+        self._client = client
+        self._shares = [client.submit(_settle, share, device, pure=False) for share in shares]
+        self.number_of_edges()  # A worker's error belongs to this call.
+
+    def degrees(
+        self, vertices: ArrayLike | None = None, *, direction: Literal["out", "in"] = "out"
+    ) -> NDArray[np.int64]:
+        """Return what `Graph.degrees` does, on the host."""
+        degrees: NDArray[np.int64] = self._sum(_degrees, _portable(vertices), direction)
+        return degrees
+
+    def number_of_edges(self, vertices: ArrayLike | None = None) -> int:
+        """Return what `Graph.number_of_edges` does."""
+        return int(self._sum(_number_of_edges, _portable(vertices)))
+
+    def _sum(self, question: Callable[..., Any], *arguments: Any) -> Any:
+        from concurrent.futures import CancelledError
+
+        submit = self._client.submit
+        try:
+            answers = [submit(question, share, *arguments, pure=False) for share in self._shares]
+            # One answer at a time, since each may be as long as there are vertices.
+            return sum(answer.result() for answer in answers)
+        except CancelledError as error:
+            raise RuntimeError(
+                "some partitions were lost with their worker; make the ClusterGraph again"
+            ) from error
+
+    def _facts(self) -> dict[str, object]:
+        holders = {w for workers in self._client.who_has(self._shares).values() for w in workers}
+        return {"edges": self.number_of_edges(), "workers": len(holders)}
+
+
+def _portable(vertices: ArrayLike | None) -> Any:
+    is_plain = vertices is None or isinstance(vertices, range)
+    return vertices if is_plain else host_array("vertices", vertices)
+
+
+def _settle(share: list[Any], device: str) -> list[Any]:
+    from trackgraph._scaling import cluster
+
+    device = cluster.own_device(device)
+    return [partition.to("cpu" if device == "auto" else device) for partition in share]
+
+
+def _degrees(share: list[Any], vertices: Any, direction: Any) -> Any:
+    return sum(np.asarray(partition.degrees(vertices, direction=direction)) for partition in share)
+
+
+def _number_of_edges(share: list[Any], vertices: Any) -> int:
+    return sum(partition.number_of_edges(vertices) for partition in share)
