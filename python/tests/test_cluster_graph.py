@@ -19,8 +19,9 @@ def partition_of_random_graph(index):
 
 def assert_same_answers(spread, graph):
     for vertices in (None, range(20, 300), [7, 499, 7, 0], []):
-        assert spread.number_of_edges(vertices) == graph.number_of_edges(vertices)
         for direction in ("out", "in"):
+            edges = spread.number_of_edges(vertices, direction=direction)
+            assert edges == graph.number_of_edges(vertices, direction=direction)
             degrees = spread.degrees(vertices, direction=direction)
             assert degrees.dtype == np.int64
             assert np.array_equal(degrees, graph.degrees(vertices, direction=direction))

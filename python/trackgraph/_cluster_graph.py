@@ -63,9 +63,11 @@ class ClusterGraph(Summarised):
         degrees: NDArray[np.int64] = self._sum(_degrees, _portable(vertices), direction)
         return degrees
 
-    def number_of_edges(self, vertices: ArrayLike | None = None) -> int:
+    def number_of_edges(
+        self, vertices: ArrayLike | None = None, *, direction: Literal["out", "in"] = "out"
+    ) -> int:
         """Return what `Graph.number_of_edges` does."""
-        return int(self._sum(_number_of_edges, _portable(vertices)))
+        return int(self._sum(_number_of_edges, _portable(vertices), direction))
 
     def _sum(self, question: Callable[..., Any], *arguments: Any) -> Any:
         from concurrent.futures import CancelledError
@@ -101,5 +103,5 @@ def _degrees(share: list[Any], vertices: Any, direction: Any) -> Any:
     return sum(np.asarray(partition.degrees(vertices, direction=direction)) for partition in share)
 
 
-def _number_of_edges(share: list[Any], vertices: Any) -> int:
-    return sum(partition.number_of_edges(vertices) for partition in share)
+def _number_of_edges(share: list[Any], vertices: Any, direction: Any) -> int:
+    return sum(partition.number_of_edges(vertices, direction=direction) for partition in share)
