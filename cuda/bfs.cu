@@ -29,6 +29,7 @@ namespace {
 constexpr int bottom_up_from_arc_share = 32;
 constexpr int top_down_below_vertex_share = 128;
 constexpr int probes_by_one_thread = 16;
+constexpr int probes_at_once = 4;
 
 __device__ bool has(const uint32_t* bitmap, int32_t vertex) {
   return bitmap[vertex / 32] >> vertex % 32 & 1;
@@ -52,8 +53,9 @@ __device__ bool touches(const Rows& in, Span row, const uint32_t* visited) {
   };
   bool found = false;
   for (const int64_t limit = min(row.limit, row.first + probes_by_one_thread);
-       !found && row.first < limit; row.first += 2) {
-    found = leads_back(row.first) | leads_back(min(row.first + 1, limit - 1));
+       !found && row.first < limit; row.first += probes_at_once) {
+#pragma unroll
+    for (int i = 0; i < probes_at_once; ++i) found |= leads_back(min(row.first + i, limit - 1));
   }
   const Warp warp = this_tile<warp_lanes>();
   for (uint32_t open = warp.ballot(!found && row.first < row.limit); open; open &= open - 1) {
@@ -104,7 +106,7 @@ __device__ void search_bottom_up(const BfsArgs& args, Grid& grid, Frontier& fron
 
 }  // namespace
 
-GRID_KERNEL(1024, 1) bfs(const __grid_constant__ BfsArgs args) {
+GRID_KERNEL(768, 2) bfs(const __grid_constant__ BfsArgs args) {
   Grid grid(args.grid);
   Frontier frontier(args.frontier);
   for (const int64_t vertex : each(args.out.vertex_count)) {
