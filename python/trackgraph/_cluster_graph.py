@@ -10,6 +10,7 @@ from numpy.typing import NDArray
 
 from trackgraph import _options
 from trackgraph._arrays import ArrayLike
+from trackgraph._graphs.partition import EdgePartition
 from trackgraph._host import host_array
 from trackgraph._summary import Summarised
 
@@ -42,7 +43,7 @@ class ClusterGraph(Summarised):
         for i, partition in enumerate(partitions):
             if isinstance(partition, dask.Future):
                 shares.append([partition])
-            elif hasattr(partition, "number_of_edges"):
+            elif isinstance(partition, EdgePartition):
                 local.append(partition)
             else:
                 raise TypeError(
@@ -51,7 +52,7 @@ class ClusterGraph(Summarised):
                 )
         if not local and not shares:
             raise ValueError("partitions is empty")
-        shares += cluster.deal(client, local, lambda partition: partition.number_of_edges())
+        shares += cluster.deal(client, local, EdgePartition.number_of_edges)
         self._client = client
         self._shares = [client.submit(_settle, share, device, pure=False) for share in shares]
         self.number_of_edges()  # A worker's error belongs to this call.
@@ -92,16 +93,16 @@ def _portable(vertices: ArrayLike | None) -> Any:
     return vertices if is_plain else host_array("vertices", vertices)
 
 
-def _settle(share: list[Any], device: str) -> list[Any]:
+def _settle(share: list[EdgePartition], device: str) -> list[EdgePartition]:
     from trackgraph._scaling import cluster
 
     device = cluster.own_device(device)
     return [partition.to("cpu" if device == "auto" else device) for partition in share]
 
 
-def _degrees(share: list[Any], vertices: Any, direction: Any) -> Any:
+def _degrees(share: list[EdgePartition], vertices: Any, direction: Any) -> Any:
     return sum(np.asarray(partition.degrees(vertices, direction=direction)) for partition in share)
 
 
-def _number_of_edges(share: list[Any], vertices: Any, direction: Any) -> int:
+def _number_of_edges(share: list[EdgePartition], vertices: Any, direction: Any) -> int:
     return sum(partition.number_of_edges(vertices, direction=direction) for partition in share)
