@@ -23,21 +23,41 @@ struct PageRankArgs {
 
 namespace {
 
-constexpr int arcs_by_one_thread = 8;
+constexpr int arcs_by_one_thread = 16;
+constexpr int arcs_at_once = 4;
 
-template <class Term>
-__device__ double sum_span(const Rows& rows, int64_t first, int64_t limit, int step, Term term) {
-  double sum = 0;
-#pragma unroll 4
-  for (int64_t arc = first; arc < limit; arc += step) sum += is_kept(rows, arc) ? term(arc) : 0;
+// Sums term(target, arc) over `count` arcs that lie `step` apart. Targets are read several at a
+// time, so that their loads and the gathers that depend on them overlap.
+template <class Real, bool masked, class Term>
+__device__ Real sum_arcs(const Rows& rows, int64_t first, int count, int step, Term term) {
+  Real sum = 0;
+  for (int base = 0; base < count; base += arcs_at_once * step) {
+    int32_t targets[arcs_at_once];
+#pragma unroll
+    for (int i = 0; i < arcs_at_once; ++i) {
+      const int at = base + i * step;
+      const bool kept = at < count && (!masked || is_kept(rows, first + at));
+      targets[i] = !kept       ? none
+                   : step == 1 ? rows.targets[first + at]
+                               : target_of(rows, first + at);
+    }
+    Real terms[arcs_at_once];
+#pragma unroll
+    for (int i = 0; i < arcs_at_once; ++i) {
+      terms[i] = targets[i] == none ? 0 : term(targets[i], first + base + i * step);
+    }
+#pragma unroll
+    for (int i = 0; i < arcs_at_once; ++i) sum += terms[i];
+  }
   return sum;
 }
 
-template <class Term>
-__device__ double sum_by_warp(const Rows& rows, int64_t first, int64_t limit, Term term) {
+template <class Real, bool masked, class Term>
+__device__ Real sum_by_warp(const Rows& rows, int64_t first, int count, Term term) {
   const Warp warp = this_tile<warp_lanes>();
-  const double sum = sum_span(rows, first + warp.thread_rank(), limit, warp_lanes, term);
-  return cg::reduce(warp, sum, cg::plus<double>());
+  const int lane = warp.thread_rank();
+  const Real sum = sum_arcs<Real, masked>(rows, first + lane, count - lane, warp_lanes, term);
+  return cg::reduce(warp, sum, cg::plus<Real>());
 }
 
 __device__ void list_hubs(const Rows& rows, const PieceList& hubs, double* hub_sums) {
@@ -49,26 +69,26 @@ __device__ void list_hubs(const Rows& rows, const PieceList& hubs, double* hub_s
   }
 }
 
-// Calls finish(vertex, the sum of term(arc) over its row) for every vertex. A row is summed by a
+// Calls finish(vertex, the sum of the terms of its row) for every vertex. A row is summed by a
 // thread, by a warp or by many warps, as its length suggests.
-template <class Term, class Finish>
+template <class Real, bool masked, class Term, class Finish>
 __device__ void sum_rows(const Rows& rows, const PieceList& hubs, double* hub_sums, Grid& grid,
                          Term term, Finish finish) {
   const Warp warp = this_tile<warp_lanes>();
   if (const uint32_t pieces = *hubs.size) {
     for (const int64_t i : each(int64_t{pieces} * warp_lanes)) {
       const Piece piece = hubs.pieces[i / warp_lanes];
-      const double sum = sum_by_warp(rows, piece.first, piece.first + piece.count, term);
+      const double sum = sum_by_warp<Real, masked>(rows, piece.first, piece.count, term);
       if (warp.thread_rank() == 0) atomicAdd(&hub_sums[piece.vertex], sum);
     }
     grid.sync();
   }
   for (const int64_t vertex : each_by_warp(rows.vertex_count)) {
     const Span row = row_of(rows, vertex);
-    const int64_t arcs = row.limit - row.first;
-    double sum = 0;
+    const int arcs = min(row.limit - row.first, int64_t{piece_arcs + 1});
+    Real sum = 0;
     if (arcs <= arcs_by_one_thread) {
-      sum = sum_span(rows, row.first, row.limit, 1, term);
+      sum = sum_arcs<Real, masked>(rows, row.first, arcs, 1, term);
     } else if (arcs > piece_arcs) {
       sum = hub_sums[vertex];
       hub_sums[vertex] = 0;
@@ -76,8 +96,8 @@ __device__ void sum_rows(const Rows& rows, const PieceList& hubs, double* hub_su
     const bool middling = arcs > arcs_by_one_thread && arcs <= piece_arcs;
     for (uint32_t open = warp.ballot(middling); open; open &= open - 1) {
       const uint32_t lane = __ffs(open) - 1;
-      const double whole =
-          sum_by_warp(rows, warp.shfl(row.first, lane), warp.shfl(row.limit, lane), term);
+      const Real whole =
+          sum_by_warp<Real, masked>(rows, warp.shfl(row.first, lane), warp.shfl(arcs, lane), term);
       if (warp.thread_rank() == lane) sum = whole;
     }
     if (vertex < rows.vertex_count) finish(vertex, sum);
@@ -92,7 +112,8 @@ struct Totals {
   }
 };
 
-template <class Real, bool weighted>
+// The general form allows weights and a mask, which the other has no registers to spare for.
+template <class Real, bool general>
 __device__ void iterate(const PageRankArgs& args) {
   Grid grid(args.grid);
   const double uniform = 1.0 / args.out.vertex_count;
@@ -107,11 +128,11 @@ __device__ void iterate(const PageRankArgs& args) {
     if (portion == 0) totals.dangling += uniform;
   };
   list_hubs(args.in, args.in_hubs, args.hub_sums);
-  if (weighted || args.out.mask) {
+  if (general) {
     list_hubs(args.out, args.out_hubs, args.hub_sums);
     grid.sync();
-    const auto weight = [&](int64_t arc) { return weight_of<double>(args.out, arc); };
-    sum_rows(args.out, args.out_hubs, args.hub_sums, grid, weight, begin);
+    const auto weight = [&](int32_t, int64_t arc) { return weight_of<double>(args.out, arc); };
+    sum_rows<double, true>(args.out, args.out_hubs, args.hub_sums, grid, weight, begin);
   } else {
     for (const int64_t vertex : each(args.out.vertex_count)) {
       begin(vertex, args.out.offsets[vertex + 1] - args.out.offsets[vertex]);
@@ -122,19 +143,19 @@ __device__ void iterate(const PageRankArgs& args) {
   for (int32_t iteration = 1; iteration <= args.max_iterations; ++iteration) {
     const double restarting = 1 - args.alpha + args.alpha * totals.dangling;
     totals = {};
-    const auto inflow = [&](int64_t arc) -> double {
-      const Real share = shares[target_of(args.in, arc)];
-      return weighted ? share * weight_of<double>(args.in, arc) : share;
+    const auto inflow = [&](int32_t source, int64_t arc) -> Real {
+      return general ? shares[source] * weight_of<double>(args.in, arc) : shares[source];
     };
-    sum_rows(args.in, args.in_hubs, args.hub_sums, grid, inflow, [&](int64_t vertex, double sum) {
-      const Real rank =
-          args.alpha * sum + restarting * (args.restart ? args.restart[vertex] : uniform);
-      const Real portion = __ldcs(portions + vertex);
-      totals.change += fabs(rank - __ldcs(ranks + vertex));
-      if (portion == 0) totals.dangling += rank;
-      ranks[vertex] = rank;
-      next_shares[vertex] = rank * portion;
-    });
+    sum_rows<Real, general>(
+        args.in, args.in_hubs, args.hub_sums, grid, inflow, [&](int64_t vertex, double sum) {
+          const Real rank =
+              args.alpha * sum + restarting * (args.restart ? args.restart[vertex] : uniform);
+          const Real portion = __ldcs(portions + vertex);
+          totals.change += fabs(rank - __ldcs(ranks + vertex));
+          if (portion == 0) totals.dangling += rank;
+          ranks[vertex] = rank;
+          next_shares[vertex] = rank * portion;
+        });
     if (grid.cancelled()) totals.change = NAN;
     totals = grid.reduce(totals, Totals{});
     if (isnan(totals.change)) return grid.report(Outcome::cancelled);
@@ -147,7 +168,7 @@ __device__ void iterate(const PageRankArgs& args) {
 
 }  // namespace
 
-GRID_KERNEL(512, 2) page_rank_float32(const __grid_constant__ PageRankArgs args) {
+GRID_KERNEL(768, 2) page_rank_float32(const __grid_constant__ PageRankArgs args) {
   iterate<float, false>(args);
 }
 

@@ -64,7 +64,7 @@ func (r Ranks) Close() { r.Ranks.Close() }
 // spread like a restart.
 //
 // In each iteration every vertex pulls the shares of its incoming neighbours, so nothing is written
-// twice. Sums are taken in float64, and devices differ only by their rounding.
+// twice. Devices differ only by their rounding.
 func PageRank(ctx context.Context, dev *device.Device, g *Graph, options PageRankOptions) (Ranks, error) {
 	return run(ctx, dev, g, func(c *engine.Call) (Ranks, error) {
 		c.Fail(options.check(g))
@@ -80,19 +80,22 @@ func PageRank(ctx context.Context, dev *device.Device, g *Graph, options PageRan
 		if p.in = p.out; g.directed {
 			p.in = place(g.incoming(c))
 		}
-		// Weights can be of any size, so their shares need float64's range.
+		// Weights can be of any size, so their shares need float64's range. Masks share that code.
 		wanted, working := mem.Float32, mem.Float32
 		if options.Float64 {
 			wanted = mem.Float64
 		}
-		if options.Float64 || p.out.weights.Present() {
+		if options.Float64 || p.out.weights.Present() || p.out.mask.Present() {
 			working = mem.Float64
 		}
 		ranks := c.New(working, g.NumVertices())
 
 		result := Ranks{Converged: true, Device: c.Where()}
+		if err := c.Err(); err != nil {
+			return Ranks{}, err
+		}
 		switch {
-		case c.Err() != nil || ranks.Len() == 0:
+		case ranks.Len() == 0:
 		case c.OnGPU():
 			result.Iterations, result.Converged = p.onGPU(c, ranks)
 		case working == mem.Float32:
