@@ -1,0 +1,140 @@
+package graphio
+
+import (
+	"slices"
+	"strings"
+	"unicode"
+
+	"github.com/trackgraph/trackgraph/gocore/internal/fault"
+)
+
+// Column is the column with a Name, in any case, or if that is empty the one at a Position from 0.
+type Column struct {
+	Name     string
+	Position int
+}
+
+// role is what a column holds.
+type role uint8
+
+const (
+	sourceRole role = iota
+	targetRole
+	weightRole
+	tagRole // the "a" of a DIMACS arc
+	noRole
+)
+
+var roleNames = [...]string{sourceRole: "source", targetRole: "target", weightRole: "weight"}
+
+// usualNames are in lower case, and without punctuation or the words that roleOf takes out.
+var usualNames = [...][]string{
+	sourceRole: {"source", "sources", "src", "from", "start", "origin", "u", "1", "edge0", "row"},
+	targetRole: {"target", "targets", "dst", "dest", "destination", "tgt", "to", "end", "v", "2", "edge1", "col"},
+	weightRole: {"weight", "weights", "wgt", "wt", "w", "value", "cost", "length", "distance", "score", "edgeweight"},
+}
+
+var fillerWords = strings.NewReplacer("vertex", "", "node", "", "nid", "", "index", "", "idx", "", "id", "", "name", "")
+
+func roleOf(name string) role {
+	if isNumber([]byte(name)) {
+		return noRole
+	}
+	name = strings.Map(func(r rune) rune {
+		if unicode.IsLetter(r) || unicode.IsDigit(r) {
+			return unicode.ToLower(r)
+		}
+		return -1
+	}, name)
+	name = fillerWords.Replace(name)
+	for r, names := range usualNames {
+		if slices.Contains(names, name) {
+			return role(r)
+		}
+	}
+	return noRole
+}
+
+func checkColumnCount(columns []Column) error {
+	if columns != nil && len(columns) != 2 && len(columns) != 3 {
+		return fault.Value("columns has %d entries, but needs a source, a target and at most a weight", len(columns))
+	}
+	return nil
+}
+
+// ChooseColumns returns the positions of the source, the target and any weight among a table's
+// columns: the wanted ones, or without any those that an edge list with this header would use.
+func ChooseColumns(header []string, wanted []Column) ([]int, error) {
+	if err := checkColumnCount(wanted); err != nil {
+		return nil, err
+	}
+	if wanted != nil {
+		return findColumns(header, wanted)
+	}
+	known := [...]int{-1, -1, -1}
+	var others []int
+	for position, name := range header {
+		switch r := roleOf(name); {
+		case r == noRole:
+			others = append(others, position)
+		case known[r] >= 0:
+			return nil, fault.Value("both %q and %q could be the %s; choose with columns", header[known[r]], name, roleNames[r])
+		default:
+			known[r] = position
+		}
+	}
+	if len(others) == len(header) && len(header) == 3 {
+		return others, nil
+	}
+	if known[sourceRole] >= 0 && known[targetRole] >= 0 {
+		others = slices.DeleteFunc(others, func(position int) bool { return isRowLabel(header[position]) })
+		if known[weightRole] >= 0 {
+			return known[:], nil
+		} else if len(others) > 0 {
+			return nil, fault.Value("the column %q may or may not be the weight; choose with columns", header[others[0]])
+		}
+	}
+	for r := range known[:weightRole] {
+		if known[r] < 0 && len(others) > 0 {
+			known[r], others = others[0], others[1:]
+		}
+	}
+	switch {
+	case known[sourceRole] < 0 || known[targetRole] < 0:
+		return nil, fault.Value("an edge needs a source and a target, but the columns are %.40q; see the options separator and skip_lines", header)
+	case len(others) > 0:
+		return nil, fault.Value("there are %d columns; choose the source, the target and any weight with columns", len(header))
+	case known[weightRole] < 0:
+		return known[:weightRole], nil
+	}
+	return known[:], nil
+}
+
+// isRowLabel holds for the names under which pandas and R write their row numbers.
+func isRowLabel(name string) bool {
+	return name == "" || name == "Unnamed: 0" || name == "__index_level_0__"
+}
+
+func findColumns(header []string, wanted []Column) ([]int, error) {
+	var positions []int
+	for _, column := range wanted {
+		position := column.Position
+		if column.Name != "" {
+			if position = slices.Index(header, column.Name); position < 0 {
+				position = slices.IndexFunc(header, func(name string) bool { return strings.EqualFold(name, column.Name) })
+			}
+			if position < 0 {
+				return nil, fault.Value("there is no column %q among %.40q", column.Name, header)
+			} else if slices.Contains(header[position+1:], header[position]) {
+				return nil, fault.Value("two columns are named %q; give columns a position", column.Name)
+			}
+		}
+		if position < 0 || position >= len(header) {
+			return nil, fault.Value("columns asks for position %d, but there are %d columns, counted from 0", position, len(header))
+		} else if slices.Contains(positions, position) {
+			return nil, fault.Value("columns asks for the column at position %d twice", position)
+		}
+		positions = append(positions, position)
+	}
+	return positions, nil
+}

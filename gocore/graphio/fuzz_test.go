@@ -1,0 +1,115 @@
+package graphio
+
+import (
+	"slices"
+	"strconv"
+	"testing"
+
+	"github.com/stretchr/testify/require"
+
+	"github.com/trackgraph/trackgraph/gocore"
+	"github.com/trackgraph/trackgraph/gocore/array"
+	"github.com/trackgraph/trackgraph/gocore/internal/engine"
+	"github.com/trackgraph/trackgraph/gocore/internal/mem"
+)
+
+// verify checks that a parser either blames the file or gives arrays that fit together.
+func verify(t *testing.T, data []byte, parse func(*file) (Contents, error)) {
+	contents, err := engine.Run(t.Context(), nil, func(c *engine.Call) (Contents, error) {
+		return parse(&file{call: c, path: "fuzzed", data: slices.Clone(data)})
+	})
+	if err != nil {
+		require.ErrorIs(t, err, gocore.ErrInvalidValue)
+		require.ErrorContains(t, err, "fuzzed")
+		return
+	}
+	edges := contents.Target.Len()
+	if contents.Weights.Type() != array.Absent {
+		require.Equal(t, edges, contents.Weights.Len())
+	}
+	if contents.Offsets.Type() != array.Absent {
+		offsets := values[int64](t, contents.Offsets)
+		require.True(t, slices.IsSorted(offsets))
+		require.Equal(t, []int64{0, int64(edges)}, []int64{offsets[0], offsets[len(offsets)-1]})
+		for _, target := range values[int32](t, contents.Target) {
+			require.Less(t, uint32(target), uint32(len(offsets)-1))
+		}
+		return
+	}
+	require.Equal(t, edges, contents.Source.Len())
+	require.True(t, slices.IsSorted(contents.Names))
+	if contents.Names != nil || contents.VertexIDs.Type() != array.Absent {
+		for _, position := range slices.Concat(values[int64](t, contents.Source), values[int64](t, contents.Target)) {
+			require.Less(t, uint64(position), uint64(len(contents.Names)+contents.VertexIDs.Len()))
+		}
+	}
+}
+
+func fuzzText(f *testing.F, format Format, seeds ...string) {
+	for _, seed := range seeds {
+		f.Add([]byte(seed))
+	}
+	f.Fuzz(func(t *testing.T, data []byte) {
+		verify(t, data, func(in *file) (Contents, error) { return in.parse(Options{Format: format, Directed: Yes}) })
+	})
+}
+
+func FuzzEdgeList(f *testing.F) {
+	fuzzText(f, EdgeList, "", "# from to\n1\t2\r\n2 3.0 # why\n", "A title\nweight;dst;src\n0,5;1;2\n;;\n",
+		"\ufeff\"a \"\"b\",c,1e3\nc,d,-2\n", "\xff\xfe1\x00 \x002\x00", "1|2|3.25\r4|5|6\r", ",u,v\n0,1,2\n")
+}
+
+func FuzzMatrixMarket(f *testing.F) {
+	fuzzText(f, MatrixMarket, "%%MatrixMarket matrix coordinate real symmetric\n% c\n3 3 2\n2 1 .5\n3 3 1e-3\n",
+		"%%MatrixMarket matrix coordinate pattern general\n2 2 1\n1 2", "%%MatrixMarket matrix coordinate integer general\n2 2 9\n1 2 3.0\n")
+}
+
+func FuzzDIMACS(f *testing.F) {
+	fuzzText(f, DIMACS, "c roads\np sp 3 2\na 1 2 5\nc more\na 3 1 7\n", "p sp 0 0", "p sp 2 1\na,1,2,0.5")
+}
+
+func FuzzGraphalytics(f *testing.F) {
+	f.Add([]byte("1\n2\n3\n"), []byte("1 2 0.5\n"))
+	f.Add([]byte("id\n70\n-4\n9\n"), []byte("9 70\n-4 8\n"))
+	f.Fuzz(func(t *testing.T, vertexData, edgeData []byte) {
+		verify(t, edgeData, func(edges *file) (Contents, error) {
+			listed, declared, err := (&file{call: edges.call, path: "fuzzed.v", data: vertexData}).parseVertices()
+			if err != nil {
+				return listed, err
+			}
+			contents, err := edges.parseEdgeList(Options{}, declared)
+			contents.VertexIDs = listed.Source
+			return contents, err
+		})
+	})
+}
+
+func FuzzBinary(f *testing.F) {
+	offsets := mem.AsBytes([]uint64{0, 1})
+	f.Add(binaryFile(2, 2, offsets, mem.AsBytes([]uint32{1, 0})))
+	f.Add(binaryFile(2, 2, offsets, mem.AsBytes([]uint32{1, 7, 0, 9})))
+	f.Add(binaryFile(2, 2, mem.AsBytes([]uint32{0, 2}), offsets, mem.AsBytes([]uint32{1, 1})))
+	f.Add(binaryFile(1<<61, 1<<62))
+	f.Fuzz(func(t *testing.T, data []byte) {
+		for format := range binaryLayouts {
+			verify(t, data, func(in *file) (Contents, error) { return in.parse(Options{Format: format}) })
+		}
+	})
+}
+
+func FuzzFastFractionsAreRoundedCorrectly(f *testing.F) {
+	for _, seed := range []string{"0.1", "9007199254740993.0", "1.", "123456789.123456789", "2.5e-3", "1.5e"} {
+		f.Add(seed)
+	}
+	f.Fuzz(func(t *testing.T, text string) {
+		whole, point := digits([]byte(text), 0, 0)
+		if point == 0 || point > safeDigits || point == len(text) || text[point] != '.' {
+			return
+		}
+		if got, end, ok := scanFraction([]byte(text), 0, point, whole); ok {
+			want, err := strconv.ParseFloat(text[:end], 64)
+			require.NoError(t, err)
+			require.Equal(t, floatWeight(want), got)
+		}
+	})
+}

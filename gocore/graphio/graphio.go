@@ -1,0 +1,98 @@
+// Package graphio reads graph files: edge lists, Graphalytics' .v and .e pairs, Matrix Market
+// coordinate files, DIMACS .gr, and the binary .bcsr, .bwcsr and .bcsc. Any may be gzipped.
+//
+// A text file's first lines settle its layout. The rest is cut into pieces at line ends, and the
+// pieces are parsed in parallel, straight into the result. A line of plain numbers takes one pass
+// over its bytes. Any other goes to a careful parser, which also words the errors, with the file's
+// name, the line, the cause and the option that settles it.
+package graphio
+
+import (
+	"context"
+
+	"github.com/trackgraph/trackgraph/gocore/array"
+	"github.com/trackgraph/trackgraph/gocore/device"
+	"github.com/trackgraph/trackgraph/gocore/internal/engine"
+	"github.com/trackgraph/trackgraph/gocore/internal/mem"
+)
+
+// Contents is what a file holds, on the host, with its edges in the file's order.
+type Contents struct {
+	// A text file gives Source and Target, as int64. A binary file gives int64 Offsets, one more
+	// than there are vertices, and int32 Target.
+	Source, Offsets, Target array.Array
+	// Weights are absent, int64 if all are written as integers, float64, or a .bwcsr's uint32.
+	Weights array.Array
+	// VertexIDs holds the vertices, ascending, if the file declares them, and Names does if they
+	// are strings. With either, Source and Target hold positions in it. Otherwise they hold ids.
+	VertexIDs array.Array
+	Names     []string
+	Directed  bool
+}
+
+// Close frees arrays that came from an allocator or map a file. It may be called more than once.
+func (c Contents) Close() {
+	for _, a := range []array.Array{c.Source, c.Offsets, c.Target, c.Weights, c.VertexIDs} {
+		a.Close()
+	}
+}
+
+// Parse reads a file's arrays. The device gives the threads and the allocator. The targets of a
+// large .bcsr file are mapped into memory, so that file must not change until Close.
+func Parse(ctx context.Context, dev *device.Device, path string, options Options) (Contents, error) {
+	var f *file
+	contents, err := engine.Run(ctx, (*engine.Device)(dev), func(c *engine.Call) (contents Contents, err error) {
+		if err = options.check(); err != nil {
+			return contents, err
+		}
+		if f, err = load(c, path, options.Format.orFrom(path).binary()); err != nil {
+			return contents, err
+		}
+		return f.parse(options)
+	})
+	if f != nil && !f.mapping.SameOwner(mem.Array(contents.Target)) {
+		f.mapping.Close()
+	}
+	return contents, err
+}
+
+func (f *file) parse(options Options) (contents Contents, err error) {
+	format := options.Format.orFrom(f.path)
+	if !format.binary() {
+		if err = f.prepareText(); err != nil {
+			return contents, err
+		}
+	}
+	if !format.binary() && format != Graphalytics {
+		if err = f.skip(options.SkipLines); err != nil {
+			return contents, err
+		}
+		if options.Format == "" {
+			format = f.announcedFormat(format)
+		}
+	}
+	if name := options.unusedBy(format); name != "" {
+		return contents, f.fail("%s does not apply to the format %q", name, format)
+	}
+	symmetric := false
+	switch format {
+	case MatrixMarket:
+		contents, symmetric, err = f.parseMatrixMarket(options)
+	case DIMACS:
+		contents, err = f.parseDIMACS(options)
+	case Graphalytics:
+		contents, err = f.parseGraphalytics(options)
+	case BCSR, BWCSR, BCSC:
+		contents, err = f.parseBinary(format)
+	default:
+		contents, err = f.parseEdgeList(options, nil)
+	}
+	if err != nil {
+		return Contents{}, err
+	}
+	contents.Directed = options.Directed == Yes || options.Directed == Detect && !symmetric
+	for _, a := range []array.Array{contents.Source, contents.Offsets, contents.Target, contents.Weights, contents.VertexIDs} {
+		f.call.Keep(mem.Array(a))
+	}
+	return contents, f.call.Err()
+}

@@ -1,0 +1,125 @@
+package graphio
+
+import (
+	"path/filepath"
+	"slices"
+	"strings"
+
+	"github.com/trackgraph/trackgraph/gocore/internal/fault"
+)
+
+// Format names a kind of file.
+type Format string
+
+// The formats. Graphalytics is an edge list with a .v file of vertices beside it.
+const (
+	EdgeList     Format = "edges"
+	Graphalytics Format = "graphalytics"
+	MatrixMarket Format = "mtx"
+	DIMACS       Format = "dimacs"
+	BCSR         Format = "bcsr"
+	BWCSR        Format = "bwcsr"
+	BCSC         Format = "bcsc"
+)
+
+// Choice answers a question about a file, or leaves it to the file.
+type Choice int
+
+// The choices.
+const (
+	Detect Choice = iota
+	Yes
+	No
+)
+
+// Options settle what a file leaves open. The zero value detects everything.
+type Options struct {
+	// Format overrides the file's first line and its extension.
+	Format Format
+	// Directed by default makes a symmetric matrix undirected and everything else directed.
+	Directed Choice
+	// SkipLines is the number of lines to pass over at the top of a text file.
+	SkipLines int
+	// Decimal is "." or ",".
+	Decimal string
+
+	// The rest apply to edge lists only.
+
+	// Columns are those of the source, the target and, if there is a third, the weight.
+	Columns []Column
+	// Header says whether the first line that is not a comment names the columns.
+	Header Choice
+	// Separator is one character. A space stands for any run of spaces and tabs.
+	Separator string
+	// StringIDs says whether the vertex ids are strings and not integers.
+	StringIDs Choice
+}
+
+func (o Options) check() error {
+	formats := []Format{EdgeList, Graphalytics, MatrixMarket, DIMACS, BCSR, BWCSR, BCSC}
+	switch {
+	case o.Format != "" && !slices.Contains(formats, o.Format):
+		return fault.Value("format is %q, but must be one of %q", o.Format, formats)
+	case min(o.Directed, o.Header, o.StringIDs) < Detect || max(o.Directed, o.Header, o.StringIDs) > No:
+		return fault.Value("Directed, Header and StringIDs must be Detect, Yes or No")
+	case o.SkipLines < 0:
+		return fault.Value("skip_lines is %d, but must not be negative", o.SkipLines)
+	case o.Decimal != "" && o.Decimal != "." && o.Decimal != ",":
+		return fault.Value(`decimal is %q, but must be "." or ","`, o.Decimal)
+	case len(o.Separator) > 1 || strings.ContainsAny(o.Separator, "\r\n\"#+-.0123456789\x00"):
+		return fault.Value("separator is %q, but must be one ASCII character that cannot be part of a number", o.Separator)
+	}
+	return checkColumnCount(o.Columns)
+}
+
+// unusedBy names an option that is set although the format has no use for it.
+func (o Options) unusedBy(format Format) string {
+	switch {
+	case format == Graphalytics && o.StringIDs == Yes:
+		return "string_ids"
+	case format == EdgeList || format == Graphalytics:
+		return ""
+	case o.Columns != nil:
+		return "columns"
+	case o.Header != Detect:
+		return "header"
+	case o.Separator != "":
+		return "separator"
+	case o.StringIDs == Yes:
+		return "string_ids"
+	case format.binary() && o.SkipLines != 0:
+		return "skip_lines"
+	case format.binary() && o.Decimal != "":
+		return "decimal"
+	}
+	return ""
+}
+
+func (f Format) binary() bool { return f == BCSR || f == BWCSR || f == BCSC }
+
+// orFrom returns f if it is set, and otherwise the format that a path's extension stands for.
+func (f Format) orFrom(path string) Format {
+	if f != "" {
+		return f
+	}
+	switch _, extension := splitExtension(path); extension {
+	case ".mtx", ".mm":
+		return MatrixMarket
+	case ".gr":
+		return DIMACS
+	case ".v", ".e":
+		return Graphalytics
+	case ".bcsr", ".bwcsr", ".bcsc":
+		return Format(extension[1:])
+	}
+	return EdgeList
+}
+
+// splitExtension looks past a final ".gz", and returns the extension in lower case.
+func splitExtension(path string) (stem, extension string) {
+	if strings.EqualFold(filepath.Ext(path), ".gz") {
+		path = path[:len(path)-len(".gz")]
+	}
+	extension = filepath.Ext(path)
+	return strings.TrimSuffix(path, extension), strings.ToLower(extension)
+}
