@@ -44,9 +44,10 @@ func (f *file) sample(options Options) *sample {
 			}
 			continue
 		}
-		separator := separatorOf(l.text)
-		if votes[separator]++; votes[separator] >= votes[s.separator] {
-			s.separator = separator
+		if separator := separatorOf(l.text); len(fieldsOf(l.text, separator)) > 1 {
+			if votes[separator]++; votes[separator] >= votes[s.separator] {
+				s.separator = separator
+			}
 		}
 		if s.rows = append(s.rows, l); len(s.rows) == sampleSize {
 			break
@@ -78,6 +79,9 @@ func (s *sample) layOut() (*table, error) {
 	var names []string
 	if header.text != nil {
 		names, t.model, t.body = s.names(header), header.offset, header.next
+		if s.options.Columns == nil && countRoles(names) >= 2 {
+			s.unnameRemarks(names)
+		}
 	} else {
 		first, err := split(nil, s.rows[0].text, s.separator)
 		// An empty last field is a missing value if other rows fill it, and otherwise padding.
@@ -123,17 +127,40 @@ func (s *sample) names(header line) (names []string) {
 	return names
 }
 
-// namesColumns reports whether a line has the usual names of a source and a target, or the wanted.
+// namesColumns reports whether a line has two of the usual names, or the wanted ones.
 func (s *sample) namesColumns(l line) bool {
 	names := s.names(l)
 	if slices.ContainsFunc(s.options.Columns, func(c Column) bool { return c.Name != "" }) {
 		_, err := findColumns(names, s.options.Columns)
 		return err == nil
 	}
-	has := func(r role) bool {
-		return slices.ContainsFunc(names, func(name string) bool { return roleOf(name) == r })
+	return countRoles(names) >= 2 && !slices.ContainsFunc(s.fields(l), isNumber)
+}
+
+func countRoles(names []string) (count int) {
+	for r := range weightRole + 1 {
+		if slices.ContainsFunc(names, func(name string) bool { return roleOf(name) == r }) {
+			count++
+		}
 	}
-	return has(sourceRole) && has(targetRole) && !slices.ContainsFunc(s.fields(l), isNumber)
+	return count
+}
+
+// unnameRemarks takes the unknown names from columns without numbers, which cannot be weights.
+func (s *sample) unnameRemarks(names []string) {
+	numeric := make([]bool, len(names))
+	for _, row := range s.rows {
+		for i, field := range s.fields(row) {
+			if i < len(names) && isNumber(field) {
+				numeric[i] = true
+			}
+		}
+	}
+	for i, name := range names {
+		if !numeric[i] && roleOf(name) == noRole {
+			names[i] = ""
+		}
+	}
 }
 
 // findHeader returns the header, if any, and the number of rows that come before the first edge.
@@ -152,10 +179,9 @@ func (s *sample) findHeader() (header line, titles int, err error) {
 		return len(fields) == width && (!numeric || slices.ContainsFunc(fields, isNumber))
 	}
 	for i, row := range s.rows[:min(len(s.rows), mostTitleLines)] {
-		fields := s.fields(row)
 		if s.namesColumns(row) {
 			return row, i + 1, nil
-		} else if len(fields) > 0 && isNumber(fields[0]) {
+		} else if startsWithDigit(row.text) {
 			titles = i
 			break
 		} else if !isEdgeLike(row) {
@@ -225,4 +251,9 @@ func (s *sample) idsAreNumbers(roles []role) bool {
 	return s.mostRows(func(fields [][]byte) bool {
 		return len(fields) > max(source, target) && isNumber(fields[source]) && isNumber(fields[target])
 	})
+}
+
+func startsWithDigit(text []byte) bool {
+	text = bytes.TrimLeft(trim(text), "\"',;|+-. \t")
+	return len(text) > 0 && isDigit(text[0])
 }

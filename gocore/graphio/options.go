@@ -40,6 +40,8 @@ type Options struct {
 	Directed Choice
 	// SkipLines is the number of lines to pass over at the top of a text file.
 	SkipLines int
+	// KeepRepeats makes Read keep repeated edges, which otherwise merge into the lightest.
+	KeepRepeats bool
 	// Decimal is "." or ",".
 	Decimal string
 

@@ -124,7 +124,7 @@ func TestALargeBCSRFileIsMapped(t *testing.T) {
 	require.NoError(t, err)
 	defer contents.Close()
 	assert.True(t, slices.Equal(targets, values[int32](t, contents.Target)))
-	allocator.AssertSize(t, 3*8)
+	assert.Equal(t, 3*8, allocator.CurrentAlloc(), "only the offsets are allocated")
 }
 
 func TestAVertexCountMayLookLikeGzip(t *testing.T) {
@@ -166,5 +166,25 @@ func TestCancellingAtAnyPointIsClean(t *testing.T) {
 			}
 			require.ErrorIs(t, err, context.Canceled, "%s after %d polls", name, polls)
 		}
+	}
+}
+
+func TestReadLabelsThePositions(t *testing.T) {
+	for name, c := range map[string]struct {
+		data     []byte
+		vertices int
+		ids      []int64
+	}{
+		"g.txt":  {[]byte("70 -4\n70 -4\n"), 2, []int64{-4, 70}},
+		"g.gr":   {[]byte("p sp 3 1\na 1 2 5\n"), 3, []int64{1, 2, 3}},
+		"g.bcsr": {binaryFile(1, 1, make([]byte, 12)), 1, nil},
+	} {
+		allocator := memory.NewCheckedAllocator(memory.DefaultAllocator)
+		g, labels, err := Read(t.Context(), device.CPU().WithAllocator(allocator), write(t, name, c.data), Options{})
+		require.NoError(t, err)
+		assert.Equal(t, []int{c.vertices, 1}, []int{g.NumVertices(), g.NumEdges()}, name)
+		g.Close()
+		assert.Equal(t, c.ids, labels.IDs, name)
+		allocator.AssertSize(t, 0)
 	}
 }

@@ -153,6 +153,9 @@ func (p *piece) parseVertex(field []byte) (int64, error) {
 	if err != nil {
 		return 0, fmt.Errorf("the vertex %s %w%s", show(field), err, p.idAdvice)
 	}
+	if p.decimal != "." && mayBeThousands(trim(field), '.') && !p.idsHavePoints() {
+		return 0, fmt.Errorf(`the point in the vertex %s could mark thousands; if it does not, pass decimal="."`, show(field))
+	}
 	if p.declared == nil {
 		return id, nil
 	}
@@ -161,6 +164,16 @@ func (p *piece) parseVertex(field []byte) (int64, error) {
 		return 0, fmt.Errorf("the vertex %d is not among %s", id, p.declared.description)
 	}
 	return position, nil
+}
+
+// idsHavePoints reports whether the row's ids were all written as floats.
+func (p *piece) idsHavePoints() bool {
+	for i, r := range p.roles {
+		if r <= targetRole && bytes.IndexByte(p.fields[i], '.') < 0 {
+			return false
+		}
+	}
+	return true
 }
 
 func (p *piece) parseWeight(field []byte, offset int) error {

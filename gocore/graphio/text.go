@@ -5,6 +5,8 @@ import (
 	"encoding/binary"
 	"fmt"
 	"iter"
+	"slices"
+	"strings"
 	"unicode/utf16"
 	"unicode/utf8"
 )
@@ -19,6 +21,9 @@ const (
 )
 
 var byteOrderMark = []byte("\ufeff")
+
+// spreadsheetErrors look like comments, but stand where a value was lost.
+var spreadsheetErrors = []string{"#DIV/0!", "#N/A", "#NAME?", "#NULL!", "#NUM!", "#REF!", "#VALUE!"}
 
 // line is a line of text without its end.
 type line struct {
@@ -132,7 +137,10 @@ func isBlank(b byte) bool { return b == ' ' || b == '\t' }
 
 func isComment(text []byte) bool {
 	text = trim(text)
-	return len(text) > 0 && (text[0] == '#' || text[0] == '%' || bytes.HasPrefix(text, []byte("//")))
+	if len(text) > 0 && text[0] == '#' {
+		return !slices.ContainsFunc(spreadsheetErrors, func(code string) bool { return strings.HasPrefix(view(text), code) })
+	}
+	return len(text) > 0 && text[0] == '%' || bytes.HasPrefix(text, []byte("//"))
 }
 
 func trim(text []byte) []byte {

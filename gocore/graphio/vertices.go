@@ -5,6 +5,7 @@ import (
 	"fmt"
 	"slices"
 	"strings"
+	"unicode"
 
 	"github.com/trackgraph/trackgraph/gocore/array"
 	"github.com/trackgraph/trackgraph/gocore/internal/engine"
@@ -94,5 +95,5 @@ func (t *table) fixedSeparator() byte {
 
 // words splits a line of a header at any of the usual separators.
 func words(text []byte) [][]byte {
-	return bytes.FieldsFunc(trim(text), func(r rune) bool { return strings.ContainsRune(" \t,;\"", r) })
+	return bytes.FieldsFunc(trim(text), func(r rune) bool { return unicode.IsSpace(r) || strings.ContainsRune(`,;"`, r) })
 }

@@ -1,0 +1,50 @@
+package graphio
+
+import (
+	"context"
+	"fmt"
+	"slices"
+
+	"github.com/trackgraph/trackgraph/gocore/array"
+	"github.com/trackgraph/trackgraph/gocore/device"
+	"github.com/trackgraph/trackgraph/gocore/graph"
+)
+
+// Labels say what a file calls each position of its graph. They ascend. A file has IDs or Names,
+// or neither if it is binary, where ids are positions.
+type Labels struct {
+	IDs   []int64
+	Names []string
+}
+
+// Read returns a file's graph on the host. The graph has its own copy of a mapped file. To use the
+// mapping in place, pass the arrays of Parse to graph.FromCSR with Borrow.
+func Read(ctx context.Context, dev *device.Device, path string, options Options) (*graph.Graph, Labels, error) {
+	contents, err := Parse(ctx, dev, path, options)
+	if err != nil {
+		return nil, Labels{}, err
+	}
+	defer contents.Close()
+	g, err := contents.build(ctx, dev, options.KeepRepeats)
+	if err != nil {
+		return nil, Labels{}, fmt.Errorf("%s: %w", path, err)
+	}
+	labels := Labels{Names: contents.Names}
+	for _, ids := range []array.Array{contents.VertexIDs, g.IDs()} {
+		if values, err := array.Values[int64](ids); err == nil {
+			labels.IDs = slices.Clone(values)
+		}
+	}
+	return g, labels, nil
+}
+
+func (c Contents) build(ctx context.Context, dev *device.Device, keepRepeats bool) (*graph.Graph, error) {
+	if c.Offsets.Type() != array.Absent {
+		rows := graph.CSR{Offsets: c.Offsets, Targets: c.Target, Weights: c.Weights}
+		return graph.FromCSR(ctx, dev, rows, graph.CSROptions{Undirected: !c.Directed})
+	}
+	declared := c.VertexIDs.Len() + len(c.Names)
+	return graph.FromEdges(ctx, dev, graph.Edges{Source: c.Source, Target: c.Target, Weights: c.Weights}, graph.EdgeOptions{
+		Undirected: !c.Directed, NumVertices: declared, Renumber: declared == 0, KeepRepeats: keepRepeats,
+	})
+}
