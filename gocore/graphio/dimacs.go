@@ -11,14 +11,14 @@ func isDIMACSComment(text []byte) bool {
 func (f *file) parseDIMACS(options Options) (Contents, error) {
 	for l := range f.lines(f.start) {
 		fields := words(bytes.ToLower(l.text))
-		if isDIMACSComment(l.text) || len(fields) == 0 {
+		switch {
+		case isDIMACSComment(l.text) || len(fields) == 0:
 			continue
-		}
-		if isNumber(fields[0]) || len(fields) > 1 && string(fields[0]) == "a" && isNumber(fields[1]) {
+		case isNumber(fields[0]) || len(fields) > 1 && string(fields[0]) == "a" && isNumber(fields[1]):
 			return Contents{}, f.failAt(l.offset, `an edge comes before the line "p sp VERTICES ARCS"; for an edge list, pass format="edges"`)
-		} else if string(fields[0]) != "p" {
+		case string(fields[0]) != "p":
 			continue // A title.
-		} else if len(fields) != 4 || string(fields[1]) != "sp" {
+		case len(fields) != 4 || string(fields[1]) != "sp":
 			return Contents{}, f.failAt(l.offset, `%s should read "p sp VERTICES ARCS"`, show(l.text))
 		}
 		counts, err := f.parseCounts(l, fields[2:])

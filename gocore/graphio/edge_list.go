@@ -179,14 +179,14 @@ func (s *sample) findHeader() (header line, titles int, err error) {
 		return len(fields) == width && (!numeric || slices.ContainsFunc(fields, isNumber))
 	}
 	for i, row := range s.rows[:min(len(s.rows), mostTitleLines)] {
-		if s.namesColumns(row) {
+		switch {
+		case s.namesColumns(row):
 			return row, i + 1, nil
-		} else if startsWithDigit(row.text) {
+		case startsWithDigit(row.text):
 			titles = i
-			break
-		} else if !isEdgeLike(row) {
+		case !isEdgeLike(row):
 			continue
-		} else if numeric && s.options.StringIDs == Detect {
+		case numeric && s.options.StringIDs == Detect:
 			return header, 0, s.failAt(row.offset, "%s could be a title, a header or an edge among integer ids; "+
 				"pass skip_lines, header=True or string_ids=True", show(row.text))
 		}

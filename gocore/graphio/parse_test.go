@@ -76,6 +76,12 @@ func TestManyPiecesGiveTheRowsInOrder(t *testing.T) {
 	}
 }
 
+func TestIntegerWeightsNeverPassThroughFloats(t *testing.T) {
+	contents, err := Parse(t.Context(), nil, write(t, "g.txt", []byte("1 2 9007199254740993\n2 3 -9223372036854775807\n")), Options{})
+	require.NoError(t, err)
+	assert.Equal(t, []int64{1<<53 + 1, 1 - 1<<63}, values[int64](t, contents.Weights))
+}
+
 func TestNamesAscendAcrossPieces(t *testing.T) {
 	const rows = 150_000
 	var text []byte

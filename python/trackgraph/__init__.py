@@ -18,6 +18,7 @@ from trackgraph._graphs.algorithms import bfs, connected_components, pagerank, s
 from trackgraph._graphs.graph import Graph
 from trackgraph._graphs.partition import EdgePartition
 from trackgraph._graphs.results import Components, Paths, Ranks
+from trackgraph._read_graph import read_graph
 from trackgraph._tracks import Tracks
 
 __version__ = "0.1.0"
@@ -39,6 +40,7 @@ __all__ = [
     "dwalk",
     "memory_usage",
     "pagerank",
+    "read_graph",
     "release_memory",
     "resolve_ambiguities",
     "set_num_threads",

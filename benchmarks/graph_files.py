@@ -1,0 +1,44 @@
+"""Reading an edge list of ten million lines."""
+
+from __future__ import annotations
+
+import tempfile
+from collections.abc import Iterator
+from functools import partial
+from pathlib import Path
+
+import numpy as np
+import pyarrow as pa
+import pyarrow.csv
+from scipy.sparse import csr_array
+
+import trackgraph as tg
+from harness import Row, median_ms, verify
+
+LINES, VERTICES = 10_000_000, 2**20
+
+
+def read_with_pyarrow(path: Path) -> csr_array:
+    """Return an edge list as SciPy's CSR."""
+    source, target, *weights = (column.to_numpy() for column in pa.csv.read_csv(path).columns)
+    values = weights[0] if weights else np.ones(len(source), np.bool_)
+    return csr_array((values, (source, target)), shape=(VERTICES, VERTICES))
+
+
+def read_graph_on_cpu() -> Iterator[Row]:
+    """Time the way from a CSV file to a graph, with and without weights."""
+    random = np.random.default_rng(1)
+    source, target = random.integers(VERTICES, size=(2, LINES))
+    weight = random.integers(1, 100_000, LINES) / 1000
+    table = pa.table({"source": source, "target": target, "weight": weight})
+    with tempfile.TemporaryDirectory() as folder:
+        path = Path(folder, "edges.csv")
+        for kind, columns in [("unweighted", [0, 1]), ("weighted", [0, 1, 2])]:
+            job = f"read_graph, 10M lines, {kind}"
+            pa.csv.write_csv(table.select(columns), path)
+            graph, matrix = tg.read_graph(path), read_with_pyarrow(path)
+            verify(job, graph.number_of_edges() == matrix.nnz)
+            verify(job, np.array_equal(graph.degrees(), np.diff(matrix.indptr)[graph.vertex_ids]))
+            theirs = median_ms(partial(read_with_pyarrow, path), least=3)
+            ours = median_ms(partial(tg.read_graph, path), least=3)
+            yield Row(job, ours, "pyarrow.csv + SciPy", theirs, target=theirs)
