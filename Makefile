@@ -27,6 +27,7 @@ test: $(EXTENSION) .venv/.test
 
 test-emulated: $(EXTENSION) $(EMULATOR) .venv/.test
 	$(EMULATE) go test -count=1 -short ./gocore/...
+	$(EMULATE) go test -race -count=1 -short -run 'Goroutines|Batch' ./gocore/...
 	$(EMULATE) $(BIN)/pytest -m 'gpu and not hardware and not large'
 
 test-gpu: $(EXTENSION) .venv/.test

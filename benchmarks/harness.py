@@ -68,4 +68,4 @@ def to_gpu(array: Any) -> Any:
     import numpy as np
     import torch
 
-    return torch.from_numpy(np.array(array)).cuda()
+    return torch.from_numpy(np.asarray(array).copy()).cuda()

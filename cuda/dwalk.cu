@@ -62,7 +62,7 @@ __device__ int32_t position_of(uint64_t word) {
 }
 
 // Takes the component that starts at `first` if it has no branch. False if it is too long to tell.
-__device__ bool take_if_chain(const DWalkArgs& args, int32_t first) {
+__device__ bool take_if_chain(const DWalkArgs& args, int32_t first, int32_t min_hits) {
   const HitLinks* links = args.graph.links;
   if (links[first].predecessor != none || links[first].successor < 0) return true;
   int32_t length = 1;
@@ -72,12 +72,13 @@ __device__ bool take_if_chain(const DWalkArgs& args, int32_t first) {
     if (length == max_chain_hits) return false;
     hit = next.successor;
   }
-  take_path(args.tracks, first, length, args.min_hits,
+  take_path(args.tracks, first, length, min_hits,
             [&](int32_t hit) { return links[hit].successor; });
   return true;
 }
 
 // Applies the max-add cut to this block's edges, and returns where the survivors are listed.
+// Their hits are left unlinked.
 __device__ Span keep_strong_edges(const DWalkArgs& args) {
   __shared__ uint32_t size;
   if (threadIdx.x == 0) size = 0;
@@ -93,10 +94,30 @@ __device__ Span keep_strong_edges(const DWalkArgs& args) {
         (score == graph.links[inner].best_out && score == graph.links[outer].best_in)) {
       args.kept[share.first + reserve(size)] = {inner, outer, int32_t(position),
                                                 args.unit_weights ? 1.0f : score};
+      graph.links[inner].successor = graph.links[inner].predecessor = none;
+      graph.links[outer].successor = graph.links[outer].predecessor = none;
     }
   }
   __syncthreads();
   return {share.first, share.first + size};
+}
+
+// The cut leaves mostly chains, and a chain of positive weights is its own best path. Returns false
+// if one is too long.
+__device__ bool take_kept_chains(const DWalkArgs& args, Grid& grid, Span kept) {
+  HitLinks* links = args.graph.links;
+  grid.sync();
+  for (const int64_t i : kept.by_thread()) {
+    const KeptEdge edge = args.kept[i];
+    note_neighbour(links[edge.inner].successor, none, edge.weight > 0 ? edge.outer : several);
+    note_neighbour(links[edge.outer].predecessor, none, edge.inner);
+  }
+  grid.sync();
+  const int32_t min_hits = max(args.min_hits, int32_t(args.floor) + 2);
+  bool taken = true;
+  for (const int64_t i : kept.by_thread())
+    taken &= take_if_chain(args, args.kept[i].inner, min_hits);
+  return !grid.vote(!taken);
 }
 
 // Retires edges that lost a hit, and clears the others' hits for a new round.
@@ -194,6 +215,7 @@ __device__ uint32_t take_best_paths(const DWalkArgs& args, Span kept, int32_t ro
 
 __device__ Outcome untangle(const DWalkArgs& args, Grid& grid) {
   const Span kept = keep_strong_edges(args);
+  if (!take_kept_chains(args, grid, kept)) return Outcome::over_budget;
   int votes = 0;
   for (int32_t round = 1; grid.vote(begin_round(args, kept, round)); ++round, ++votes) {
     const Outcome outcome = settle(args, grid, kept, round, votes);
@@ -215,7 +237,7 @@ GRID_KERNEL(1024, 1) dwalk(const __grid_constant__ DWalkArgs args) {
 
   uint32_t flags = 0;
   for (const int64_t hit : each(args.graph.hit_count)) {
-    if (!take_if_chain(args, hit)) flags = too_long;
+    if (!take_if_chain(args, hit, args.min_hits)) flags = too_long;
   }
   if (grid.vote(flags)) return grid.report(Outcome::over_budget);
 

@@ -168,7 +168,7 @@ __device__ void iterate(const PageRankArgs& args) {
 
 }  // namespace
 
-GRID_KERNEL(768, 2) page_rank_float32(const __grid_constant__ PageRankArgs args) {
+GRID_KERNEL(512, 2) page_rank_float32(const __grid_constant__ PageRankArgs args) {
   iterate<float, false>(args);
 }
 

@@ -23,7 +23,7 @@ func number[ID int32 | int64](c *engine.Call, ids []ID) ([]int32, int) {
 	for _, id := range ids {
 		least, most = min(least, id), max(most, id)
 	}
-	numbers := make([]int32, len(ids))
+	numbers := engine.Temporary[int32](c, len(ids))
 	if span := uint64(most) - uint64(least); span < uint64(min(2*len(ids), engine.MaxLength)) {
 		for i, id := range ids {
 			numbers[i] = int32(id - least)

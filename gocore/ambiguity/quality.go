@@ -16,7 +16,7 @@ func qualities(c *engine.Call, in input, offsets []int32, minMeasurements int) [
 	if c.Err() != nil {
 		return nil
 	}
-	quality := make([]uint64, len(offsets)-1)
+	quality := engine.Temporary[uint64](c, len(offsets)-1)
 	for t, p := range pvalue {
 		if math.IsNaN(p) {
 			c.Fail(fault.Value("pvalue[%d] is NaN", t))

@@ -101,7 +101,7 @@ func Resolve(ctx context.Context, dev *device.Device, candidates Candidates, opt
 }
 
 // gpuBreakEven is the number of entries from which uploading candidates pays.
-const gpuBreakEven = 8_000
+const gpuBreakEven = 5_500
 
 // input is candidates whose arrays have matching lengths and the types that the algorithm reads.
 type input struct{ offsets, ids, pvalue, chi2, ndf mem.Array }

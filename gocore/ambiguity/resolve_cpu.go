@@ -38,7 +38,8 @@ func resolveOnCPU(c *engine.Call, in input, options Options) survivors {
 	}
 	s := contest{
 		offsets: offsets, measurement: measurement, maxShared: options.MaxShared,
-		holders: make([]holders, count), shared: make([]int32, len(quality)), alive: make([]bool, len(quality)),
+		holders: engine.Temporary[holders](c, count), shared: engine.Temporary[int32](c, len(quality)),
+		alive: make([]bool, len(quality)),
 	}
 	for t := range int32(len(quality)) {
 		if c.Interrupted(int(t)) {
@@ -96,7 +97,7 @@ func (s *contest) enter(t int32) {
 
 // rankAll counts each track's shared entries, and queues the tracks that have any.
 func (s *contest) rankAll(c *engine.Call, quality []uint64) *heap.Queue {
-	contenders := make([]heap.Entry, 0, len(quality))
+	contenders := engine.Temporary[heap.Entry](c, len(quality))[:0]
 	for t := range int32(len(quality)) {
 		if c.Interrupted(int(t)) {
 			break
@@ -116,7 +117,7 @@ func (s *contest) rankAll(c *engine.Call, quality []uint64) *heap.Queue {
 			contenders = append(contenders, heap.Entry{Key: s.shareKey(t), Tie: quality[t], Item: t})
 		}
 	}
-	return heap.NewQueue(c.Context(), contenders)
+	return heap.NewQueue(c, contenders)
 }
 
 // shareKey is lowest for the highest shared fraction. Two different fractions of 31-bit numbers

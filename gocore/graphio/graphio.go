@@ -50,7 +50,7 @@ func Parse(ctx context.Context, dev *device.Device, path string, options Options
 		}
 		return f.parse(options)
 	})
-	if f != nil && !f.mapping.SameOwner(mem.Array(contents.Target)) {
+	if f != nil && f.mapping.Owner() != mem.Array(contents.Target).Owner() {
 		f.mapping.Close()
 	}
 	return contents, err

@@ -45,8 +45,8 @@ func match(c *engine.Call, in input, particles Particles, owners []int32, option
 	tracks := len(in.offsets) - 1
 	column := func() []int32 { return make([]int32, 0, tracks) }
 	rows := Tracks{column(), column(), column(), column(), make([]bool, 0, tracks)}
-	o := overlap{common: make([]int32, len(particles.ID)), listed: make([]bool, len(owners))}
-	scored := make([]bool, len(owners))
+	o := overlap{common: make([]int32, len(particles.ID)), listed: engine.Temporary[bool](c, len(owners))}
+	scored := engine.Temporary[bool](c, len(owners))
 	for t := range tracks {
 		if c.Interrupted(t) {
 			break

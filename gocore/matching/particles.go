@@ -9,7 +9,7 @@ const noise = -1
 func listParticles(c *engine.Call, in input, minHits int) (Particles, []int32) {
 	const usualHitsOfParticle = 10
 	var firstHits []int32
-	owners := make([]int32, len(in.particleID))
+	owners := engine.Temporary[int32](c, len(in.particleID))
 	rows := newNumbering(len(owners) / usualHitsOfParticle)
 	for hit, id := range in.particleID {
 		if c.Interrupted(hit) {

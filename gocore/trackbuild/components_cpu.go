@@ -104,7 +104,7 @@ func removeJunctionsOnCPU(c *engine.Call, in input, options ComponentOptions) pa
 		return packedTracks{}
 	}
 	relink(c, g.links, kept)
-	paths := newPathSet(len(g.links))
+	paths := newPathSet(c, len(g.links))
 	paths.takeChains(c, g.links, 0)
 	return paths.pack(c, options.MinHits)
 }

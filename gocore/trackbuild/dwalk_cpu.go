@@ -11,7 +11,7 @@ func dwalkOnCPU(c *engine.Call, in input, options DWalkOptions) packedTracks {
 	if c.Err() != nil {
 		return packedTracks{}
 	}
-	paths := newPathSet(len(g.links))
+	paths := newPathSet(c, len(g.links))
 	paths.takeChains(c, g.links, 0)
 
 	// The cut leaves mostly chains, and a chain of positive weights is its own best path.

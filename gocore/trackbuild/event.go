@@ -25,7 +25,7 @@ const (
 )
 
 // gpuBreakEven is the number of hits and edges from which uploading an event pays.
-const gpuBreakEven = 12_000
+const gpuBreakEven = 9_000
 
 // input is an event whose arrays have matching lengths and the types that the algorithms read.
 type input struct {

@@ -40,7 +40,7 @@ func linkHits(c *engine.Call, in input, scoreCut, weakest float32) hitGraph {
 	if c.Err() != nil {
 		return hitGraph{}
 	}
-	g := hitGraph{links: make([]hitLinks, len(radius)), edges: make([]edge, 0, len(scores))}
+	g := hitGraph{links: engine.Temporary[hitLinks](c, len(radius)), edges: engine.Temporary[edge](c, len(scores))[:0]}
 	for hit, r := range radius {
 		if r != r {
 			c.Fail(fault.Value("radius[%d] is NaN", hit))

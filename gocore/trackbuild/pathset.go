@@ -18,8 +18,12 @@ type path struct{ first, length int32 }
 // step says that a hit comes at some depth of a path.
 type step struct{ hit, path, depth int32 }
 
-func newPathSet(hits int) *pathSet {
-	return &pathSet{taken: make([]bool, hits), steps: make([]step, 0, hits)}
+func newPathSet(c *engine.Call, hits int) *pathSet {
+	return &pathSet{
+		taken: engine.Temporary[bool](c, hits),
+		paths: engine.Temporary[path](c, hits/2)[:0],
+		steps: engine.Temporary[step](c, hits)[:0],
+	}
 }
 
 func (s *pathSet) take(hits []int32) {

@@ -52,7 +52,7 @@ func untangle(c *engine.Call, edges []edge, floor float32, paths *pathSet) {
 	}
 
 	var path, uncovered []int32
-	for starts := heap.NewQueue(c.Context(), first); starts.Len() > 0; {
+	for starts := heap.NewQueue(c, first); starts.Len() > 0; {
 		start := starts.Pop()
 		current := ranked(t.value(start.Item), start.Item)
 		if valueOf(start) <= floor || t.interrupted {
@@ -73,7 +73,7 @@ func untangle(c *engine.Call, edges []edge, floor float32, paths *pathSet) {
 func newTangle(c *engine.Call, edges []edge, paths *pathSet) *tangle {
 	t := &tangle{
 		call: c, edges: edges, paths: paths, epoch: 1,
-		hits: make([]tangledHit, len(paths.taken)),
+		hits: engine.Temporary[tangledHit](c, len(paths.taken)),
 		ways: make(heap.Heap, len(edges)),
 	}
 	for i, e := range edges {

@@ -1,10 +1,9 @@
 """Particle track building and graph algorithms, on CPUs and NVIDIA GPUs."""
 
-from trackgraph import _api_analysis, _api_scaling
 from trackgraph._ambiguity import Resolution, resolve_ambiguities
-from trackgraph._api_analysis import *  # noqa: F403
-from trackgraph._api_scaling import *  # noqa: F403
-from trackgraph._building import dwalk
+from trackgraph._batches import dwalk_batch, resolve_ambiguities_batch
+from trackgraph._building import component_tracks, dwalk, junction_removal
+from trackgraph._cluster_graph import ClusterGraph
 from trackgraph._devices import (
     Device,
     MemoryUsage,
@@ -13,38 +12,68 @@ from trackgraph._devices import (
     release_memory,
     set_num_threads,
 )
+from trackgraph._evaluate import evaluate
+from trackgraph._event import Event
+from trackgraph._files import read_event, read_tracks, write_tracks
+from trackgraph._folder import FolderRun, process_folder
 from trackgraph._gpu_array import GpuArray
 from trackgraph._graphs.algorithms import bfs, connected_components, pagerank, sssp
 from trackgraph._graphs.graph import Graph
 from trackgraph._graphs.partition import EdgePartition
 from trackgraph._graphs.results import Components, Paths, Ranks
+from trackgraph._plot_component import plot_component
+from trackgraph._plot_event import plot_event
+from trackgraph._plot_results import plot_efficiency, plot_scan, plot_sharing
 from trackgraph._read_graph import read_graph
+from trackgraph._report import Report
+from trackgraph._scan import scan_thresholds
+from trackgraph._simulate import simulate_event
+from trackgraph._table import Table
 from trackgraph._tracks import Tracks
 
 __version__ = "0.1.0"
 
 __all__ = [
+    "ClusterGraph",
     "Components",
     "Device",
     "EdgePartition",
+    "Event",
+    "FolderRun",
     "GpuArray",
     "Graph",
     "MemoryUsage",
     "Paths",
     "Ranks",
+    "Report",
     "Resolution",
+    "Table",
     "Tracks",
     "bfs",
+    "component_tracks",
     "connected_components",
     "devices",
     "dwalk",
+    "dwalk_batch",
+    "evaluate",
+    "junction_removal",
     "memory_usage",
     "pagerank",
+    "plot_component",
+    "plot_efficiency",
+    "plot_event",
+    "plot_scan",
+    "plot_sharing",
+    "process_folder",
+    "read_event",
     "read_graph",
+    "read_tracks",
     "release_memory",
     "resolve_ambiguities",
+    "resolve_ambiguities_batch",
+    "scan_thresholds",
     "set_num_threads",
+    "simulate_event",
     "sssp",
+    "write_tracks",
 ]
-__all__ += _api_analysis.__all__
-__all__ += _api_scaling.__all__

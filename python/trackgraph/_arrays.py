@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import numbers
 import sys
+from dataclasses import replace
 from typing import Any, TypeAlias
 
 import numpy as np
@@ -28,7 +29,7 @@ def as_array(name: str, value: ArrayLike) -> Input:
         if len(shape) != 2 or shape[1] != 1:
             raise ValueError(f"{name} has shape {tuple(shape)}, but must be one-dimensional")
         if isinstance(array, GpuView):
-            return array._replace(shape=shape[:1], strides=array.strides[:1])
+            return replace(array, shape=shape[:1], strides=array.strides[:1])
         array = array[:, 0]
     return array if isinstance(array, GpuView) else _packed(name, array)
 
@@ -123,7 +124,9 @@ def _from_torch(name: str, tensor: Any, torch: Any) -> Input:
     if tensor.layout is not torch.strided:
         raise TypeError(f"{name} must be a dense tensor, not {tensor.layout}")
     if tensor.is_cuda:
-        return _gpu_view.from_torch(name, tensor.resolve_neg(), torch)
+        return _gpu_view.from_torch(
+            name, tensor.resolve_neg() if tensor.is_neg() else tensor, torch
+        )
     if tensor.dtype is torch.bfloat16:
         tensor = tensor.float()
     array: NDArray[Any] = tensor.numpy(force=True)

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from dataclasses import replace
 from typing import Any, TypeAlias
 
 import numpy as np
@@ -71,7 +72,7 @@ class GpuArray:
 
     def _slice(self, first: int, limit: int) -> GpuArray:
         address = self._view.address + first * self._view.strides[0]
-        view = self._view._replace(address=address if limit > first else 0, shape=(limit - first,))
+        view = replace(self._view, address=address if limit > first else 0, shape=(limit - first,))
         return GpuArray._of(view, self._ordinal)
 
     def _shared_address(self) -> int:
@@ -125,4 +126,4 @@ def settled(array: NDArray[Any] | GpuView) -> Array:
         copy: GpuArray = _frame.call("Copy", "auto", [array], 1)[0][0]
         return copy
     (ordinal,) = _frame.call("Locate", "auto", [array], 0)[1]
-    return GpuArray._of(array._replace(stream=0), ordinal)
+    return GpuArray._of(replace(array, stream=0), ordinal)

@@ -3,7 +3,8 @@
 from __future__ import annotations
 
 import math
-from typing import Any, NamedTuple
+from dataclasses import dataclass
+from typing import Any
 
 import numpy as np
 
@@ -12,7 +13,8 @@ from trackgraph import _dlpack, _elements
 LEGACY_STREAM = 1  # CUDA's handle for the default stream
 
 
-class GpuView(NamedTuple):
+@dataclass(slots=True, eq=False)
+class GpuView:
     """GPU memory, valid while `owner` lives."""
 
     element: int
@@ -24,9 +26,9 @@ class GpuView(NamedTuple):
 
     def row(self, index: int) -> GpuView:
         """Return one row of a two-dimensional view."""
-        element, address, shape, strides, stream, owner = self
-        first = address + index * strides[0] if shape[1] else address
-        return GpuView(element, first, shape[1:], strides[1:], stream, owner)
+        first = self.address + (index * self.strides[0] if self.shape[1] else 0)
+        shape, strides = (self.shape[1],), (self.strides[1],)
+        return GpuView(self.element, first, shape, strides, self.stream, self.owner)
 
 
 _torch_elements: dict[object, int] = {}
@@ -44,7 +46,8 @@ def from_torch(name: str, tensor: Any, torch: Any) -> GpuView:
         stream = torch._C._cuda_getCurrentRawStream(index)
     except AttributeError:
         stream = torch.cuda.current_stream(index).cuda_stream
-    strides = tuple([size * stride for stride in tensor.stride()])
+    steps = tensor.stride()
+    strides = (size * steps[0],) if len(steps) == 1 else tuple([size * step for step in steps])
     return GpuView(
         element, tensor.data_ptr(), tensor.shape, strides, stream or LEGACY_STREAM, tensor
     )

@@ -21,23 +21,23 @@ def function(name: str) -> Any:
         )
     if _core is None:
         _core = importlib.import_module("trackgraph._core")
+        Handle.release = _core.pybind_Release
     return getattr(_core, "pybind_" + name)
 
 
 class Handle:
     """Owns something on the Go side, and frees it with the last reference."""
 
-    __slots__ = ("_process", "_release", "number")
+    __slots__ = ("number",)
+    # Kept here because module globals may be gone by the time that __del__ runs.
+    release: Any = None
 
     def __init__(self, number: int) -> None:
         self.number = number
-        # Module globals may be gone by the time that __del__ runs.
-        self._release = _core.pybind_Release
-        self._process = os.getpid()
 
-    def __del__(self, getpid: Any = os.getpid) -> None:
-        if getpid() == self._process:
-            self._release(self.number)
+    def __del__(self) -> None:
+        if self.release:
+            self.release(self.number)
 
     def __reduce__(self) -> Any:
         raise TypeError("a handle cannot be copied")
@@ -45,7 +45,7 @@ class Handle:
 
 def _note_fork() -> None:
     global _forked
-    _forked = _core is not None
+    _forked, Handle.release = _core is not None, None
 
 
 os.register_at_fork(after_in_child=_note_fork)

@@ -8,7 +8,6 @@ package engine
 import (
 	"context"
 	"runtime"
-	"slices"
 
 	"github.com/trackgraph/trackgraph/gocore"
 	"github.com/trackgraph/trackgraph/gocore/internal/fault"
@@ -29,6 +28,7 @@ type Call struct {
 	detached bool
 
 	temporaries, results []mem.Array
+	hostBlocks           []*[]uint64
 }
 
 // Run calls work, turns a panic into an error, and cleans up.
@@ -83,11 +83,17 @@ func (c *Call) finish() error {
 		}
 		c.lane.Release()
 	}
+	// A batch has hundreds of results, so they are not searched for one by one.
+	kept := make(map[mem.Owner]bool, len(c.results))
+	for _, a := range c.results {
+		kept[a.Owner()] = c.err == nil
+	}
 	for _, a := range c.temporaries {
-		if c.err != nil || !slices.ContainsFunc(c.results, a.SameOwner) {
+		if !kept[a.Owner()] {
 			a.Close()
 		}
 	}
+	c.returnHostBlocks()
 	return c.err
 }
 

@@ -1,9 +1,6 @@
 package heap
 
-import (
-	"context"
-	"slices"
-)
+import "github.com/trackgraph/trackgraph/gocore/internal/engine"
 
 // Queue is a priority queue that gets most of its entries at the start. Those are sorted, which is
 // several times faster than drawing them from a heap, and only later ones wait in a heap.
@@ -12,22 +9,22 @@ type Queue struct {
 	later  Heap
 }
 
-// NewQueue takes over entries that are in the order of their items. If the context ends first, the
+// NewQueue takes over entries that are in the order of their items. If the call fails first, the
 // queue's order is undefined.
-func NewQueue(ctx context.Context, entries []Entry) *Queue {
+func NewQueue(c *engine.Call, entries []Entry) *Queue {
 	if len(entries) < 1000 {
 		Heap(entries).Init()
 		return &Queue{later: entries}
 	}
 	// A stable radix sort, which skips the digits that all entries share.
 	const digitBits = 11
-	spare := slices.Clone(entries)
+	spare := engine.Temporary[Entry](c, len(entries))
 	for _, byKey := range [2]bool{false, true} {
 		varying := uint64(0)
 		for i := range entries {
 			varying |= entries[i].word(byKey) ^ entries[0].word(byKey)
 		}
-		for shift := 0; varying>>shift != 0 && ctx.Err() == nil; shift += digitBits {
+		for shift := 0; varying>>shift != 0 && c.Err() == nil; shift += digitBits {
 			for varying>>shift&1 == 0 {
 				shift++
 			}

@@ -140,8 +140,11 @@ func (a Array) Borrowed() Array {
 	return a
 }
 
-// SameOwner reports whether closing one array closes the other.
-func (a Array) SameOwner(b Array) bool { return a.owner != nil && a.owner == b.owner }
+// Owner is equal for arrays that close together.
+type Owner struct{ *owner }
+
+// Owner identifies the array's memory.
+func (a Array) Owner() Owner { return Owner{a.owner} }
 
 // Owned reports whether Close has something to free.
 func (a Array) Owned() bool { return a.owner != nil }

@@ -1,0 +1,51 @@
+package trackbuild
+
+import (
+	"github.com/trackgraph/trackgraph/cuda"
+	"github.com/trackgraph/trackgraph/gocore/internal/engine"
+	"github.com/trackgraph/trackgraph/gocore/internal/mem"
+)
+
+// kernelGraph is the argument of cuda/hit_graph.cuh.
+func (in input) kernelGraph(c *engine.Call, scoreCut float32) cuda.HitGraph {
+	hits, edges := in.radius.Len(), in.scores.Len()
+	return cuda.HitGraph{
+		Source:    engine.Integers(c.ToGPU(in.source)),
+		Target:    engine.Integers(c.ToGPU(in.target)),
+		Scores:    engine.Ptr[float32](c.ToGPU(in.scores)),
+		Radius:    engine.Ptr[float32](c.ToGPU(in.radius)),
+		EdgeCount: int32(edges),
+		HitCount:  int32(hits),
+		ScoreCut:  scoreCut,
+		Edges:     engine.Scratch[cuda.OrientedEdge](c, edges),
+		Links:     engine.Scratch[cuda.HitLinks](c, hits),
+	}
+}
+
+// roomForTracks allocates upper bounds, since the sizes are not known before the only wait.
+func (in input) roomForTracks(c *engine.Call, minHits int) packedTracks {
+	entries := min(in.radius.Len(), 2*in.scores.Len())
+	return packedTracks{
+		offsets: c.NewGPU(mem.Int32, entries/minHits+1),
+		hits:    c.NewGPU(mem.Int32, entries),
+		labels:  c.NewGPU(mem.Int32, in.radius.Len()),
+	}
+}
+
+func (p packedTracks) kernelChains(c *engine.Call) cuda.ChainedTracks {
+	return cuda.ChainedTracks{
+		Chain:   engine.Scratch[cuda.ChainLink](c, p.labels.Len()),
+		Offsets: engine.Ptr[int32](p.offsets),
+		Hits:    engine.Ptr[int32](p.hits),
+		Labels:  engine.Ptr[int32](p.labels),
+	}
+}
+
+// awaitKernel trims the arrays to the sizes that the kernel reports, if it finished.
+func (p packedTracks) awaitKernel(c *engine.Call) (packedTracks, bool) {
+	report, err := c.Wait()
+	if err != nil || report.Outcome != cuda.OutcomeDone {
+		return packedTracks{}, false
+	}
+	return packedTracks{p.offsets.Sub(0, int(report.Counts[0])+1), p.hits.Sub(0, int(report.Counts[1])), p.labels}, true
+}
