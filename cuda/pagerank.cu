@@ -153,8 +153,9 @@ __device__ void iterate(const PageRankArgs& args) {
           const Real portion = __ldcs(portions + vertex);
           totals.change += fabs(rank - __ldcs(ranks + vertex));
           if (portion == 0) totals.dangling += rank;
-          ranks[vertex] = rank;
-          next_shares[vertex] = rank * portion;
+          // Streamed, to leave the cache to the shares that are being gathered.
+          __stcs(ranks + vertex, rank);
+          __stcs(next_shares + vertex, rank * portion);
         });
     if (grid.cancelled()) totals.change = NAN;
     totals = grid.reduce(totals, Totals{});
@@ -168,7 +169,7 @@ __device__ void iterate(const PageRankArgs& args) {
 
 }  // namespace
 
-GRID_KERNEL(512, 2) page_rank_float32(const __grid_constant__ PageRankArgs args) {
+GRID_KERNEL(640, 2) page_rank_float32(const __grid_constant__ PageRankArgs args) {
   iterate<float, false>(args);
 }
 
