@@ -10,6 +10,7 @@ mkdir -p "$stage/go" "$stage/python" bundle
 go test -c -trimpath -ldflags='-s -w' -o "$stage/go/" ./gocore/... > /dev/null
 cp -r dist/*.whl pyproject.toml README.md benchmarks docs notebooks "$stage"
 cp -r python/tests "$stage/python"
+cp -r gocore/*/testdata "$stage"
 cp scripts/run_bundle.sh "$stage/run"
 # The binaries are mostly alike, which a long window exploits.
 tar -C build --exclude=__pycache__ -c trackgraph-bundle |

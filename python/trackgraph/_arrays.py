@@ -142,8 +142,10 @@ def _from_arrow(name: str, array: pa.Array) -> NDArray[Any]:
         if not len(array):
             return np.empty(0, dtype)
         values = np.frombuffer(array.buffers()[1], dtype, len(array), array.offset * dtype.itemsize)
-    elif pa.types.is_boolean(kind) or pa.types.is_null(kind):
-        values = array.cast(pa.bool_()).to_numpy(zero_copy_only=False)
+    elif pa.types.is_null(kind):
+        values = np.empty(0, np.int64)
+    elif pa.types.is_boolean(kind):
+        values = array.to_numpy(zero_copy_only=False)
     elif hasattr(array, "value_lengths") and len(set(array.value_lengths().to_pylist())) == 1:
         values = _from_arrow(name, array.flatten()).reshape(len(array), -1)
     else:
