@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import compileall
 import statistics
 import subprocess
 import sys
@@ -27,6 +28,7 @@ def overheads_on_cpu() -> Iterator[Row]:
     call = partial(tg.dwalk, chain, np.ones(10, "f4"), np.arange(11, dtype="f4"), device="cpu")
     verify("ten edges", call().to_list() == [list(range(11))])
     yield Row("D-Walk, ten edges", median_ms(call), target=0.05)
+    compileall.compile_dir(tg.__path__[0], quiet=1)  # as pip does
     ours = _fresh_ms("import numpy, pyarrow", "import trackgraph", 5)
     yield Row("import, after NumPy and pyarrow", ours, target=50)
 

@@ -32,18 +32,21 @@ func ssspOnCPU(c *engine.Call, r *hostRows, distances []uint64, source int32, le
 	}
 	distances[source] = 0
 	s := nearFar{r, distances, 0, make(outboxes[reached], c.Threads()), make(outboxes[int32], c.Threads())}
-	meanDegree := int64(len(r.targets)/len(distances) + 1)
 
 	near, far := []reached{{0, source}}, []int32(nil)
 	for step, nearestFar := leastStep, 0.0; (len(near) > 0 || len(far) > 0) && c.Err() == nil; {
-		expanded := 0
+		expanded := int64(0) // arcs
 		for ; len(near) > 0 && c.Err() == nil; near = s.near.drain(near[:0]) {
-			expanded += len(near)
-			grain := frontierGrain(r, len(near), int64(len(near))*meanDegree)
+			arcs := int64(0)
+			for _, at := range near {
+				arcs += r.offsets[at.vertex+1] - r.offsets[at.vertex]
+			}
+			expanded += arcs
+			grain := frontierGrain(r, len(near), arcs)
 			c.For(len(near), grain, func(worker, first, limit int) { s.expand(worker, near[first:limit], grain >= len(near)) })
 		}
 		// Steps widen while going through the far list costs more than their own work.
-		if far = s.far.drain(far); int64(expanded)*meanDegree < int64(len(far)) {
+		if far = s.far.drain(far); expanded < int64(len(far)) {
 			step *= 2
 		} else {
 			step = max(step/2, leastStep)
