@@ -201,7 +201,7 @@ def test_unknown_vertices_are_named(device):
 def test_graphs_come_from_other_libraries():
     table = pd.DataFrame({"from": ["x", "y"], "to": ["y", "z"], "km": [0.0, 2.0]})
     expected = [("x", "y", 0.0), ("y", "z", 2.0)]
-    for columns in (table, pa.table(table), table.to_dict("list")):
+    for columns in (table, table.astype({"to": object}), pa.table(table), table.to_dict("list")):
         assert (
             rows(tg.Graph.from_table(columns, source="from", target="to", weight="km")) == expected
         )

@@ -90,6 +90,8 @@ def as_labels(name: str, ids: ArrayLike) -> pa.Array | None:
     kind = getattr(getattr(ids, "dtype", None), "kind", None)
     if kind in ("i", "u", "f", "b") or hasattr(ids, "__cuda_array_interface__"):
         return None
+    if getattr(ids, "dtype", None) == np.dtype(object):  # such as the strings of pandas 2
+        ids = np.asarray(ids)
     array = as_arrow(ids)
     if array is None:
         if not isinstance(ids, (list, tuple, np.ndarray)) or not any(
