@@ -186,3 +186,27 @@ def test_threads_and_devices_agree_on_a_large_skewed_graph(device, directed):
     finally:
         tg.set_num_threads(None)
     verify_paths(graph, 777, tg.sssp(graph, 777, predecessors=True), unit=False)
+
+
+@pytest.mark.gpu
+@pytest.mark.hardware
+def test_more_arcs_than_32_bits_count():
+    torch = pytest.importorskip("torch")
+    if torch.cuda.mem_get_info()[0] < 60 * 2**30:
+        pytest.skip("needs 60 GiB of free GPU memory")
+    # A ring in which each vertex reaches the nearest 129 on either side.
+    n, reach = 2**24, 129
+    vertex = torch.arange(n, dtype=torch.int32, device="cuda")
+    steps = torch.cat([vertex[1 : reach + 1], -vertex[1 : reach + 1]])
+    targets = (vertex[:, None] + steps).remainder_(n).ravel()
+    offsets = torch.arange(n + 1, device="cuda") * len(steps)
+    graph = tg.Graph.from_csr(offsets, targets, directed=False, copy=False)
+    assert 2 * graph.number_of_edges() == graph.number_of_edges(range(n)) == len(targets) > 2**32
+
+    hops = (torch.minimum(vertex, n - vertex) + reach - 1) // reach
+    for search in (tg.bfs, tg.sssp):
+        assert (torch.from_dlpack(search(graph, 0).distance) == hops).all()
+    assert tg.connected_components(graph).count == 1
+    assert np.allclose(n * host(tg.pagerank(graph).rank), 1, rtol=1e-5)
+    del graph, targets
+    torch.cuda.empty_cache()
