@@ -169,20 +169,31 @@ def test_a_killed_run_resumes(sample, tmp_path):
 
 def test_memory_does_not_hold_on_to_events(sample, tmp_path):
     sample.mkdir()
-    save(tg.simulate_event(particles=2000), tmp_path / "one")
-    for i in range(120):
+    save(tg.simulate_event(particles=200), tmp_path / "one")
+    for i in range(40):
         for role in ("hits", "edges"):
             (sample / f"{i:03}-{role}.parquet").symlink_to(tmp_path / f"one-{role}.parquet")
+    # Before each event and at the end, count the objects that hold an event's data.
     code = """
-        import re, trackgraph as tg
+        import gc, pyarrow as pa, trackgraph as tg
+        from trackgraph._scaling.recipe import Recipe
+
+        def count():
+            gc.collect()
+            alive = gc.get_objects()
+            alive += [inner for outer in alive for inner in gc.get_referents(outer)]
+            held = {id(o) for o in alive if type(o) in (tg.Event, tg.Tracks, tg.Report, pa.Table)}
+            print(len(held))
+
+        apply = Recipe.apply
+        Recipe.apply = lambda *arguments: count() or apply(*arguments)
         tg.set_num_threads(1)
-        for pattern in ("0[01]*", "*"):
-            run = tg.process_folder("sample", "out", pattern=pattern, progress=False)
-            print(re.search(r"VmHWM:\\s*(\\d+)", open("/proc/self/status").read())[1])
+        run = tg.process_folder("sample", "out", progress=False)
+        count()
     """
-    few, many = map(int, run_python(code, cwd=tmp_path).split())
-    # The further events take 150 MB, and the rows of their reports 15 MB.
-    assert many - few < 10_000
+    *before_each, at_the_end = map(int, run_python(code, cwd=tmp_path).split())
+    assert before_each == [0] * 40
+    assert at_the_end == 1  # the summed report
 
 
 def test_files_of_others_are_not_replaced(process, tmp_path):
