@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import warnings
+from typing import Any
 
 import pyarrow as pa
 
@@ -99,12 +100,7 @@ def resolve_ambiguities(
     >>> kept.accepted.tolist(), kept.tracks.to_list()
     ([1, 2], [[3, 4, 5], [6, 7, 8]])
     """
-    inputs = (
-        *as_flat_tracks("candidates", candidates),
-        as_optional("pvalue", pvalue),
-        as_optional("chi2", chi2),
-        as_optional("ndf", ndf),
-    )
+    inputs = candidate_inputs(candidates, pvalue, chi2, ndf)
     cap = _options.UNLIMITED if max_iterations is None else max_iterations
     (accepted, mask, offsets, hits, ids), (ran_on, converged) = _frame.call(
         "Resolve",
@@ -123,3 +119,13 @@ def resolve_ambiguities(
             stacklevel=2,
         )
     return Resolution(accepted, mask, Tracks._of(offsets, hits, ids, None, ran_on), converged)
+
+
+def candidate_inputs(candidates: Any, pvalue: Any, chi2: Any, ndf: Any) -> tuple[Any, ...]:
+    """Return one event's arrays in the order that Go takes them."""
+    return (
+        *as_flat_tracks("candidates", candidates),
+        as_optional("pvalue", pvalue),
+        as_optional("chi2", chi2),
+        as_optional("ndf", ndf),
+    )

@@ -7,10 +7,10 @@ from collections.abc import Callable, Iterable, Sequence
 from typing import Any, Literal
 
 from trackgraph import _building, _frame, _options, _pyg_batch
-from trackgraph._ambiguity import Resolution
-from trackgraph._arrays import ArrayLike, as_optional
+from trackgraph._ambiguity import Resolution, candidate_inputs
+from trackgraph._arrays import ArrayLike
 from trackgraph._event import Event
-from trackgraph._tracks import Tracks, as_flat_tracks
+from trackgraph._tracks import Tracks
 
 
 def dwalk_batch(
@@ -108,7 +108,7 @@ def resolve_ambiguities_batch(
     arrays, reports = _frame.call(
         "ResolveBatch",
         _options.device(device),
-        _inputs(_candidate_inputs, events, pvalue=pvalue, chi2=chi2, ndf=ndf),
+        _inputs(candidate_inputs, events, pvalue=pvalue, chi2=chi2, ndf=ndf),
         5 * len(events),
         _options.integer("min_measurements", min_measurements),
         _options.integer("max_shared", max_shared),
@@ -165,12 +165,3 @@ def _graph_inputs(event: Any, hit_ids: ArrayLike | None) -> Sequence[Any]:
     if len(event) != 3:
         raise ValueError(f"expected (edge_index, scores, radius), not {len(event)} items")
     return _building._inputs(event[0], event[1], event[2], hit_ids)
-
-
-def _candidate_inputs(candidates: Any, pvalue: Any, chi2: Any, ndf: Any) -> Sequence[Any]:
-    return (
-        *as_flat_tracks("candidates", candidates),
-        as_optional("pvalue", pvalue),
-        as_optional("chi2", chi2),
-        as_optional("ndf", ndf),
-    )

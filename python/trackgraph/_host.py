@@ -13,7 +13,7 @@ from trackgraph._gpu_view import GpuView
 
 def host_array(name: str, value: ArrayLike) -> NDArray[Any]:
     """Return any one-dimensional array as NumPy, downloading it if it is on a GPU."""
-    array = value if isinstance(value, GpuView) else as_array(name, value)
+    array = as_array(name, value)
     if not isinstance(array, GpuView):
         return array
     copy: NDArray[Any] = _frame.call("Copy", "cpu", [array], 1)[0][0]

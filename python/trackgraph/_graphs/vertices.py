@@ -11,8 +11,8 @@ import pyarrow as pa
 from numpy.typing import NDArray
 
 from trackgraph._arrays import ArrayLike, Input, as_array, as_arrow, refuse_nulls
-from trackgraph._gpu_array import on_host, settled
 from trackgraph._gpu_view import GpuView
+from trackgraph._host import host_array
 
 
 class Vertices(NamedTuple):
@@ -44,10 +44,7 @@ class Vertices(NamedTuple):
     def positions(self, name: str, ids: ArrayLike) -> NDArray[np.int32]:
         """Return the positions of an array of ids."""
         labels = as_labels(name, ids)
-        if labels is None:
-            given = on_host(settled(as_array(name, ids)))
-        else:
-            given = labels.to_numpy(zero_copy_only=False)
+        given = host_array(name, ids) if labels is None else labels.to_numpy(zero_copy_only=False)
         known = self.all_ids()
         found = np.zeros(len(given), bool)
         positions = np.zeros(len(given), np.int64)
