@@ -26,14 +26,14 @@ def function(name: str) -> Any:
 
 
 class Handle:
-    """Owns something on the Go side, and frees it with the last reference."""
+    """Owns something on the Go side, and frees it before the arrays that it has borrowed."""
 
-    __slots__ = ("number",)
+    __slots__ = ("borrowed", "number")
     # Kept here because module globals may be gone by the time that __del__ runs.
     release: Any = None
 
-    def __init__(self, number: int) -> None:
-        self.number = number
+    def __init__(self, number: int, borrowed: object = None) -> None:
+        self.number, self.borrowed = number, borrowed
 
     def __del__(self) -> None:
         if self.release:

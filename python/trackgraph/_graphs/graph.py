@@ -33,9 +33,8 @@ class Graph(Counting):
     [1]
     """
 
-    __slots__ = ("_borrowed", "_weighted")
+    __slots__ = ("_weighted",)
     _weighted: bool
-    _borrowed: object
 
     def __init__(self) -> None:
         raise TypeError("make a Graph with one of its from_ methods, or with read_graph")
@@ -44,8 +43,7 @@ class Graph(Counting):
     def _of(cls, reply: list[Any], ids: NDArray[Any] | None, borrowed: object = None) -> Graph:
         graph = object.__new__(cls)
         handle, size, graph._edges, graph._directed, graph._weighted, graph._device = reply
-        graph._handle = _native.Handle(handle)
-        graph._vertices, graph._borrowed = Vertices(size, ids), borrowed
+        graph._handle, graph._vertices = _native.Handle(handle, borrowed), Vertices(size, ids)
         return graph
 
     def _labelled(self, ids: Any) -> Graph:
@@ -235,7 +233,7 @@ class Graph(Counting):
         else:
             inputs, packing = [as_array("mask", mask), *ends], (-1, 0)
         reply = _frame.call("GraphMasked", "auto", inputs, 0, self._handle.number, *packing)[1]
-        return self._of(reply, self._vertices.ids, self._borrowed)
+        return self._of(reply, self._vertices.ids, self._handle.borrowed)
 
     def to(self, device: str) -> Graph:
         """Return the graph on a device: itself if it is there, and otherwise a copy."""
