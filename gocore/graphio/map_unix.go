@@ -17,8 +17,6 @@ type mapping struct {
 	data []byte
 }
 
-func (m mapping) Allocate(int) []byte { return m.data }
-
 func (m mapping) Free([]byte) { _ = syscall.Munmap(m.data) } // It fails only for a wrong address.
 
 // mapFile returns a file as int32, or an absent array where its file system cannot map it.
@@ -27,6 +25,5 @@ func mapFile(opened *os.File, size int) mem.Array {
 	if err != nil {
 		return mem.Array{}
 	}
-	mapped, _ := mem.NewHost(mapping{data: data}, mem.Int32, size/4) // Allocate cannot fail.
-	return mapped
+	return mem.OfBuffer(mem.Int32, memory.NewBufferWithAllocator(data, mapping{data: data}))
 }

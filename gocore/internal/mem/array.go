@@ -64,7 +64,14 @@ func OfGPU(g *gpu.GPU, t Type, address uintptr, length, stride int) Array {
 func NewHost(allocator memory.Allocator, t Type, length int) (a Array, err error) {
 	bytes := length * t.Size()
 	if allocator == nil || length == 0 {
-		return OfBytes(t, AsBytes(make([]uint64, (bytes+7)/8))[:bytes]), nil
+		words, err := Make[uint64]((bytes + 7) / 8)
+		if err != nil {
+			return a, err
+		}
+		return OfBytes(t, AsBytes(words)[:bytes]), nil
+	}
+	if err := Afford(bytes); err != nil {
+		return a, err
 	}
 	defer func() {
 		// An Arrow allocator has no other way to fail.
@@ -72,10 +79,18 @@ func NewHost(allocator memory.Allocator, t Type, length int) (a Array, err error
 			err = fault.New(gocore.ErrOutOfMemory, "out of host memory: %d more bytes are needed", bytes)
 		}
 	}()
-	buffer := memory.NewBufferWithAllocator(allocator.Allocate(bytes), allocator)
-	a = OfBytes(t, buffer.Bytes())
-	a.owner = &owner{buffer: buffer}
+	a = OfBuffer(t, memory.NewBufferWithAllocator(allocator.Allocate(bytes), allocator))
+	if bytes >= checkEvery {
+		promise(a.Bytes(), a.Closed)
+	}
 	return a, nil
+}
+
+// OfBuffer takes over a reference to host memory.
+func OfBuffer(t Type, buffer *memory.Buffer) Array {
+	a := OfBytes(t, buffer.Bytes())
+	a.owner = &owner{buffer: buffer}
+	return a
 }
 
 // NewGPU returns an array from the GPU's pool, with undefined contents.
