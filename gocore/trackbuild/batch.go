@@ -15,10 +15,10 @@ import (
 // On the CPU the events spread over the threads. On a GPU they share launches in groups that fit
 // its memory, and one group's transfers overlap another's work. Each result owns its memory.
 func DWalkBatch(ctx context.Context, dev *device.Device, events []Event, options DWalkOptions) ([]track.Tracks, error) {
-	if err := options.check(); err != nil {
+	options, err := options.checked()
+	if err != nil {
 		return nil, err
 	}
-	options.MinHits = min(options.MinHits, engine.MaxLength)
 	return engine.Batch[Event, track.Tracks]{
 		Arrays: func(e Event) []mem.Array {
 			return []mem.Array{

@@ -4,7 +4,6 @@ import (
 	"context"
 
 	"github.com/trackgraph/trackgraph/gocore/device"
-	"github.com/trackgraph/trackgraph/gocore/internal/engine"
 	"github.com/trackgraph/trackgraph/gocore/track"
 )
 
@@ -22,16 +21,17 @@ func DefaultComponentOptions() ComponentOptions {
 	return ComponentOptions{ScoreCut: NoScoreCut, MinHits: 3}
 }
 
-func (o ComponentOptions) check() error {
+func (o ComponentOptions) checked() (ComponentOptions, error) {
 	same := DefaultDWalkOptions()
 	same.ScoreCut, same.MinHits = o.ScoreCut, o.MinHits
-	return same.check()
+	same, err := same.checked()
+	return ComponentOptions{same.ScoreCut, same.MinHits}, err
 }
 
 // Components makes a track of every connected component, with its hits sorted by radius and then
 // position. The tracks are sorted by the position of their first hit.
 func Components(ctx context.Context, dev *device.Device, event Event, options ComponentOptions) (track.Tracks, error) {
-	return componentBuilder{componentsOnCPU, componentsOnGPU}.build(ctx, dev, event, options)
+	return build(ctx, dev, event, options, componentsOnCPU, componentsOnGPU)
 }
 
 // JunctionRemoval keeps an edge only if it is the best leaving its inner hit and the best entering
@@ -39,27 +39,5 @@ func Components(ctx context.Context, dev *device.Device, event Event, options Co
 //
 // A GPU hands input back to the CPU if a chain has thousands of hits, which no ordinary event does.
 func JunctionRemoval(ctx context.Context, dev *device.Device, event Event, options ComponentOptions) (track.Tracks, error) {
-	return componentBuilder{removeJunctionsOnCPU, removeJunctionsOnGPU}.build(ctx, dev, event, options)
-}
-
-// componentBuilder is the two forms of one algorithm. The GPU's may give the input back.
-type componentBuilder struct {
-	onCPU func(*engine.Call, input, ComponentOptions) packedTracks
-	onGPU func(*engine.Call, input, ComponentOptions) (packedTracks, bool)
-}
-
-func (b componentBuilder) build(ctx context.Context, dev *device.Device, event Event, options ComponentOptions) (track.Tracks, error) {
-	return engine.Run(ctx, (*engine.Device)(dev), func(c *engine.Call) (track.Tracks, error) {
-		c.Fail(options.check())
-		options.MinHits = min(options.MinHits, engine.MaxLength)
-		in := prepare(c, event)
-		if c.Err() == nil && c.OnGPU() {
-			if packed, ok := b.onGPU(c, in, options); ok {
-				return packed.deliver(c, in), nil
-			}
-			// The CPU also finds and words whatever is wrong with bad input.
-			c.FallBack()
-		}
-		return b.onCPU(c, in, options).deliver(c, in), nil
-	})
+	return build(ctx, dev, event, options, removeJunctionsOnCPU, removeJunctionsOnGPU)
 }

@@ -48,20 +48,21 @@ func DefaultDWalkOptions() DWalkOptions {
 	return DWalkOptions{ScoreCut: NoScoreCut, ThMin: 0.1, ThAdd: 0.6, MinHits: 3, Metric: ScoreWeightedLength}
 }
 
-func (o DWalkOptions) check() error {
+func (o DWalkOptions) checked() (DWalkOptions, error) {
 	switch {
 	case math.IsNaN(float64(o.ScoreCut)):
-		return fault.Value("score_cut is NaN")
+		return o, fault.Value("score_cut is NaN")
 	case math.IsNaN(float64(o.ThMin)):
-		return fault.Value("th_min is NaN")
+		return o, fault.Value("th_min is NaN")
 	case math.IsNaN(float64(o.ThAdd)):
-		return fault.Value("th_add is NaN")
+		return o, fault.Value("th_add is NaN")
 	case o.MinHits < 2:
-		return fault.Value("min_hits is %d, but must be at least 2", o.MinHits)
+		return o, fault.Value("min_hits is %d, but must be at least 2", o.MinHits)
 	case o.Metric != ScoreWeightedLength && o.Metric != Length:
-		return fault.Value("metric is %q, but must be %q or %q", o.Metric, ScoreWeightedLength, Length)
+		return o, fault.Value("metric is %q, but must be %q or %q", o.Metric, ScoreWeightedLength, Length)
 	}
-	return nil
+	o.MinHits = min(o.MinHits, engine.MaxLength)
+	return o, nil
 }
 
 // floor is the value that a path must exceed.
@@ -77,20 +78,5 @@ func (o DWalkOptions) floor() float32 {
 // A GPU hands input back to the CPU if it would take thousands of dependent passes, which no
 // ordinary event does. The result's Device then says "cpu".
 func DWalk(ctx context.Context, dev *device.Device, event Event, options DWalkOptions) (track.Tracks, error) {
-	return engine.Run(ctx, (*engine.Device)(dev), func(c *engine.Call) (track.Tracks, error) {
-		c.Fail(options.check())
-		options.MinHits = min(options.MinHits, engine.MaxLength)
-		in := prepare(c, event)
-		if err := c.Err(); err != nil {
-			return track.Tracks{}, err
-		}
-		if c.OnGPU() {
-			if packed, ok := dwalkOnGPU(c, in, options); ok {
-				return packed.deliver(c, in), nil
-			}
-			// The CPU also finds and words whatever is wrong with bad input.
-			c.FallBack()
-		}
-		return dwalkOnCPU(c, in, options).deliver(c, in), nil
-	})
+	return build(ctx, dev, event, options, dwalkOnCPU, dwalkOnGPU)
 }
