@@ -8,6 +8,13 @@ GOLANGCI := .tools/bin/golangci-lint
 CUDA := .tools/cuda/bin/nvcc
 NVCC ?= $(abspath $(CUDA)) -ccbin g++
 
+# Zig's C compiler links against an old glibc whatever the host has. Debian keeps a part of
+# Python's headers in /usr/include, where it would not otherwise look.
+GLIBC := 2.28
+MANYLINUX := manylinux_$(subst .,_,$(GLIBC))_$(shell uname -m)
+PORTABLE_CC = $(shell $(BIN)/python -c 'import ziglang; print(*ziglang.__path__)')/zig cc \
+	-target $(shell uname -m)-linux-gnu.$(GLIBC) -idirafter /usr/include
+
 ENGINE := go.mod go.sum pybind/build_extension.py $(shell find cuda gocore pybind \
 	\( -name _generated -o -name '*_test.go' \) -prune -o \( -name '*.go' -o -name '*.[ch]' -o -name '*.ptx' \) -print)
 KERNELS := $(wildcard cuda/*.cu cuda/*.cuh)
@@ -52,9 +59,12 @@ kernels: $(if $(findstring $(CUDA),$(NVCC)),$(CUDA))
 bench: $(EXTENSION) .venv/.bench
 	$(BIN)/python benchmarks/run.py $(ARGS)
 
-wheel: .venv/.build
-	rm -rf dist
-	$(BIN)/python -m build --wheel
+# The wheel is built from the sdist. auditwheel gives it the tag only if the binary deserves it.
+wheel: .venv/.wheel
+	rm -rf dist build/dist
+	CC="$(PORTABLE_CC)" $(BIN)/python -m build --outdir build/dist
+	$(BIN)/auditwheel repair --patcher none --only-plat --plat $(MANYLINUX) --wheel-dir dist build/dist/*.whl
+	mv build/dist/*.tar.gz dist
 
 bundle: wheel
 	scripts/bundle.sh

@@ -48,11 +48,25 @@ def build(output: Path = EXTENSION) -> None:
         ),
     )
     library = GENERATED / "core.so"
-    flags = ["-buildmode=c-shared", "-trimpath", "-buildvcs=false", "-ldflags=-s -w"]
+    flags = ["-buildmode=c-shared", "-trimpath", "-buildvcs=false", "-ldflags=-s -extldflags=-s"]
     _run("go", "build", *flags, "-o", str(library), ".", cwd=GENERATED)
     # A new file, because overwriting a loaded library crashes the process that has it.
     output.unlink(missing_ok=True)
     shutil.move(library, output)
+
+
+def linked_licences() -> dict[str, str]:
+    """Return the licence files of the Go code that `build` linked, with their names in a wheel."""
+    template = "{{with .Module}}{{if not .Main}}{{.Path}} {{.Dir}}{{end}}{{end}}"
+    modules = _run("go", "list", "-deps", "-buildvcs=false", "-f", template, cwd=GENERATED)
+    folders = dict(line.split(" ", 1) for line in modules.splitlines())
+    folders["go"] = _run("go", "env", "GOROOT").strip()
+    return {
+        str(path): f"licenses/{module}/{path.name}"
+        for module, folder in folders.items()
+        for path in Path(folder).iterdir()
+        if re.match("LICEN[CS]E|NOTICE", path.name)
+    }
 
 
 def _require_tools() -> None:
@@ -73,7 +87,7 @@ def _require_tools() -> None:
         )
 
 
-def _run(*command: str, cwd: Path = ROOT) -> None:
+def _run(*command: str, cwd: Path = ROOT) -> str:
     include = os.pathsep.join(filter(None, [sysconfig.get_path("include"), os.getenv("CPATH")]))
     environment = {**os.environ, "CGO_ENABLED": "1", "CPATH": include}
     done = subprocess.run(
@@ -81,6 +95,7 @@ def _run(*command: str, cwd: Path = ROOT) -> None:
     )
     if done.returncode != 0:
         raise SystemExit(f"`{' '.join(command)}` failed:\n{done.stdout}{done.stderr}")
+    return done.stdout
 
 
 def _edit(path: Path, *edits: tuple[str, str]) -> None:

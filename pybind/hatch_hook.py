@@ -11,10 +11,15 @@ from hatchling.builders.hooks.plugin.interface import BuildHookInterface
 
 
 class ExtensionHook(BuildHookInterface[Any]):
-    """Builds the extension, and tags the wheel for every CPython from 3.10 on."""
+    """Builds the extension, and tags the wheel for every CPython from 3.10 on.
+
+    The tag claims no more than the build host's platform. `make wheel` makes it manylinux.
+    """
 
     def initialize(self, version: str, build_data: dict[str, Any]) -> None:
         """Run before the wheel's files are collected."""
-        runpy.run_path(str(Path(self.root, "pybind", "build_extension.py")))["build"]()
+        script = runpy.run_path(str(Path(self.root, "pybind", "build_extension.py")))
+        script["build"]()
         platform = sysconfig.get_platform().replace("-", "_").replace(".", "_")
         build_data.update(pure_python=False, tag=f"cp310-abi3-{platform}")
+        build_data["extra_metadata"].update(script["linked_licences"]())

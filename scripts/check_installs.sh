@@ -1,18 +1,27 @@
 #!/usr/bin/env bash
-# Installs the committed tree as users would, outside the checkout: from a git URL, from a wheel,
-# and as a dependency of another Go module.
+# Checks the wheel and the sdist that it is built from. Then installs the committed tree as users
+# would, outside the checkout: from the wheel, from a git URL, and into another Go module.
 set -euo pipefail
 cd "$(dirname "$0")/.."
 checkout=$PWD
+fail() { echo "$*" >&2 && exit 1; }
+
 make wheel
+wheel=$(realpath dist/*-cp310-abi3-manylinux_*.whl)
+[ "$(stat -c %s "$wheel")" -lt 10000000 ] || fail "the wheel is not under 10 MB"
+.venv/bin/abi3audit --strict "$wheel"
+junk=$(comm -23 <(tar -tf dist/*.tar.gz | cut -d/ -f2- | sort) <(git ls-files | sort))
+[ "$junk" = PKG-INFO ] || fail "the sdist has files that git does not: $junk"
+
 scratch=$(mktemp -d)
 trap 'rm -rf "$scratch"' EXIT
 cd "$scratch"
 
-for source in "git+file://$checkout" "$checkout"/dist/*.whl; do
-  python3 -m venv --clear venv
+python3 -m venv venv
+for source in "$wheel" "git+file://$checkout"; do
   venv/bin/pip install --quiet --disable-pip-version-check "$source"
   venv/bin/python -I "$checkout/scripts/demo.py"
+  venv/bin/pip uninstall --quiet --yes trackgraph
 done
 
 go mod init example.org/consumer

@@ -16,7 +16,7 @@ import (
 	"github.com/trackgraph/trackgraph/gocore/internal/gpu"
 )
 
-// Device is the CPU, one GPU, or a choice between them that is made in each call.
+// Device is the CPU, one GPU, or a choice between them that is made in each call. Nil is the CPU.
 type Device engine.Device
 
 func handle(target engine.Target) *Device { return (*Device)(engine.NewDevice(target)) }
