@@ -24,10 +24,13 @@ func ParseGraph(address int64, deviceName string, optionsJSON string) string {
 		if contents.Names == nil {
 			return err
 		}
-		offsets, text := []int64{0}, []uint8(nil)
+		offsets := make([]int64, len(contents.Names)+1)
+		for i, name := range contents.Names {
+			offsets[i+1] = offsets[i] + int64(len(name))
+		}
+		text := make([]uint8, 0, offsets[len(contents.Names)])
 		for _, name := range contents.Names {
 			text = append(text, name...)
-			offsets = append(offsets, int64(len(text)))
 		}
 		return errors.Join(frame.Clone(c, offsets), frame.Clone(c, text))
 	})

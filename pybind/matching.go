@@ -45,7 +45,7 @@ func BinEfficiency(address int64, deviceName string, confidence float64) string 
 		if err := errors.Join(valuesErr, maskErr, edgesErr); err != nil {
 			return err
 		}
-		b, err := matching.BinEfficiency(values, reconstructed, edges, confidence)
+		b, err := matching.BinEfficiency(c.Context, values, reconstructed, edges, confidence)
 		if err != nil {
 			return err
 		}

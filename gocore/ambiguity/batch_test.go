@@ -44,7 +44,7 @@ func TestGoroutinesMixBatchesAndSingleCalls(t *testing.T) {
 	for i := range 66 {
 		event, err := simulate.Run(t.Context(), simulate.Options{Seed: uint64(i), Particles: i % 4 * i, Candidates: 3})
 		require.NoError(t, err)
-		candidates := event.Ambiguous()
+		candidates := event.ResolverInput()
 		if i%5 == 0 { // so that some batches hold both rules
 			candidates.PValue = array.Array{}
 			candidates.Chi2, candidates.NDF = array.Of(event.Candidates.Chi2), array.Of(event.Candidates.NDF)

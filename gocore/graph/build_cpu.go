@@ -62,6 +62,7 @@ func buildRowsOnCPU(c *engine.Call, l edgeList, vertices int, symmetric, keepRep
 	offsets := mem.Slice[int64](r.offsets)
 	clear(offsets)
 	sorters := make([]bandSorter, c.Threads())
+	c.Afford(b.sortingBytes(len(sorters)))
 	c.For(len(b.starts)-1, 1, func(worker, band, _ int) {
 		degrees := offsets[min(band<<b.shift, vertices):min((band+1)<<b.shift, vertices)]
 		sorters[worker].sort(&b, band, degrees, keepRepeats)
@@ -86,7 +87,7 @@ func intoBands(c *engine.Call, source, target []int32, w weights, vertices int, 
 	const bandBits = 10
 	b := bands{shift: max(bits.Len(uint(vertices))-bandBits, 0)}
 	count, pieces := vertices>>b.shift+1, (len(source)+edgeGrain-1)/edgeGrain
-	places := make([]int64, pieces*count) // by piece, then band
+	places := engine.Make[int64](c, pieces*count) // by piece, then band
 	c.For(len(source), edgeGrain, func(_, first, limit int) {
 		place := places[first/edgeGrain*count:]
 		for i := first; i < limit; i++ {
@@ -103,8 +104,8 @@ func intoBands(c *engine.Call, source, target []int32, w weights, vertices int, 
 		}
 		b.starts[band+1] = total
 	}
-	if b.arcs = make([]arc, total); w.kind != mem.Absent {
-		b.weights = make([]float64, total)
+	if b.arcs = engine.Temporary[arc](c, int(total)); w.kind != mem.Absent {
+		b.weights = engine.Temporary[float64](c, int(total))
 	}
 	c.For(len(source), edgeGrain, func(_, first, limit int) {
 		place := places[first/edgeGrain*count:]
@@ -122,6 +123,22 @@ func intoBands(c *engine.Call, source, target []int32, w weights, vertices int, 
 		}
 	})
 	return b
+}
+
+// sortingBytes is the scratch of some bandSorters, if each gets one of the largest bands.
+func (b *bands) sortingBytes(sorters int) (total int) {
+	sizes := make([]int64, len(b.starts)-1)
+	for band := range sizes {
+		sizes[band] = b.starts[band+1] - b.starts[band]
+	}
+	slices.Sort(sizes)
+	for _, size := range sizes[max(len(sizes)-sorters, 0):] {
+		total += 8 * int(size)
+	}
+	if b.weights != nil {
+		return 2 * total
+	}
+	return total
 }
 
 // bandSorter is one thread's scratch.
@@ -189,7 +206,7 @@ func listEdgesOnCPU(c *engine.Call, r *hostRows, symmetric bool, to edgeList) {
 
 // edgeRows returns the row of the edge list at which each vertex's edges begin.
 func (r *hostRows) edgeRows(c *engine.Call, symmetric bool) []int64 {
-	counts := make([]int64, len(r.offsets))
+	counts := engine.Make[int64](c, len(r.offsets))
 	r.eachArc(c, func(_ int, vertex int32, arc int64) {
 		if !symmetric || vertex <= r.targets[arc] {
 			counts[vertex]++

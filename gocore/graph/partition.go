@@ -28,15 +28,28 @@ func (g *Graph) Split(ctx context.Context, dev *device.Device, sourceRanges, tar
 		r, n := g.out.unweighted().onHost(c), g.NumVertices()
 		blocks := slices.Repeat([]Block{{NumVertices: n, Undirected: !g.directed}}, sourceRanges*targetRanges)
 		height, width := max((n+sourceRanges-1)/sourceRanges, 1), max((n+targetRanges-1)/targetRanges, 1)
-		c.For(n, height, func(_, first, limit int) {
-			row := blocks[first/height*targetRanges:]
-			for vertex := first; vertex < limit && (vertex%vertexGrain != 0 || ctx.Err() == nil); vertex++ {
-				for arc := r.offsets[vertex]; arc < r.offsets[vertex+1]; arc++ {
-					if b := &row[int(r.targets[arc])/width]; r.keeps(arc) {
-						b.Source, b.Target = append(b.Source, int32(vertex)), append(b.Target, r.targets[arc])
+		// One thread has all arcs of a block.
+		eachArc := func(visit func(block int, source, target int32)) {
+			c.For(n, height, func(_, first, limit int) {
+				row := first / height * targetRanges
+				for vertex := first; vertex < limit && (vertex%vertexGrain != 0 || ctx.Err() == nil); vertex++ {
+					for arc := r.offsets[vertex]; arc < r.offsets[vertex+1]; arc++ {
+						if r.keeps(arc) {
+							visit(row+int(r.targets[arc])/width, int32(vertex), r.targets[arc])
+						}
 					}
 				}
-			}
+			})
+		}
+		sizes := make([]int, len(blocks))
+		eachArc(func(block int, _, _ int32) { sizes[block]++ })
+		c.Afford(8 * len(r.targets))
+		for i, size := range sizes {
+			blocks[i].Source, blocks[i].Target = engine.Make[int32](c, size)[:0], engine.Make[int32](c, size)[:0]
+		}
+		eachArc(func(block int, source, target int32) {
+			b := &blocks[block]
+			b.Source, b.Target = append(b.Source, source), append(b.Target, target)
 		})
 		return blocks, nil
 	})
@@ -73,7 +86,7 @@ func NewPartition(ctx context.Context, dev *device.Device, block Block) (*Partit
 			}
 		}
 		for direction, ends := range map[Direction][]int32{Out: block.Source, In: block.Target} {
-			side := indexRows(slices.Concat(ends, loops))
+			side := indexRows(c, append(append(engine.Make[int32](c, len(ends)+len(loops))[:0], ends...), loops...))
 			side.offsets, side.stored = c.Keep(c.Here(side.offsets)), c.Keep(c.Here(side.stored))
 			p.sides[direction], p.holder.out.offsets = side, side.offsets
 			p.holder.owned = append(p.holder.owned, side.offsets, side.stored)
@@ -84,13 +97,13 @@ func NewPartition(ctx context.Context, dev *device.Device, block Block) (*Partit
 }
 
 // indexRows counts how often each vertex occurs.
-func indexRows(ends []int32) countedRows {
+func indexRows(c *engine.Call, ends []int32) countedRows {
 	if len(ends) == 0 {
 		return countedRows{rows: rows{offsets: mem.Of([]int64{0})}}
 	}
 	first := slices.Min(ends)
 	if span := int(slices.Max(ends)-first) + 1; span <= 2*len(ends) {
-		counts, filled := make([]int64, span+1), 0
+		counts, filled := engine.Make[int64](c, span+1), 0
 		for _, vertex := range ends {
 			if counts[vertex-first]++; counts[vertex-first] == 1 {
 				filled++
@@ -101,8 +114,13 @@ func indexRows(ends []int32) countedRows {
 		}
 	}
 	slices.Sort(ends)
-	var stored []int32
-	var offsets []int64
+	filled := 1
+	for i, vertex := range ends[1:] {
+		if vertex != ends[i] {
+			filled++
+		}
+	}
+	stored, offsets := engine.Make[int32](c, filled)[:0], engine.Make[int64](c, filled+1)[:0]
 	for i, vertex := range ends {
 		if i == 0 || vertex != ends[i-1] {
 			stored, offsets = append(stored, vertex), append(offsets, int64(i))

@@ -18,10 +18,10 @@ func renumberOnCPU(c *engine.Call, l edgeList) (edgeList, mem.Array) {
 	var ids []int64
 	var table []int32 // by id, when the ids are small enough for that
 	if most := max(highest(c, ends[0]), highest(c, ends[1])); most < uint64(min(4*edges, engine.MaxLength)) {
-		table = make([]int32, most+1)
+		table = engine.Temporary[int32](c, int(most)+1)
 		ids = numberDensely(c, ends, table)
 	} else {
-		ids = distinct(c, slices.Concat(ends[0], ends[1]))
+		ids = distinct(c, ends)
 	}
 	for end, given := range ends {
 		found := mem.Slice[int32](positions[end])
@@ -39,7 +39,7 @@ func renumberOnCPU(c *engine.Call, l edgeList) (edgeList, mem.Array) {
 	return edgeList{positions[0], positions[1], l.weights}, c.Copy(mem.Of(ids))
 }
 
-func numberDensely(c *engine.Call, ends [2][]int64, table []int32) (ids []int64) {
+func numberDensely(c *engine.Call, ends [2][]int64, table []int32) []int64 {
 	for _, given := range ends {
 		c.For(len(given), edgeGrain, func(_, first, limit int) {
 			for _, id := range given[first:limit] {
@@ -49,6 +49,7 @@ func numberDensely(c *engine.Call, ends [2][]int64, table []int32) (ids []int64)
 			}
 		})
 	}
+	ids := engine.Temporary[int64](c, min(len(table), 2*len(ends[0])))[:0]
 	for id, seen := range table {
 		if seen != 0 {
 			table[id], ids = int32(len(ids)), append(ids, int64(id))
@@ -57,23 +58,37 @@ func numberDensely(c *engine.Call, ends [2][]int64, table []int32) (ids []int64)
 	return ids
 }
 
-// distinct sorts pieces in parallel, and merges them in pairs.
-func distinct(c *engine.Call, ids []int64) []int64 {
+// distinct sorts pieces in parallel, and merges them in pairs. An odd one merges with itself.
+func distinct(c *engine.Call, ends [2][]int64) []int64 {
+	ids := engine.Temporary[int64](c, 2*len(ends[0]))
+	copy(ids[copy(ids, ends[0]):], ends[1])
 	runs := slices.Collect(slices.Chunk(ids, edgeGrain))
 	c.For(len(runs), 1, func(_, i, _ int) {
 		slices.Sort(runs[i])
 		runs[i] = slices.Compact(runs[i])
 	})
-	for len(runs) > 1 && c.Err() == nil {
-		half := (len(runs) + 1) / 2
-		c.For(len(runs)-half, 1, func(_, i, _ int) { runs[i] = union(runs[i], runs[half+i]) })
-		runs = runs[:half]
+	if len(runs) == 0 {
+		return nil
 	}
-	return slices.Concat(runs...)
+	for spare := engine.Temporary[int64](c, length(runs)); len(runs) > 1 && c.Err() == nil; ids, spare = spare, ids {
+		pairs := slices.Collect(slices.Chunk(runs, 2))
+		runs = make([][]int64, len(pairs))
+		for i, rest := 0, spare; i < len(pairs); i++ {
+			runs[i], rest = rest[:0], rest[length(pairs[i]):]
+		}
+		c.For(len(pairs), 1, func(_, i, _ int) { runs[i] = appendUnion(runs[i], pairs[i][0], pairs[i][len(pairs[i])-1]) })
+	}
+	return runs[0]
 }
 
-func union(a, b []int64) []int64 {
-	merged := make([]int64, 0, len(a)+len(b))
+func length(runs [][]int64) (total int) {
+	for _, run := range runs {
+		total += len(run)
+	}
+	return total
+}
+
+func appendUnion(merged, a, b []int64) []int64 {
 	for len(a) > 0 && len(b) > 0 {
 		least := min(a[0], b[0])
 		merged = append(merged, least)

@@ -10,13 +10,13 @@ import (
 )
 
 func ExampleRead() {
-	g, labels, err := graphio.Read(context.Background(), device.CPU(), "testdata/roads.csv", graphio.Options{Directed: graphio.No})
+	g, vertices, err := graphio.Read(context.Background(), device.CPU(), "testdata/roads.csv", graphio.Options{Directed: graphio.No})
 	if err != nil {
 		fmt.Println(err)
 		return
 	}
 	defer g.Close()
-	fmt.Println(g.NumEdges(), labels.Names)
+	fmt.Println(g.NumEdges(), vertices.Names)
 	// Output: 2 [Basel Bern Zürich]
 }
 

@@ -81,7 +81,7 @@ func (f *file) readStream(from io.Reader, expectedSize int) error {
 	var buffer mem.Array
 	for size := 0; f.call.Err() == nil; {
 		if size == buffer.Len() {
-			larger := f.call.NewHost(mem.Uint8, max(2*size, expectedSize, 1<<12))
+			larger := f.call.NewHost(mem.Uint8, max(size+size/2, expectedSize, 1<<12))
 			f.call.For(size, readSize, func(_, first, limit int) {
 				copy(larger.Bytes()[first:limit], buffer.Bytes()[first:limit])
 			})

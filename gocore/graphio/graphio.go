@@ -9,7 +9,10 @@ package graphio
 
 import (
 	"context"
+	"errors"
+	"fmt"
 
+	"github.com/trackgraph/trackgraph/gocore"
 	"github.com/trackgraph/trackgraph/gocore/array"
 	"github.com/trackgraph/trackgraph/gocore/device"
 	"github.com/trackgraph/trackgraph/gocore/internal/engine"
@@ -52,6 +55,9 @@ func Parse(ctx context.Context, dev *device.Device, path string, options Options
 	})
 	if f != nil && f.mapping.Owner() != mem.Array(contents.Target).Owner() {
 		f.mapping.Close()
+	}
+	if errors.Is(err, gocore.ErrOutOfMemory) {
+		err = fmt.Errorf("%s: %w", path, err)
 	}
 	return contents, err
 }

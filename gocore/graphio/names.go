@@ -6,7 +6,12 @@ import (
 	"slices"
 	"strings"
 	"unicode/utf8"
+
+	"github.com/trackgraph/trackgraph/gocore/internal/engine"
 )
+
+// bytesOfEntry is the most that a name takes in a growing map or list, apart from its text.
+const bytesOfEntry = 96
 
 // localNames numbers the string ids of one piece, in order of appearance. They view the file.
 type localNames struct {
@@ -34,13 +39,14 @@ func (n *localNames) number(field []byte) (int64, error) {
 func (t *table) mergeNames(pieces []piece) []string {
 	positions := map[string]int64{}
 	for i := 0; i < len(pieces) && t.call.Err() == nil; i++ {
+		t.call.Afford(len(pieces[i].names.list)*bytesOfEntry + pieces[i].limit - pieces[i].first)
 		for _, name := range pieces[i].names.list {
 			if _, ok := positions[name]; !ok {
 				positions[strings.Clone(name)] = 0
 			}
 		}
 	}
-	names := slices.AppendSeq([]string{}, maps.Keys(positions))
+	names := slices.AppendSeq(engine.Make[string](t.call, len(positions))[:0], maps.Keys(positions))
 	sortInterruptibly(t.call, names)
 	for i := 0; i < len(names) && !t.call.Interrupted(i); i++ {
 		positions[names[i]] = int64(i)

@@ -186,11 +186,11 @@ func TestReadLabelsThePositions(t *testing.T) {
 		"g.bcsr": {binaryFile(1, 1, make([]byte, 12)), 1, nil},
 	} {
 		allocator := memory.NewCheckedAllocator(memory.DefaultAllocator)
-		g, labels, err := Read(t.Context(), device.CPU().WithAllocator(allocator), write(t, name, c.data), Options{})
+		g, listed, err := Read(t.Context(), device.CPU().WithAllocator(allocator), write(t, name, c.data), Options{})
 		require.NoError(t, err)
 		assert.Equal(t, []int{c.vertices, 1}, []int{g.NumVertices(), g.NumEdges()}, name)
 		g.Close()
-		assert.Equal(t, c.ids, labels.IDs, name)
+		assert.Equal(t, c.ids, listed.IDs, name)
 		allocator.AssertSize(t, 0)
 	}
 }

@@ -3,39 +3,43 @@ package graphio
 import (
 	"context"
 	"fmt"
-	"slices"
 
 	"github.com/trackgraph/trackgraph/gocore/array"
 	"github.com/trackgraph/trackgraph/gocore/device"
 	"github.com/trackgraph/trackgraph/gocore/graph"
+	"github.com/trackgraph/trackgraph/gocore/internal/mem"
 )
 
-// Labels say what a file calls each position of its graph. They ascend. A file has IDs or Names,
+// Vertices say what a file calls each position of its graph. They ascend. A file has IDs or Names,
 // or neither if it is binary, where ids are positions.
-type Labels struct {
+type Vertices struct {
 	IDs   []int64
 	Names []string
 }
 
 // Read returns a file's graph on the host. The graph has its own copy of a mapped file. To use the
 // mapping in place, pass the arrays of Parse to graph.FromCSR with Borrow.
-func Read(ctx context.Context, dev *device.Device, path string, options Options) (*graph.Graph, Labels, error) {
+func Read(ctx context.Context, dev *device.Device, path string, options Options) (*graph.Graph, Vertices, error) {
 	contents, err := Parse(ctx, dev, path, options)
 	if err != nil {
-		return nil, Labels{}, err
+		return nil, Vertices{}, err
 	}
 	defer contents.Close()
 	g, err := contents.build(ctx, dev, options.KeepRepeats)
 	if err != nil {
-		return nil, Labels{}, fmt.Errorf("%s: %w", path, err)
+		return nil, Vertices{}, fmt.Errorf("%s: %w", path, err)
 	}
-	labels := Labels{Names: contents.Names}
+	listed := Vertices{Names: contents.Names}
 	for _, ids := range []array.Array{contents.VertexIDs, g.IDs()} {
 		if values, err := array.Values[int64](ids); err == nil {
-			labels.IDs = slices.Clone(values)
+			if listed.IDs, err = mem.Make[int64](len(values)); err != nil {
+				g.Close()
+				return nil, Vertices{}, fmt.Errorf("%s: %w", path, err)
+			}
+			copy(listed.IDs, values)
 		}
 	}
-	return g, labels, nil
+	return g, listed, nil
 }
 
 func (c Contents) build(ctx context.Context, dev *device.Device, keepRepeats bool) (*graph.Graph, error) {

@@ -2,8 +2,10 @@ package graphio
 
 import (
 	"bytes"
+	"errors"
 	"slices"
 
+	"github.com/trackgraph/trackgraph/gocore"
 	"github.com/trackgraph/trackgraph/gocore/array"
 	"github.com/trackgraph/trackgraph/gocore/internal/mem"
 )
@@ -50,7 +52,12 @@ func (t *table) parse() (Contents, error) {
 				p.columns[r] = mem.Slice[int64](column)[p.firstRow:][:p.room]
 			}
 		}
-		p.parse()
+		if t.stringIDs {
+			p.err = mem.Afford(2 * p.room * bytesOfEntry)
+		}
+		if p.err == nil {
+			p.parse()
+		}
 	})
 	if err := t.firstError(pieces); err != nil {
 		return Contents{}, err
@@ -96,7 +103,9 @@ func (t *table) firstError(pieces []piece) error {
 	}
 	var seen marks
 	for i := range pieces {
-		if p := &pieces[i]; p.err != nil {
+		if p := &pieces[i]; errors.Is(p.err, gocore.ErrOutOfMemory) {
+			return p.err
+		} else if p.err != nil {
 			return t.failAt(p.errOffset, "%v", p.err)
 		}
 		seen.add(pieces[i].marks)

@@ -9,6 +9,8 @@ import (
 	"strings"
 	"unicode/utf16"
 	"unicode/utf8"
+
+	"github.com/trackgraph/trackgraph/gocore/internal/mem"
 )
 
 const (
@@ -68,7 +70,8 @@ func (f *file) skip(skipLines int) error {
 }
 
 func (f *file) decodeUTF16(order binary.ByteOrder) {
-	decoded := make([]byte, 0, len(f.data)/2)
+	// Two bytes become three at most.
+	decoded := f.call.NewHost(mem.Uint8, len(f.data)/2*3).Bytes()[:0]
 	rest := f.data
 	for step := 0; len(rest) >= 2 && !f.call.Interrupted(step); step++ {
 		r := rune(order.Uint16(rest))

@@ -1,10 +1,12 @@
 package matching
 
 import (
+	"context"
 	"math"
 	"sort"
 
 	"github.com/trackgraph/trackgraph/gocore/internal/fault"
+	"github.com/trackgraph/trackgraph/gocore/internal/mem"
 )
 
 // Binned is an efficiency in bins of some variable, with a row for each bin.
@@ -16,7 +18,7 @@ type Binned struct {
 
 // BinEfficiency bins targets by their values. A bin includes its lower edge, and the last one also
 // its upper edge. Values outside the edges and NaN are in no bin.
-func BinEfficiency(values []float64, reconstructed []bool, edges []float64, confidence float64) (Binned, error) {
+func BinEfficiency(ctx context.Context, values []float64, reconstructed []bool, edges []float64, confidence float64) (Binned, error) {
 	switch {
 	case len(reconstructed) != len(values):
 		return Binned{}, fault.Value("reconstructed has %d entries, but there are %d values", len(reconstructed), len(values))
@@ -32,8 +34,14 @@ func BinEfficiency(values []float64, reconstructed []bool, edges []float64, conf
 		}
 	}
 
-	b := Binned{Targets: make([]int64, bins), Reconstructed: make([]int64, bins)}
+	if err := mem.Afford(5 * 8 * bins); err != nil {
+		return Binned{}, err
+	}
+	b := Binned{make([]int64, bins), make([]int64, bins), make([]float64, bins), make([]float64, bins), make([]float64, bins)}
 	for i, value := range values {
+		if uint16(i) == 0 && ctx.Err() != nil {
+			return Binned{}, ctx.Err()
+		}
 		if value >= edges[0] && value <= edges[bins] {
 			bin := sort.Search(bins-1, func(bin int) bool { return value < edges[bin+1] })
 			b.Targets[bin]++
@@ -44,9 +52,11 @@ func BinEfficiency(values []float64, reconstructed []bool, edges []float64, conf
 	}
 	tail := (1 - confidence) / 2
 	for bin, targets := range b.Targets {
+		if err := ctx.Err(); err != nil {
+			return Binned{}, err
+		}
 		k, n := float64(b.Reconstructed[bin]), float64(targets)
-		b.Efficiency = append(b.Efficiency, k/n)
-		b.Lower, b.Upper = append(b.Lower, lowerLimit(k, n, tail)), append(b.Upper, 1-lowerLimit(n-k, n, tail))
+		b.Efficiency[bin], b.Lower[bin], b.Upper[bin] = k/n, lowerLimit(k, n, tail), 1-lowerLimit(n-k, n, tail)
 	}
 	return b, nil
 }

@@ -25,7 +25,7 @@ func ExampleEvaluate() {
 
 func ExampleBinEfficiency() {
 	pt, reconstructed := []float64{0.5, 0.7, 1.5, 2}, []bool{false, true, true, true}
-	binned, err := matching.BinEfficiency(pt, reconstructed, []float64{0, 1, 2}, 0.5)
+	binned, err := matching.BinEfficiency(context.Background(), pt, reconstructed, []float64{0, 1, 2}, 0.5)
 	fmt.Printf("%v from %.3f to %.3f, %v", binned.Efficiency, binned.Lower, binned.Upper, err)
 	// Output: [0.5 1] from [0.134 0.500] to [0.866 1.000], <nil>
 }

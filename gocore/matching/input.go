@@ -116,7 +116,7 @@ func positions(c *engine.Call, entries mem.Array, hits int) []int32 {
 			return found
 		}
 	}
-	found := make([]int32, entries.Len())
+	found := engine.Temporary[int32](c, entries.Len())
 	for i, hit := range ids(c, "hits", entries) {
 		if uint64(hit) >= uint64(hits) {
 			c.Fail(fault.Value("hits[%d] is %v, but there are only %d hits; if the tracks hold ids, give hit_ids",
@@ -129,7 +129,7 @@ func positions(c *engine.Call, entries mem.Array, hits int) []int32 {
 }
 
 func lookUp(c *engine.Call, entries, hitIDs mem.Array) []int32 {
-	positionOf := newNumbering(hitIDs.Len() / 2)
+	positionOf := newNumbering(c, hitIDs.Len()/2)
 	for hit, id := range ids(c, "hit_ids", hitIDs) {
 		if earlier, isNew := positionOf.add(id); !isNew {
 			c.Fail(fault.Value("hit_ids[%d] is %v, and so is hit_ids[%d]", hit, shown(id, hitIDs), earlier))
@@ -139,7 +139,7 @@ func lookUp(c *engine.Call, entries, hitIDs mem.Array) []int32 {
 			return nil
 		}
 	}
-	found := make([]int32, entries.Len())
+	found := engine.Temporary[int32](c, entries.Len())
 	for i, id := range ids(c, "hits", entries) {
 		hit := positionOf.find(id)
 		if hit < 0 {

@@ -43,9 +43,9 @@ func (o *overlap) majority() (particle, common int32) {
 
 func match(c *engine.Call, in input, particles Particles, owners []int32, options Options) Report {
 	tracks := len(in.offsets) - 1
-	column := func() []int32 { return make([]int32, 0, tracks) }
-	rows := Tracks{column(), column(), column(), column(), make([]bool, 0, tracks)}
-	o := overlap{common: make([]int32, len(particles.ID)), listed: engine.Temporary[bool](c, len(owners))}
+	column := func() []int32 { return engine.Make[int32](c, tracks)[:0] }
+	rows := Tracks{column(), column(), column(), column(), engine.Make[bool](c, tracks)[:0]}
+	o := overlap{common: engine.Temporary[int32](c, len(particles.ID)), listed: engine.Temporary[bool](c, len(owners))}
 	scored := engine.Temporary[bool](c, len(owners))
 	for t := range tracks {
 		if c.Interrupted(t) {

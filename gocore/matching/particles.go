@@ -8,9 +8,8 @@ const noise = -1
 // listParticles returns the particles before any matching, and each hit's row among them.
 func listParticles(c *engine.Call, in input, minHits int) (Particles, []int32) {
 	const usualHitsOfParticle = 10
-	var firstHits []int32
 	owners := engine.Temporary[int32](c, len(in.particleID))
-	rows := newNumbering(len(owners) / usualHitsOfParticle)
+	rows := newNumbering(c, len(owners)/usualHitsOfParticle)
 	for hit, id := range in.particleID {
 		if c.Interrupted(hit) {
 			return Particles{}, nil
@@ -19,18 +18,19 @@ func listParticles(c *engine.Call, in input, minHits int) (Particles, []int32) {
 			owners[hit] = noise
 			continue
 		}
-		row, isNew := rows.add(id)
-		if isNew {
-			firstHits = append(firstHits, int32(hit))
-		}
-		owners[hit] = row
+		owners[hit], _ = rows.add(id)
 	}
 
 	n := len(rows.ids)
-	particles := Particles{ID: rows.ids, Hits: make([]int32, n), Target: make([]bool, n), Tracks: make([]int32, n)}
+	particles := Particles{
+		ID: rows.ids, Hits: engine.Make[int32](c, n), Target: engine.Make[bool](c, n), Tracks: engine.Make[int32](c, n),
+	}
+	firstHits := engine.Temporary[int32](c, n)
 	for hit, row := range owners {
 		if row != noise {
-			particles.Hits[row]++
+			if particles.Hits[row]++; particles.Hits[row] == 1 {
+				firstHits[row] = int32(hit)
+			}
 			particles.Target[row] = particles.Target[row] || len(in.target) == 0 || in.target[hit]
 		}
 	}
@@ -38,14 +38,14 @@ func listParticles(c *engine.Call, in input, minHits int) (Particles, []int32) {
 		particles.Target[row] = particles.Target[row] && int(hits) >= minHits
 	}
 	for _, values := range in.variables {
-		particles.Variables = append(particles.Variables, means(values, owners, firstHits, particles.Hits))
+		particles.Variables = append(particles.Variables, means(c, values, owners, firstHits, particles.Hits))
 	}
 	return particles, owners
 }
 
 // means sums departures from each particle's first value, so that a constant comes back exactly.
-func means(values reals, owners, firstHits, counts []int32) []float64 {
-	result, departures := make([]float64, len(counts)), make([]float64, len(counts))
+func means(c *engine.Call, values reals, owners, firstHits, counts []int32) []float64 {
+	result, departures := engine.Make[float64](c, len(counts)), engine.Temporary[float64](c, len(counts))
 	for row, hit := range firstHits {
 		result[row] = values.at(int(hit))
 	}

@@ -8,9 +8,13 @@ const (
 )
 
 func (s *simulation) proposeCandidates() {
-	s.event.Candidates.Offsets = []int32{0}
+	c, copies := &s.event.Candidates, int(math.Ceil(s.Candidates))
+	c.Offsets = []int32{0}
+	reserve(s, copies*s.particleHits, &c.Hits)
+	reserve(s, copies*s.Particles, &c.Offsets, &c.NDF)
+	reserve(s, copies*s.Particles, &c.PValue, &c.Chi2)
 	for _, trajectory := range s.trajectories {
-		if s.ctx.Err() != nil {
+		if s.call.Err() != nil {
 			return
 		}
 		for range s.round(s.Candidates) {

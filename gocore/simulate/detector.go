@@ -62,8 +62,10 @@ func (p *particle) cross(l layer) (hit, bool) {
 }
 
 func (s *simulation) shootParticles() {
+	const bytesOfParticle = 1000 // with its hits and its trajectory, in lists that grow
+	s.call.Afford(s.Particles * bytesOfParticle)
 	s.layers = make([][]hit, len(detector))
-	for id := int64(1); id <= int64(s.Particles) && s.ctx.Err() == nil; id++ {
+	for id := int64(1); id <= int64(s.Particles) && s.call.Err() == nil; id++ {
 		p := &particle{
 			id:     id,
 			pt:     0.15 + 0.35*math.Exp(0.9*s.random.NormFloat64()),
@@ -77,16 +79,19 @@ func (s *simulation) shootParticles() {
 				h.along += resolution * s.random.NormFloat64()
 				h.phi = math.Remainder(h.phi, 2*math.Pi)
 				s.layers[i] = append(s.layers[i], h)
+				s.particleHits++
 			}
 		}
 	}
 }
 
 func (s *simulation) addNoise() {
+	nobody := &particle{}
 	for i, l := range detector {
-		for n := s.round(s.Noise * float64(len(s.layers[i]))); n > 0 && s.ctx.Err() == nil; n-- {
+		n := s.round(s.Noise * float64(len(s.layers[i])))
+		for reserve(s, n, &s.layers[i]); n > 0 && s.call.Err() == nil; n-- {
 			along := l.low + (l.high-l.low)*s.random.Float64()
-			s.layers[i] = append(s.layers[i], hit{along, math.Pi * (2*s.random.Float64() - 1), &particle{}})
+			s.layers[i] = append(s.layers[i], hit{along, math.Pi * (2*s.random.Float64() - 1), nobody})
 		}
 	}
 }
@@ -95,9 +100,15 @@ func (s *simulation) addNoise() {
 func (s *simulation) sortHits() {
 	const rings = 24
 	s.trajectories = make([][]int32, s.Particles)
-	hits := &s.event.Hits
+	hits, count := &s.event.Hits, 0
+	for _, layer := range s.layers {
+		count += len(layer)
+	}
+	reserve(s, count, &hits.X, &hits.Y, &hits.Z, &hits.Radius, &hits.PT, &hits.Eta)
+	reserve(s, count, &hits.Layer)
+	reserve(s, count, &hits.ParticleID)
 	for i, l := range detector {
-		if s.ctx.Err() != nil {
+		if s.call.Err() != nil {
 			return
 		}
 		ring := func(h hit) int { return int(rings * (h.along - l.low) / (l.high - l.low)) }

@@ -4,8 +4,12 @@ import "math"
 
 // connectHits joins each particle's consecutive hits, and adds edges to hits beside them.
 func (s *simulation) connectHits() {
+	e, most := &s.event.Edges, s.particleHits*(1+int(math.Ceil(s.FalseEdges)))
+	reserve(s, most, &e.Source, &e.Target)
+	reserve(s, most, &e.Scores)
+	reserve(s, most, &e.Truth)
 	for _, trajectory := range s.trajectories {
-		if s.ctx.Err() != nil {
+		if s.call.Err() != nil {
 			return
 		}
 		for i := 1; i < len(trajectory); i++ {

@@ -13,7 +13,7 @@ func ExampleRun() {
 	ctx, options := context.Background(), simulate.DefaultOptions()
 	options.Particles = 100
 	event, _ := simulate.Run(ctx, options)
-	tracks, err := trackbuild.DWalk(ctx, device.CPU(), event.Graph(), trackbuild.DefaultDWalkOptions())
+	tracks, err := trackbuild.DWalk(ctx, device.CPU(), event.BuilderInput(), trackbuild.DefaultDWalkOptions())
 	fmt.Println(tracks.Len() > 80, err)
 	// Output: true <nil>
 }

@@ -10,6 +10,7 @@ import (
 
 	"github.com/trackgraph/trackgraph/gocore/ambiguity"
 	"github.com/trackgraph/trackgraph/gocore/array"
+	"github.com/trackgraph/trackgraph/gocore/internal/engine"
 	"github.com/trackgraph/trackgraph/gocore/internal/fault"
 	"github.com/trackgraph/trackgraph/gocore/track"
 	"github.com/trackgraph/trackgraph/gocore/trackbuild"
@@ -84,46 +85,55 @@ type Candidates struct {
 	NDF           []int32
 }
 
-// Graph views the event as the input of a track builder.
-func (e *Event) Graph() trackbuild.Event {
+// BuilderInput views the event as the input of a track builder.
+func (e *Event) BuilderInput() trackbuild.Event {
 	return trackbuild.Event{
 		Source: array.Of(e.Edges.Source), Target: array.Of(e.Edges.Target),
 		Scores: array.Of(e.Edges.Scores), Radius: array.Of(e.Hits.Radius),
 	}
 }
 
-// Ambiguous views the candidates as the input of ambiguity.Resolve, under traccc's rule.
-func (e *Event) Ambiguous() ambiguity.Candidates {
+// ResolverInput views the candidates as the input of ambiguity.Resolve, under traccc's rule.
+func (e *Event) ResolverInput() ambiguity.Candidates {
 	return ambiguity.Candidates{
 		Tracks: track.Tracks{Offsets: array.Of(e.Candidates.Offsets), Hits: array.Of(e.Candidates.Hits)},
 		PValue: array.Of(e.Candidates.PValue),
 	}
 }
 
-// Run simulates one event. The same options give the same event.
+// Run simulates one event. The same options give the same event within one release.
 func Run(ctx context.Context, options Options) (*Event, error) {
 	if err := options.check(); err != nil {
 		return nil, err
 	}
-	s := &simulation{ctx: ctx, Options: options, random: rand.New(rand.NewPCG(options.Seed, 0))}
-	for _, step := range []func(){s.shootParticles, s.addNoise, s.sortHits, s.connectHits, s.proposeCandidates} {
-		step()
-		if err := ctx.Err(); err != nil {
-			return nil, err
+	return engine.Run(ctx, nil, func(c *engine.Call) (*Event, error) {
+		s := &simulation{Options: options, call: c, random: rand.New(rand.NewPCG(options.Seed, 0)), event: &Event{}}
+		for _, step := range []func(){s.shootParticles, s.addNoise, s.sortHits, s.connectHits, s.proposeCandidates} {
+			if step(); c.Err() != nil {
+				break
+			}
 		}
-	}
-	return &s.event, nil
+		return s.event, nil
+	})
 }
 
 // simulation is an event in the making. Each step gives up early once the context has ended.
 type simulation struct {
 	Options
-	ctx    context.Context
+	call   *engine.Call
 	random *rand.Rand
 
 	layers       [][]hit   // until they are sorted into the event
 	trajectories [][]int32 // each particle's hits, inside out
-	event        Event
+	particleHits int
+	event        *Event
+}
+
+// reserve gives columns room for so many more values.
+func reserve[T any](s *simulation, count int, columns ...*[]T) {
+	for _, column := range columns {
+		*column = append(engine.Make[T](s.call, len(*column)+count)[:0], *column...)
+	}
 }
 
 // round returns a whole number whose mean is x.

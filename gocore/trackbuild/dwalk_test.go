@@ -118,7 +118,7 @@ func simulated(t *testing.T, particles int, falseEdges float64) trackbuild.Event
 	t.Helper()
 	event, err := simulate.Run(t.Context(), simulate.Options{Seed: 3, Particles: particles, FalseEdges: falseEdges})
 	require.NoError(t, err)
-	return event.Graph()
+	return event.BuilderInput()
 }
 
 func TestLargeTanglesStayOnTheGPU(t *testing.T) {

@@ -31,7 +31,7 @@ def simulate_event(
     candidates : float
         The mean number of overlapping track candidates for each particle.
     seed : int
-        The same arguments give the same event.
+        The same arguments give the same event within one release.
 
     Examples
     --------

@@ -21,7 +21,7 @@ var unchecked atomic.Int64
 // asked first: Go aborts when its heap cannot grow, and Linux grants memory that it does not have
 // and kills the process that uses it.
 func Afford(bytes int) error {
-	if unchecked.Add(int64(bytes)) < checkEvery {
+	if bytes < checkEvery && unchecked.Add(int64(max(bytes, 0))) < checkEvery {
 		return nil
 	}
 	unchecked.Store(0)
