@@ -1,6 +1,9 @@
 package graphio
 
 import (
+	"bytes"
+	"compress/gzip"
+	"errors"
 	"slices"
 	"strconv"
 	"testing"
@@ -66,6 +69,40 @@ func FuzzMatrixMarket(f *testing.F) {
 
 func FuzzDIMACS(f *testing.F) {
 	fuzzText(f, DIMACS, "c roads\np sp 3 2\na 1 2 5\nc more\na 3 1 7\n", "p sp 0 0", "p sp 2 1\na,1,2,0.5")
+}
+
+func FuzzOptionsAndDetectedFormats(f *testing.F) {
+	f.Add([]byte("title\na;b;c\n1;2;0,5\n"), ";", ",", "B", 0, uint8(1), uint8(Yes), uint8(No))
+	f.Add([]byte("x y\ny z\n"), "", "", "", 1, uint8(0), uint8(No), uint8(Yes))
+	f.Add([]byte("c\np sp 2 1\na 1 2 5\n"), "", ".", "", -1, uint8(0), uint8(Detect), uint8(Detect))
+	f.Fuzz(func(t *testing.T, data []byte, separator, decimal, source string, target int, skip, header, stringIDs uint8) {
+		options := Options{
+			Separator: separator, Decimal: decimal, SkipLines: int(skip), Header: Choice(header), StringIDs: Choice(stringIDs),
+		}
+		if target >= 0 {
+			options.Columns = []Column{{Name: source}, {Position: target}}
+		}
+		if options.check() == nil {
+			verify(t, data, func(in *file) (Contents, error) { return in.parse(options) })
+		}
+	})
+}
+
+func FuzzGzip(f *testing.F) {
+	var packed bytes.Buffer
+	writer := gzip.NewWriter(&packed)
+	_, err := writer.Write(bytes.Repeat([]byte("1 2\n"), 2000))
+	require.NoError(f, errors.Join(err, writer.Close()))
+	f.Add(packed.Bytes())
+	f.Add(packed.Bytes()[:packed.Len()/2])
+	f.Fuzz(func(t *testing.T, data []byte) {
+		verify(t, data, func(in *file) (Contents, error) {
+			if err := in.decompress(); err != nil {
+				return Contents{}, err
+			}
+			return in.parse(Options{})
+		})
+	})
 }
 
 func FuzzGraphalytics(f *testing.F) {

@@ -182,7 +182,7 @@ def test_bins_agree_with_numpy_and_intervals_with_scipy(event, confidence):
     report = tg.evaluate(event.candidates, event, fraction=0.95)
     report = report + sum([tg.evaluate(tg.dwalk(event), event, fraction=0.95)] * 40)
     particles, edges = report.particles, [-9, -8, -2, 0, 0.1, 1, 4]
-    table = report.efficiency_by("eta", edges, confidence=confidence)
+    table = report.efficiency_by("eta", bins=edges, confidence=confidence)
     eta, found = (particles[name][particles["target"]] for name in ("eta", "reconstructed"))
     assert np.array_equal(table["targets"], np.histogram(eta, edges)[0])
     assert np.array_equal(table["reconstructed"], np.histogram(eta[found], edges)[0])
@@ -203,11 +203,11 @@ def test_the_hits_stand_in_for_a_missing_eta(event):
 def test_a_number_of_bins_covers_every_target(event):
     report = tg.evaluate(tg.dwalk(event), event.replace(eta=None))
     for variable in ("pt", "hit_eta", "hits"):
-        assert report.efficiency_by(variable, 7)["targets"].sum() == report.counts["targets"]
+        assert report.efficiency_by(variable, bins=7)["targets"].sum() == report.counts["targets"]
     with pytest.raises(ValueError, match=r"variable is 'eta', but .* hit_eta"):
         report.efficiency_by("eta")
     with pytest.raises(ValueError, match=r"bins\[2\] is 1, which is not above"):
-        report.efficiency_by("pt", [0, 2, 1])
+        report.efficiency_by("pt", bins=[0, 2, 1])
 
 
 @pytest.mark.parametrize(

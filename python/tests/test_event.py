@@ -70,7 +70,7 @@ def tabular_results(event):
     report = tg.evaluate(tg.dwalk(event), event)
     kept = tg.resolve_ambiguities(event.candidates, pvalue=event.pvalue)
     scan = tg.scan_thresholds(event, {"metric": ["length"]}, progress=False)
-    binned = report.efficiency_by("eta", 2)
+    binned = report.efficiency_by("eta", bins=2)
     return [report, report.particles, report.tracks, binned, scan, kept, event.hits, event.edges]
 
 

@@ -49,12 +49,12 @@ def on_host(array):
 
 def read_graphalytics(path, directed, scratch):
     if path.suffix == ".e":
-        return tg.read_graph(path, directed)
+        return tg.read_graph(path, directed=directed)
     lists = rows_of(path)
     vertices = {vertex for row in lists for vertex in row}
     (scratch / "g.v").write_text("\n".join(vertices))
     (scratch / "g.e").write_text("\n".join(f"{u} {v}" for u, *ends in lists for v in ends))
-    return tg.read_graph(scratch / "g.e", directed)
+    return tg.read_graph(scratch / "g.e", directed=directed)
 
 
 def first_with_the_same(labels):

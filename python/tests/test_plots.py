@@ -50,8 +50,8 @@ def test_component(view, ax):
 
 def test_efficiency(event, ax):
     report, edges = tg.evaluate(tg.dwalk(event), event), [0, 0.5, 1, 50]
-    tg.plot_efficiency(report, "pt", edges, label=BAD_MATHS, ax=ax)
-    table, (points, _, (_, bars)) = report.efficiency_by("pt", edges), ax.containers[0]
+    tg.plot_efficiency(report, "pt", bins=edges, label=BAD_MATHS, ax=ax)
+    table, (points, _, (_, bars)) = report.efficiency_by("pt", bins=edges), ax.containers[0]
     assert np.array_equal(points.get_ydata(), table["efficiency"])
     assert np.allclose(np.array(bars.get_segments())[..., 1], np.c_[table["lower"], table["upper"]])
     assert ax.get_xlabel().endswith("[GeV]")

@@ -27,6 +27,8 @@ _LABELS = {
 def axes(given: Axes | None, size: tuple[float, float] = (6.4, 4.2)) -> Axes:
     """Return the user's axes, or those of a new figure."""
     if given is not None:
+        if not hasattr(given, "add_collection"):
+            raise TypeError(f"ax must be one Matplotlib Axes, not {type(given).__name__}")
         return given
     pyplot = _extras.require("matplotlib.pyplot", "plot")
     made: Axes = pyplot.subplots(figsize=size, layout="constrained")[1]
@@ -40,8 +42,10 @@ def draw_lines(ax: Axes, lines: Any, **style: Any) -> None:
 
 
 def literal(text: object) -> str:
-    """Return users' text in a form that Matplotlib does not read as mathematics."""
-    return str(text).replace("$", r"\$")
+    """Return users' text in a form that Matplotlib neither reads as mathematics nor hides."""
+    escaped = str(text).replace("$", r"\$")
+    # A legend leaves out the labels that begin with an underscore.
+    return "\N{ZERO WIDTH SPACE}" + escaped if escaped.startswith("_") else escaped
 
 
 def label_of(quantity: str) -> str:

@@ -12,9 +12,11 @@ from numpy.typing import NDArray
 
 from trackgraph import _frame, _options
 from trackgraph._arrays import ArrayLike, as_array, as_optional
-from trackgraph._event import Event, holds_foreign_ids
+from trackgraph._event import Event
+from trackgraph._hit_ids import holds_foreign_ids
 from trackgraph._host import host_array
 from trackgraph._report import COUNTS, Columns, Report
+from trackgraph._table import named_arrays
 from trackgraph._tracks import Tracks, as_tracks
 
 _PARTICLE_COLUMNS = ("event", "particle_id", "hits", "target", "reconstructed", "tracks")
@@ -72,7 +74,7 @@ def evaluate(
     >>> report.efficiency, report.fake_rate, report.duplicate_rate
     (0.5, 0.5, 0.0)
     """
-    tracks, variables = as_tracks("tracks", tracks), _checked(variables or {})
+    tracks, variables = as_tracks("tracks", tracks), _checked(variables)
     if isinstance(particle_id, Event):
         event, (particle_id,) = particle_id, particle_id._require("particle_id")
         weight = event.weight if weight is None else weight
@@ -140,13 +142,12 @@ def _pseudorapidity(*position: NDArray[Any]) -> NDArray[Any]:
     return eta
 
 
-def _checked(variables: Mapping[str, ArrayLike]) -> dict[str, ArrayLike]:
-    if not isinstance(variables, Mapping):
-        raise TypeError("variables must map names to arrays, as in {'phi': phi}")
+def _checked(given: object) -> dict[str, ArrayLike]:
+    variables = named_arrays("variables", {} if given is None else given)
     for name in variables:
         if _options.text("a variable's name", name) in _PARTICLE_COLUMNS:
             raise ValueError(f"variables has {name!r}, which is already a column of the particles")
-    return dict(variables)
+    return variables
 
 
 def _track_columns(particles: Columns, *by_track: NDArray[Any]) -> Columns:

@@ -13,7 +13,7 @@ from trackgraph._gpu_view import GpuView
 from trackgraph._host import host_array
 from trackgraph._pickling import Pickled
 from trackgraph._summary import Summarised
-from trackgraph._table import Table
+from trackgraph._table import Table, named_arrays
 from trackgraph._tracks import Tracks, as_tracks
 
 _HIT_FIELDS = ("radius", "hit_ids", "x", "y", "z", "particle_id", "pt", "eta", "weight")
@@ -102,7 +102,8 @@ class Event(Summarised, Pickled):
         self.particle_id = hits.hold("particle_id", particle_id)
         self.pt, self.eta = hits.hold("pt", pt), hits.hold("eta", eta)
         self.weight = hits.hold("weight", weight)
-        self.columns = {key: hits.hold_any(key, value) for key, value in (columns or {}).items()}
+        others = named_arrays("columns", {} if columns is None else columns)
+        self.columns = {key: hits.hold_any(key, value) for key, value in others.items()}
 
         if candidates is not None:
             candidates = as_tracks("candidates", candidates)
@@ -126,9 +127,11 @@ class Event(Summarised, Pickled):
 
     @property
     def hits(self) -> Table:
-        """A row for each hit, on the host."""
-        others = {name: _on_host(name, values) for name, values in self.columns.items()}
-        return Table(self._host_columns(_HIT_FIELDS) | others)
+        """A row for each hit, on the host. A column that is named like a field is columns.NAME."""
+        table = self._host_columns(_HIT_FIELDS)
+        for name, values in self.columns.items():
+            table[f"columns.{name}" if name in table else name] = _on_host(name, values)
+        return Table(table)
 
     @property
     def edges(self) -> Table:
@@ -225,34 +228,3 @@ def as_event(name: str, value: object) -> Event:
     if not isinstance(value, Event):
         raise TypeError(f"{name} must be an Event, not {type(value).__name__}; see read_event")
     return value
-
-
-def holds_foreign_ids(tracks: Tracks, event: Event) -> bool:
-    """Tell whether tracks are tied to an event by ids alone, as those read from a file are."""
-    return tracks._labels is None and tracks._hit_ids is not None and event.hit_ids is not None
-
-
-def positions_in(event: Event, tracks: Tracks, hits: int) -> NDArray[Any]:
-    """Return the tracks' entries as positions among an event's hits."""
-    if holds_foreign_ids(tracks, event):
-        entries = host_array("hits", tracks.hit_ids)
-        positions, problem = find_ids(event._host("hit_ids")[0], entries), "not among its hit_ids"
-    else:
-        positions = entries = host_array("hits", tracks.hits)
-        problem = f"not one of its {hits} positions"
-    if len(bad := np.flatnonzero((positions < 0) | (positions >= hits))):
-        raise ValueError(
-            f"the tracks are not of this event: hits[{bad[0]}] is {entries[bad[0]]}, {problem}"
-        )
-    return positions.astype(np.intp)
-
-
-def find_ids(known: NDArray[Any], wanted: NDArray[Any]) -> NDArray[np.intp]:
-    """Return the first position of each wanted integer among the known ones, or -1."""
-    if not len(known):
-        return np.full(len(wanted), -1)
-    # NumPy would search for int64 among uint64 as floats.
-    known, wanted = known.astype(np.int64), wanted.astype(np.int64)
-    order = np.argsort(known, kind="stable")
-    found = order[np.searchsorted(known[order], wanted).clip(max=len(known) - 1)]
-    return np.where(known[found] == wanted, found, -1)

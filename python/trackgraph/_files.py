@@ -52,10 +52,7 @@ def read_event(
     """
     from trackgraph._formats import acorn, disk, tables
 
-    if edges_refer_to not in (None, "rows", "ids"):
-        raise ValueError(f"edges_refer_to is {edges_refer_to!r}, but must be 'rows' or 'ids'")
-    if columns is not None and not isinstance(columns, Mapping):
-        raise TypeError("columns must map fields to columns, as in {'score': 'output'}")
+    chosen = tables.checked_options(columns, edges_refer_to)
     if is_path := isinstance(source, (str, os.PathLike)):
         source = disk.as_path("source", source)
     pyg = sys.modules.get("torch_geometric.data")
@@ -64,10 +61,10 @@ def read_event(
         if is_path
         else pyg and isinstance(source, pyg.Data)
     ):
-        if edges is not None or columns or edges_refer_to:
+        if edges is not None or chosen or edges_refer_to:
             raise ValueError("edges, columns and edges_refer_to are for tables, not acorn's graphs")
         return acorn.read(source) if is_path else acorn.from_graph(source)
-    return tables.read(source, edges, columns or {}, edges_refer_to)
+    return tables.read(source, edges, chosen, edges_refer_to)
 
 
 def read_tracks(

@@ -110,10 +110,11 @@ def process_folder(
     >>> tg.process_folder("sample", "results", progress=False).resumed
     3
     """
+    from trackgraph._formats import tables
     from trackgraph._scaling import folder_run, recipe
 
     steps = recipe.Recipe(
-        columns=columns,
+        columns=tables.checked_options(columns, edges_refer_to),
         edges_refer_to=edges_refer_to,
         score_cut=None if score_cut is None else _options.real("score_cut", score_cut),
         th_min=_options.real("th_min", th_min),

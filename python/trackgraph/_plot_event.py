@@ -10,7 +10,8 @@ from numpy.typing import NDArray
 from trackgraph import _options
 from trackgraph._arrays import ArrayLike
 from trackgraph._axes import TRACK_COLOURS, axes, draw_lines, literal
-from trackgraph._event import Event, as_event, positions_in
+from trackgraph._event import Event, as_event
+from trackgraph._hit_ids import positions_in
 from trackgraph._host import host_array
 from trackgraph._tracks import Tracks, as_tracks
 

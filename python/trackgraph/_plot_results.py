@@ -8,12 +8,11 @@ from typing import TYPE_CHECKING, Any
 import numpy as np
 from numpy.typing import NDArray
 
-from trackgraph import _options
 from trackgraph._ambiguity import Resolution
 from trackgraph._arrays import ArrayLike
 from trackgraph._axes import add_legend, axes, label_of, literal
 from trackgraph._host import host_array
-from trackgraph._report import ONE_SIGMA, Report
+from trackgraph._report import ONE_SIGMA, Report, bin_count
 from trackgraph._table import Table
 from trackgraph._tracks import Tracks, as_tracks
 
@@ -24,8 +23,8 @@ if TYPE_CHECKING:
 def plot_efficiency(
     report: Report,
     variable: str = "pt",
-    bins: int | ArrayLike = 10,
     *,
+    bins: int | ArrayLike = 10,
     confidence: float = ONE_SIGMA,
     label: str | None = None,
     ax: Axes | None = None,
@@ -59,8 +58,8 @@ def plot_efficiency(
         variable == "pt" and np.isscalar(bins) and len(values) and 0 < values.min() < values.max()
     )
     if is_log:
-        bins = np.geomspace(values.min(), values.max(), max(_options.integer("bins", bins), 0) + 1)
-    table = report.efficiency_by(variable, bins, confidence=confidence)
+        bins = np.geomspace(values.min(), values.max(), bin_count(bins) + 1)
+    table = report.efficiency_by(variable, bins=bins, confidence=confidence)
     low, high, efficiency = table["bin_low"], table["bin_high"], table["efficiency"]
     middle = np.sqrt(low * high) if is_log else (low + high) / 2
 
@@ -93,8 +92,8 @@ def _use_plain_log_scale(ax: Axes, span: float) -> None:
 def plot_scan(
     scan: Table,
     option: str | None = None,
-    rates: str | Sequence[str] = ("efficiency", "fake_rate"),
     *,
+    rates: str | Sequence[str] = ("efficiency", "fake_rate"),
     ax: Axes | None = None,
 ) -> Axes:
     """Draw rates against one option of a scan, with a colour for each setting of the others.
@@ -124,6 +123,8 @@ def plot_scan(
     if option not in options:
         raise ValueError(f"option is {option!r}, but the scan varied {options}")
     rates = [rates] if isinstance(rates, str) else list(rates)
+    if not all(rate in scan for rate in rates):
+        raise ValueError(f"rates is {rates}, but the scan's columns are {scan.column_names}")
     columns, across = [scan[rate] for rate in rates], scan[option]
     is_numeric = across.dtype.kind in "iuf"
     across = across if is_numeric else np.array([literal(value) for value in across])

@@ -14,6 +14,7 @@ import pyarrow as pa
 
 from trackgraph import _frame, _options
 from trackgraph._graphs.graph import Graph
+from trackgraph._memory import afford
 
 Format = Literal["edges", "graphalytics", "parquet", "mtx", "dimacs", "bcsr", "bwcsr", "bcsc"]
 
@@ -22,8 +23,8 @@ _DETECT, _YES, _NO = range(3)  # graphio.Choice
 
 def read_graph(
     path: str | os.PathLike[str],
-    directed: bool | None = None,
     *,
+    directed: bool | None = None,
     format: Format | None = None,
     columns: Sequence[str | int] | None = None,
     header: bool | None = None,
@@ -80,9 +81,9 @@ def read_graph(
     >>> g.vertex_ids.tolist(), tg.sssp(g, 10).distance.tolist()
     ([10, 20, 30], [0.0, 4.0, 5.0])
     """
-    if not isinstance(path, (str, bytes, os.PathLike)):
-        raise TypeError(f"path must be a string or a path, not {type(path).__name__}")
-    file = Path(os.fsdecode(path)).expanduser()
+    from trackgraph._formats import disk
+
+    file = disk.as_path("path", path)
     if format is not None and format not in get_args(Format):
         raise ValueError(f"format is {format!r}, but must be one of {get_args(Format)}")
     direction, wanted = _choice("directed", directed), _columns(columns)
@@ -145,12 +146,16 @@ def _is_parquet(file: Path) -> bool:
 def _parquet_columns(file: Path, wanted: list[dict[str, Any]] | None) -> list[Any]:
     import pyarrow.parquet as pq
 
+    from trackgraph._formats.columnar import unpacked_size
+
     try:
         parts = pq.ParquetDataset(file)
         names = parts.schema.names
         arguments = json.dumps(names), json.dumps(wanted)
         _, (positions,) = _frame.call("ChooseEdgeColumns", "cpu", [], 0, *arguments)
-        table = parts.read([names[position] for position in positions])
+        chosen = [names[position] for position in positions]
+        afford(file, sum(unpacked_size(part.metadata, chosen) for part in parts.fragments))
+        table = parts.read(chosen)
     except MemoryError:
         raise
     except (pa.ArrowException, OSError) as error:

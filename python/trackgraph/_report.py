@@ -21,6 +21,7 @@ Columns: TypeAlias = dict[str, NDArray[Any]]
 COUNTS = ("targets", "reconstructed", "tracks", "matched", "duplicates")
 RATES = ("efficiency", "fake_rate", "duplicate_rate")
 ONE_SIGMA = math.erf(math.sqrt(0.5))
+_MOST_BINS = 1_000_000
 
 
 class Report(Summarised, Tabular, Pickled):
@@ -105,7 +106,7 @@ class Report(Summarised, Tabular, Pickled):
         return _stacked(self._tracks)
 
     def efficiency_by(
-        self, variable: str, bins: int | ArrayLike = 10, *, confidence: float = ONE_SIGMA
+        self, variable: str, *, bins: int | ArrayLike = 10, confidence: float = ONE_SIGMA
     ) -> Table:
         """Return the efficiency in bins of a variable, with Clopper-Pearson intervals.
 
@@ -126,8 +127,7 @@ class Report(Summarised, Tabular, Pickled):
         """
         values, reconstructed = self._targets_by(variable)
         if np.isscalar(bins):
-            count = _options.integer("bins", bins)
-            bins = np.histogram_bin_edges(values[np.isfinite(values)], count)
+            bins = np.histogram_bin_edges(values[np.isfinite(values)], bin_count(bins))
         edges = host_array("bins", bins).astype(np.float64)
         inputs, level = [values, reconstructed, edges], _options.real("confidence", confidence)
         columns, _ = _frame.call("BinEfficiency", "cpu", inputs, 5, level)
@@ -176,6 +176,14 @@ class Report(Summarised, Tabular, Pickled):
             facts["TrackML score"] = self.trackml_score
         counts = {name: self.counts[name] for name in ("targets", "tracks", "events")}
         return facts | counts | {"matching": self._settings["matching"]}
+
+
+def bin_count(bins: object) -> int:
+    """Return a number of bins that a table and a plot can hold."""
+    count = _options.integer("bins", bins)
+    if not 1 <= count <= _MOST_BINS:
+        raise ValueError(f"bins is {bins}, but must be between 1 and {_MOST_BINS}")
+    return count
 
 
 def _ratio(part: float, whole: float) -> float:

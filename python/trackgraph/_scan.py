@@ -2,18 +2,18 @@
 
 from __future__ import annotations
 
-import importlib.util
 import itertools
 from collections.abc import Callable, Iterable, Mapping
 from typing import Any, Literal
 
-from trackgraph import _extras, _frame
+from trackgraph import _frame
 from trackgraph._arrays import ArrayLike, as_array, as_pair
 from trackgraph._building import dwalk
 from trackgraph._evaluate import evaluate
 from trackgraph._event import Event, as_event
 from trackgraph._gpu_view import GpuView
 from trackgraph._host import host_array
+from trackgraph._progress import with_bar
 from trackgraph._table import Table
 from trackgraph._tracks import Tracks
 
@@ -76,7 +76,7 @@ def scan_thresholds(
     if str(device).startswith("cuda"):
         graph = _uploaded(*graph, str(device))
     rows = []
-    for point in _with_progress(points, progress):
+    for point in with_bar(points, len(points), "setting", progress):
         report = evaluate(builder(*graph, **point, device=device), particle_id, **truth)
         rows.append(point | report._row())
     return Table({name: [row[name] for row in rows] for name in rows[0] if name != "events"})
@@ -105,11 +105,3 @@ def _uploaded(edge_index: Any, scores: Any, radius: Any, device: str) -> tuple[A
     if not any(isinstance(end, GpuView) for end in ends):
         edge_index = [upload("edge_index", end) for end in ends]
     return edge_index, upload("scores", scores), upload("radius", radius)
-
-
-def _with_progress(points: list[dict[str, Any]], wanted: bool | None) -> Iterable[dict[str, Any]]:
-    if not (importlib.util.find_spec("tqdm") if wanted is None else wanted):
-        return points
-    # Unlike tqdm.auto, this does not warn in a notebook without widgets.
-    bar: Iterable[Any] = _extras.require("tqdm", "progress").tqdm(points, desc="scan")
-    return bar

@@ -63,7 +63,8 @@ class Table(Tabular, Pickled):
     __slots__ = ("_columns",)
 
     def __init__(self, columns: Mapping[str, Any]) -> None:
-        self._columns = {name: np.asarray(values) for name, values in columns.items()}
+        given = named_arrays("columns", columns)
+        self._columns = {name: np.asarray(values) for name, values in given.items()}
         for name, values in self._columns.items():
             if values.ndim != 1 or len(values) != len(self):
                 raise ValueError(f"column {name!r} has shape {values.shape}, unlike a table's")
@@ -109,6 +110,13 @@ class Table(Tabular, Pickled):
         rows, rest = self._preview()
         head, body = row("th", self.column_names), "".join(row("td", cells) for cells in rows)
         return f"<table><thead>{head}</thead><tbody>{body}</tbody></table>{rest}"
+
+
+def named_arrays(name: str, value: object) -> dict[str, Any]:
+    """Return an argument that must map strings to arrays."""
+    if not isinstance(value, Mapping) or not all(isinstance(key, str) for key in value):
+        raise TypeError(f"{name} must map names to arrays, as in {{'phi': phi}}")
+    return dict(value)
 
 
 def _cell(value: object) -> str:

@@ -13,9 +13,10 @@ import numpy as np
 from numpy.typing import NDArray
 
 from trackgraph import _extras
-from trackgraph._event import Event, find_ids
+from trackgraph._event import Event
 from trackgraph._formats import disk
 from trackgraph._formats.tables import cartesian
+from trackgraph._hit_ids import find_ids
 from trackgraph._host import host_array
 
 _MEV_PER_GEV = 1000

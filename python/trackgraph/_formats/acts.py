@@ -6,9 +6,10 @@ import warnings
 
 import numpy as np
 
-from trackgraph._event import Event, positions_in
+from trackgraph._event import Event
 from trackgraph._formats.sheet import Sheet
 from trackgraph._gpu_array import on_host
+from trackgraph._hit_ids import positions_in
 from trackgraph._tracks import Tracks
 
 SPACE_POINT_COLUMNS = (

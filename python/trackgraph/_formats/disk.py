@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import contextlib
 import gzip
+import io
 import os
 import secrets
 import shutil
@@ -11,12 +12,17 @@ import zlib
 from collections.abc import Iterator
 from pathlib import Path
 
+from trackgraph._memory import afford
+
+_PIECE = 1 << 22
+_LONGEST_NAME = 240  # bytes, so that a temporary name stays within 255
+
 
 def as_path(name: str, value: object) -> Path:
     """Return a path, with a leading ~ expanded."""
-    if not isinstance(value, (str, os.PathLike)):
+    if not isinstance(value, (str, bytes, os.PathLike)):
         raise TypeError(f"{name} must be a path, not {type(value).__name__}")
-    return Path(value).expanduser()
+    return Path(os.path.expanduser(os.fsdecode(value)))  # noqa: PTH111  Path raises for ~draft.csv.
 
 
 def plain_name(path: Path) -> str:
@@ -31,11 +37,23 @@ def plain_suffix(path: Path) -> str:
 
 def contents(path: Path) -> bytes:
     """Return a file's bytes, decompressed if they are gzip."""
-    raw = path.read_bytes()
+    with path.open("rb") as file:
+        afford(path, size := os.fstat(file.fileno()).st_size)
+        raw = file.read() if size else _drain(path, file)
     try:
-        return gzip.decompress(raw) if raw.startswith(b"\x1f\x8b") else raw
+        is_gzip = raw.startswith(b"\x1f\x8b")
+        return _drain(path, gzip.GzipFile(fileobj=io.BytesIO(raw))) if is_gzip else raw
     except (OSError, EOFError, zlib.error) as error:
         raise ValueError(f"{path}: the gzip data is damaged ({error})") from None
+
+
+def _drain(path: Path, stream: io.BufferedIOBase) -> bytes:
+    """Read a stream of unknown length for as long as there is memory."""
+    whole = io.BytesIO()
+    while piece := stream.read(_PIECE):
+        afford(path, len(piece) + whole.tell() // 8)  # The buffer grows by an eighth.
+        whole.write(piece)
+    return whole.getvalue()
 
 
 def replace_contents(path: Path, data: bytes) -> None:
@@ -50,7 +68,10 @@ def replace_contents(path: Path, data: bytes) -> None:
 def _replacing(path: Path) -> Iterator[Path]:
     if not path.parent.is_dir():
         raise FileNotFoundError(f"{path}: there is no folder {path.parent}")
-    temporary = path.with_name(f".{path.name[:50]}.{secrets.token_hex(4)}.tmp")
+    if path.exists() and not path.is_file():
+        raise FileExistsError(f"{path} is a folder, a pipe or a device, and so is not replaced")
+    name = os.fsdecode(os.fsencode(path.name)[:_LONGEST_NAME])
+    temporary = path.with_name(f".{name}.{secrets.token_hex(4)}.tmp")
     try:
         yield temporary
         if path.is_file():

@@ -10,18 +10,15 @@ from typing import Any, TypeAlias
 import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
-import pyarrow.parquet as pq
 from numpy.typing import NDArray
 
 from trackgraph._arrays import as_array
-from trackgraph._event import find_ids
-from trackgraph._formats import disk, text, words
+from trackgraph._formats import columnar, disk, text, words
 from trackgraph._formats.text import normal_name
+from trackgraph._hit_ids import find_ids
 
 Vocabulary: TypeAlias = Mapping[str, Sequence[str]]  # a field's other names
 Chosen: TypeAlias = Mapping[str, str | int]  # the user's column for a field
-
-FORMAT_KEY, FORMAT = b"trackgraph.format", 1
 
 
 class Sheet:
@@ -118,8 +115,12 @@ class Sheet:
 
     def others(self) -> dict[str, NDArray[Any]]:
         """Return the named columns that have not been asked for, as numbers where they are."""
-        unused = [i for i, name in enumerate(self._names) if name and i not in self._used]
-        return {self._names[i]: self._inferred(self._columns[i].combine_chunks()) for i in unused}
+        columns: dict[str, NDArray[Any]] = {}
+        for i, name in enumerate(self._names):
+            if name and i not in self._used:
+                values = self._inferred(self._columns[i].combine_chunks())
+                columns[f"{name}.{i}" if name in columns else name] = values
+        return columns
 
     def _find(self, field: str) -> int | None:
         choice = self._chosen.get(field)
@@ -211,43 +212,24 @@ def open_sheet(name: str, source: Any, vocabulary: Vocabulary, chosen: Chosen) -
     if not isinstance(source, (str, os.PathLike)):
         if not isinstance(source, Mapping) and not hasattr(source, "__arrow_c_stream__"):
             raise TypeError(f"{name} must be a path or a table, not {type(source).__name__}")
-        table = pa.table(source)
+        try:
+            table = pa.table(source)
+        except (pa.ArrowInvalid, pa.ArrowNotImplementedError, OverflowError) as error:
+            raise ValueError(f"{name} is not a table: {error}") from None
         return Sheet(f"the table {name}", table.column_names, table.columns, vocabulary, chosen)
     path = disk.as_path(name, source)
-    raw = disk.contents(path)
-    if (table := binary_table(path, raw)) is not None:
+    return sheet_in(path, disk.contents(path), vocabulary, chosen)
+
+
+def sheet_in(path: Path, raw: bytes, vocabulary: Vocabulary, chosen: Chosen) -> Sheet:
+    """Return the table in a file's contents."""
+    if columnar.is_columnar(raw):
+        table = columnar.decode(path, raw)
         return Sheet(str(path), table.column_names, table.columns, vocabulary, chosen)
     names = [*vocabulary, *(name for others in vocabulary.values() for name in others)]
     names += [name for name in chosen.values() if isinstance(name, str)]
     rows = text.read_rows(path, raw, set(map(normal_name, names)))
     return Sheet(str(path), rows.layout.header, rows.columns, vocabulary, chosen, rows)
-
-
-def is_binary(raw: bytes) -> bool:
-    """Tell whether a file begins as Parquet or Arrow IPC does."""
-    return raw.startswith((b"PAR1", b"ARROW1", b"\xff\xff\xff\xff"))
-
-
-def binary_table(path: Path, raw: bytes) -> pa.Table | None:
-    """Return the table in a Parquet or Arrow IPC file, or None if it is neither."""
-    if not is_binary(raw):
-        return None
-    try:
-        if raw.startswith(b"PAR1"):
-            table = pq.ParquetFile(pa.BufferReader(raw)).read()
-        else:
-            reader = pa.ipc.open_file if raw.startswith(b"ARROW1") else pa.ipc.open_stream
-            table = reader(pa.BufferReader(raw)).read_all()
-        table.validate(full=True)
-    except (pa.ArrowException, OSError) as error:
-        raise ValueError(f"{path}: the file is damaged or cut short ({error})") from None
-    version = (table.schema.metadata or {}).get(FORMAT_KEY, b"0")
-    if not version.isdigit() or int(version) > FORMAT:
-        raise ValueError(
-            f"{path}: this is in format {version.decode(errors='replace')}, and this version of "
-            f"trackgraph reads up to {FORMAT}; upgrade trackgraph"
-        )
-    return table
 
 
 def _is_text(column: pa.Array) -> bool:

@@ -2,18 +2,19 @@
 
 from __future__ import annotations
 
-import re
+from collections.abc import Mapping
 from pathlib import Path
 from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
 
-from trackgraph._event import Event, find_ids
-from trackgraph._formats import acts, disk, trackml
+from trackgraph._event import Event
+from trackgraph._formats import acts, naming, trackml
 from trackgraph._formats.sheet import Chosen, Sheet, open_sheet
 from trackgraph._formats.text import normal_name
 from trackgraph._formats.tracks import tracks_of_ids
+from trackgraph._hit_ids import find_ids
 
 HITS = {
     "hit_id": ("hit_ids", "measurement_id_1", "id"),
@@ -44,22 +45,18 @@ CANDIDATES = {
 }
 
 _EDGE_COLUMNS = ("source", "target", "score")
-_ROLE_AND_ENDING = re.compile(
-    r"[-_.]?(hits|edges|truth|particles|gnn-graph|spacepoints?)?(\.[a-z]+)?$", re.IGNORECASE
-)
 
 
 def read(source: Any, edges: Any, chosen: Chosen, edges_refer_to: str | None) -> Event:
     """Read a table and whatever belongs with it."""
-    _check(chosen)
     path = source if isinstance(source, Path) else None
     if path is not None:
-        source = path = _hits_file(path) if edges is None or not path.exists() else path
-        edges = companion(path, "edges") if edges is None else edges
+        source = path = naming.hits_file(path) if edges is None or not path.exists() else path
+        edges = naming.companion(path, "edges") if edges is None else edges
     # With a second table, the names that the user chose for edges are not sought in the first.
     vocabulary = HITS | CANDIDATES | (EDGES if edges is None else {})
     sheet = open_sheet("source", source, vocabulary, chosen)
-    name = None if path is None else _name_and_role(path)[0] or None
+    name = None if path is None else naming.name_and_role(path)[0] or None
     if path is not None:
         sheet.assume(_usual_columns(path))
 
@@ -68,8 +65,8 @@ def read(source: Any, edges: Any, chosen: Chosen, edges_refer_to: str | None) ->
     if edges is None and "source" in sheet:
         return Event(**_edge_fields(sheet, None, edges_refer_to), name=name)
     fields = _hit_fields(sheet)
-    if path is not None and (truth := companion(path, "truth")):
-        fields = trackml.with_truth(fields, sheet, truth, companion(path, "particles"))
+    if path is not None and (truth := naming.companion(path, "truth")):
+        fields = trackml.with_truth(fields, sheet, truth, naming.companion(path, "particles"))
     if edges is not None:
         edge_sheet = open_sheet("edges", edges, EDGES, chosen)
         edge_sheet.assume(_EDGE_COLUMNS)
@@ -80,39 +77,8 @@ def read(source: Any, edges: Any, chosen: Chosen, edges_refer_to: str | None) ->
     return Event(**fields, name=name)
 
 
-def companion(hits: Path, role: str) -> Path | None:
-    """Return the file that is named like a file of hits, but for another role."""
-    name = disk.plain_name(hits)
-    parts = _ROLE_AND_ENDING.search(name)
-    if not parts or (parts[1] or "").lower() != "hits":
-        return None
-    return _existing(hits.with_name(name[: parts.start(1)] + role + name[parts.end(1) :]))
-
-
-def _existing(path: Path) -> Path | None:
-    return next(filter(Path.is_file, [path, path.with_name(path.name + ".gz")]), None)
-
-
-def _name_and_role(path: Path) -> tuple[str, str]:
-    name = disk.plain_name(path)
-    parts = _ROLE_AND_ENDING.search(name)
-    return (name[: parts.start()], (parts[1] or "").lower()) if parts else (name, "")
-
-
-def _hits_file(path: Path) -> Path:
-    """Return the file of hits for the stem of an event's files, or for another of those files."""
-    role = _name_and_role(path)[1]
-    if not path.exists():
-        found = [_existing(Path(f"{path}-hits.{kind}")) for kind in ("csv", "parquet", "arrow")]
-    elif role in ("edges", "truth", "particles"):
-        found = [_existing(path.with_name("hits".join(disk.plain_name(path).rsplit(role, 1))))]
-    else:
-        found = []
-    return next(filter(None, found), path)
-
-
 def _usual_columns(path: Path) -> tuple[str, ...]:
-    role = _name_and_role(path)[1]
+    role = naming.name_and_role(path)[1]
     if role in ("edges", "gnn-graph"):
         return _EDGE_COLUMNS
     if role.startswith("spacepoint"):
@@ -120,13 +86,20 @@ def _usual_columns(path: Path) -> tuple[str, ...]:
     return trackml.HIT_COLUMNS if role == "hits" else acts.TRACK_COLUMNS
 
 
-def _check(chosen: Chosen) -> None:
+def checked_options(columns: object, edges_refer_to: object) -> Chosen:
+    """Check the options of `read_event`, and return its columns."""
+    if edges_refer_to not in (None, "rows", "ids"):
+        raise ValueError(f"edges_refer_to is {edges_refer_to!r}, but must be 'rows' or 'ids'")
+    if columns is not None and not isinstance(columns, Mapping):
+        raise TypeError("columns must map fields to columns, as in {'score': 'output'}")
+    chosen = dict(columns or {})
     fields = HITS | EDGES | CANDIDATES
     for field, column in chosen.items():
         if field not in fields:
             raise ValueError(f"columns has {field!r}, but the fields are {', '.join(fields)}")
         if type(column) not in (str, int):
             raise TypeError(f"columns[{field!r}] must be a name or a number, not {column!r}")
+    return chosen
 
 
 def _hit_fields(sheet: Sheet) -> dict[str, Any]:

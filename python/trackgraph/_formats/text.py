@@ -14,8 +14,11 @@ from typing import NamedTuple
 import pyarrow as pa
 import pyarrow.csv
 
+from trackgraph._memory import afford
+
 _DELIMITERS = ";\t|, "  # Between the first three, a comma may be a decimal mark.
 _LINES_SEARCHED = 100  # for the first row, after any opening comments
+_MEMORY_PER_BYTE = 8  # for copies of the text, its fields and their numbers
 _NUMBER = re.compile(r"[-+]?((\d+[.,]?\d*|[.,]\d+)(e[-+]?\d+)?|nan|inf)", re.IGNORECASE)
 _COMMENT = r"(?:#(?!N/A|[A-Z/0]+[!?])|%|//)"  # A spreadsheet's #N/A or #REF! is a damaged row.
 _EMPTY_OR_COMMENT = re.compile(rf'\n(?:[ \t,;"]*|[ \t"]*{_COMMENT}[^\n]*)(?=\n)')
@@ -69,6 +72,7 @@ def normal_name(name: str) -> str:
 
 def read_rows(path: Path, raw: bytes, expected: Collection[str]) -> Rows:
     """Split a text into columns. The `expected` names, in normal form, help to find its header."""
+    afford(path, _MEMORY_PER_BYTE * len(raw))
     text = decode(raw)
     if "\0" in text:
         raise ValueError(f"{path}: this is not text, Parquet or Arrow IPC")

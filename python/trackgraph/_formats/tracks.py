@@ -9,13 +9,14 @@ from typing import Any
 
 import numpy as np
 import pyarrow as pa
-import pyarrow.parquet as pq
 from numpy.typing import NDArray
 
-from trackgraph._event import Event, find_ids
-from trackgraph._formats import acts, disk, text, words
-from trackgraph._formats.sheet import FORMAT, FORMAT_KEY, Sheet, is_binary, open_sheet
+from trackgraph._event import Event
+from trackgraph._formats import acts, columnar, disk, text, words
+from trackgraph._formats.sheet import Sheet, sheet_in
 from trackgraph._gpu_array import on_host
+from trackgraph._hit_ids import find_ids
+from trackgraph._memory import afford
 from trackgraph._tracks import Tracks
 
 _VOCABULARY = {
@@ -25,6 +26,7 @@ _VOCABULARY = {
     "hit_id": ("measurement_id",),
     "nOutliers": (),
 }
+_MEMORY_PER_BYTE = 24  # of acorn's lines, each of whose ids becomes a string
 _FORMATS = {".parquet": "parquet", ".pq": "parquet", ".txt": "acorn", ".csv": "acts"}
 
 
@@ -52,9 +54,10 @@ def read(path: Path, given: str | None) -> Tracks:
     if given is not None:
         format_of(path, given)
     raw = disk.contents(path)
-    if given == "acorn" or (given is None and not is_binary(raw) and _is_acorn(path, raw)):
+    if given == "acorn" or (given is None and _is_acorn(path, raw)):
+        afford(path, _MEMORY_PER_BYTE * len(raw))
         return _from_lines(path, text.decode(raw))
-    sheet = open_sheet("path", path, _VOCABULARY, {})
+    sheet = sheet_in(path, raw, _VOCABULARY, {})
     sheet.assume(acts.TRACK_COLUMNS)
     if "prototracks" in path.name or given == "acts":
         sheet.assume(acts.PROTO_TRACK_COLUMNS)
@@ -78,7 +81,7 @@ def read(path: Path, given: str | None) -> Tracks:
 def _is_acorn(path: Path, raw: bytes) -> bool:
     opening = text.without_comments(text.decode(raw[: 1 << 16]))
     has_header = re.search(r"(track|measurements?|hit)[ _-]?id", opening, re.IGNORECASE)
-    return not has_header and disk.plain_suffix(path) != ".csv"
+    return not (has_header or columnar.is_columnar(raw) or disk.plain_suffix(path) == ".csv")
 
 
 def _from_lines(path: Path, contents: str) -> Tracks:
@@ -113,7 +116,7 @@ def _from_entries(sheet: Sheet) -> Tracks:
 def encode(tracks: Tracks, kind: str, event: Event | None) -> bytes:
     """Return the contents of a file of tracks."""
     if kind == "parquet":
-        return _as_parquet(tracks)
+        return columnar.encode(as_columns(tracks), {})
     if len(empty := np.flatnonzero(np.diff(on_host(tracks.offsets)) == 0)):
         raise ValueError(f"track {empty[0]} is empty, which only Parquet can hold")
     if kind == "acorn":
@@ -124,10 +127,9 @@ def encode(tracks: Tracks, kind: str, event: Event | None) -> bytes:
     return acts.proto_tracks(tracks, event).encode()
 
 
-def _as_parquet(tracks: Tracks) -> bytes:
+def as_columns(tracks: Tracks) -> dict[str, pa.Array]:
+    """Return the columns of our Parquet file. Tracks that were read as ids have no positions."""
     columns = {} if tracks._hit_ids is None else {"hit_ids": tracks.to_arrow()}
     if tracks.hits is not tracks._hit_ids:
         columns["hits"] = pa.ListArray.from_arrays(on_host(tracks.offsets), on_host(tracks.hits))
-    sink = pa.BufferOutputStream()
-    pq.write_table(pa.table(columns, metadata={FORMAT_KEY: str(FORMAT)}), sink)
-    return bytes(sink.getvalue())
+    return columns

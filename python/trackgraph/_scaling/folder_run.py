@@ -5,7 +5,6 @@ from __future__ import annotations
 import collections
 import contextlib
 import functools
-import importlib.util
 import math
 from collections.abc import Callable, Generator, Iterable
 from concurrent.futures import Future, ThreadPoolExecutor
@@ -14,9 +13,10 @@ from typing import Any, NamedTuple
 
 import pyarrow as pa
 
-from trackgraph import _extras, _frame, _options
+from trackgraph import _frame, _options
 from trackgraph._folder import FolderRun
 from trackgraph._formats import disk
+from trackgraph._progress import with_bar
 from trackgraph._report import COUNTS, Report
 from trackgraph._scaling import cluster, sources, store
 from trackgraph._scaling.recipe import Recipe
@@ -63,7 +63,7 @@ def run(
 
     store.prepare(target, events.values())
     with contextlib.closing(outcomes):
-        result = _gather(_with_bar(outcomes, len(events), progress))
+        result = _gather(with_bar(outcomes, len(events), "event", progress))
     store.sweep(target, result.files)
     return result
 
@@ -74,7 +74,7 @@ def _process(
     name, source = event
     try:
         # Taken before reading, so that a file that changes meanwhile is done again next time.
-        stamp = store.stamp(recipe.options(), sources.fingerprint(source))
+        stamp = store.stamp(vars(recipe), sources.fingerprint(source))
         entry = store.Entry(output, name, stamp)
         if entry.is_finished():
             return Finished(entry, entry.totals(), resumed=True)
@@ -107,12 +107,6 @@ def _on_threads(job: Callable[[Any], Any], items: Iterable[Any]) -> Generator[An
     finally:
         # An interrupt does not wait for the events in hand, which end whole or not at all.
         pool.shutdown(wait=False, cancel_futures=True)
-
-
-def _with_bar(outcomes: Iterable[Any], total: int, progress: bool | None) -> Iterable[Any]:
-    if progress or (progress is None and importlib.util.find_spec("tqdm")):
-        outcomes = _extras.require("tqdm", "progress").tqdm(outcomes, total=total, unit="event")
-    return outcomes
 
 
 def _gather(outcomes: Iterable[Finished | Failed]) -> FolderRun:

@@ -6,13 +6,12 @@ import dataclasses
 import math
 from collections.abc import Mapping
 from pathlib import Path
-from typing import Any, Literal
+from typing import Literal
 
 from trackgraph._building import dwalk
 from trackgraph._evaluate import evaluate
 from trackgraph._event import Event
 from trackgraph._files import read_event
-from trackgraph._formats import tables
 from trackgraph._report import Report
 from trackgraph._tracks import Tracks
 
@@ -21,7 +20,7 @@ from trackgraph._tracks import Tracks
 class Recipe:
     """Every option of `process_folder` that an event's output depends on."""
 
-    columns: Mapping[str, str | int] | None
+    columns: Mapping[str, str | int]
     edges_refer_to: Literal["rows", "ids"] | None
     score_cut: float | None
     th_min: float
@@ -34,18 +33,9 @@ class Recipe:
 
     def check(self, device: str) -> None:
         """Raise for a bad option once, before every event fails on it."""
-        tables._check(self.options()["columns"])
-        if self.edges_refer_to not in (None, "rows", "ids"):
-            raise ValueError(
-                f"edges_refer_to is {self.edges_refer_to!r}, but must be 'rows' or 'ids'"
-            )
         if self.min_pt is not None and math.isnan(self.min_pt):
             raise ValueError("min_pt is NaN")
         self._analyse(Event([[], []], [], [], particle_id=[], pt=[]), device)
-
-    def options(self) -> dict[str, Any]:
-        """Return the options as plain values."""
-        return vars(self) | {"columns": dict(self.columns or {})}
 
     def apply(self, source: Path, device: str) -> tuple[Tracks, Report | None]:
         """Return an event's tracks, and their report if it has truth."""

@@ -15,8 +15,8 @@ import pyarrow as pa
 import pyarrow.parquet as pq
 from numpy.typing import NDArray
 
-from trackgraph._formats import disk
-from trackgraph._formats.sheet import FORMAT, FORMAT_KEY
+from trackgraph._formats import columnar, disk
+from trackgraph._formats.tracks import as_columns
 from trackgraph._report import Report
 from trackgraph._tracks import Tracks
 
@@ -60,23 +60,19 @@ class Entry(NamedTuple):
             totals = Totals(report._settings, report._counts, report._weights)._asdict()
             self._write(PARTICLES, report._particles[0], {})
             self._write(MATCHES, report._tracks[0], {})
-        columns = {"hits": pa.ListArray.from_arrays(tracks.offsets, tracks.hits)}
-        if tracks._hit_ids is not None:
-            columns["hit_ids"] = tracks.to_arrow()
-        self._write(TRACKS, columns, {_TOTALS_KEY: json.dumps(totals)})
+        self._write(TRACKS, as_columns(tracks), {_TOTALS_KEY: json.dumps(totals)})
 
     def _write(self, kind: str, columns: Mapping[str, Any], metadata: dict[bytes, Any]) -> None:
-        metadata = metadata | {FORMAT_KEY: str(FORMAT), _STAMP_KEY: self.stamp}
-        sink = pa.BufferOutputStream()
-        pq.write_table(pa.table(columns, metadata=metadata), sink)
-        disk.replace_contents(self.path(kind), sink.getvalue())
+        contents = columnar.encode(columns, metadata | {_STAMP_KEY: self.stamp})
+        disk.replace_contents(self.path(kind), contents)
 
     def _stamp_of(self, kind: str) -> bytes | None:
         try:
-            metadata: dict[bytes, bytes] = pq.read_schema(self.path(kind)).metadata or {}
+            schema = pq.read_schema(self.path(kind))
         except (OSError, pa.ArrowException):
             return None  # It is missing, or was cut short.
-        if _STAMP_KEY not in metadata or int(metadata[FORMAT_KEY]) > FORMAT:
+        metadata: dict[bytes, bytes] = schema.metadata or {}
+        if _STAMP_KEY not in metadata or columnar.is_newer(schema):
             raise FileExistsError(
                 f"{self.path(kind)} is in the way, and was written by something else or by a newer "
                 "trackgraph; move it, or choose another output folder"
@@ -107,6 +103,9 @@ class StoredRows(Mapping[str, NDArray[Any]]):
 
     def __len__(self) -> int:
         return len(self._names())
+
+    def __reduce__(self) -> Any:
+        return dict, (dict(self),)  # A pickle must not depend on the output folder.
 
     def _names(self) -> list[str]:
         with self._open() as file:

@@ -1,0 +1,43 @@
+"""The names of an event's files: NAME-hits.csv, NAME-edges.csv and so on."""
+
+from __future__ import annotations
+
+import re
+from pathlib import Path
+
+from trackgraph._formats import disk
+
+COMPANIONS = ("edges", "truth", "particles")
+_ROLE_AND_ENDING = re.compile(
+    r"[-_.]?(hits|edges|truth|particles|gnn-graph|spacepoints?)?(\.[a-z]+)?$", re.IGNORECASE
+)
+
+
+def name_and_role(path: Path) -> tuple[str, str]:
+    """Return the event's name and what the file holds. Either may be empty."""
+    name = disk.plain_name(path)
+    parts = _ROLE_AND_ENDING.search(name)
+    return (name[: parts.start()], (parts[1] or "").lower()) if parts else (name, "")
+
+
+def companion(hits: Path, role: str) -> Path | None:
+    """Return the file that is named like a file of hits, but for another role."""
+    return _in_role(hits, role) if name_and_role(hits)[1] == "hits" else None
+
+
+def hits_file(path: Path) -> Path:
+    """Return the file of hits for the stem of an event's files, or for another of those files."""
+    if not path.exists():
+        found = (_existing(Path(f"{path}-hits.{kind}")) for kind in ("csv", "parquet", "arrow"))
+        return next(filter(None, found), path)
+    return (_in_role(path, "hits") if name_and_role(path)[1] in COMPANIONS else None) or path
+
+
+def _in_role(path: Path, role: str) -> Path | None:
+    name = disk.plain_name(path)
+    parts = _ROLE_AND_ENDING.search(name)
+    return parts and _existing(path.with_name(name[: parts.start(1)] + role + name[parts.end(1) :]))
+
+
+def _existing(path: Path) -> Path | None:
+    return next(filter(Path.is_file, [path, path.with_name(path.name + ".gz")]), None)
