@@ -110,7 +110,7 @@ func Run(ctx context.Context, options Options) (*Event, error) {
 		s := &simulation{Options: options, call: c, random: rand.New(rand.NewPCG(options.Seed, 0)), event: &Event{}}
 		for _, step := range []func(){s.shootParticles, s.addNoise, s.sortHits, s.connectHits, s.proposeCandidates} {
 			if step(); c.Err() != nil {
-				break
+				return nil, c.Err()
 			}
 		}
 		return s.event, nil
