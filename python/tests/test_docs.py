@@ -6,6 +6,8 @@ import inspect
 import json
 import pkgutil
 import re
+import shutil
+import textwrap
 from pathlib import Path
 
 import numpy as np
@@ -13,14 +15,20 @@ import pytest
 
 import trackgraph as tg
 from support import EMULATED
+from test_service import program, running  # noqa: F401
 
 ROOT = Path(__file__).resolve().parents[2]
 PAGES = [ROOT / "README.md", *sorted(ROOT.glob("docs/*.md"))]
 NOTEBOOKS = sorted(ROOT.glob("notebooks/*.ipynb"))
 
 
-def python_samples(page):
-    return re.findall(r"```python\n(.*?)```", page.read_text(), re.DOTALL)
+def python_samples(page, fence="python"):
+    return re.findall(rf"```{fence}\n(.*?)```", page.read_text(), re.DOTALL)
+
+
+def anchors(page):
+    headings = re.findall(r"^#+ (.*)", page.read_text(), re.MULTILINE)
+    return {re.sub(r"[^\w -]", "", heading).lower().replace(" ", "-") for heading in headings}
 
 
 def needs_gpu(notebook):
@@ -57,6 +65,36 @@ def test_samples_in_the_docs(page, device, tmp_path, monkeypatch):
         if (device != "cpu" and not EMULATED) or not sample.startswith("# On a GPU"):
             exec(compile(sample, page.name, "exec"), names)
     assert "tg" in names
+
+
+def test_samples_that_need_a_server(program, tmp_path, monkeypatch):  # noqa: F811
+    """These are fenced as `py`. Only the one for Slurm is not run."""
+    pytest.importorskip("distributed")
+    page = ROOT / "docs" / "scaling.md"
+    assert [p for p in PAGES if python_samples(p, "py")] == [page]
+    local, slurm, spread, request = python_samples(page, "py")
+    compile(slurm, page.name, "exec")
+    monkeypatch.chdir(tmp_path)
+    names = {"__name__": "__main__"}
+    exec("".join(python_samples(page)), names)
+
+    shutil.rmtree("results")
+    names |= {"graph": tg.Graph.from_edges([0, 1, 2], [1, 2, 0]), "frontier": [0, 2]}
+    exec(local + textwrap.indent(spread, " " * 8), names)  # While the cluster is up.
+    assert len(names["run"].files) == len(names["events"])
+
+    with running(program) as url:
+        exec(request.replace("127.0.0.1:8080", url.netloc), names)
+    assert names["tracks"].to_pylist() == tg.dwalk(names["event"]).to_list()
+
+
+@pytest.mark.parametrize("page", PAGES, ids=lambda page: page.name)
+def test_links_lead_somewhere(page):
+    prose = re.sub(r"(`+).*?\1", "", page.read_text(), flags=re.DOTALL)
+    for path, anchor in re.findall(r"\]\((?!https?:)([^)#]*)#?([^)]*)\)", prose):
+        target = page.parent / path if path else page
+        assert target.exists(), path
+        assert not anchor or anchor in anchors(target)
 
 
 @pytest.mark.parametrize(
