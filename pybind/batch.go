@@ -4,7 +4,7 @@ import (
 	"slices"
 
 	"github.com/trackgraph/trackgraph/gocore/ambiguity"
-	"github.com/trackgraph/trackgraph/gocore/track"
+	"github.com/trackgraph/trackgraph/gocore/array"
 	"github.com/trackgraph/trackgraph/gocore/trackbuild"
 	"github.com/trackgraph/trackgraph/pybind/internal/frame"
 )
@@ -12,17 +12,10 @@ import (
 // DWalkBatch takes and returns the arrays of DWalk, event after event.
 func DWalkBatch(address int64, deviceName string, scoreCut, thMin, thAdd float64, minHits int64, metric string) string {
 	return frame.Serve(address, deviceName, func(c *frame.Call) error {
-		var events []trackbuild.Event
-		for in := range slices.Chunk(c.In, 5) {
-			events = append(events, trackbuild.Event{Source: in[0], Target: in[1], Scores: in[2], Radius: in[3], HitIDs: in[4]})
-		}
-		results, err := trackbuild.DWalkBatch(c.Context, c.Device, events, trackbuild.DWalkOptions{
-			ScoreCut: float32(scoreCut), ThMin: float32(thMin), ThAdd: float32(thAdd),
-			MinHits: int(minHits), Metric: trackbuild.Metric(metric),
-		})
+		options := dwalkOptions(scoreCut, thMin, thAdd, minHits, metric)
+		results, err := trackbuild.DWalkBatch(c.Context, c.Device, eventsOf(c.In, arraysOfEvent, eventOf), options)
 		for _, tracks := range results {
-			c.Return(tracks.Offsets, tracks.Hits, tracks.HitIDs, tracks.Labels)
-			c.Report(tracks.Device)
+			returnTracks(c, tracks)
 		}
 		return err
 	})
@@ -31,20 +24,19 @@ func DWalkBatch(address int64, deviceName string, scoreCut, thMin, thAdd float64
 // ResolveBatch takes and returns the arrays of Resolve, event after event.
 func ResolveBatch(address int64, deviceName string, minMeasurements, maxShared, maxIterations int64) string {
 	return frame.Serve(address, deviceName, func(c *frame.Call) error {
-		var events []ambiguity.Candidates
-		for in := range slices.Chunk(c.In, 6) {
-			events = append(events, ambiguity.Candidates{
-				Tracks: track.Tracks{Offsets: in[0], Hits: in[1], HitIDs: in[2]},
-				PValue: in[3], Chi2: in[4], NDF: in[5],
-			})
-		}
-		results, err := ambiguity.ResolveBatch(c.Context, c.Device, events, ambiguity.Options{
-			MinMeasurements: int(minMeasurements), MaxShared: int(maxShared), MaxIterations: int(maxIterations),
-		})
+		options := resolveOptions(minMeasurements, maxShared, maxIterations)
+		results, err := ambiguity.ResolveBatch(c.Context, c.Device, eventsOf(c.In, arraysOfCandidates, candidatesOf), options)
 		for _, kept := range results {
-			c.Return(kept.Accepted, kept.Mask, kept.Tracks.Offsets, kept.Tracks.Hits, kept.Tracks.HitIDs)
-			c.Report([]any{kept.Tracks.Device, kept.Converged})
+			returnResolution(c, kept)
 		}
 		return err
 	})
+}
+
+func eventsOf[Event any](in []array.Array, arraysOfEach int, eventOf func([]array.Array) Event) []Event {
+	events := make([]Event, 0, len(in)/arraysOfEach)
+	for arrays := range slices.Chunk(in, arraysOfEach) {
+		events = append(events, eventOf(arrays))
+	}
+	return events
 }

@@ -1,4 +1,6 @@
-// Package pybind is what gopy exports to Python. Programs should use the packages under gocore.
+// Package pybind is what gopy exports to Python. gopy needs it to be importable, but it changes with
+// the Python package and is outside the promise of compatibility. Programs should use the packages
+// under gocore.
 //
 // Only numbers and strings cross gopy. Most functions take the address of a frame, which holds
 // their arrays, and a device's name, and they return a reply in JSON (see internal/frame). All
@@ -6,6 +8,8 @@
 package pybind
 
 import (
+	"runtime"
+
 	"github.com/trackgraph/trackgraph/gocore/array"
 	"github.com/trackgraph/trackgraph/gocore/device"
 	"github.com/trackgraph/trackgraph/pybind/internal/frame"
@@ -14,6 +18,26 @@ import (
 
 // Release frees what a handle stands for, and reports whether it stood for anything.
 func Release(handle int64) bool { return handles.Release(handle) }
+
+// Abandon frees the results in a frame whose caller was interrupted.
+func Abandon(address int64) bool {
+	frame.Abandon(address)
+	return true
+}
+
+// BorrowedRelease returns the address of the Arrow release callback for inputs.
+func BorrowedRelease() int64 { return int64(frame.BorrowedRelease()) }
+
+// Holdings reports the live handles, the bytes of host results, and those of Go's collected heap.
+func Holdings(address int64, deviceName string) string {
+	return frame.Serve(address, deviceName, func(c *frame.Call) error {
+		var stats runtime.MemStats
+		runtime.GC()
+		runtime.ReadMemStats(&stats)
+		c.Report(handles.Count(), frame.HostBytes(), stats.HeapAlloc)
+		return nil
+	})
+}
 
 // Share notes that another library has been given the GPU array behind a handle.
 func Share(handle int64) bool {

@@ -5,6 +5,7 @@ import (
 	"errors"
 
 	"github.com/trackgraph/trackgraph/gocore/ambiguity"
+	"github.com/trackgraph/trackgraph/gocore/array"
 	"github.com/trackgraph/trackgraph/gocore/device"
 	"github.com/trackgraph/trackgraph/gocore/simulate"
 	"github.com/trackgraph/trackgraph/gocore/track"
@@ -14,10 +15,14 @@ import (
 
 // DWalk takes source, target, scores, radius and hit ids.
 func DWalk(address int64, deviceName string, scoreCut, thMin, thAdd float64, minHits int64, metric string) string {
-	return serveBuilder(address, deviceName, trackbuild.DWalk, trackbuild.DWalkOptions{
+	return serveBuilder(address, deviceName, trackbuild.DWalk, dwalkOptions(scoreCut, thMin, thAdd, minHits, metric))
+}
+
+func dwalkOptions(scoreCut, thMin, thAdd float64, minHits int64, metric string) trackbuild.DWalkOptions {
+	return trackbuild.DWalkOptions{
 		ScoreCut: float32(scoreCut), ThMin: float32(thMin), ThAdd: float32(thAdd),
 		MinHits: int(minHits), Metric: trackbuild.Metric(metric),
-	})
+	}
 }
 
 // ComponentTracks takes the same arrays as DWalk.
@@ -36,12 +41,21 @@ type trackBuilder[Options any] func(context.Context, *device.Device, trackbuild.
 
 func serveBuilder[Options any](address int64, deviceName string, build trackBuilder[Options], options Options) string {
 	return frame.Serve(address, deviceName, func(c *frame.Call) error {
-		event := trackbuild.Event{Source: c.In[0], Target: c.In[1], Scores: c.In[2], Radius: c.In[3], HitIDs: c.In[4]}
-		tracks, err := build(c.Context, c.Device, event, options)
-		c.Return(tracks.Offsets, tracks.Hits, tracks.HitIDs, tracks.Labels)
-		c.Report(tracks.Device)
+		tracks, err := build(c.Context, c.Device, eventOf(c.In), options)
+		returnTracks(c, tracks)
 		return err
 	})
+}
+
+const arraysOfEvent = 5
+
+func eventOf(in []array.Array) trackbuild.Event {
+	return trackbuild.Event{Source: in[0], Target: in[1], Scores: in[2], Radius: in[3], HitIDs: in[4]}
+}
+
+func returnTracks(c *frame.Call, tracks track.Tracks) {
+	c.Return(tracks.Offsets, tracks.Hits, tracks.HitIDs, tracks.Labels)
+	c.Report(tracks.Device)
 }
 
 // CheckTracks takes offsets and hits, and returns those that had to be converted or moved.
@@ -58,17 +72,31 @@ func CheckTracks(address int64, deviceName string) string {
 // Resolve takes offsets, hits, hit ids, pvalue, chi2 and ndf.
 func Resolve(address int64, deviceName string, minMeasurements, maxShared, maxIterations int64) string {
 	return frame.Serve(address, deviceName, func(c *frame.Call) error {
-		candidates := ambiguity.Candidates{
-			Tracks: track.Tracks{Offsets: c.In[0], Hits: c.In[1], HitIDs: c.In[2]},
-			PValue: c.In[3], Chi2: c.In[4], NDF: c.In[5],
-		}
-		kept, err := ambiguity.Resolve(c.Context, c.Device, candidates, ambiguity.Options{
-			MinMeasurements: int(minMeasurements), MaxShared: int(maxShared), MaxIterations: int(maxIterations),
-		})
-		c.Return(kept.Accepted, kept.Mask, kept.Tracks.Offsets, kept.Tracks.Hits, kept.Tracks.HitIDs)
-		c.Report(kept.Tracks.Device, kept.Converged)
+		options := resolveOptions(minMeasurements, maxShared, maxIterations)
+		kept, err := ambiguity.Resolve(c.Context, c.Device, candidatesOf(c.In), options)
+		returnResolution(c, kept)
 		return err
 	})
+}
+
+func resolveOptions(minMeasurements, maxShared, maxIterations int64) ambiguity.Options {
+	return ambiguity.Options{
+		MinMeasurements: int(minMeasurements), MaxShared: int(maxShared), MaxIterations: int(maxIterations),
+	}
+}
+
+const arraysOfCandidates = 6
+
+func candidatesOf(in []array.Array) ambiguity.Candidates {
+	return ambiguity.Candidates{
+		Tracks: track.Tracks{Offsets: in[0], Hits: in[1], HitIDs: in[2]},
+		PValue: in[3], Chi2: in[4], NDF: in[5],
+	}
+}
+
+func returnResolution(c *frame.Call, kept ambiguity.Result) {
+	c.Return(kept.Accepted, kept.Mask, kept.Tracks.Offsets, kept.Tracks.Hits, kept.Tracks.HitIDs)
+	c.Report(kept.Tracks.Device, kept.Converged)
 }
 
 // Simulate returns an event's columns, with both rows of the edge index in one array.

@@ -21,18 +21,6 @@ var arrowTypes = [...]arrow.DataType{
 	Float32: arrow.PrimitiveTypes.Float32, Float64: arrow.PrimitiveTypes.Float64,
 }
 
-// Arrow returns the Arrow type with the same layout, which is uint8 for Bool, or nil if there is none.
-func (t Type) Arrow() arrow.DataType {
-	switch {
-	case t == Bool:
-		return arrowTypes[Uint8]
-	case mem.Type(t).Valid():
-		return arrowTypes[t]
-	default:
-		return nil
-	}
-}
-
 // FromArrow views an Arrow array of integers or floats that has no nulls. It must outlive the
 // calls that use the view. Booleans, which Arrow packs into bits, are copied.
 func FromArrow(values arrow.Array) (Array, error) {
@@ -82,9 +70,13 @@ func (a Array) ToArrow() (arrow.Array, error) {
 	case raw.GPU() != nil || !raw.Present():
 		return nil, fault.Value("only an array on the host can be given to Arrow")
 	}
+	kind := a.Type()
+	if kind == Bool {
+		kind = Uint8
+	}
 	buffer := raw.Buffer()
 	defer buffer.Release()
-	data := arrowarray.NewData(a.Type().Arrow(), a.Len(), []*memory.Buffer{nil, buffer}, nil, 0, 0)
+	data := arrowarray.NewData(arrowTypes[kind], a.Len(), []*memory.Buffer{nil, buffer}, nil, 0, 0)
 	defer data.Release()
 	return arrowarray.MakeFromData(data), nil
 }

@@ -25,7 +25,7 @@ class EmulatedTensor:
         self.__cuda_array_interface__ = self.memory.__cuda_array_interface__ | layout
 
     def __setitem__(self, everything, other):
-        ctypes.memmove(self.memory._view.address, other.memory._view.address, len(self.memory))
+        ctypes.memmove(self.memory._address, other.memory._address, len(self.memory))
 
 
 def host(array):

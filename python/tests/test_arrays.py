@@ -78,11 +78,11 @@ def test_go_is_handed_the_callers_memory(monkeypatch, form, dtype):
 
     def spy(frame, *options):
         # The first slot's ArrowArray, its list of buffers, and the second of those.
-        buffers = ctypes.c_void_p.from_address(frame + 32 + 48 + 40).value
+        buffers = ctypes.c_void_p.from_address(frame + 40 + 56 + 40).value
         addresses.append(ctypes.c_void_p.from_address(buffers + 8).value)
         return real(frame, *options)
 
-    monkeypatch.setattr(tg._native, "function", lambda name: spy)
+    monkeypatch.setitem(tg._native._functions, "DWalk", spy)
     tracks = tg.dwalk((SHARING[form](values), [1, 2, 3]), [1, 1, 1], range(4))
     assert tracks.to_list() == [[0, 1, 2, 3]]
     assert addresses == [values.ctypes.data]

@@ -77,7 +77,7 @@ def test_results_are_shared_and_outlive_everything(torch, cupy, tensors, expecte
     views = [torch.from_dlpack(tracks.hits), torch.as_tensor(tracks.hits, device="cuda")]
     views += [cupy.from_dlpack(tracks.hits), cupy.asarray(tracks.hits)]
     addresses = {v.data_ptr() for v in views[:2]} | {v.data.ptr for v in views[2:]}
-    assert addresses == {tracks.hits._view.address}
+    assert addresses == {tracks.hits._address}
     unconsumed = tracks.labels.__dlpack__(), tracks.offsets.__dlpack__(max_version=(1, 0))
 
     del tracks

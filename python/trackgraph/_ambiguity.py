@@ -101,15 +101,9 @@ def resolve_ambiguities(
     ([1, 2], [[3, 4, 5], [6, 7, 8]])
     """
     inputs = candidate_inputs(candidates, pvalue, chi2, ndf)
-    cap = _options.UNLIMITED if max_iterations is None else max_iterations
-    (accepted, mask, offsets, hits, ids), (ran_on, converged) = _frame.call(
-        "Resolve",
-        _options.device(device),
-        inputs,
-        5,
-        _options.integer("min_measurements", min_measurements),
-        _options.integer("max_shared", max_shared),
-        _options.integer("max_iterations", cap),
+    options = resolve_options(min_measurements, max_shared, max_iterations)
+    arrays, (ran_on, converged) = _frame.call(
+        "Resolve", _options.device(device), inputs, 5, *options
     )
     if not converged:
         warnings.warn(
@@ -118,7 +112,23 @@ def resolve_ambiguities(
             RuntimeWarning,
             stacklevel=2,
         )
+    return resolution_of(arrays, ran_on, converged)
+
+
+def resolution_of(arrays: list[Any], ran_on: str, converged: bool) -> Resolution:
+    """Wrap what Go returns for one event."""
+    accepted, mask, offsets, hits, ids = arrays
     return Resolution(accepted, mask, Tracks._of(offsets, hits, ids, None, ran_on), converged)
+
+
+def resolve_options(min_measurements: Any, max_shared: Any, max_iterations: Any) -> tuple[int, ...]:
+    """Return the options in the order that Go takes them."""
+    cap = _options.UNLIMITED if max_iterations is None else max_iterations
+    return (
+        _options.integer("min_measurements", min_measurements),
+        _options.integer("max_shared", max_shared),
+        _options.integer("max_iterations", cap),
+    )
 
 
 def candidate_inputs(candidates: Any, pvalue: Any, chi2: Any, ndf: Any) -> tuple[Any, ...]:

@@ -11,7 +11,7 @@ import numpy as np
 import pyarrow as pa
 from numpy.typing import NDArray
 
-from trackgraph import _dlpack, _elements, _gpu_view
+from trackgraph import _dlpack, _elements, _gpu_view, _torch
 from trackgraph._gpu_array import GpuArray
 from trackgraph._gpu_view import GpuView
 
@@ -23,6 +23,8 @@ _HOST_DTYPES = frozenset(_elements.BY_DTYPE) - {np.dtype("float16")}
 
 def as_array(name: str, value: ArrayLike) -> Input:
     """Return a one-dimensional array that Go can read, copying only if there is no other way."""
+    if type(value) is np.ndarray and value.ndim == 1:
+        return _packed(name, value)
     array = _view(name, value)
     shape = array.shape
     if len(shape) != 1:
@@ -83,7 +85,12 @@ def _view(name: str, value: ArrayLike) -> Input:
         return value
     torch = sys.modules.get("torch")
     if torch and isinstance(value, torch.Tensor):
-        return _from_torch(name, value, torch)
+        if value.layout is not torch.strided:
+            raise TypeError(f"{name} must be a dense tensor, not {value.layout}")
+        if value.is_cuda:
+            return _torch.view(name, value, torch)
+        widened = value.float() if value.dtype is torch.bfloat16 else value
+        return np.asarray(widened.numpy(force=True))
     if isinstance(value, GpuArray):
         return value._view
     if isinstance(value, GpuView):
@@ -118,19 +125,6 @@ def _dlpack_device(value: ArrayLike) -> int | None:
     if isinstance(value, (pa.Array, np.ndarray)) or not hasattr(value, "__dlpack_device__"):
         return None
     return int(value.__dlpack_device__()[0])
-
-
-def _from_torch(name: str, tensor: Any, torch: Any) -> Input:
-    if tensor.layout is not torch.strided:
-        raise TypeError(f"{name} must be a dense tensor, not {tensor.layout}")
-    if tensor.is_cuda:
-        return _gpu_view.from_torch(
-            name, tensor.resolve_neg() if tensor.is_neg() else tensor, torch
-        )
-    if tensor.dtype is torch.bfloat16:
-        tensor = tensor.float()
-    array: NDArray[Any] = tensor.numpy(force=True)
-    return array
 
 
 def _from_arrow(name: str, array: pa.Array) -> NDArray[Any]:

@@ -6,9 +6,10 @@ import warnings
 from collections.abc import Callable, Iterable, Sequence
 from typing import Any, Literal
 
-from trackgraph import _building, _frame, _options, _pyg_batch
-from trackgraph._ambiguity import Resolution, candidate_inputs
+from trackgraph import _frame, _options, _pyg_batch
+from trackgraph._ambiguity import Resolution, candidate_inputs, resolution_of, resolve_options
 from trackgraph._arrays import ArrayLike
+from trackgraph._building import dwalk_options, event_inputs
 from trackgraph._event import Event
 from trackgraph._tracks import Tracks
 
@@ -53,16 +54,10 @@ def dwalk_batch(
         events, own_ids = _pyg_batch.split(events)
         hit_ids = own_ids if hit_ids is None else hit_ids
     events = _listed("events", events)
+    inputs = _inputs(_graph_inputs, events, hit_ids=hit_ids)
+    options = dwalk_options(score_cut, th_min, th_add, min_hits, metric)
     arrays, ran_on = _frame.call(
-        "DWalkBatch",
-        _options.device(device),
-        _inputs(_graph_inputs, events, hit_ids=hit_ids),
-        4 * len(events),
-        _building._NO_SCORE_CUT if score_cut is None else _options.real("score_cut", score_cut),
-        _options.real("th_min", th_min),
-        _options.real("th_add", th_add),
-        _options.integer("min_hits", min_hits),
-        _options.text("metric", metric),
+        "DWalkBatch", _options.device(device), inputs, 4 * len(events), *options
     )
     return list(map(Tracks._of, arrays[0::4], arrays[1::4], arrays[2::4], arrays[3::4], ran_on))
 
@@ -104,21 +99,13 @@ def resolve_ambiguities_batch(
     [[1], [0]]
     """
     events = _listed("events", events)
-    cap = _options.UNLIMITED if max_iterations is None else max_iterations
-    arrays, reports = _frame.call(
-        "ResolveBatch",
-        _options.device(device),
-        _inputs(candidate_inputs, events, pvalue=pvalue, chi2=chi2, ndf=ndf),
-        5 * len(events),
-        _options.integer("min_measurements", min_measurements),
-        _options.integer("max_shared", max_shared),
-        _options.integer("max_iterations", cap),
+    inputs = _inputs(candidate_inputs, events, pvalue=pvalue, chi2=chi2, ndf=ndf)
+    options = resolve_options(min_measurements, max_shared, max_iterations)
+    arrays, facts = _frame.call(
+        "ResolveBatch", _options.device(device), inputs, 5 * len(events), *options
     )
-    results = []
-    for i, (ran_on, converged) in enumerate(reports):
-        accepted, mask, offsets, hits, ids = arrays[5 * i : 5 * i + 5]
-        tracks = Tracks._of(offsets, hits, ids, None, ran_on)
-        results.append(Resolution(accepted, mask, tracks, converged))
+    each = (arrays[first : first + 5] for first in range(0, len(arrays), 5))
+    results = list(map(resolution_of, each, facts[0::2], facts[1::2]))
     if capped := [i for i, result in enumerate(results) if not result.converged]:
         warnings.warn(
             f"max_iterations={max_iterations} ended ambiguity resolution while tracks still share "
@@ -155,13 +142,13 @@ def _inputs(convert: Callable[..., Sequence[Any]], events: list[Any], **columns:
 
 
 def _graph_inputs(event: Any, hit_ids: ArrayLike | None) -> Sequence[Any]:
-    if isinstance(event, Event):
-        return _building._inputs(event, None, None, hit_ids)
     if not isinstance(event, (tuple, list)):
+        if isinstance(event, Event):
+            return event_inputs(event, None, None, hit_ids)
         raise TypeError(
             f"expected (edge_index, scores, radius) or an Event, not {type(event).__name__}; "
             "see read_event"
         )
     if len(event) != 3:
         raise ValueError(f"expected (edge_index, scores, radius), not {len(event)} items")
-    return _building._inputs(event[0], event[1], event[2], hit_ids)
+    return event_inputs(event[0], event[1], event[2], hit_ids)

@@ -2,10 +2,11 @@
 
 from __future__ import annotations
 
+from collections.abc import Sequence
 from typing import Any, Literal
 
-from trackgraph import _frame, _options
-from trackgraph._arrays import ArrayLike, as_array, as_optional, as_pair
+from trackgraph import _frame, _options, _torch
+from trackgraph._arrays import ArrayLike, as_array, as_pair
 from trackgraph._event import Event
 from trackgraph._tracks import Tracks
 
@@ -65,18 +66,10 @@ def dwalk(
     >>> tracks.to_list(), tracks.labels.tolist()
     ([[0, 1, 3]], [0, 0, -1, 0])
     """
-    (offsets, hits, ids, labels), (ran_on,) = _frame.call(
-        "DWalk",
-        _options.device(device),
-        _inputs(edge_index, scores, radius, hit_ids),
-        4,
-        _NO_SCORE_CUT if score_cut is None else _options.real("score_cut", score_cut),
-        _options.real("th_min", th_min),
-        _options.real("th_add", th_add),
-        _options.integer("min_hits", min_hits),
-        _options.text("metric", metric),
+    inputs = event_inputs(edge_index, scores, radius, hit_ids)
+    return _build(
+        "DWalk", device, inputs, *dwalk_options(score_cut, th_min, th_add, min_hits, metric)
     )
-    return Tracks._of(offsets, hits, ids, labels, ran_on)
 
 
 def component_tracks(
@@ -102,8 +95,10 @@ def component_tracks(
     >>> tg.component_tracks(edges, scores, radius, score_cut=0.75).to_list()
     [[0, 1, 3]]
     """
-    inputs = _inputs(edge_index, scores, radius, hit_ids)
-    return _build_from_components("ComponentTracks", inputs, score_cut, min_hits, device)
+    inputs = event_inputs(edge_index, scores, radius, hit_ids)
+    return _build(
+        "ComponentTracks", device, inputs, _cut(score_cut), _options.integer("min_hits", min_hits)
+    )
 
 
 def junction_removal(
@@ -126,11 +121,14 @@ def junction_removal(
     >>> tg.junction_removal(edges, scores, radius).to_list()
     [[0, 1, 2]]
     """
-    inputs = _inputs(edge_index, scores, radius, hit_ids)
-    return _build_from_components("JunctionRemoval", inputs, score_cut, min_hits, device)
+    inputs = event_inputs(edge_index, scores, radius, hit_ids)
+    return _build(
+        "JunctionRemoval", device, inputs, _cut(score_cut), _options.integer("min_hits", min_hits)
+    )
 
 
-def _inputs(edge_index: Any, scores: Any, radius: Any, hit_ids: Any) -> tuple[Any, ...]:
+def event_inputs(edge_index: Any, scores: Any, radius: Any, hit_ids: Any) -> Sequence[Any]:
+    """Return one event's arrays in the order that Go takes them."""
     if isinstance(edge_index, Event):
         event, (edge_index,) = edge_index, edge_index._require("edge_index")
         scores = event._require("scores")[0] if scores is None else scores
@@ -139,23 +137,32 @@ def _inputs(edge_index: Any, scores: Any, radius: Any, hit_ids: Any) -> tuple[An
     elif scores is None or radius is None:
         missing = "scores" if scores is None else "radius"
         raise TypeError(f"{missing} must be an array, unless the first argument is an Event")
-    return (
+    arrays = _torch.event_slots(edge_index, scores, radius) or (
         *as_pair("edge_index", edge_index),
         as_array("scores", scores),
         as_array("radius", radius),
-        as_optional("hit_ids", hit_ids),
     )
+    return *arrays, None if hit_ids is None else as_array("hit_ids", hit_ids)
 
 
-def _build_from_components(
-    builder: str, inputs: tuple[Any, ...], score_cut: float | None, min_hits: int, device: str
-) -> Tracks:
-    (offsets, hits, ids, labels), (ran_on,) = _frame.call(
-        builder,
-        _options.device(device),
-        inputs,
-        4,
-        _NO_SCORE_CUT if score_cut is None else _options.real("score_cut", score_cut),
+def dwalk_options(
+    score_cut: Any, th_min: Any, th_add: Any, min_hits: Any, metric: Any
+) -> tuple[float | str, ...]:
+    """Return D-Walk's options in the order that Go takes them."""
+    return (
+        _cut(score_cut),
+        _options.real("th_min", th_min),
+        _options.real("th_add", th_add),
         _options.integer("min_hits", min_hits),
+        _options.text("metric", metric),
     )
+
+
+def _cut(score_cut: Any) -> float:
+    return _NO_SCORE_CUT if score_cut is None else _options.real("score_cut", score_cut)
+
+
+def _build(builder: str, device: str, inputs: Sequence[Any], *options: float | str) -> Tracks:
+    arrays, (ran_on,) = _frame.call(builder, _options.device(device), inputs, 4, *options)
+    offsets, hits, ids, labels = arrays
     return Tracks._of(offsets, hits, ids, labels, ran_on)

@@ -2,12 +2,13 @@
 
 from __future__ import annotations
 
-from typing import NamedTuple
+from dataclasses import dataclass
 
 from trackgraph import _frame, _options
 
 
-class Device(NamedTuple):
+@dataclass(frozen=True)
+class Device:
     """A place to run, which the ``device`` argument of any function accepts."""
 
     name: str
@@ -19,7 +20,8 @@ class Device(NamedTuple):
         return self.name
 
 
-class MemoryUsage(NamedTuple):
+@dataclass(frozen=True)
+class MemoryUsage:
     """The GPU memory in trackgraph's pool."""
 
     in_use: int

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import builtins
 import ctypes
+import functools
 import json
 import struct
 import threading
@@ -14,14 +15,13 @@ import numpy as np
 import pyarrow as pa
 
 from trackgraph import _elements, _gpu_array, _native
-from trackgraph._gpu_view import GpuView
 
-_HEADER = struct.Struct("4q")  # inputs, outputs, threads, interruptible
-_SLOT = struct.Struct("3qQqQ")  # element, on_gpu, length, address, stride, token
-_SLOT_SIZE = _SLOT.size + 80  # with its ArrowArray
-
-_decode = json.JSONDecoder().raw_decode
-_main_thread = threading.main_thread
+_HEADER = struct.Struct("4q8x")  # inputs, outputs, threads, interruptible
+# A host input: element; the ArrowArray's length, n_buffers, buffers and release; then buffers[1].
+_HOST_SLOT = struct.Struct("q48x q16xq8xQ16xQ8x 8xQ")
+_OUTPUT_SLOT = struct.Struct("3qQ16xq96x")  # element, on_gpu, length, address, handle
+_SLOT_SIZE = _HOST_SLOT.size
+_ARROW_ARRAY_AT, _BUFFERS_AT = 56, 136
 
 threads = 0
 
@@ -31,50 +31,64 @@ def call(
 ) -> tuple[list[Any], list[Any]]:
     """Call a Go function with arrays from `as_array`, and return its arrays and its other values.
 
-    `outputs` is the most arrays that it can return. An absent array is None either way.
+    `outputs` is the most arrays that it can return. An absent array is None either way. A GPU
+    input may also come as its `_gpu_view.pack_slot`.
     """
-    function = _native.function(name)
-    frame = bytearray(_HEADER.size + _SLOT_SIZE * (len(inputs) + outputs))
+    function, abandon = _native.function(name), _native.function("Abandon")
+    first_output = _HEADER.size + _SLOT_SIZE * len(inputs)
+    frame = bytearray(first_output + _SLOT_SIZE * outputs)
     base = ctypes.addressof(ctypes.c_char.from_buffer(frame))
-    interruptible = threading.get_ident() == _main_thread().ident
+    interruptible = threading.get_ident() == threading.main_thread().ident
     _HEADER.pack_into(frame, 0, len(inputs), outputs, threads, interruptible)
+    _put(frame, base, inputs)
+    try:
+        reply = _decode(function(base, device, *options))[0]
+        if type(reply) is dict:
+            raise getattr(builtins, reply["exception"])(reply["message"])
+        return _take(frame, base, first_output), reply
+    except BaseException:
+        # Ctrl-C may strike while some results have no owner yet.
+        abandon(base)
+        raise
+
+
+def _revive(fields: dict[str, Any]) -> Any:
+    return _native.Lease(fields["lease"]) if "lease" in fields else fields
+
+
+_decode = json.JSONDecoder(object_hook=_revive).raw_decode
+
+
+@functools.cache
+def _borrowed_release() -> int:
+    return int(_native.function("BorrowedRelease")())
+
+
+def _put(frame: bytearray, base: int, inputs: Sequence[Any]) -> None:
     at = _HEADER.size
     for array in inputs:
-        if array is not None:
-            _put(frame, base, at, array)
+        if type(array) is np.ndarray:
+            element, values = _elements.BY_DTYPE[array.dtype], pa.py_buffer(array).address
+            buffers, release = base + at + _BUFFERS_AT, _borrowed_release()
+            _HOST_SLOT.pack_into(frame, at, element, len(array), 2, buffers, release, values)
+        elif array is not None:
+            slot = array if type(array) is bytes else array._slot()
+            frame[at : at + len(slot)] = slot
         at += _SLOT_SIZE
 
-    reply = _decode(function(base, device, *options))[0]
-    if type(reply) is dict:
-        raise getattr(builtins, reply["exception"])(reply["message"])
+
+def _take(frame: bytearray, base: int, at: int) -> list[Any]:
     end = at + _SLOT_SIZE * _HEADER.unpack_from(frame)[1]
-    return [_take(frame, base, slot) for slot in range(at, end, _SLOT_SIZE)], reply
-
-
-def _put(frame: bytearray, base: int, at: int, array: Any) -> None:
-    if type(array) is not np.ndarray:
-        view = array if type(array) is GpuView else array._view
-        _SLOT.pack_into(
-            frame, at, view.element, 1, view.shape[0], view.address, view.strides[0], view.stream
-        )
-        return
-    element = _elements.BY_DTYPE[array.dtype]
-    _SLOT.pack_into(frame, at, element, 0, 0, 0, 0, 0)
-    # Unlike pyarrow.array, this does not import pandas.
-    buffers = [None, pa.py_buffer(array)]
-    exported = pa.Array.from_buffers(_elements.ARROW_TYPES[element], len(array), buffers, 0)
-    exported._export_to_c(base + at + _SLOT.size)
-
-
-def _take(frame: bytearray, base: int, at: int) -> Any:
-    element, on_gpu, length, address, _, handle = _SLOT.unpack_from(frame, at)
-    if not element:
-        return None
-    if on_gpu:
-        strides = (_elements.SIZES[element],)
-        view = GpuView(element, address, (length,), strides, 0, _native.Handle(handle))
-        return _gpu_array.GpuArray._of(view, on_gpu - 1)
-    if not length:
-        return np.frombuffer(b"", _elements.DTYPES[element])
-    imported = pa.Array._import_from_c(base + at + _SLOT.size, _elements.ARROW_TYPES[element])
-    return np.frombuffer(imported.buffers()[1], _elements.DTYPES[element], length)
+    arrays: list[Any] = []
+    on_gpu, lease = _gpu_array.GpuArray._of, _native.Lease
+    for element, gpu, length, address, handle in _OUTPUT_SLOT.iter_unpack(frame[at:end]):
+        if gpu:
+            arrays.append(on_gpu(element, address, length, gpu - 1, lease(handle)))
+        elif length:
+            kind = _elements.ARROW_TYPES[element]
+            values = pa.Array._import_from_c(base + at + _ARROW_ARRAY_AT, kind).buffers()[1]
+            arrays.append(np.frombuffer(values, _elements.DTYPES[element], length))
+        else:
+            arrays.append(np.frombuffer(b"", _elements.DTYPES[element]) if element else None)
+        at += _SLOT_SIZE
+    return arrays

@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-from dataclasses import replace
 from typing import Any, TypeAlias
 
 import numpy as np
@@ -10,7 +9,7 @@ import pyarrow as pa
 from numpy.typing import NDArray
 
 from trackgraph import _dlpack, _elements, _frame, _native
-from trackgraph._gpu_view import GpuView
+from trackgraph._gpu_view import GpuView, pack_slot
 
 
 class GpuArray:
@@ -20,23 +19,36 @@ class GpuArray:
     neither it nor any such view is left. Pickling it gives a NumPy array.
     """
 
-    __slots__ = ("_ordinal", "_view")
+    __slots__ = ("_address", "_element", "_length", "_ordinal", "_owner")
+    _element: int
+    _address: int
+    _length: int
     _ordinal: int
-    _view: GpuView
+    _owner: object
 
     def __init__(self) -> None:
         raise TypeError("a GpuArray is the result of a call on GPU input")
 
-    @classmethod
-    def _of(cls, view: GpuView, ordinal: int) -> GpuArray:
-        array = object.__new__(cls)
-        array._view, array._ordinal = view, ordinal
+    @staticmethod
+    def _of(element: int, address: int, length: int, ordinal: int, owner: object) -> GpuArray:
+        array = object.__new__(GpuArray)
+        array._element, array._address, array._length = element, address, length
+        array._ordinal, array._owner = ordinal, owner
         return array
+
+    @property
+    def _view(self) -> GpuView:
+        strides = (_elements.SIZES[self._element],)
+        return GpuView(self._element, self._address, (self._length,), strides, 0, self._owner)
+
+    def _slot(self) -> bytes:
+        stride = _elements.SIZES[self._element]
+        return pack_slot(self._element, 1, self._length, self._address, stride, 0)
 
     @property
     def dtype(self) -> np.dtype[Any]:
         """The type of the elements."""
-        return _elements.DTYPES[self._view.element]
+        return _elements.DTYPES[self._element]
 
     @property
     def shape(self) -> tuple[int]:
@@ -49,7 +61,7 @@ class GpuArray:
         return f"cuda:{self._ordinal}"
 
     def __len__(self) -> int:
-        return self._view.shape[0]
+        return self._length
 
     def __repr__(self) -> str:
         return f"GpuArray({len(self)} x {self.dtype} on {self.device})"
@@ -71,14 +83,13 @@ class GpuArray:
         return np.asarray, (self.to_numpy(),)
 
     def _slice(self, first: int, limit: int) -> GpuArray:
-        address = self._view.address + first * self._view.strides[0]
-        view = replace(self._view, address=address if limit > first else 0, shape=(limit - first,))
-        return GpuArray._of(view, self._ordinal)
+        address = self._address + first * _elements.SIZES[self._element] if limit > first else 0
+        return GpuArray._of(self._element, address, limit - first, self._ordinal, self._owner)
 
     def _shared_address(self) -> int:
-        if isinstance(self._view.owner, _native.Handle):
-            _native.function("Share")(self._view.owner.number)
-        return self._view.address if len(self) else 0
+        if isinstance(self._owner, _native.Lease):
+            _native.function("Share")(self._owner)
+        return self._address if self._length else 0
 
     @property
     def __cuda_array_interface__(self) -> dict[str, Any]:
@@ -126,4 +137,4 @@ def settled(array: NDArray[Any] | GpuView) -> Array:
         copy: GpuArray = _frame.call("Copy", "auto", [array], 1)[0][0]
         return copy
     (ordinal,) = _frame.call("Locate", "auto", [array], 0)[1]
-    return GpuArray._of(replace(array, stream=0), ordinal)
+    return GpuArray._of(array.element, array.address, array.shape[0], ordinal, array.owner)

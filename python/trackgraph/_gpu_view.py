@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import math
+import struct
 from dataclasses import dataclass
 from typing import Any
 
@@ -11,6 +12,9 @@ import numpy as np
 from trackgraph import _dlpack, _elements
 
 LEGACY_STREAM = 1  # CUDA's handle for the default stream
+
+# The start of a slot of the frame: element, on_gpu, length, address, stride and stream.
+pack_slot = struct.Struct("3qQqQ").pack
 
 
 @dataclass(slots=True, eq=False)
@@ -26,31 +30,12 @@ class GpuView:
 
     def row(self, index: int) -> GpuView:
         """Return one row of a two-dimensional view."""
-        first = self.address + (index * self.strides[0] if self.shape[1] else 0)
-        shape, strides = (self.shape[1],), (self.strides[1],)
-        return GpuView(self.element, first, shape, strides, self.stream, self.owner)
+        (_, length), (row_stride, stride) = self.shape, self.strides
+        first = self.address + index * row_stride if length else self.address
+        return GpuView(self.element, first, (length,), (stride,), self.stream, self.owner)
 
-
-_torch_elements: dict[object, int] = {}
-
-
-def from_torch(name: str, tensor: Any, torch: Any) -> GpuView:
-    """View a CUDA tensor. DLPack would do, at a tenth of an event's time for each tensor."""
-    element = _torch_elements.get(tensor.dtype)
-    if element is None:
-        element = _element(name, str(tensor.dtype).removeprefix("torch."))
-        _torch_elements[tensor.dtype] = element
-    size = _elements.SIZES[element]
-    index = tensor.get_device()
-    try:
-        stream = torch._C._cuda_getCurrentRawStream(index)
-    except AttributeError:
-        stream = torch.cuda.current_stream(index).cuda_stream
-    steps = tensor.stride()
-    strides = (size * steps[0],) if len(steps) == 1 else tuple([size * step for step in steps])
-    return GpuView(
-        element, tensor.data_ptr(), tensor.shape, strides, stream or LEGACY_STREAM, tensor
-    )
+    def _slot(self) -> bytes:
+        return pack_slot(self.element, 1, self.shape[0], self.address, self.strides[0], self.stream)
 
 
 def from_interface(name: str, interface: dict[str, Any], owner: object) -> GpuView:
@@ -60,7 +45,7 @@ def from_interface(name: str, interface: dict[str, Any], owner: object) -> GpuVi
     dtype = np.dtype(interface["typestr"])
     if not dtype.isnative:
         raise TypeError(f"{name} is on the GPU in a foreign byte order ({dtype.str})")
-    element = _elements.BY_DTYPE.get(dtype) or _element(name, dtype.name)
+    element = _elements.BY_DTYPE.get(dtype) or element_named(name, dtype.name)
     shape = interface["shape"]
     strides = interface.get("strides") or _packed_strides(shape, dtype.itemsize)
     stream = interface.get("stream") or LEGACY_STREAM
@@ -72,7 +57,7 @@ def from_dlpack(name: str, array: Any) -> GpuView:
     # The capsule is held and not consumed, so its own destructor frees the tensor.
     capsule = array.__dlpack__(stream=LEGACY_STREAM)
     tensor = _dlpack.tensor_in(capsule)
-    element = _element(name, tensor.type_name())
+    element = element_named(name, tensor.type_name())
     size = _elements.SIZES[element]
     shape = tuple(tensor.shape[: tensor.ndim])
     strides = _packed_strides(shape, size)
@@ -82,7 +67,8 @@ def from_dlpack(name: str, array: Any) -> GpuView:
     return GpuView(element, address, shape, strides, LEGACY_STREAM, capsule)
 
 
-def _element(name: str, type_name: str) -> int:
+def element_named(name: str, type_name: str) -> int:
+    """Return the element type that NumPy spells so, or refuse the array."""
     if type_name not in _elements.BY_NAME:
         raise TypeError(f"{name} must hold real numbers, not {type_name}")
     return _elements.BY_NAME[type_name]

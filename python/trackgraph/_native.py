@@ -4,14 +4,23 @@ from __future__ import annotations
 
 import importlib
 import os
+from functools import partial
+from types import MethodType
 from typing import Any
 
 _core: Any = None
+_functions: dict[str, Any] = {}
 _forked = False
 
 
 def function(name: str) -> Any:
     """Return a function of the Go package pybind."""
+    if name not in _functions:
+        _functions[name] = getattr(_load(), "pybind_" + name)
+    return _functions[name]
+
+
+def _load() -> Any:
     global _core
     if _forked:
         raise RuntimeError(
@@ -20,24 +29,31 @@ def function(name: str) -> Any:
             "method, as in multiprocessing.get_context('spawn')."
         )
     if _core is None:
-        _core = importlib.import_module("trackgraph._core")
-        Handle.release = _core.pybind_Release
-    return getattr(_core, "pybind_" + name)
+        core = importlib.import_module("trackgraph._core")
+        # A method written in Python could be cut short by Ctrl-C, and would swallow it too.
+        Lease.__del__ = property(partial(MethodType, core.pybind_Release))
+        _core = core
+    return _core
+
+
+class Lease(int):
+    """The number of something on the Go side, which is freed when this object is."""
+
+    borrowed: object
+    __del__: Any
+
+    def __reduce__(self) -> Any:
+        raise TypeError("a handle cannot be copied")
 
 
 class Handle:
-    """Owns something on the Go side, and frees it before the arrays that it has borrowed."""
+    """Holds a lease from a call's reply, and frees it before the arrays that it has borrowed."""
 
     __slots__ = ("borrowed", "number")
-    # Kept here because module globals may be gone by the time that __del__ runs.
-    release: Any = None
 
-    def __init__(self, number: int, borrowed: object = None) -> None:
-        self.number, self.borrowed = number, borrowed
-
-    def __del__(self) -> None:
-        if self.release:
-            self.release(self.number)
+    def __init__(self, number: Lease, borrowed: object = None) -> None:
+        self.number = number
+        self.borrowed = number.borrowed = borrowed
 
     def __reduce__(self) -> Any:
         raise TypeError("a handle cannot be copied")
@@ -45,7 +61,10 @@ class Handle:
 
 def _note_fork() -> None:
     global _forked
-    _forked, Handle.release = _core is not None, None
+    if _core is not None and not _forked:
+        _forked = True
+        _functions.clear()
+        del Lease.__del__
 
 
 os.register_at_fork(after_in_child=_note_fork)

@@ -11,6 +11,8 @@ UNLIMITED = _INT64_MAX
 
 def integer(name: str, value: Any) -> int:
     """Return an integer, clamped to 64 bits."""
+    if type(value) is int and -_INT64_MAX <= value <= _INT64_MAX:
+        return value
     try:
         if isinstance(value, bool):
             raise TypeError
@@ -42,6 +44,6 @@ def text(name: str, value: Any) -> str:
 
 def device(value: Any) -> str:
     """Return a device's name. A ``torch.device`` or an entry of `devices` will do."""
-    if type(value).__name__ in ("device", "Device"):
+    if type(value) is not str and type(value).__name__ in ("device", "Device"):
         value = str(value)
     return text("device", value)

@@ -11,8 +11,6 @@ import (
 	"slices"
 	"unsafe"
 
-	"github.com/apache/arrow-go/v18/arrow"
-	"github.com/apache/arrow-go/v18/arrow/cdata"
 	"github.com/apache/arrow-go/v18/arrow/memory/mallocator"
 
 	"github.com/trackgraph/trackgraph/gocore"
@@ -32,12 +30,11 @@ type Call struct {
 	// In holds the input arrays, which Python keeps alive until the call returns.
 	In []array.Array
 
-	header   *C.Header
-	imported []arrow.Array
-	outputs  []array.Array
-	values   []any
-	streams  []uintptr
-	handed   []int64
+	header  *C.Header
+	outputs []array.Array
+	values  []any
+	streams []uintptr
+	handed  []Handle
 }
 
 // Serve runs work on the frame at an address, and returns the reply that reply.go describes.
@@ -55,9 +52,28 @@ func Serve(address int64, deviceName string, work func(*Call) error) string {
 		if err := c.Context.Err(); err != nil {
 			return nil, err
 		}
-		return c.values, c.export()
+		if err := c.export(); err != nil {
+			Abandon(address)
+			return nil, err
+		}
+		return c.values, nil
 	})
 }
+
+// Abandon frees the results in the frame at an address, which Python has failed to take over.
+// Releasing a handle twice does no harm.
+func Abandon(address int64) {
+	header := C.header_at(C.uintptr_t(address))
+	_, outputs := slots(header)
+	for i := range outputs {
+		handles.Release(int64(outputs[i].handle))
+	}
+	C.release_slots(unsafe.SliceData(outputs), header.outputs)
+	handles.Release(int64(header.handed))
+}
+
+// HostBytes returns the size of the host results that are alive.
+func HostBytes() int64 { return allocator.AllocatedBytes() }
 
 // Return hands arrays to Python, which takes over those that own their memory.
 func (c *Call) Return(arrays ...array.Array) { c.outputs = append(c.outputs, arrays...) }
@@ -70,10 +86,16 @@ func (c *Call) ReturnIfNew(output, input array.Array) {
 	c.Return(output)
 }
 
+// Handle becomes a _native.Lease when it is reported.
+type Handle struct {
+	Number int64 `json:"lease"`
+}
+
 // Hand returns a handle for Python to take over, which is released if the call fails after all.
-func (c *Call) Hand(value handles.Closer) int64 {
-	c.handed = append(c.handed, handles.New(value))
-	return c.handed[len(c.handed)-1]
+func (c *Call) Hand(value handles.Closer) Handle {
+	handle := Handle{handles.New(value)}
+	c.handed, c.header.handed = append(c.handed, handle), C.int64_t(handle.Number)
+	return handle
 }
 
 // Host returns the CPU, with the call's streams and allocator.
@@ -97,24 +119,24 @@ func Clone[T array.Element](c *Call, values []T) error {
 	return err
 }
 
-func (c *Call) slots() (in, out []C.Slot) {
-	first := (*C.Slot)(unsafe.Add(unsafe.Pointer(c.header), C.sizeof_Header))
-	all := unsafe.Slice(first, c.header.inputs+c.header.outputs)
-	return all[:c.header.inputs], all[c.header.inputs:]
+func slots(header *C.Header) (inputs, outputs []C.Slot) {
+	first := (*C.Slot)(unsafe.Add(unsafe.Pointer(header), C.sizeof_Header))
+	all := unsafe.Slice(first, header.inputs+header.outputs)
+	return all[:header.inputs], all[header.inputs:]
 }
 
 func (c *Call) open(deviceName string) error {
 	if c.header.interruptible != 0 {
 		c.Context = interrupt.New()
 	}
-	slots, _ := c.slots()
-	c.In = make([]array.Array, len(slots))
-	for i := range slots {
+	inputs, outputs := slots(c.header)
+	c.In, c.outputs = make([]array.Array, len(inputs)), make([]array.Array, 0, len(outputs))
+	for i := range inputs {
 		var err error
-		if c.In[i], err = c.take(&slots[i]); err != nil {
+		if c.In[i], err = take(&inputs[i]); err != nil {
 			return err
 		}
-		if stream := uintptr(slots[i].token); stream != 0 && !slices.Contains(c.streams, stream) {
+		if stream := uintptr(inputs[i].stream); stream != 0 && !slices.Contains(c.streams, stream) {
 			c.streams = append(c.streams, stream)
 		}
 	}
@@ -126,53 +148,35 @@ func (c *Call) open(deviceName string) error {
 	return nil
 }
 
-func arrowStruct(slot *C.Slot) *cdata.CArrowArray {
-	return (*cdata.CArrowArray)(unsafe.Pointer(&slot.host))
-}
-
-func (c *Call) take(slot *C.Slot) (array.Array, error) {
-	element := array.Type(slot.element)
-	switch {
+func take(slot *C.Slot) (array.Array, error) {
+	switch element := array.Type(slot.element); {
 	case element == array.Absent:
 		return array.Array{}, nil
 	case slot.on_gpu != 0:
 		return array.FromGPU(element, uintptr(slot.address), int(slot.length), int(slot.stride))
+	default:
+		return importArrow(element, &slot.host)
 	}
-	imported, err := cdata.ImportCArrayWithType(arrowStruct(slot), element.Arrow())
-	if err != nil {
-		return array.Array{}, err
-	}
-	c.imported = append(c.imported, imported)
-	values, err := array.FromArrow(imported)
-	if err != nil || element != array.Bool {
-		return values, err
-	}
-	bytes, err := array.Values[uint8](values)
-	return array.Of(unsafe.Slice((*bool)(unsafe.Pointer(unsafe.SliceData(bytes))), len(bytes))), err
 }
 
 func (c *Call) export() error {
-	_, slots := c.slots()
-	if len(c.outputs) > len(slots) {
-		return fmt.Errorf("%w: %d results for %d slots", gocore.ErrInternal, len(c.outputs), len(slots))
+	_, room := slots(c.header)
+	if len(c.outputs) > len(room) {
+		return fmt.Errorf("%w: %d results for %d slots", gocore.ErrInternal, len(c.outputs), len(room))
 	}
 	c.header.outputs = C.int64_t(len(c.outputs))
 	for i, output := range c.outputs {
-		slot := &slots[i]
+		slot := &room[i]
 		slot.element, slot.length = C.int64_t(output.Type()), C.int64_t(output.Len())
 		if ordinal, ok := output.GPU(); ok {
 			slot.on_gpu, slot.address = C.int64_t(ordinal+1), C.uint64_t(output.Address())
-			slot.token = C.uint64_t(handles.New(output))
-			c.outputs[i] = array.Array{}
-		} else if output.Len() > 0 {
-			exported, err := output.ToArrow()
-			if err != nil {
-				return err
-			}
-			cdata.ExportArrowArray(exported, arrowStruct(slot), nil)
-			C.guard_against_fork(&slot.host)
-			exported.Release()
+			slot.handle = C.int64_t(handles.New(output))
+		} else if output.Len() == 0 {
+			continue
+		} else if err := exportArrow(output, &slot.host); err != nil {
+			return err
 		}
+		c.outputs[i] = array.Array{}
 	}
 	c.handed = nil
 	return nil
@@ -180,19 +184,11 @@ func (c *Call) export() error {
 
 func (c *Call) release() {
 	for _, handle := range c.handed {
-		handles.Release(handle)
+		handles.Release(handle.Number)
 	}
 	for _, output := range c.outputs {
 		output.Close()
 	}
-	for _, imported := range c.imported {
-		imported.Release()
-	}
-	// An error may have left some inputs where Python put them.
-	slots, _ := c.slots()
-	for i := range slots {
-		if slots[i].host.release != nil {
-			cdata.ReleaseCArrowArray(arrowStruct(&slots[i]))
-		}
-	}
+	inputs, _ := slots(c.header)
+	C.release_slots(unsafe.SliceData(inputs), c.header.inputs)
 }

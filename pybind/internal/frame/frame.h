@@ -1,4 +1,5 @@
 // The memory that one call shares with Python. python/trackgraph/_frame.py mirrors it.
+#include <stdbool.h>
 #include <stdint.h>
 
 // As in the specification of the Arrow C data interface.
@@ -18,8 +19,10 @@ typedef struct {
   int64_t length;
   uint64_t address;
   int64_t stride;
-  uint64_t token;  // going in, the producer's stream or 0; going out, the array's handle
+  uint64_t stream;  // the producer's, or 0 if the data is complete
+  int64_t handle;   // going out, what Python releases to free a GPU array
   struct ArrowArray host;
+  const void* buffers[2];  // going in, what host.buffers points to
 } Slot;
 
 // The inputs' slots follow the header, and the outputs' follow those.
@@ -28,7 +31,16 @@ typedef struct {
   int64_t outputs;  // going in, the room; going out, the number
   int64_t threads;
   int64_t interruptible;
+  int64_t handed;  // going out, the handle that the reply holds, if any
 } Header;
 
 Header* header_at(uintptr_t address);
-void guard_against_fork(struct ArrowArray* array);
+
+// The release callback of an input, whose memory Python keeps until the call returns.
+void release_borrowed(struct ArrowArray* array);
+
+// Describes values that a handle keeps alive. Returns false if memory has run out.
+bool export_values(struct ArrowArray* array, const void* values, int64_t length, int64_t handle);
+
+// Releases the slots' Arrow arrays, apart from those that a consumer has moved away.
+void release_slots(Slot* slots, int64_t count);

@@ -38,6 +38,13 @@ func Get[T Closer](handle int64) (T, error) {
 	return value, nil
 }
 
+// Count returns the number of handles that have not been released.
+func Count() int {
+	mu.Lock()
+	defer mu.Unlock()
+	return len(values)
+}
+
 // Release closes a handle's value, and reports whether it had one.
 func Release(handle int64) bool {
 	mu.Lock()
