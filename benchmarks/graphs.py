@@ -42,16 +42,16 @@ ANSWERS = {
 }
 
 
-def jobs(graph: tg.Graph, sources: list[int]) -> dict[str, float]:
+def jobs(graph: tg.Graph, sources: list[int], weighted: tg.Graph | None = None) -> dict[str, float]:
     """Time the four algorithms, the searches as a median over the sources."""
 
-    def search(function: Any) -> float:
+    def search(function: Any, graph: tg.Graph) -> float:
         return statistics.median(median_ms(partial(function, graph, s), 0, 2) for s in sources)
 
     pagerank = partial(tg.pagerank, graph, tol=0, max_iter=ITERATIONS)
     return {
-        "BFS": search(tg.bfs),
-        "SSSP": search(tg.sssp),
+        "BFS": search(tg.bfs, graph),
+        "SSSP": search(tg.sssp, weighted or graph),
         "Components": median_ms(partial(tg.connected_components, graph), 0.1),
         "PageRank iteration": median_ms(pagerank, 0, 3) / ITERATIONS,
     }

@@ -41,7 +41,7 @@ __device__ bool frontier_is_heavy(const BfsArgs& args, Grid& grid, const Frontie
   // A graph of low degree would pay for this count at each of its many levels.
   if (frontier.size() < args.out.vertex_count / 1024) return false;
   uint64_t arcs = 0;
-  for (const int64_t i : each(frontier.size())) arcs += frontier.pieces()[i].count;
+  for (const int64_t i : each(frontier.size())) arcs += frontier.listed().pieces[i].count;
   return int64_t(grid.reduce(arcs, cg::plus<uint64_t>())) > heavy;
 }
 
@@ -122,8 +122,8 @@ GRID_KERNEL(768, 2) bfs(const __grid_constant__ BfsArgs args) {
       search_bottom_up(args, grid, frontier, depth);
       continue;
     }
-    frontier.for_arcs(
-        args.out, [next = ++depth](int32_t) { return next; },
+    for_listed_arcs(
+        args.out, frontier.listed(), [next = ++depth](int32_t) { return next; },
         [&](int32_t hops, int64_t arc) {
           const int32_t target = target_of(args.out, arc);
           if (args.hops[target] == none && atomicCAS(&args.hops[target], none, hops) == none) {

@@ -56,5 +56,5 @@ KERNEL(256, 8) degrees(const DegreesArgs args) {
   }
   if (!args.total) return;
   sum = block_reduce(sum, cg::plus<uint64_t>());
-  if (threadIdx.x == 0) atomicAdd(reinterpret_cast<unsigned long long*>(args.total), sum);
+  if (threadIdx.x == 0) atomic_add(*args.total, sum);
 }

@@ -33,12 +33,7 @@ class Frontier {
   // In pieces.
   __device__ uint32_t size() const { return size_; }
 
-  template <class Describe, class Visit>
-  __device__ void for_arcs(const Rows& rows, Describe describe, Visit visit) const {
-    for_listed_arcs(rows, list(step_), size_, describe, visit);
-  }
-
-  __device__ const Piece* pieces() const { return list(step_); }
+  __device__ Listed listed() const { return {list(step_), size_}; }
 
  private:
   __device__ Piece* list(uint32_t step) const {

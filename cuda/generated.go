@@ -4,6 +4,8 @@ package cuda
 
 import "unsafe"
 
+// From afforest.cuh.
+
 // From ambiguity.cu.
 
 type Rank struct {
@@ -416,6 +418,7 @@ const (
 	OutcomeBadInput   Outcome = 1
 	OutcomeOverBudget Outcome = 2
 	OutcomeCancelled  Outcome = 3
+	OutcomePaused     Outcome = 4
 )
 
 type Mailbox struct {
@@ -434,15 +437,144 @@ type Reals struct {
 	Wide bool
 }
 
+// From near_far.cuh.
+
+type SsspArgs struct {
+	Grid      GridLink
+	Out       Rows
+	Near      FrontierMemory
+	Far       Ptr[int32]
+	FarSizes  Ptr[uint32]
+	QueuedIn  Ptr[uint32]
+	Distances Ptr[byte]
+	Widened   Ptr[float64]
+	Delta     float64
+	Source    int32
+}
+
+// From paged_bfs.cu.
+
+type PagedBfsArgs struct {
+	Grid         GridLink
+	Paging       Paging
+	Out          Rows
+	Frontier     FrontierMemory
+	Hops         Ptr[int32]
+	Predecessors Ptr[uint32]
+	Distances    Reals
+	Source       int32
+	MaxDepth     int32
+	PieceCost    int32
+	Symmetric    bool
+}
+
+var PagedBfs = Kernel[PagedBfsArgs]{Module: "paged_bfs", Name: "paged_bfs", Cooperative: true}
+
+// From paged_components.cu.
+
+type PagedComponentsArgs struct {
+	Grid      GridLink
+	Paging    Paging
+	Out       Rows
+	List      PieceList
+	Labels    Ptr[int32]
+	Symmetric bool
+}
+
+var PagedComponents = Kernel[PagedComponentsArgs]{Module: "paged_components", Name: "paged_components", Cooperative: true}
+
+// From paged_pagerank.cu.
+
+type PagedPageRankArgs struct {
+	Grid    GridLink
+	Paging  Paging
+	In      Rows
+	List    PieceList
+	Sums    Ptr[float64]
+	Ranking Ranking
+	Weigh   bool
+}
+
+var PagedPageRankFloat32 = Kernel[PagedPageRankArgs]{Module: "paged_pagerank", Name: "paged_page_rank_float32", Cooperative: true}
+var PagedPageRankFloat64 = Kernel[PagedPageRankArgs]{Module: "paged_pagerank", Name: "paged_page_rank_float64", Cooperative: true}
+
+// From paged_sssp.cu.
+
+type PagedSsspArgs struct {
+	Paging Paging
+	Search SsspArgs
+}
+
+var PagedSsspUint32 = Kernel[PagedSsspArgs]{Module: "paged_sssp", Name: "paged_sssp_uint32", Cooperative: true}
+var PagedSsspFloat32 = Kernel[PagedSsspArgs]{Module: "paged_sssp", Name: "paged_sssp_float32", Cooperative: true}
+var PagedSsspFloat64 = Kernel[PagedSsspArgs]{Module: "paged_sssp", Name: "paged_sssp_float64", Cooperative: true}
+
 // From pagerank.cu.
 
 type PageRankArgs struct {
-	Grid          GridLink
-	Out           Rows
-	In            Rows
-	OutHubs       PieceList
-	InHubs        PieceList
-	HubSums       Ptr[float64]
+	Grid    GridLink
+	Out     Rows
+	In      Rows
+	OutHubs PieceList
+	InHubs  PieceList
+	HubSums Ptr[float64]
+	Ranking Ranking
+}
+
+var PageRankFloat32 = Kernel[PageRankArgs]{Module: "pagerank", Name: "page_rank_float32", Cooperative: true}
+var PageRankFloat64 = Kernel[PageRankArgs]{Module: "pagerank", Name: "page_rank_float64", Cooperative: true}
+
+// From paging.cuh.
+
+const MaxFragments = 256
+
+const ProgressBytes = 128
+
+type Fragment struct {
+	Targets  Ptr[int32]
+	Weights  Ptr[byte]
+	Mask     Ptr[uint64]
+	Readable bool
+	OnHost   bool
+}
+
+// This compiles only while alignas adds no padding.
+var _ [0]byte = [unsafe.Sizeof(Fragment{}) % 16]byte{}
+
+type Demand struct {
+	Pieces uint32
+	Arcs   uint32
+}
+
+type Traffic struct {
+	DirectArcs uint64
+	Iterations uint64
+}
+
+type Stage int32
+
+const (
+	StageBegin  Stage = 0
+	StageTurn   Stage = 1
+	StageResume Stage = 2
+)
+
+type Paging struct {
+	Stage         Stage
+	Fragments     Ptr[Fragment]
+	FragmentShift int32
+	PauseFrom     uint32
+	Demand        Ptr[Demand]
+	Traffic       Ptr[Traffic]
+	Progress      Ptr[byte]
+	Turn          Listed
+	FirstArc      int64
+	LimitArc      int64
+}
+
+// From ranks.cuh.
+
+type Ranking struct {
 	Restart       Ptr[float64]
 	Ranks         Ptr[byte]
 	Portions      Ptr[byte]
@@ -451,9 +583,6 @@ type PageRankArgs struct {
 	Tolerance     float64
 	MaxIterations int32
 }
-
-var PageRankFloat32 = Kernel[PageRankArgs]{Module: "pagerank", Name: "page_rank_float32", Cooperative: true}
-var PageRankFloat64 = Kernel[PageRankArgs]{Module: "pagerank", Name: "page_rank_float64", Cooperative: true}
 
 // From rows.cuh.
 
@@ -483,6 +612,11 @@ type PieceList struct {
 	Size   Ptr[uint32]
 }
 
+type Listed struct {
+	Pieces Ptr[Piece]
+	Size   uint32
+}
+
 // From sort.cuh.
 
 const Radix = 256
@@ -499,19 +633,6 @@ type Sortable struct {
 }
 
 // From sssp.cu.
-
-type SsspArgs struct {
-	Grid      GridLink
-	Out       Rows
-	Near      FrontierMemory
-	Far       Ptr[int32]
-	FarSizes  Ptr[uint32]
-	QueuedIn  Ptr[uint32]
-	Distances Ptr[byte]
-	Widened   Ptr[float64]
-	Delta     float64
-	Source    int32
-}
 
 type TightArcsArgs struct {
 	Grid      GridLink

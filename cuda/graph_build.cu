@@ -150,15 +150,12 @@ GRID_KERNEL(256, 4) build_rows(const __grid_constant__ BuildRowsArgs args) {
 GRID_KERNEL(1024, 1) list_edges(const __grid_constant__ ListEdgesArgs args) {
   Grid grid(args.grid);
   const Rows& rows = args.rows;
-  const auto source = [&](int64_t arc) {
-    return count_below(rows.offsets, rows.vertex_count, arc + 1) - 1;
-  };
   const auto listed = [&](int64_t arc) {
     return is_kept(rows, arc) && (!args.symmetric || arc < rows.offsets[rows.targets[arc] + 1]);
   };
   grid.scan(rows.arc_count, listed, [&](int64_t arc, uint64_t edge) {
     if (!listed(arc)) return;
-    args.sources[edge] = source(arc);
+    args.sources[edge] = source_of(rows, arc);
     args.targets[edge] = rows.targets[arc];
     set_weight(args.weights, rows.weight_type, edge, weight_of<double>(rows, arc));
   });

@@ -13,7 +13,7 @@
 
 inline namespace go {
 
-enum class Outcome : int32_t { done, bad_input, over_budget, cancelled };
+enum class Outcome : int32_t { done, bad_input, over_budget, cancelled, paused };
 
 // Page-locked host memory that both sides can see, so that a report needs no copy.
 struct Mailbox {
@@ -94,6 +94,10 @@ __device__ T fresh(const T& value) {
 }
 
 // CUDA spells its 64-bit atomics with a type that is not uint64_t.
+__device__ inline void atomic_add(uint64_t& target, uint64_t value) {
+  atomicAdd(reinterpret_cast<unsigned long long*>(&target), value);
+}
+
 __device__ inline void atomic_max(uint64_t& target, uint64_t value) {
   atomicMax(reinterpret_cast<unsigned long long*>(&target), value);
 }

@@ -1,4 +1,5 @@
 // Pull PageRank. The method is described in gocore/graph/pagerank.go.
+#include "ranks.cuh"
 #include "rows.cuh"
 
 inline namespace go {
@@ -9,14 +10,8 @@ struct PageRankArgs {
   Rows in;
   PieceList out_hubs;
   PieceList in_hubs;
-  double* hub_sums;       // by vertex; only hubs' are touched
-  const double* restart;  // null for a uniform one
-  void* ranks;
-  void* portions;  // 1 / a vertex's outgoing weight, or 0
-  void* shares;    // two arrays of rank * portion
-  double alpha;
-  double tolerance;
-  int32_t max_iterations;
+  double* hub_sums;  // by vertex; only hubs' are touched
+  Ranking ranking;   // with room for two arrays of shares
 };
 
 }  // namespace go
@@ -104,29 +99,15 @@ __device__ void sum_rows(const Rows& rows, const PieceList& hubs, double* hub_su
   }
 }
 
-struct Totals {
-  double change, dangling;
-
-  __device__ Totals operator()(Totals a, Totals b) const {
-    return {a.change + b.change, a.dangling + b.dangling};
-  }
-};
-
 // The general form allows weights and a mask, which the other has no registers to spare for.
 template <class Real, bool general>
 __device__ void iterate(const PageRankArgs& args) {
   Grid grid(args.grid);
-  const double uniform = 1.0 / args.out.vertex_count;
-  Real *ranks = static_cast<Real*>(args.ranks), *portions = static_cast<Real*>(args.portions);
-  Real *shares = static_cast<Real*>(args.shares), *next_shares = shares + args.out.vertex_count;
+  const int32_t vertices = args.out.vertex_count;
+  Real *shares = static_cast<Real*>(args.ranking.shares), *next_shares = shares + vertices;
 
-  Totals totals{};
-  const auto begin = [&](int64_t vertex, double weight) {
-    const Real portion = portions[vertex] = weight > 0 ? 1 / weight : 0;
-    ranks[vertex] = uniform;
-    shares[vertex] = Real(uniform) * portion;
-    if (portion == 0) totals.dangling += uniform;
-  };
+  Ranks<Real> first(args.ranking, vertices, 0);
+  const auto begin = [&](int64_t vertex, double weight) { first.begin(vertex, weight, shares); };
   list_hubs(args.in, args.in_hubs, args.hub_sums);
   if (general) {
     list_hubs(args.out, args.out_hubs, args.hub_sums);
@@ -134,37 +115,23 @@ __device__ void iterate(const PageRankArgs& args) {
     const auto weight = [&](int32_t, int64_t arc) { return weight_of<double>(args.out, arc); };
     sum_rows<double, true>(args.out, args.out_hubs, args.hub_sums, grid, weight, begin);
   } else {
-    for (const int64_t vertex : each(args.out.vertex_count)) {
+    for (const int64_t vertex : each(vertices)) {
       begin(vertex, args.out.offsets[vertex + 1] - args.out.offsets[vertex]);
     }
   }
-  totals = grid.reduce(totals, Totals{});
 
-  for (int32_t iteration = 1; iteration <= args.max_iterations; ++iteration) {
-    const double restarting = 1 - args.alpha + args.alpha * totals.dangling;
-    totals = {};
+  double dangling;
+  for (int32_t iteration = 1, more = first.go_on(grid, 0, dangling); more; ++iteration) {
+    Ranks<Real> ranks(args.ranking, vertices, dangling);
     const auto inflow = [&](int32_t source, int64_t arc) -> Real {
       return general ? shares[source] * weight_of<double>(args.in, arc) : shares[source];
     };
-    sum_rows<Real, general>(
-        args.in, args.in_hubs, args.hub_sums, grid, inflow, [&](int64_t vertex, double sum) {
-          const Real rank =
-              args.alpha * sum + restarting * (args.restart ? args.restart[vertex] : uniform);
-          const Real portion = __ldcs(portions + vertex);
-          totals.change += fabs(rank - __ldcs(ranks + vertex));
-          if (portion == 0) totals.dangling += rank;
-          // Streamed, to leave the cache to the shares that are being gathered.
-          __stcs(ranks + vertex, rank);
-          __stcs(next_shares + vertex, rank * portion);
-        });
-    if (grid.cancelled()) totals.change = NAN;
-    totals = grid.reduce(totals, Totals{});
-    if (isnan(totals.change)) return grid.report(Outcome::cancelled);
-    if (totals.change < args.tolerance) return grid.report(Outcome::done, iteration, true);
+    const auto update = [&](int64_t vertex, double sum) { ranks.update(vertex, sum, next_shares); };
+    sum_rows<Real, general>(args.in, args.in_hubs, args.hub_sums, grid, inflow, update);
+    more = ranks.go_on(grid, iteration, dangling);
     Real* const spent = shares;
     shares = next_shares, next_shares = spent;
   }
-  grid.report(Outcome::done, args.max_iterations, false);
 }
 
 }  // namespace

@@ -32,6 +32,12 @@ struct PieceList {
   uint32_t* size;
 };
 
+// Pieces that are ready to be walked.
+struct Listed {
+  const Piece* pieces;
+  uint32_t size;
+};
+
 }  // namespace go
 
 using Warp = Tile<warp_lanes>;
@@ -79,6 +85,10 @@ __device__ int64_t count_below(const T* values, int64_t count, T value) {
   return low;
 }
 
+__device__ inline int32_t source_of(const Rows& rows, int64_t arc) {
+  return count_below(rows.offsets, rows.vertex_count, arc + 1) - 1;
+}
+
 // Like each(), but whole warps stay in the loop together, so indices may pass the count.
 __device__ inline Strided each_by_warp(int64_t count) {
   return each((count + warp_lanes - 1) / warp_lanes * warp_lanes);
@@ -116,22 +126,27 @@ __device__ void share_arcs(const Rows& rows, Piece piece, Value value, Visit vis
   }
 }
 
-// Calls visit(describe(vertex), arc) for the arcs of a list. A short list is spread thinly, since
-// its time is that of the busiest warp.
-template <class Describe, class Visit>
-__device__ void for_listed_arcs(const Rows& rows, const Piece* pieces, uint32_t size,
-                                Describe describe, Visit visit) {
+// Deals a list out to the lanes, and calls take(piece) with whole warps; a piece may be empty. A
+// short list is spread thinly, since its time is that of the busiest warp.
+template <class Take>
+__device__ void deal_pieces(const Rows& rows, Listed list, Take take) {
   const uint32_t warps = thread_count() / warp_lanes, lane = threadIdx.x % warp_lanes;
   const uint32_t fill_a_warp = float(warp_lanes) * rows.vertex_count / (rows.arc_count + 1);
-  const uint32_t lanes = min(max(size / warps + 1, fill_a_warp), uint32_t{warp_lanes});
+  const uint32_t lanes = min(max(list.size / warps + 1, fill_a_warp), uint32_t{warp_lanes});
   // Neighbouring warps of the list are in different blocks, and a hub's pieces in different warps.
-  const uint32_t groups = (size + lanes - 1) / lanes;
+  const uint32_t groups = (list.size + lanes - 1) / lanes;
   for (uint32_t group = threadIdx.x / warp_lanes * gridDim.x + blockIdx.x; group < groups;
        group += warps) {
     const uint64_t i = group + uint64_t{lane} * groups;
-    const Piece piece = lane < lanes && i < size ? pieces[i] : Piece{};
-    share_arcs(rows, piece, describe(piece.vertex), visit);
+    take(lane < lanes && i < list.size ? list.pieces[i] : Piece{});
   }
+}
+
+// Calls visit(describe(vertex), arc) for the arcs of a list.
+template <class Describe, class Visit>
+__device__ void for_listed_arcs(const Rows& rows, Listed list, Describe describe, Visit visit) {
+  deal_pieces(rows, list,
+              [&](Piece piece) { share_arcs(rows, piece, describe(piece.vertex), visit); });
 }
 
 // Calls visit(vertex, arc) for the arcs in span_of(vertex), for all vertices. The list must be
@@ -148,7 +163,7 @@ __device__ void for_arcs(const Rows& rows, const PieceList& hubs, Grid& grid, Sp
     share_arcs(rows, {span.first, 0, int32_t(span.limit - span.first)}, int32_t(vertex), visit);
   }
   grid.sync();
-  for_listed_arcs(rows, hubs.pieces, *hubs.size, [](int32_t vertex) { return vertex; }, visit);
+  for_listed_arcs(rows, {hubs.pieces, *hubs.size}, [](int32_t vertex) { return vertex; }, visit);
 }
 
 template <class Visit>

@@ -6,6 +6,7 @@ import (
 
 	"github.com/trackgraph/trackgraph/gocore/array"
 	"github.com/trackgraph/trackgraph/gocore/graph"
+	"github.com/trackgraph/trackgraph/internal/force"
 	"github.com/trackgraph/trackgraph/pybind/internal/frame"
 	"github.com/trackgraph/trackgraph/pybind/internal/handles"
 )
@@ -24,7 +25,7 @@ func serveGraph(address int64, deviceName string, handle int64, work func(*frame
 func reportGraph(c *frame.Call) func(*graph.Graph, error) error {
 	return func(g *graph.Graph, err error) error {
 		if err == nil {
-			c.Report(c.Hand(g), g.NumVertices(), g.NumEdges(), g.Directed(), g.Weighted(), g.Device())
+			c.Report(c.Hand(g), g.NumVertices(), g.NumEdges(), g.Directed(), g.Weighted(), g.Device(), g.Paged(), g.ResidentShare())
 		}
 		return err
 	}
@@ -56,6 +57,14 @@ func GraphFromCSR(address int64, deviceName string, directed, borrow bool) strin
 func GraphTo(address int64, deviceName string, handle int64) string {
 	return serveGraph(address, deviceName, handle, func(c *frame.Call, g *graph.Graph) error {
 		return reportGraph(c)(g.To(c.Context, c.Device))
+	})
+}
+
+// GraphToWithin pages a graph. The last three arguments are those of force.Paging.
+func GraphToWithin(address int64, deviceName string, handle, memoryLimit int64, strategy string, missing float64, noReplacement bool) string {
+	return serveGraph(address, deviceName, handle, func(c *frame.Call, g *graph.Graph) error {
+		ctx := force.With(c.Context, force.Paging{Strategy: strategy, Missing: missing, NoReplacement: noReplacement})
+		return reportGraph(c)(g.ToWithin(ctx, c.Device, int(memoryLimit)))
 	})
 }
 
@@ -143,7 +152,7 @@ func BFS(address int64, deviceName string, handle, source, maxDepth int64, prede
 	return serveGraph(address, deviceName, handle, func(c *frame.Call, g *graph.Graph) error {
 		paths, err := graph.BFS(c.Context, c.Device, g, int(source), graph.BFSOptions{MaxDepth: int(maxDepth), Predecessors: predecessors})
 		c.Return(paths.Distances, paths.Predecessors)
-		c.Report(paths.Device)
+		c.Report(paths.Device, paths.Transfers)
 		return err
 	})
 }
@@ -153,7 +162,7 @@ func SSSP(address int64, deviceName string, handle, source int64, predecessors b
 	return serveGraph(address, deviceName, handle, func(c *frame.Call, g *graph.Graph) error {
 		paths, err := graph.SSSP(c.Context, c.Device, g, int(source), graph.SSSPOptions{Predecessors: predecessors})
 		c.Return(paths.Distances, paths.Predecessors)
-		c.Report(paths.Device)
+		c.Report(paths.Device, paths.Transfers)
 		return err
 	})
 }
@@ -163,7 +172,7 @@ func WeakComponents(address int64, deviceName string, handle int64) string {
 	return serveGraph(address, deviceName, handle, func(c *frame.Call, g *graph.Graph) error {
 		components, err := graph.ConnectedComponents(c.Context, c.Device, g)
 		c.Return(components.Labels)
-		c.Report(components.Device, components.Count)
+		c.Report(components.Device, components.Transfers, components.Count)
 		return err
 	})
 }
@@ -176,7 +185,7 @@ func PageRank(address int64, deviceName string, handle int64, alpha, tolerance f
 			Weighted: weighted, Personalization: c.In[0], Float64: wide,
 		})
 		c.Return(ranks.Ranks)
-		c.Report(ranks.Device, ranks.Iterations, ranks.Converged)
+		c.Report(ranks.Device, ranks.Transfers, ranks.Iterations, ranks.Converged)
 		return err
 	})
 }

@@ -10,6 +10,7 @@ import (
 	"github.com/trackgraph/trackgraph/gocore/internal/engine"
 	"github.com/trackgraph/trackgraph/gocore/internal/fault"
 	"github.com/trackgraph/trackgraph/gocore/internal/mem"
+	"github.com/trackgraph/trackgraph/gocore/internal/plan"
 )
 
 // NoLimit is the MaxDepth that reaches every vertex.
@@ -34,6 +35,8 @@ type Paths struct {
 	Predecessors array.Array
 	// Device names where the search ran.
 	Device string
+	// Transfers is nil unless the call was paged.
+	Transfers *Transfers
 }
 
 // Close frees the arrays that hold GPU or allocator memory.
@@ -48,19 +51,27 @@ func (p Paths) Close() {
 // small its vertices claim their neighbours. Once it has a good part of all arcs, each unvisited
 // vertex instead looks for one neighbour in it, which skips most arcs.
 func BFS(ctx context.Context, dev *device.Device, g *Graph, source int, options BFSOptions) (Paths, error) {
-	return run(ctx, dev, g, func(c *engine.Call) (Paths, error) {
+	return traverse(ctx, dev, g, func(c *engine.Call, l *lease) (Paths, error) {
 		if options.MaxDepth < 0 {
 			return Paths{}, fault.Value("max_depth is %d, but must not be negative", options.MaxDepth)
 		}
 		if err := g.checkSource(source); err != nil {
 			return Paths{}, err
 		}
+		maxDepth := int32(min(options.MaxDepth, engine.MaxLength))
+		if l != nil {
+			hops := c.NewGPU(mem.Int32, g.NumVertices())
+			predecessors := pagedSearch(l, hops, options.Predecessors, cuda.PagedBfsArgs{
+				Out: l.hold(Out, false), Source: int32(source), MaxDepth: maxDepth, Symmetric: !g.directed,
+			})
+			return Paths{array.Array(c.Result(hops)), array.Array(c.Result(predecessors)), c.Where(), l.transfers()}, nil
+		}
 		out := g.out.unweighted().each(c.Here)
 		in := out
 		if g.directed {
 			in = g.incoming(c).unweighted().each(c.Here)
 		}
-		hops := search(c, out, in, int32(source), int32(min(options.MaxDepth, engine.MaxLength)))
+		hops := search(c, out, in, int32(source), maxDepth)
 		paths := Paths{Distances: array.Array(c.Result(hops)), Device: c.Where()}
 		if options.Predecessors {
 			paths.Predecessors = array.Array(c.Result(tree(c, out, hops)))
@@ -80,11 +91,26 @@ func search(c *engine.Call, out, in rows, source, maxDepth int32) mem.Array {
 		return hops
 	}
 	engine.Launch(c, cuda.Bfs, out.threads(), cuda.BfsArgs{
-		Grid: c.Link(), Out: out.onGPU(c), In: in.onGPU(c), Frontier: out.frontier(c),
+		Grid: c.Link(), Out: out.onGPU(c), In: in.onGPU(c), Frontier: scratch{call: c}.frontier(out),
 		Visited: engine.Scratch[uint32](c, 2*(out.vertices()/32+1)), Hops: engine.Ptr[int32](hops),
 		Source: source, MaxDepth: maxDepth,
 	})
 	return hops
+}
+
+// pagedSearch fills the hops, and returns the predecessors if they are wanted.
+func pagedSearch(l *lease, hops mem.Array, withTree bool, args cuda.PagedBfsArgs) (predecessors mem.Array) {
+	c, out := l.call, l.graph.out
+	if withTree {
+		predecessors = c.Filled(mem.Int32, hops.Len(), 0xFF)
+	}
+	args.Grid, args.Frontier, args.PieceCost = c.Link(), scratch{c, l}.frontier(out), plan.PieceCost
+	args.Hops, args.Predecessors = engine.Ptr[int32](hops), engine.Ptr[uint32](predecessors)
+	l.Run(func(paging cuda.Paging) {
+		args.Paging = paging
+		engine.Launch(c, cuda.PagedBfs, out.threads(), args)
+	})
+	return predecessors
 }
 
 // tree gives each vertex its lowest predecessor in the level before.

@@ -160,8 +160,12 @@ func FromCSR(ctx context.Context, dev *device.Device, csr CSR, options CSROption
 }
 
 // Edges returns a row for each edge, as int32 positions, with an undirected edge's lower end first.
+// Those of a paged graph are on the host.
 func (g *Graph) Edges(ctx context.Context, dev *device.Device) (Edges, error) {
 	return run(ctx, dev, g, func(c *engine.Call) (Edges, error) {
+		if g.paged != nil {
+			c.StayOnHost()
+		}
 		l := listEdges(c, g.out, !g.directed, g.facts.edges)
 		return Edges{array.Array(c.Result(l.source)), array.Array(c.Result(l.target)), array.Array(c.Result(l.weights))}, nil
 	})

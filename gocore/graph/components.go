@@ -17,6 +17,8 @@ type Components struct {
 	Count  int
 	// Device names where the call ran.
 	Device string
+	// Transfers is nil unless the call was paged.
+	Transfers *Transfers
 }
 
 // Close frees the labels, if they hold GPU or allocator memory.
@@ -28,17 +30,26 @@ func (c Components) Close() { c.Labels.Close() }
 // neighbours already forms most of the largest component, which a sample then identifies. In an
 // undirected graph its vertices can skip their other arcs, since the far end sees those too.
 func ConnectedComponents(ctx context.Context, dev *device.Device, g *Graph) (Components, error) {
-	return run(ctx, dev, g, func(c *engine.Call) (Components, error) {
+	return traverse(ctx, dev, g, func(c *engine.Call, l *lease) (Components, error) {
 		out, labels := g.out.unweighted(), c.New(mem.Int32, g.NumVertices())
 		var count int
-		if c.OnGPU() {
+		switch {
+		case l != nil:
+			args := cuda.PagedComponentsArgs{
+				Grid: c.Link(), Out: l.hold(Out, false), List: scratch{c, l}.list(out.pieces()), Labels: engine.Ptr[int32](labels), Symmetric: !g.directed,
+			}
+			count = int(l.Run(func(paging cuda.Paging) {
+				args.Paging = paging
+				engine.Launch(c, cuda.PagedComponents, out.threads(), args)
+			}).Counts[0])
+		case c.OnGPU():
 			engine.Launch(c, cuda.WeakComponents, out.threads(), cuda.WeakComponentsArgs{
 				Grid: c.Link(), Out: out.onGPU(c), Hubs: out.hubList(c), Labels: engine.Ptr[int32](labels), Symmetric: !g.directed,
 			})
 			count = reportedCount(c)
-		} else {
+		default:
 			count = componentsOnCPU(c, out.onHost(c), mem.Slice[int32](labels), !g.directed)
 		}
-		return Components{array.Array(c.Result(labels)), count, c.Where()}, nil
+		return Components{array.Array(c.Result(labels)), count, c.Where(), l.transfers()}, nil
 	})
 }

@@ -48,6 +48,8 @@ type Counter interface {
 // that is absent, of a range.
 type countedRows struct {
 	rows
+	paged       *Graph // if not nil, its running sums of degrees serve a GPU in place of the rows
+	direction   Direction
 	stored      mem.Array
 	firstStored int
 }
@@ -55,10 +57,14 @@ type countedRows struct {
 func (g *Graph) graph() *Graph { return g }
 
 func (g *Graph) counted(c *engine.Call, direction Direction) countedRows {
-	if direction == In {
+	switch {
+	case g.paged != nil && c.OnGPU():
+		return countedRows{paged: g, direction: direction}
+	case direction == In:
 		return countedRows{rows: g.incoming(c)}
+	default:
+		return countedRows{rows: g.out}
 	}
-	return countedRows{rows: g.out}
 }
 
 // Degrees returns the int64 degrees of some vertices. In an undirected graph a loop adds 2.
@@ -91,7 +97,7 @@ func CountEdges(ctx context.Context, dev *device.Device, g Counter, vertices Ver
 // either of which may be absent. A position that is no vertex gets the degree -1.
 //
 // Everything must be on that GPU, and stay open until the stream has passed the work. A call that
-// has to convert the list or build the transpose does wait.
+// has to convert the list or build the transpose does wait, as does one on a paged graph.
 func QueueDegrees(ctx context.Context, dev *device.Device, g Counter, vertices Vertices, direction Direction, degrees, total array.Array) error {
 	_, err := run(ctx, dev, g.graph(), func(c *engine.Call) (struct{}, error) {
 		q := newQuery(c, g, vertices, direction)
@@ -148,6 +154,14 @@ func (q query) answer(c *engine.Call, degrees, total mem.Array) {
 
 func (q query) queue(c *engine.Call, degrees, total mem.Array, mailbox cuda.Ptr[cuda.Mailbox]) {
 	r := q.each(c.ToGPU)
+	if q.paged != nil {
+		l, err := q.paged.lease(c)
+		if err != nil {
+			return
+		}
+		defer l.Close()
+		r.offsets = l.degreeSums(q.direction)
+	}
 	engine.Launch(c, cuda.Degrees, q.count, cuda.DegreesArgs{
 		Offsets: engine.Ptr[int64](r.offsets), Mask: engine.Ptr[uint64](r.mask), Ranks: engine.Ptr[int64](r.ranks),
 		Loops: engine.Ptr[int32](r.loops), Stored: engine.Ptr[int32](c.ToGPU(q.stored)),

@@ -3,11 +3,13 @@
 //
 // A Graph is immutable. Its vertices are the positions 0 to NumVertices-1, and results are indexed
 // by position and live where the graph does. An automatic device runs there too; any other copies
-// what it needs for each call, so move a graph with To if it is used more than once.
+// what it needs for each call, so move a graph with To if it is used more than once. A graph that
+// is larger than a GPU's memory is paged: see ToWithin.
 package graph
 
 import (
 	"context"
+	"errors"
 	"slices"
 	"sync"
 	"sync/atomic"
@@ -33,7 +35,8 @@ type Graph struct {
 	integral bool
 	facts    facts
 
-	base   *Graph // of a masked view
+	paged  *paged // if the rows stay on the host, though the graph lives on a GPU
+	base   *Graph // whose memory this graph shares
 	users  atomic.Int32
 	closed atomic.Bool
 
@@ -59,10 +62,18 @@ func (g *Graph) IDs() array.Array { return array.Array(g.ids.Borrowed()) }
 
 // Device returns "cpu" or "cuda:N".
 func (g *Graph) Device() string {
-	if on := g.out.offsets.GPU(); on != nil {
+	if on := g.home().GPU(); on != nil {
 		return on.Name
 	}
 	return "cpu"
+}
+
+// home returns an array that is where the graph lives.
+func (g *Graph) home() mem.Array {
+	if g.paged != nil {
+		return g.paged.Memory()
+	}
+	return g.out.offsets
 }
 
 // Close frees the graph's memory, once its views are closed and its running calls have ended too.
@@ -85,6 +96,9 @@ func (g *Graph) retain() bool {
 func (g *Graph) release() {
 	if g.users.Add(-1) > 0 {
 		return
+	}
+	if g.paged != nil {
+		g.paged.close()
 	}
 	for _, a := range g.owned {
 		a.Close()
@@ -114,25 +128,24 @@ func run[Result any](ctx context.Context, dev *device.Device, g *Graph, work fun
 	}
 	defer g.release()
 	return engine.Run(ctx, (*engine.Device)(dev), func(c *engine.Call) (Result, error) {
-		if c.Locate(g.out.offsets); c.Err() != nil {
+		if c.Locate(g.home()); c.Err() != nil {
 			return *new(Result), c.Err()
 		}
 		return work(c)
 	})
 }
 
-// To returns a copy of the graph on a device.
-func (g *Graph) To(ctx context.Context, dev *device.Device) (*Graph, error) {
-	return run(ctx, dev, g, func(c *engine.Call) (*Graph, error) {
-		clone := func(a mem.Array) mem.Array {
-			if a.Present() && (a.GPU() != nil) == c.OnGPU() {
-				return c.Copy(a)
-			}
-			return c.Here(a)
-		}
-		moved := &Graph{out: g.out.each(clone), ids: clone(g.ids), directed: g.directed, integral: g.integral, facts: g.facts}
-		return moved.adopt(c)
+// derive is run for a call that makes a graph, which is closed if the call fails at its very end.
+func (g *Graph) derive(ctx context.Context, dev *device.Device, work func(*engine.Call) (*Graph, error)) (*Graph, error) {
+	var made *Graph
+	result, err := run(ctx, dev, g, func(c *engine.Call) (_ *Graph, err error) {
+		made, err = work(c)
+		return made, err
 	})
+	if err != nil {
+		made.Close()
+	}
+	return result, err
 }
 
 // incoming returns the rows of arcs that enter each vertex. A directed graph builds them on first
@@ -141,20 +154,33 @@ func (g *Graph) incoming(c *engine.Call) rows {
 	if !g.directed {
 		return g.out
 	}
+	if g.base != nil && g.base.out.mask.Borrowed() == g.out.mask {
+		return g.base.incoming(c)
+	}
 	g.mu.Lock()
 	defer g.mu.Unlock()
 	if !g.in.offsets.Present() {
-		// In a call of its own, so that its scratch is freed at once and a later failure spares it.
-		in, err := engine.Within(c, func(c *engine.Call) (rows, error) {
-			c.Locate(g.out.offsets)
-			edges := listEdges(c, g.out, false, g.facts.edges)
-			edges.source, edges.target = edges.target, edges.source
-			return buildRows(c, edges, g.NumVertices(), false, true).each(c.Result), nil
-		})
+		in, err := g.transpose(c, false)
+		if errors.Is(err, gocore.ErrOutOfMemory) && g.out.offsets.GPU() != nil {
+			// Sorting takes several times the memory of its result.
+			in, err = g.transpose(c, true)
+		}
 		c.Fail(err)
 		g.in, g.owned = in, slices.Concat(g.owned, in.arrays())
 	}
 	return g.in
+}
+
+// transpose is a call of its own, so that its scratch is freed at once and a later failure spares it.
+func (g *Graph) transpose(c *engine.Call, onCPU bool) (rows, error) {
+	return engine.Within(c, func(c *engine.Call) (rows, error) {
+		if c.Locate(g.out.offsets); onCPU {
+			c.FallBack()
+		}
+		edges := listEdges(c, g.out, false, g.facts.edges)
+		edges.source, edges.target = edges.target, edges.source
+		return buildRows(c, edges, g.NumVertices(), false, true).each(c.Result), nil
+	})
 }
 
 func (g *Graph) checkSource(source int) error {

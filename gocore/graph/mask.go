@@ -101,28 +101,37 @@ func (g *Graph) MaskedByEdges(ctx context.Context, dev *device.Device, source, t
 
 // view returns a view with the arcs that choose sets.
 func (g *Graph) view(ctx context.Context, dev *device.Device, choose func(*engine.Call, *hostRows, bitmap)) (*Graph, error) {
-	view, err := run(ctx, dev, g, func(c *engine.Call) (*Graph, error) {
-		kept := make(bitmap, bitmapWords(g.out.arcs()))
-		choose(c, g.out.onHost(c), kept)
-		ranks := make([]int64, len(kept)/cuda.WordsPerRank+2)
-		for i, word := range kept {
-			ranks[i/cuda.WordsPerRank] += int64(bits.OnesCount64(word))
+	return g.derive(ctx, dev, func(c *engine.Call) (*Graph, error) {
+		if g.paged == nil {
+			return g.chosen(c, choose)
 		}
-		accumulate(ranks)
-
-		view := &Graph{out: g.out.each(mem.Array.Borrowed), directed: g.directed, ids: g.ids.Borrowed(), integral: g.integral}
-		view.out.mask, view.out.ranks, view.out.loops = c.Result(mem.Of(kept)), c.Result(mem.Of(ranks)), mem.Array{}
-		view.survey(c)
-		return view.adopt(c)
+		c.StayOnHost()
+		view, err := g.base.chosen(c, choose)
+		if err != nil {
+			return nil, err
+		}
+		defer view.Close()
+		return g.pageView(view), nil
 	})
-	if err != nil {
+}
+
+func (g *Graph) chosen(c *engine.Call, choose func(*engine.Call, *hostRows, bitmap)) (*Graph, error) {
+	kept := make(bitmap, bitmapWords(g.out.arcs()))
+	choose(c, g.out.onHost(c), kept)
+	ranks := make([]int64, len(kept)/cuda.WordsPerRank+2)
+	for i, word := range kept {
+		ranks[i/cuda.WordsPerRank] += int64(bits.OnesCount64(word))
+	}
+	accumulate(ranks)
+
+	view := &Graph{out: g.out.each(mem.Array.Borrowed), directed: g.directed, ids: g.ids.Borrowed(), integral: g.integral}
+	view.out.mask, view.out.ranks, view.out.loops = c.Result(mem.Of(kept)), c.Result(mem.Of(ranks)), mem.Array{}
+	view.survey(c)
+	if _, err := view.adopt(c); err != nil {
 		return nil, err
 	}
-	if view.base = g; !g.retain() {
-		view.base = nil
-		view.Close()
-		return nil, errClosed
-	}
+	view.base = g
+	g.users.Add(1)
 	return view, nil
 }
 

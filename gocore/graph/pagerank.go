@@ -55,6 +55,8 @@ type Ranks struct {
 	Converged bool
 	// Device names where the call ran.
 	Device string
+	// Transfers is nil unless the call was paged.
+	Transfers *Transfers
 }
 
 // Close frees the ranks, if they hold GPU or allocator memory.
@@ -66,13 +68,16 @@ func (r Ranks) Close() { r.Ranks.Close() }
 // In each iteration every vertex pulls the shares of its incoming neighbours, so nothing is written
 // twice. Devices differ only by their rounding.
 func PageRank(ctx context.Context, dev *device.Device, g *Graph, options PageRankOptions) (Ranks, error) {
-	return run(ctx, dev, g, func(c *engine.Call) (Ranks, error) {
+	return traverse(ctx, dev, g, func(c *engine.Call, l *lease) (Ranks, error) {
 		c.Fail(options.check(g))
 		options.MaxIterations = min(options.MaxIterations, engine.MaxLength-1)
 		p := walk{PageRankOptions: options, restart: restartVector(c, mem.Array(options.Personalization), g.NumVertices())}
 		place := func(r rows) rows {
 			if !options.Weighted {
 				r = r.unweighted()
+			}
+			if l != nil {
+				return r
 			}
 			return r.each(c.Here)
 		}
@@ -88,7 +93,12 @@ func PageRank(ctx context.Context, dev *device.Device, g *Graph, options PageRan
 		if options.Float64 || p.out.weights.Present() || p.out.mask.Present() {
 			working = mem.Float64
 		}
-		ranks := c.New(working, g.NumVertices())
+		var ranks mem.Array
+		if l != nil && working != wanted {
+			ranks = l.Array(working, g.NumVertices())
+		} else {
+			ranks = c.New(working, g.NumVertices())
+		}
 
 		result := Ranks{Converged: true, Device: c.Where()}
 		if err := c.Err(); err != nil {
@@ -97,22 +107,22 @@ func PageRank(ctx context.Context, dev *device.Device, g *Graph, options PageRan
 		switch {
 		case ranks.Len() == 0:
 		case c.OnGPU():
-			result.Iterations, result.Converged = p.onGPU(c, ranks)
+			result.Iterations, result.Converged = p.onGPU(scratch{c, l}, ranks, g.directed)
 		case working == mem.Float32:
 			result.Iterations, result.Converged = walkOnCPU(c, p, mem.Slice[float32](ranks))
 		default:
 			result.Iterations, result.Converged = walkOnCPU(c, p, mem.Slice[float64](ranks))
 		}
-		result.Ranks = array.Array(c.Result(c.Input("", ranks, wanted)))
+		result.Ranks, result.Transfers = array.Array(c.Result(c.Input("", ranks, wanted))), l.transfers()
 		return result, nil
 	})
 }
 
-// walk is a PageRank problem, with its arrays where the call runs.
+// walk is a PageRank problem, with its rows where the call runs, unless they are paged.
 type walk struct {
 	PageRankOptions
 	out, in rows
-	restart mem.Array // float64 that sums to 1, or absent for a uniform one
+	restart mem.Array // float64 on the host that sums to 1, or absent for a uniform one
 }
 
 func restartVector(c *engine.Call, given mem.Array, vertices int) mem.Array {
@@ -135,22 +145,44 @@ func restartVector(c *engine.Call, given mem.Array, vertices int) mem.Array {
 	for i := range values {
 		values[i] /= total
 	}
-	return c.Here(restart)
+	return restart
 }
 
-func (p walk) onGPU(c *engine.Call, ranks mem.Array) (iterations int, converged bool) {
-	kernel := cuda.PageRankFloat32
-	if ranks.Type() == mem.Float64 {
-		kernel = cuda.PageRankFloat64
+func (p walk) onGPU(s scratch, ranks mem.Array, directed bool) (iterations int, converged bool) {
+	c, n := s.call, ranks.Len()
+	ranking := cuda.Ranking{
+		Ranks: engine.Ptr[byte](ranks), Portions: engine.Ptr[byte](s.array(ranks.Type(), n)),
+		Alpha: p.Alpha, Tolerance: p.Tolerance, MaxIterations: int32(p.MaxIterations),
 	}
-	engine.Launch(c, kernel, p.in.threads(), cuda.PageRankArgs{
-		Grid: c.Link(), Out: p.out.onGPU(c), In: p.in.onGPU(c), OutHubs: p.out.hubList(c), InHubs: p.in.hubList(c),
-		HubSums: engine.Scratch[float64](c, ranks.Len()), Restart: engine.Ptr[float64](p.restart),
-		Ranks:    engine.Ptr[byte](ranks),
-		Portions: engine.Ptr[byte](c.NewGPU(ranks.Type(), ranks.Len())),
-		Shares:   engine.Ptr[byte](c.NewGPU(ranks.Type(), 2*ranks.Len())),
-		Alpha:    p.Alpha, Tolerance: p.Tolerance, MaxIterations: int32(p.MaxIterations),
-	})
-	report, _ := c.Wait() // The call remembers the error.
+	if p.restart.Present() {
+		restart := s.array(mem.Float64, n)
+		c.Upload(restart, p.restart.Bytes())
+		ranking.Restart = engine.Ptr[float64](restart)
+	}
+	sums := engine.Ptr[float64](s.array(mem.Float64, n))
+	resident, paged := cuda.PageRankFloat32, cuda.PagedPageRankFloat32
+	if ranks.Type() == mem.Float64 {
+		resident, paged = cuda.PageRankFloat64, cuda.PagedPageRankFloat64
+	}
+
+	var report cuda.Mailbox
+	if s.lease == nil {
+		ranking.Shares = engine.Ptr[byte](s.array(ranks.Type(), 2*n))
+		engine.Launch(c, resident, p.in.threads(), cuda.PageRankArgs{
+			Grid: c.Link(), Out: p.out.onGPU(c), In: p.in.onGPU(c), OutHubs: p.out.hubList(c), InHubs: p.in.hubList(c),
+			HubSums: sums, Ranking: ranking,
+		})
+		report, _ = c.Wait() // The call remembers the error.
+	} else {
+		ranking.Shares = engine.Ptr[byte](s.array(ranks.Type(), n))
+		args := cuda.PagedPageRankArgs{
+			Grid: c.Link(), In: s.lease.hold(In, p.Weighted), List: s.list(p.in.pieces()), Sums: sums, Ranking: ranking,
+			Weigh: directed || p.out.weights.Present() || p.out.mask.Present(),
+		}
+		report = s.lease.Run(func(paging cuda.Paging) {
+			args.Paging = paging
+			engine.Launch(c, paged, p.in.threads(), args)
+		})
+	}
 	return int(report.Counts[0]), report.Counts[1] != 0
 }

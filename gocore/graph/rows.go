@@ -3,7 +3,6 @@ package graph
 import (
 	"sync/atomic"
 
-	"github.com/trackgraph/trackgraph/cuda"
 	"github.com/trackgraph/trackgraph/gocore/internal/engine"
 	"github.com/trackgraph/trackgraph/gocore/internal/mem"
 )
@@ -119,31 +118,3 @@ func bitmapWords(bits int) int    { return bits/64 + 1 }
 func (b bitmap) has(i int64) bool { return b[i>>6]>>(i&63)&1 != 0 }
 
 func (b bitmap) set(i int64) { atomic.OrUint64(&b[i>>6], 1<<(i&63)) }
-
-func (r rows) onGPU(c *engine.Call) cuda.Rows {
-	return cuda.Rows{
-		Offsets: engine.Ptr[int64](c.ToGPU(r.offsets)), Targets: engine.Ptr[int32](c.ToGPU(r.targets)),
-		Weights: engine.Ptr[byte](c.ToGPU(r.weights)), WeightType: cuda.Element(r.weights.Type()),
-		Mask: engine.Ptr[uint64](c.ToGPU(r.mask)), ArcCount: int64(r.arcs()), VertexCount: int32(r.vertices()),
-	}
-}
-
-// threads is how many GPU threads the rows could keep busy.
-func (r rows) threads() int { return max(r.vertices(), r.arcs()) }
-
-// hubList has room for the pieces of all rows that are longer than one.
-func (r rows) hubList(c *engine.Call) cuda.PieceList {
-	return cuda.PieceList{
-		Pieces: engine.Scratch[cuda.Piece](c, 2*r.arcs()/cuda.PieceArcs),
-		Size:   engine.Ptr[uint32](c.Filled(mem.Uint32, 1, 0)),
-	}
-}
-
-// frontier has room for the pieces of all rows.
-func (r rows) frontier(c *engine.Call) cuda.FrontierMemory {
-	capacity := r.vertices() + r.arcs()/cuda.PieceArcs
-	return cuda.FrontierMemory{
-		Pieces: engine.Scratch[cuda.Piece](c, 2*capacity), Capacity: int64(capacity),
-		Sizes: engine.Ptr[uint32](c.Filled(mem.Uint32, 3, 0)),
-	}
-}

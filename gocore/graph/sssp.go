@@ -25,17 +25,20 @@ type SSSPOptions struct {
 // relax their arcs in parallel until none improves, while those beyond it wait in one list. Then
 // the horizon moves on by a step, which trades repeated work against the number of steps.
 func SSSP(ctx context.Context, dev *device.Device, g *Graph, source int, options SSSPOptions) (Paths, error) {
-	return run(ctx, dev, g, func(c *engine.Call) (Paths, error) {
+	return traverse(ctx, dev, g, func(c *engine.Call, l *lease) (Paths, error) {
 		c.Fail(g.checkSource(source))
 		c.Fail(g.checkWeights())
-		out := g.out.each(c.Here)
+		out := g.out
+		if l == nil {
+			out = out.each(c.Here)
+		}
 		distances := c.New(mem.Float64, g.NumVertices())
 		if err := c.Err(); err != nil {
 			return Paths{}, err
 		}
 		var longest float64
 		if c.OnGPU() {
-			longest = ssspOnGPU(c, out, distances, int32(source), g.horizonStep(8, 3))
+			longest = ssspOnGPU(scratch{c, l}, out, distances, int32(source), g.horizonStep(8, 3))
 		} else {
 			longest = ssspOnCPU(c, out.onHost(c), mem.Slice[uint64](distances), int32(source), g.horizonStep(4, 2))
 		}
@@ -45,15 +48,25 @@ func SSSP(ctx context.Context, dev *device.Device, g *Graph, source int, options
 		if out.weights.Type() == mem.Float32 {
 			distances = c.Input("", distances, mem.Float32)
 		}
-		paths := Paths{Distances: array.Array(c.Result(distances)), Device: c.Where()}
+		var predecessors mem.Array
 		if options.Predecessors {
-			// A breadth-first tree of the tight arcs has no cycle, even where weights are 0.
-			tight := rows{offsets: out.offsets, targets: out.targets, mask: tightArcs(c, out, distances)}
-			hops := search(c, tight, rows{}, int32(source), engine.MaxLength)
-			paths.Predecessors = array.Array(c.Result(tree(c, tight, hops)))
+			predecessors = tightTree(c, l, out, distances, int32(source))
 		}
-		return paths, nil
+		return Paths{array.Array(c.Result(distances)), array.Array(c.Result(predecessors)), c.Where(), l.transfers()}, nil
 	})
+}
+
+// tightTree returns a breadth-first tree of the arcs that lie on shortest paths. It has no cycle,
+// even where weights are 0.
+func tightTree(c *engine.Call, l *lease, out rows, distances mem.Array, source int32) mem.Array {
+	if l != nil {
+		l.Reuse()
+		return pagedSearch(l, l.Array(mem.Int32, out.vertices()), true, cuda.PagedBfsArgs{
+			Out: l.hold(Out, true), Distances: engine.Reals(distances), Source: source, MaxDepth: engine.MaxLength,
+		})
+	}
+	tight := rows{offsets: out.offsets, targets: out.targets, mask: tightArcs(c, out, distances)}
+	return tree(c, tight, search(c, tight, rows{}, source, engine.MaxLength))
 }
 
 // horizonStep is the mean weight at the given degree. A dense graph gets a far smaller step, since
@@ -68,29 +81,47 @@ func (g *Graph) horizonStep(degree, power float64) float64 {
 	return min(max(step, math.SmallestNonzeroFloat32), 1e300)
 }
 
+// ssspKernels are the kernels for each type of working distance.
+var ssspKernels = map[mem.Type]struct {
+	resident cuda.Kernel[cuda.SsspArgs]
+	paged    cuda.Kernel[cuda.PagedSsspArgs]
+}{
+	mem.Uint32:  {cuda.SsspUint32, cuda.PagedSsspUint32},
+	mem.Float32: {cuda.SsspFloat32, cuda.PagedSsspFloat32},
+	mem.Float64: {cuda.SsspFloat64, cuda.PagedSsspFloat64},
+}
+
 // ssspOnGPU fills the float64 distances, and returns the longest.
-func ssspOnGPU(c *engine.Call, out rows, distances mem.Array, source int32, step float64) float64 {
+func ssspOnGPU(s scratch, out rows, distances mem.Array, source int32, step float64) float64 {
+	c, n := s.call, out.vertices()
 	args := cuda.SsspArgs{
-		Grid: c.Link(), Out: out.onGPU(c), Far: engine.Scratch[int32](c, 2*out.vertices()),
-		QueuedIn: engine.Scratch[uint32](c, out.vertices()), Delta: step, Source: source,
+		Grid: c.Link(), Near: s.frontier(out), Far: engine.Ptr[int32](s.array(mem.Int32, 2*n)),
+		QueuedIn: engine.Ptr[uint32](s.array(mem.Uint32, n)), Delta: step, Source: source,
 	}
-	attempt := func(kernel cuda.Kernel[cuda.SsspArgs], working cuda.Ptr[byte], widened cuda.Ptr[float64]) float64 {
-		args.Distances, args.Widened = working, widened
-		args.Near, args.FarSizes = out.frontier(c), engine.Ptr[uint32](c.Filled(mem.Uint32, 2, 0))
-		engine.Launch(c, kernel, out.threads(), args)
-		return math.Float64frombits(uint64(reportedCount(c)))
-	}
-	if kind := out.weights.Type(); kind != mem.Float64 {
-		// Distances of 32 bits fit the cache better. Below 2³¹, adding a weight cannot have wrapped.
-		narrow, widened := engine.Scratch[byte](c, 4*out.vertices()), engine.Ptr[float64](distances)
-		if kind == mem.Float32 {
-			return attempt(cuda.SsspFloat32, narrow, widened)
+	attempt := func(working, widened mem.Array) float64 {
+		args.Distances, args.Widened = engine.Ptr[byte](working), engine.Ptr[float64](widened)
+		args.Near.Sizes, args.FarSizes = s.counts(3), s.counts(2)
+		kernels := ssspKernels[working.Type()]
+		if s.lease == nil {
+			args.Out = out.onGPU(c)
+			engine.Launch(c, kernels.resident, out.threads(), args)
+			return math.Float64frombits(uint64(reportedCount(c)))
 		}
-		if longest := attempt(cuda.SsspUint32, narrow, widened); longest < 1<<31 {
+		args.Out = s.lease.hold(Out, true)
+		return math.Float64frombits(uint64(s.lease.Run(func(paging cuda.Paging) {
+			engine.Launch(c, kernels.paged, out.threads(), cuda.PagedSsspArgs{Paging: paging, Search: args})
+		}).Counts[0]))
+	}
+	switch out.weights.Type() {
+	case mem.Float32:
+		return attempt(s.array(mem.Float32, n), distances)
+	case mem.Int32, mem.Absent:
+		// Distances of 32 bits fit the cache better. Below 2³¹, adding a weight cannot have wrapped.
+		if longest := attempt(s.array(mem.Uint32, n), distances); longest < 1<<31 {
 			return longest
 		}
 	}
-	return attempt(cuda.SsspFloat64, engine.Ptr[byte](distances), 0)
+	return attempt(distances, mem.Array{})
 }
 
 // tightArcs returns a mask of the arcs that lie on a shortest path.

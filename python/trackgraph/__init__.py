@@ -20,7 +20,7 @@ from trackgraph._gpu_array import GpuArray
 from trackgraph._graphs.algorithms import bfs, connected_components, pagerank, sssp
 from trackgraph._graphs.graph import Graph
 from trackgraph._graphs.partition import EdgePartition
-from trackgraph._graphs.results import Components, Paths, Ranks
+from trackgraph._graphs.results import Components, Paths, Ranks, Transfers
 from trackgraph._plot_component import plot_component
 from trackgraph._plot_event import plot_event
 from trackgraph._plot_results import plot_efficiency, plot_scan, plot_sharing
@@ -49,6 +49,7 @@ __all__ = [
     "Resolution",
     "Table",
     "Tracks",
+    "Transfers",
     "bfs",
     "component_tracks",
     "connected_components",

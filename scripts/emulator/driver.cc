@@ -11,9 +11,16 @@
 
 namespace {
 
-enum Status { success = 0, invalid_value = 1, out_of_memory = 2, no_device = 100, not_found = 500 };
+enum Status {
+  success = 0,
+  invalid_value = 1,
+  out_of_memory = 2,
+  no_device = 100,
+  not_found = 500,
+  already_registered = 712
+};
 
-constexpr size_t capacity = size_t{4} << 30;
+constexpr size_t full_capacity = size_t{4} << 30;
 
 // Arguments that do not fit the registers are passed on the stack, so a longer struct will do.
 struct Arguments {
@@ -26,8 +33,8 @@ struct Kernel {
 };
 
 std::mutex mutex;
-std::map<char*, size_t> allocations;
-size_t allocated;
+std::map<char*, size_t> allocations, registered;
+size_t allocated, capacity = full_capacity;
 long allocations_until_failure = -1;
 
 template <class T>
@@ -45,6 +52,12 @@ long emulatorFailAllocation(long after) {
   const std::lock_guard lock(mutex);
   std::swap(after, allocations_until_failure);
   return after;
+}
+
+// For tests: only so many bytes are free from now on, or with -1 as many as at first.
+void emulatorLeaveFree(long bytes) {
+  const std::lock_guard lock(mutex);
+  capacity = bytes < 0 ? full_capacity : allocated + bytes;
 }
 
 int cuInit() {
@@ -78,6 +91,21 @@ int cuMemFree_v2(char* address) {
   allocations.erase(address);
   std::free(address);
   return success;
+}
+
+int cuMemHostRegister_v2(char* address, size_t size) {
+  const std::lock_guard lock(mutex);
+  const auto after = registered.lower_bound(address + size);
+  const bool overlaps =
+      after != registered.begin() && std::prev(after)->first + std::prev(after)->second > address;
+  if (overlaps) return already_registered;
+  registered[address] = size;
+  return success;
+}
+
+int cuMemHostUnregister(char* address) {
+  const std::lock_guard lock(mutex);
+  return registered.erase(address) ? success : invalid_value;
 }
 
 int cuMemGetInfo_v2(size_t* free, size_t* total) {
@@ -125,6 +153,7 @@ int cuDevicePrimaryCtxRetain(long* context) { return give(context, 1L); }
 int cuStreamCreate(long* stream) { return give(stream, 3L); }
 int cuEventCreate(long* event) { return give(event, 1L); }
 int cuMemHostAlloc(void** memory, size_t size) { return give(memory, std::malloc(size)); }
+int cuMemHostGetDevicePointer_v2(void** address, void* host) { return give(address, host); }
 int cuMemcpyAsync(void* to, void* from, size_t size) { std::memcpy(to, from, size); return success; }
 int cuMemsetD8Async(void* to, char value, size_t size) { std::memset(to, value, size); return success; }
 int cuModuleLoadData(std::string** module, const char* ptx) { return give(module, new std::string(ptx)); }

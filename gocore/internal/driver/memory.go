@@ -1,16 +1,25 @@
 package driver
 
-import "unsafe"
+import (
+	"errors"
+	"unsafe"
+)
 
 var (
-	memAlloc            = declare("cuMemAlloc_v2")
-	memFree             = declare("cuMemFree_v2")
-	memGetInfo          = declare("cuMemGetInfo_v2")
-	memHostAlloc        = declare("cuMemHostAlloc")
-	memcpyAsync         = declare("cuMemcpyAsync")
-	memsetAsync         = declare("cuMemsetD8Async")
-	pointerGetAttribute = declare("cuPointerGetAttribute")
+	memAlloc                = declare("cuMemAlloc_v2")
+	memFree                 = declare("cuMemFree_v2")
+	memGetInfo              = declare("cuMemGetInfo_v2")
+	memHostAlloc            = declare("cuMemHostAlloc")
+	memHostRegister         = declare("cuMemHostRegister_v2")
+	memHostUnregister       = declare("cuMemHostUnregister")
+	memHostGetDevicePointer = declare("cuMemHostGetDevicePointer_v2")
+	memcpyAsync             = declare("cuMemcpyAsync")
+	memsetAsync             = declare("cuMemsetD8Async")
+	pointerGetAttribute     = declare("cuPointerGetAttribute")
 )
+
+// The flags of page-locked memory.
+const portable, deviceMap, readOnly = 1, 2, 8
 
 // Allocate returns the address of new GPU memory.
 func (c Context) Allocate(bytes int) (uintptr, error) {
@@ -31,10 +40,32 @@ func (c Context) FreeMemory() (int, error) {
 
 // AllocatePinned returns page-locked host memory, which kernels reach at the same address.
 func (c Context) AllocatePinned(bytes int) (unsafe.Pointer, error) {
-	const portable, deviceMap = 1, 2
 	var memory unsafe.Pointer
 	err := c.call(memHostAlloc, uintptr(unsafe.Pointer(&memory)), uintptr(bytes), portable|deviceMap)
 	return memory, err
+}
+
+// Register page-locks host memory where it is, and returns the address at which kernels read it.
+func (c Context) Register(memory []byte) (uintptr, error) {
+	// A mapped file can only be locked for reading, which not every platform offers.
+	first, size := unsafe.Pointer(&memory[0]), uintptr(len(memory))
+	err := c.call(memHostRegister, uintptr(first), size, portable|deviceMap|readOnly)
+	if err != nil {
+		err = c.call(memHostRegister, uintptr(first), size, portable|deviceMap)
+	}
+	if err != nil {
+		return 0, err
+	}
+	var address uintptr
+	if err := c.call(memHostGetDevicePointer, uintptr(unsafe.Pointer(&address)), uintptr(first), 0); err != nil {
+		return 0, errors.Join(err, c.Unregister(first))
+	}
+	return address, nil
+}
+
+// Unregister undoes Register.
+func (c Context) Unregister(first unsafe.Pointer) error {
+	return c.call(memHostUnregister, uintptr(first))
 }
 
 // Upload queues a copy to the GPU. Pageable memory has been read by the time it returns.

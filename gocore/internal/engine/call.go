@@ -25,6 +25,7 @@ type Call struct {
 	gpu      *gpu.GPU // where any GPU work is queued
 	onGPU    bool
 	lane     *gpu.Lane
+	aside    *gpu.Lane // for uploads that overlap the lane's work
 	detached bool
 
 	temporaries, results []mem.Array
@@ -77,11 +78,13 @@ func (c *Call) LeaveRunning() {
 }
 
 func (c *Call) finish() error {
-	if c.lane != nil {
-		if !c.detached {
-			c.Fail(c.lane.Wait(c.ctx))
+	if !c.detached {
+		c.Drain()
+	}
+	for _, lane := range [...]*gpu.Lane{c.lane, c.aside} {
+		if lane != nil {
+			lane.Release()
 		}
-		c.lane.Release()
 	}
 	// A batch has hundreds of results, so they are not searched for one by one.
 	kept := make(map[mem.Owner]bool, len(c.results))
@@ -177,6 +180,16 @@ func (c *Call) OnGPU() bool { return c.onGPU }
 
 // FallBack notes that the work has moved to the CPU.
 func (c *Call) FallBack() { c.onGPU = false }
+
+// StayOnHost moves the work to the CPU, and keeps its results there.
+func (c *Call) StayOnHost() { c.onGPU, c.home = false, nil }
+
+// AvailableOnGPU returns the bytes that the call's GPU has left.
+func (c *Call) AvailableOnGPU() int {
+	available, err := c.gpu.Pool.Available()
+	c.Fail(err)
+	return available
+}
 
 // Where names the device that does the work.
 func (c *Call) Where() string {

@@ -86,6 +86,9 @@ func (l *Lane) follow(other driver.Stream) error {
 	return l.GPU.context.Await(l.stream, l.event)
 }
 
+// Follow makes the lane's later work wait for what another lane has queued.
+func (l *Lane) Follow(other *Lane) error { return l.follow(other.stream) }
+
 // Release gives the lane up. Its work must have been waited for.
 func (l *Lane) Release() {
 	l.GPU.laneMu.Lock()

@@ -139,6 +139,12 @@ func (p *Pool) Trim() error {
 	return p.shrinkTo(0)
 }
 
+// Available returns the bytes that the pool could still hand out.
+func (p *Pool) Available() (int, error) {
+	free, err := p.memory.FreeMemory()
+	return free + p.Usage().Cached, err
+}
+
 // Usage returns the present counts.
 func (p *Pool) Usage() Usage {
 	p.mu.Lock()

@@ -52,8 +52,8 @@ def bfs(
     handle, start = _handle(graph), graph._vertices.position("source", source)
     depth = _options.UNLIMITED if max_depth is None else _options.integer("max_depth", max_depth)
     options = handle, start, depth, bool(predecessors)
-    found, (ran_on,) = _frame.call("BFS", _options.device(device), [], 2, *options)
-    return Paths(graph._vertices, start, found, ran_on)
+    found, facts = _frame.call("BFS", _options.device(device), [], 2, *options)
+    return Paths(graph._vertices, start, found, *facts)
 
 
 def sssp(graph: Graph, source: Any, *, predecessors: bool = False, device: str = "auto") -> Paths:
@@ -70,8 +70,8 @@ def sssp(graph: Graph, source: Any, *, predecessors: bool = False, device: str =
     """
     handle, start = _handle(graph), graph._vertices.position("source", source)
     options = handle, start, bool(predecessors)
-    found, (ran_on,) = _frame.call("SSSP", _options.device(device), [], 2, *options)
-    return Paths(graph._vertices, start, found, ran_on)
+    found, facts = _frame.call("SSSP", _options.device(device), [], 2, *options)
+    return Paths(graph._vertices, start, found, *facts)
 
 
 def connected_components(graph: Graph, *, device: str = "auto") -> Components:

@@ -33,8 +33,10 @@ class Graph(Counting):
     [1]
     """
 
-    __slots__ = ("_weighted",)
+    __slots__ = ("_paged", "_resident_share", "_weighted")
     _weighted: bool
+    _paged: bool
+    _resident_share: float
 
     def __init__(self) -> None:
         raise TypeError("make a Graph with one of its from_ methods, or with read_graph")
@@ -42,7 +44,8 @@ class Graph(Counting):
     @classmethod
     def _of(cls, reply: list[Any], ids: NDArray[Any] | None, borrowed: object = None) -> Graph:
         graph = object.__new__(cls)
-        handle, size, graph._edges, graph._directed, graph._weighted, graph._device = reply
+        handle, size, graph._edges, graph._directed, graph._weighted = reply[:5]
+        graph._device, graph._paged, graph._resident_share = reply[5:]
         graph._handle, graph._vertices = _native.Handle(handle, borrowed), Vertices(size, ids)
         return graph
 
@@ -130,7 +133,10 @@ class Graph(Counting):
         source: str = "source",
         target: str = "target",
         weight: str | None = None,
-        **options: Any,
+        directed: bool = True,
+        num_vertices: int | None = None,
+        renumber: bool = False,
+        keep_repeats: bool = False,
     ) -> Graph:
         """Build a graph from named columns of a DataFrame, an Arrow table or a dict.
 
@@ -141,7 +147,13 @@ class Graph(Counting):
         for name in names:
             if name not in columns:
                 raise ValueError(f"the table has no column {name!r}")
-        return cls.from_edges(*(table[name] for name in names), **options)
+        return cls.from_edges(
+            *(table[name] for name in names),
+            directed=directed,
+            num_vertices=num_vertices,
+            renumber=renumber,
+            keep_repeats=keep_repeats,
+        )
 
     @classmethod
     def from_scipy(cls, matrix: Any, *, directed: bool = True) -> Graph:
@@ -184,6 +196,11 @@ class Graph(Counting):
     def weighted(self) -> bool:
         """Whether the edges have weights."""
         return self._weighted
+
+    @property
+    def resident_share(self) -> float:
+        """The part of the edges that is on the graph's device: 1 unless `to` had to page them."""
+        return float(self._resident_share)
 
     @property
     def vertex_ids(self) -> NDArray[Any]:
@@ -235,13 +252,41 @@ class Graph(Counting):
         reply = _frame.call("GraphMasked", "auto", inputs, 0, self._handle.number, *packing)[1]
         return self._of(reply, self._vertices.ids, self._handle.borrowed)
 
-    def to(self, device: str) -> Graph:
-        """Return the graph on a device: itself if it is there, and otherwise a copy."""
+    def to(self, device: str, *, memory_limit: int | None = None) -> Graph:
+        """Return the graph on a device: itself if it is there, and otherwise a copy.
+
+        A graph that does not fit a GPU is paged. It keeps as many edges there as it can, and reads
+        the others from the host's copy, which it shares. All calls work as before.
+
+        Parameters
+        ----------
+        device : {"cpu", "cuda", "cuda:N"}
+        memory_limit : int, optional
+            Page the graph, within this many bytes of GPU memory for it, its algorithms' scratch
+            and one call's results. By default the free memory decides.
+
+        Raises
+        ------
+        MemoryError
+            If the limit is too low for the per-vertex state, with the least that will do.
+        """
         name = _options.device(device)
+        if memory_limit is not None:
+            return self._within(name, _options.integer("memory_limit", memory_limit))
         if name in ("auto", self._device) or f"{name}:0" == self._device:
             return self
-        reply = _frame.call("GraphTo", name, [], 0, self._handle.number)[1]
-        return self._of(reply, self._vertices.ids)
+        return self._moved("GraphTo", name)
+
+    def _within(self, device: str, limit: int, strategy: str = "", share: float = 1, replace: bool = True) -> Graph:
+        """Page the graph. Tests and benchmarks force the rest, as in internal/force."""
+        return self._moved("GraphToWithin", device, limit, strategy, 1.0 - share, not replace)
+
+    def _moved(self, function: str, device: str, *options: float | str) -> Graph:
+        reply = _frame.call(function, device, [], 0, self._handle.number, *options)[1]
+        moved = self._of(reply, self._vertices.ids)
+        if self._paged or (moved._paged and self._device == "cpu"):
+            moved._handle.borrowed = self._handle.borrowed
+        return moved
 
     def partition(self, rows: int, columns: int = 1) -> list[EdgePartition]:
         """Split the edges into a grid by equal ranges of source and target positions.
@@ -262,7 +307,8 @@ class Graph(Counting):
         return _restore, ({"format": _pickling.FORMAT, "directed": self._directed} | fields,)
 
     def _facts(self) -> dict[str, object]:
-        return super()._facts() | {"weighted": self._weighted}
+        paging = {"edges on the GPU": f"{self._resident_share:.0%}"} if self._paged else {}
+        return super()._facts() | {"weighted": self._weighted} | paging
 
 
 def _restore(state: dict[str, Any]) -> Graph:

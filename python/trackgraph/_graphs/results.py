@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from dataclasses import dataclass
 from typing import Any
 
 import numpy as np
@@ -15,14 +16,41 @@ from trackgraph._summary import Summarised
 from trackgraph._table import Tabular
 
 
+@dataclass(frozen=True)
+class Transfers:
+    """How a call on a paged graph got its edges.
+
+    Attributes
+    ----------
+    resident_share : float
+        The part of the edges that the GPU holds, from 0 to 1.
+    bytes : int
+        The size of the graph's data that crossed to the GPU during the call.
+    iterations : int
+        The algorithm's steps, for each of which edges are fetched anew.
+    """
+
+    resident_share: float
+    bytes: int
+    iterations: int
+
+
+_Paged = dict[str, Any] | None  # graph.Transfers, as Go reports it
+
+
 class _ByVertex(Summarised, Tabular, Pickled):
     """One value for each vertex. ``result[id]`` looks one up, and `to_arrow` gives a table."""
 
-    __slots__ = ("_ids", "_values", "device")
+    __slots__ = ("_ids", "_values", "device", "transfers")
     __iter__ = None  # Lookup is by id, which Python would take for a sequence.
 
-    def __init__(self, vertices: Vertices, values: Array, device: str) -> None:
+    def __init__(self, vertices: Vertices, values: Array, device: str, paged: _Paged) -> None:
         self._ids, self._values, self.device = vertices.ids, values, device
+        self.transfers = None
+        if paged is not None:
+            self.transfers = Transfers(
+                float(paged["ResidentShare"]), paged["Bytes"], paged["Iterations"]
+            )
 
     @property
     def _vertices(self) -> Vertices:
@@ -52,12 +80,14 @@ class Paths(_ByVertex):
         If asked for, the position before each vertex, and -1 for the source and the unreached.
     device : str
         Where the search ran.
+    transfers : Transfers or None
+        How the edges reached the GPU, if they were paged.
     """
 
     __slots__ = ("_source", "predecessor")
 
-    def __init__(self, vertices: Vertices, source: int, found: list[Any], device: str) -> None:
-        super().__init__(vertices, found[0], device)
+    def __init__(self, vertices: Vertices, source: int, found: list[Any], device: str, paged: _Paged) -> None:
+        super().__init__(vertices, found[0], device, paged)
         self._source = source
         self.predecessor: Array | None = found[1]
 
@@ -101,12 +131,14 @@ class Components(_ByVertex):
         The number of components.
     device : str
         Where the call ran.
+    transfers : Transfers or None
+        How the edges reached the GPU, if they were paged.
     """
 
     __slots__ = ("count",)
 
-    def __init__(self, vertices: Vertices, labels: Array, device: str, count: int) -> None:
-        super().__init__(vertices, labels, device)
+    def __init__(self, vertices: Vertices, labels: Array, device: str, paged: _Paged, count: int) -> None:
+        super().__init__(vertices, labels, device, paged)
         self.count = count
 
     @property
@@ -138,14 +170,16 @@ class Ranks(_ByVertex):
         Whether the change fell below ``tol``.
     device : str
         Where the call ran.
+    transfers : Transfers or None
+        How the edges reached the GPU, if they were paged.
     """
 
     __slots__ = ("converged", "iterations")
 
     def __init__(
-        self, vertices: Vertices, rank: Array, device: str, iterations: int, converged: bool
+        self, vertices: Vertices, rank: Array, device: str, paged: _Paged, iterations: int, converged: bool
     ) -> None:
-        super().__init__(vertices, rank, device)
+        super().__init__(vertices, rank, device, paged)
         self.iterations, self.converged = iterations, converged
 
     @property

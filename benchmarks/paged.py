@@ -1,0 +1,79 @@
+"""kron24 on a GPU that may hold only some of its edges."""
+
+from __future__ import annotations
+
+import re
+from collections.abc import Iterator
+from typing import Any
+
+import generators
+import trackgraph as tg
+from graphs import ANSWERS, ITERATIONS, jobs
+from harness import Row, verify
+
+# For each job: Liberator's best time on an H200 with half of the edges resident, and our target.
+RECORDED = {
+    "BFS": (106, 40),
+    "SSSP": (379, 150),
+    "Components": (236, 40),
+    "PageRank iteration": (345, 25),
+}
+VARIANTS = {
+    "direct reads only": {"strategy": "direct"},
+    "streaming only": {"strategy": "stream"},
+    "no replacement": {"replace": False},
+    "memory not pinned": {"strategy": "unpinned"},
+}
+SHARES = (0, 0.25, 0.5, 0.75, 0.9, 1.1)
+
+
+class Kron24:
+    """The graph on the host, with weights for SSSP and without them for the rest."""
+
+    def __init__(self) -> None:
+        import cupy
+
+        csr = generators.kronecker(cupy, 24)
+        resident = tg.Graph.from_csr(csr.offsets, csr.targets, directed=False, copy=False)
+        self.ranks = cupy.asarray(tg.pagerank(resident, tol=0, max_iter=ITERATIONS).rank)
+        self.bare = resident.to("cpu")
+        self.weighted = tg.Graph.from_csr(*csr[:3], directed=False).to("cpu")
+        self.sources, self.arcs = csr.sources.tolist(), len(csr.targets)
+
+    def page(self, graph: tg.Graph, share: float, **forced: Any) -> tg.Graph:
+        """Page a graph, so that static region and staging buffers hold under a share of it."""
+        try:
+            graph.to("cuda", memory_limit=0)
+        except MemoryError as refusal:
+            least = int(re.findall(r"at least (\d+)", str(refusal))[0])
+        limit = least + int(share * self.arcs * (8 if graph.weighted else 4))
+        return graph._within("cuda", limit, **forced)
+
+    def time(self, share: float, sources: int, **forced: Any) -> tuple[dict[str, float], float]:
+        """Verify and time the four algorithms, and return the resident share too."""
+        import cupy
+
+        bare, weighted = (self.page(g, share, **forced) for g in (self.bare, self.weighted))
+        hops = cupy.asarray(tg.bfs(bare, self.sources[0]).distance)
+        distances = cupy.asarray(tg.sssp(weighted, self.sources[0]).distance)
+        sums = int(hops[hops > 0].sum()), int(distances[hops > 0].sum())
+        verify("kron24", (*sums, tg.connected_components(bare).count) == ANSWERS["kron24"])
+        ranks = cupy.asarray(tg.pagerank(bare, tol=0, max_iter=ITERATIONS).rank)
+        verify("kron24", cupy.abs(ranks - self.ranks).sum() < 1e-5)
+        return jobs(bare, self.sources[:sources], weighted), bare.resident_share
+
+
+def paged_on_gpu() -> Iterator[Row]:
+    """Time half of the edges beside Liberator, then forced variants, and then other shares."""
+    kron24 = Kron24()
+    chosen, resident = kron24.time(0.5, 7)
+    for job, (theirs, target) in RECORDED.items():
+        note = f"{resident:.0%} resident"
+        yield Row(f"{job}, kron24, half fits", chosen[job], "Liberator", theirs, True, target, note)
+    for name, forced in VARIANTS.items():
+        for job, ours in kron24.time(0.5, 7, **forced)[0].items():
+            yield Row(f"{job}, {name}", ours, "the default", chosen[job])
+    for share in SHARES:
+        times, resident = kron24.time(share, 3)
+        for job, ours in times.items():
+            yield Row(f"{job}, paged, {resident:.0%} resident", ours)

@@ -1,0 +1,138 @@
+package pager
+
+import (
+	"math"
+	"slices"
+
+	"github.com/trackgraph/trackgraph/cuda"
+	"github.com/trackgraph/trackgraph/gocore/internal/engine"
+	"github.com/trackgraph/trackgraph/gocore/internal/mem"
+	"github.com/trackgraph/trackgraph/gocore/internal/plan"
+)
+
+// Run takes a kernel through its stages, on the rows that are held, and returns its last report.
+// Launch must queue the kernel with the Paging that it is given.
+func (l *Lease) Run(launch func(cuda.Paging)) cuda.Mailbox {
+	c := l.call
+	paging := cuda.Paging{
+		Stage: cuda.StageBegin, Fragments: engine.Ptr[cuda.Fragment](l.table), FragmentShift: int32(l.region.Shift),
+		PauseFrom: l.pauseFrom(), Demand: engine.Ptr[cuda.Demand](l.demand), Traffic: engine.Ptr[cuda.Traffic](l.traffic),
+		Progress: engine.Ptr[byte](l.progress), LimitArc: math.MaxInt64,
+	}
+	l.region.ForgetVisits()
+	c.Fill(l.traffic, 0)
+	for ; ; paging.Stage = cuda.StageResume {
+		c.Fill(l.demand, 0)
+		l.setTable(nil)
+		launch(paging)
+		report, err := c.Wait()
+		if err != nil || report.Outcome != cuda.OutcomePaused {
+			l.countTraffic()
+			return report
+		}
+		turn := paging
+		turn.Stage, turn.Turn = cuda.StageTurn, cuda.Listed{Pieces: cuda.Ptr[cuda.Piece](report.Counts[0]), Size: uint32(report.Counts[1])}
+		l.iterate(turn, launch)
+	}
+}
+
+// direct reports whether kernels can read the held rows from the host.
+func (l *Lease) direct() bool {
+	held := l.rows.columns()
+	return !slices.ContainsFunc(held[:], func(c *Column) bool { return c != nil && c.pin == nil })
+}
+
+// pauseFrom is the number of pieces below which an iteration needs no plan, and stays on the GPU.
+func (l *Lease) pauseFrom() uint32 {
+	const worthAPause = 1 << 14
+	switch {
+	case l.region.Complete():
+		return math.MaxUint32
+	case !l.direct() || l.forced.Strategy == "stream":
+		return 1
+	default:
+		return uint32(min(worthAPause, l.region.Arcs/cuda.PieceArcs))
+	}
+}
+
+func (l *Lease) iterate(paging cuda.Paging, launch func(cuda.Paging)) {
+	// Queueing no more than this ahead lets a cancelled call end soon.
+	const mostQueued = 256 << 20
+	c := l.call
+	demand := make([]cuda.Demand, cuda.MaxFragments)
+	if c.Download(mem.AsBytes(demand), l.demand.Address()); c.Err() != nil {
+		return
+	}
+	it := l.region.Plan(demand)
+	l.setTable(it.Turns)
+	loadAside := func(turn int) {
+		for i := 0; turn < len(it.Turns) && i < len(it.Turns[turn].Loads); i++ {
+			l.load(it.Turns[turn].Loads[i], c.UploadAside)
+		}
+	}
+	loadAside(0)
+	waitedAt := l.Bytes
+	for i, turn := range it.Turns {
+		// This turn needs its loads, and the next turn's loads need the buffer of the turn before.
+		c.Meet()
+		paging.FirstArc, paging.LimitArc = int64(turn.First)<<l.region.Shift, int64(turn.Limit)<<l.region.Shift
+		launch(paging)
+		loadAside(i + 1)
+		if len(it.Turns) > 1 && len(turn.Loads) == 0 || l.Bytes-waitedAt > mostQueued {
+			_, _ = c.Wait() // The call remembers the error.
+			waitedAt = l.Bytes
+		}
+	}
+	if len(it.Picked) > 0 && !l.direct() {
+		l.gather(paging, it.Picked, launch)
+	}
+}
+
+// setTable tells the kernels where each fragment is, once some turns' loads have been done.
+func (l *Lease) setTable(turns []plan.Turn) {
+	table, direct := make([]cuda.Fragment, l.region.Fragments()), l.direct()
+	for fragment := range table {
+		if slot := l.region.SlotOf(fragment); slot != plan.None {
+			table[fragment] = l.inSlot(fragment, slot)
+		} else if direct {
+			table[fragment] = l.entry(func(_ int, column *Column) uintptr { return column.pin.Address })
+			table[fragment].OnHost = true
+		}
+	}
+	for _, turn := range turns {
+		for _, load := range turn.Loads {
+			table[load.Fragment] = l.inSlot(load.Fragment, load.Slot)
+		}
+	}
+	l.call.Upload(l.table, mem.AsBytes(table))
+}
+
+// inSlot returns an entry whose pointers lie so far before a slot that arcs index them.
+func (l *Lease) inSlot(fragment, slot int) cuda.Fragment {
+	return l.entry(func(i int, _ *Column) uintptr { return l.slot(i, slot).Address() - uintptr(fragment*l.fragmentSize(i)) })
+}
+
+func (l *Lease) entry(address func(i int, column *Column) uintptr) cuda.Fragment {
+	var at [columns]uintptr
+	for i, column := range l.rows.columns() {
+		if column != nil {
+			at[i] = address(i, column)
+		}
+	}
+	return cuda.Fragment{
+		Targets: cuda.Ptr[int32](at[targets]), Weights: cuda.Ptr[byte](at[weights]), Mask: cuda.Ptr[uint64](at[mask]), Readable: true,
+	}
+}
+
+// countTraffic adds what the kernel counted.
+func (l *Lease) countTraffic() {
+	traffic := make([]cuda.Traffic, 1)
+	l.call.Download(mem.AsBytes(traffic), l.traffic.Address())
+	l.Iterations += int(traffic[0].Iterations)
+	for i, column := range l.rows.columns() {
+		if arcs := int(traffic[0].DirectArcs); column != nil && arcs > 0 {
+			bitsPerArc := 8 * l.fragmentSize(i) >> l.region.Shift
+			l.Bytes += arcs * bitsPerArc / 8
+		}
+	}
+}

@@ -1,0 +1,29 @@
+// Package force lets tests and benchmarks override how a paged graph fetches its edges. It lies
+// outside gocore so that the bindings can reach it, and users cannot.
+package force
+
+import "context"
+
+// Paging is the zero value unless something is forced.
+type Paging struct {
+	// Strategy is "direct", "gather" or "stream". "unpinned" only keeps host memory from being
+	// page-locked, as "gather" does too.
+	Strategy string
+	// Missing is the least share of the edges that is kept off the GPU, whatever the limit allows.
+	Missing float64
+	// NoReplacement leaves the static region as it is.
+	NoReplacement bool
+}
+
+type key struct{}
+
+// With returns a context under which graphs are paged as given, for their whole life.
+func With(ctx context.Context, paging Paging) context.Context {
+	return context.WithValue(ctx, key{}, paging)
+}
+
+// From returns what a context forces.
+func From(ctx context.Context) Paging {
+	paging, _ := ctx.Value(key{}).(Paging)
+	return paging
+}
