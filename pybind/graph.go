@@ -39,7 +39,7 @@ func GraphFromEdges(address int64, deviceName string, directed bool, vertices in
 		if err = reportGraph(c)(g, err); err != nil || !renumber {
 			return err
 		}
-		ids, err := g.IDs().Copy(c.Context, c.Host())
+		ids, err := g.VertexIDs().Copy(c.Context, c.Host())
 		c.Return(ids)
 		return err
 	})
@@ -72,9 +72,9 @@ func GraphToWithin(address int64, deviceName string, handle, memoryLimit int64, 
 // means that the mask is not packed.
 func GraphMasked(address int64, deviceName string, handle, bitOffset, bits int64) string {
 	return serveGraph(address, deviceName, handle, func(c *frame.Call, g *graph.Graph) error {
-		mask := graph.Bools(c.In[0])
+		mask := graph.BoolMask(c.In[0])
 		if bitOffset >= 0 {
-			mask = graph.Bits(c.In[0], int(bitOffset), int(bits))
+			mask = graph.BitMask(c.In[0], int(bitOffset), int(bits))
 		}
 		if c.In[1].Type() == array.Absent {
 			return reportGraph(c)(g.Masked(c.Context, c.Device, mask))
@@ -132,16 +132,20 @@ func Degrees(address int64, deviceName string, handle, first, limit int64, incom
 		if err != nil {
 			return err
 		}
-		vertices := graph.Range(int(first), int(limit))
+		vertices := graph.VertexRange(int(first), int(limit))
 		if c.In[0].Type() != array.Absent {
-			vertices = graph.List(c.In[0])
+			vertices = graph.VertexList(c.In[0])
+		}
+		direction := graph.Out
+		if incoming {
+			direction = graph.In
 		}
 		if summed {
-			total, err := graph.CountEdges(c.Context, c.Device, g, vertices, graph.Direction(incoming))
+			total, err := graph.CountEdges(c.Context, c.Device, g, vertices, direction)
 			c.Report(total)
 			return err
 		}
-		degrees, err := graph.Degrees(c.Context, c.Device, g, vertices, graph.Direction(incoming))
+		degrees, err := graph.Degrees(c.Context, c.Device, g, vertices, direction)
 		c.Return(degrees)
 		return err
 	})
@@ -170,7 +174,7 @@ func SSSP(address int64, deviceName string, handle, source int64, predecessors b
 // WeakComponents returns labels.
 func WeakComponents(address int64, deviceName string, handle int64) string {
 	return serveGraph(address, deviceName, handle, func(c *frame.Call, g *graph.Graph) error {
-		components, err := graph.ConnectedComponents(c.Context, c.Device, g)
+		components, err := graph.ConnectedComponents(c.Context, c.Device, g, graph.DefaultComponentOptions())
 		c.Return(components.Labels)
 		c.Report(components.Device, components.Transfers, components.Count)
 		return err

@@ -29,6 +29,7 @@ func DefaultBFSOptions() BFSOptions { return BFSOptions{MaxDepth: NoLimit} }
 
 // Paths is the result of a search.
 type Paths struct {
+	// Distances holds int32 hops after BFS, and float32 or float64 after SSSP.
 	Distances array.Array
 	// Predecessors, if asked for, holds the int32 position before each vertex, and -1 for the source
 	// and the unreached. It is the same on every run and device.

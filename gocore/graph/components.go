@@ -10,6 +10,13 @@ import (
 	"github.com/trackgraph/trackgraph/gocore/internal/mem"
 )
 
+// ComponentOptions are the settings of ConnectedComponents, of which there are none so far. Start
+// from DefaultComponentOptions.
+type ComponentOptions struct{}
+
+// DefaultComponentOptions asks for weak components.
+func DefaultComponentOptions() ComponentOptions { return ComponentOptions{} }
+
 // Components is the result of ConnectedComponents.
 type Components struct {
 	// Labels holds, for each vertex, the smallest int32 position in its component.
@@ -29,7 +36,7 @@ func (c Components) Close() { c.Labels.Close() }
 // The method is Afforest (Sutton, Ben-Nun and Barak, 2018). Uniting each vertex with two of its
 // neighbours already forms most of the largest component, which a sample then identifies. In an
 // undirected graph its vertices can skip their other arcs, since the far end sees those too.
-func ConnectedComponents(ctx context.Context, dev *device.Device, g *Graph) (Components, error) {
+func ConnectedComponents(ctx context.Context, dev *device.Device, g *Graph, _ ComponentOptions) (Components, error) {
 	return traverse(ctx, dev, g, func(c *engine.Call, l *lease) (Components, error) {
 		out, labels := g.out.unweighted(), c.New(mem.Int32, g.NumVertices())
 		var count int

@@ -15,12 +15,12 @@ import (
 )
 
 // Direction selects the edges that leave a vertex or those that enter it.
-type Direction bool
+type Direction int
 
 // The directions.
 const (
-	Out Direction = false
-	In  Direction = true
+	Out Direction = iota
+	In
 )
 
 // Vertices selects vertices by position. The zero value selects all.
@@ -30,11 +30,13 @@ type Vertices struct {
 	isRange      bool
 }
 
-// Range selects the positions from first up to limit.
-func Range(first, limit int) Vertices { return Vertices{first: first, limit: limit, isRange: true} }
+// VertexRange selects the positions from first up to limit.
+func VertexRange(first, limit int) Vertices {
+	return Vertices{first: first, limit: limit, isRange: true}
+}
 
-// List selects the positions in an array, which may be on the GPU and may repeat.
-func List(positions array.Array) Vertices { return Vertices{list: mem.Array(positions)} }
+// VertexList selects the positions in an array, which may be on the GPU and may repeat.
+func VertexList(positions array.Array) Vertices { return Vertices{list: mem.Array(positions)} }
 
 // Counter is a Graph or a Partition.
 type Counter interface {
@@ -127,6 +129,9 @@ type query struct {
 }
 
 func newQuery(c *engine.Call, g Counter, selection Vertices, direction Direction) query {
+	if direction != Out && direction != In {
+		c.Fail(fault.Value("direction is %d, but must be Out or In", direction))
+	}
 	q := query{countedRows: g.counted(c, direction), count: g.NumVertices(), vertices: g.NumVertices()}
 	q.targets, q.weights = mem.Array{}, mem.Array{}
 	if selection.list.Present() {

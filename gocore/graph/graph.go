@@ -57,8 +57,8 @@ func (g *Graph) NumEdges() int { return g.facts.edges }
 // Weighted reports whether the edges have weights.
 func (g *Graph) Weighted() bool { return g.out.weights.Present() }
 
-// IDs returns a view of each position's int64 id, ascending, if the graph was renumbered.
-func (g *Graph) IDs() array.Array { return array.Array(g.ids.Borrowed()) }
+// VertexIDs returns a view of each position's int64 id, ascending, if the graph was renumbered.
+func (g *Graph) VertexIDs() array.Array { return array.Array(g.ids.Borrowed()) }
 
 // Device returns "cpu" or "cuda:N".
 func (g *Graph) Device() string {

@@ -53,12 +53,12 @@ func TestAViewKeepsItsGraphsMemoryUntilBothAreClosed(t *testing.T) {
 		t.Cleanup(func() { allocator.AssertSize(t, 0) })
 		dev = dev.WithAllocator(allocator)
 		g := build(t, dev, []int32{0, 1, 2}, []int32{1, 2, 0})
-		view, err := g.Masked(t.Context(), dev, graph.Bits(array.Of([]uint8{0b101_00}), 2, 3))
+		view, err := g.Masked(t.Context(), dev, graph.BitMask(array.Of([]uint8{0b101_00}), 2, 3))
 		require.NoError(t, err)
 		defer view.Close()
 		g.Close()
 
-		_, err = graph.ConnectedComponents(t.Context(), dev, g)
+		_, err = graph.ConnectedComponents(t.Context(), dev, g, graph.DefaultComponentOptions())
 		require.ErrorIs(t, err, gocore.ErrClosed)
 		degrees, err := graph.Degrees(t.Context(), dev, view, graph.Vertices{}, graph.In)
 		require.NoError(t, err)
@@ -71,7 +71,7 @@ func TestQueuedDegreesArriveOnTheStream(t *testing.T) {
 	const defaultStream = 1
 	dev := devicetest.GPU(t).WithStream(defaultStream)
 	g := build(t, dev, []int32{0, 0, 1}, []int32{1, 2, 2})
-	frontier := graph.List(devicetest.On(t, dev, []int32{1, 0, 7, 0}))
+	frontier := graph.VertexList(devicetest.On(t, dev, []int32{1, 0, 7, 0}))
 	degrees, total := devicetest.On(t, dev, make([]int64, 4)), devicetest.On(t, dev, []int64{99})
 
 	require.NoError(t, graph.QueueDegrees(t.Context(), dev, g, frontier, graph.Out, degrees, total))

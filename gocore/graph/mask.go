@@ -22,11 +22,11 @@ type Mask struct {
 	offset, length int
 }
 
-// Bools is a mask with one bool for each edge.
-func Bools(values array.Array) Mask { return Mask{values: mem.Array(values), length: values.Len()} }
+// BoolMask is a mask with one bool for each edge.
+func BoolMask(values array.Array) Mask { return Mask{values: mem.Array(values), length: values.Len()} }
 
-// Bits is a mask that is packed into uint8 as Arrow packs booleans, from any bit offset on.
-func Bits(bytes array.Array, offset, length int) Mask {
+// BitMask is a mask that is packed into uint8 as Arrow packs booleans, from any bit offset on.
+func BitMask(bytes array.Array, offset, length int) Mask {
 	return Mask{values: mem.Array(bytes), packed: true, offset: offset, length: length}
 }
 
@@ -116,9 +116,9 @@ func (g *Graph) view(ctx context.Context, dev *device.Device, choose func(*engin
 }
 
 func (g *Graph) chosen(c *engine.Call, choose func(*engine.Call, *hostRows, bitmap)) (*Graph, error) {
-	kept := make(bitmap, bitmapWords(g.out.arcs()))
+	kept := bitmap(engine.Make[uint64](c, bitmapWords(g.out.arcs())))
 	choose(c, g.out.onHost(c), kept)
-	ranks := make([]int64, len(kept)/cuda.WordsPerRank+2)
+	ranks := engine.Make[int64](c, len(kept)/cuda.WordsPerRank+2)
 	for i, word := range kept {
 		ranks[i/cuda.WordsPerRank] += int64(bits.OnesCount64(word))
 	}
@@ -148,7 +148,7 @@ func mirror(c *engine.Call, r *hostRows, kept bitmap) {
 		}
 	})
 	if unsorted.Load() || r.mask != nil {
-		order = make([]int64, len(r.targets))
+		order = engine.Temporary[int64](c, len(r.targets))
 		c.For(r.vertices(), vertexGrain, func(worker, first, limit int) {
 			for vertex := first; vertex < limit; vertex++ {
 				orders[worker] = r.byTarget(int32(vertex), orders[worker][:0])
@@ -165,7 +165,8 @@ func mirror(c *engine.Call, r *hostRows, kept bitmap) {
 
 	// Each thread takes a range of upper ends. As the lower ends rise, it meets the reverses in
 	// just the order in which they begin their rows.
-	next := slices.Clone(r.offsets)
+	next := engine.Temporary[int64](c, len(r.offsets))
+	copy(next, r.offsets)
 	c.For(r.vertices(), r.vertices()/c.Threads()+1, func(_, first, limit int) {
 		for vertex := 0; vertex < limit && (vertex%vertexGrain != 0 || c.Context().Err() == nil); vertex++ {
 			place := r.offsets[vertex]

@@ -146,7 +146,10 @@ func (l *lease) hold(direction Direction, weighted bool) cuda.Rows {
 // degreeSums returns offsets on the GPU whose differences are the degrees.
 func (l *lease) degreeSums(direction Direction) mem.Array {
 	c, g, p := l.call, l.graph, l.graph.paged
-	if direction = direction && Direction(g.directed); direction == Out && !g.out.mask.Present() && !g.out.loops.Present() {
+	if !g.directed {
+		direction = Out
+	}
+	if direction == Out && !g.out.mask.Present() && !g.out.loops.Present() {
 		return l.Offsets(p.out.Offsets)
 	}
 	if p.degreeSums[direction] == nil {

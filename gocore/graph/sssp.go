@@ -12,11 +12,14 @@ import (
 	"github.com/trackgraph/trackgraph/gocore/internal/mem"
 )
 
-// SSSPOptions are the settings of SSSP.
+// SSSPOptions are the settings of SSSP. Start from DefaultSSSPOptions.
 type SSSPOptions struct {
 	// Predecessors asks for a tree of shortest paths.
 	Predecessors bool
 }
+
+// DefaultSSSPOptions asks for distances alone.
+func DefaultSSSPOptions() SSSPOptions { return SSSPOptions{} }
 
 // SSSP returns the distances from a source, and infinity where it does not reach. They are float32
 // for float32 weights, and otherwise float64, which is exact for integers. No weights means 1.

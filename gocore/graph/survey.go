@@ -72,7 +72,7 @@ func surveyOnCPU(c *engine.Call, r *hostRows) (total facts, loops mem.Array) {
 		asymmetry uint64 // a sum of hashes, in which an arc cancels its reverse
 		badTarget bool
 	}
-	counts, pieces := make([]int32, r.vertices()), make([]findings, r.vertices()/vertexGrain+1)
+	counts, pieces := engine.Make[int32](c, r.vertices()), make([]findings, r.vertices()/vertexGrain+1)
 	c.For(r.vertices(), vertexGrain, func(_, first, limit int) {
 		var f findings
 		for vertex := uint32(first); vertex < uint32(limit); vertex++ {

@@ -30,7 +30,7 @@ func Read(ctx context.Context, dev *device.Device, path string, options Options)
 		return nil, Vertices{}, fmt.Errorf("%s: %w", path, err)
 	}
 	listed := Vertices{Names: contents.Names}
-	for _, ids := range []array.Array{contents.VertexIDs, g.IDs()} {
+	for _, ids := range []array.Array{contents.VertexIDs, g.VertexIDs()} {
 		if values, err := array.Values[int64](ids); err == nil {
 			if listed.IDs, err = mem.Make[int64](len(values)); err != nil {
 				g.Close()

@@ -231,5 +231,6 @@ def test_free_memory_is_the_default_limit():
         leave_free(ctypes.c_long(4 * room))
         whole = graph.to("cuda")
         assert tg.bfs(whole, 0).transfers is None
+        assert tg.bfs(whole, 0).to_arrow() == tg.bfs(graph, 0).to_arrow()
     finally:
         leave_free(ctypes.c_long(-1))

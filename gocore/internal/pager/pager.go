@@ -133,7 +133,8 @@ func (p *Pager) Column(host mem.Array) *Column {
 		return nil
 	}
 	column := &Column{host: host}
-	if forbidden := p.forced.Strategy == "gather" || p.forced.Strategy == "unpinned"; !forbidden && !p.region.Complete() && host.Len() > 0 {
+	wanted := host.Len() > 0 && !p.region.Complete() && p.forced.Strategy != "gather" && p.forced.Strategy != "unpinned"
+	if wanted && mem.CanLock(host.Bytes()) {
 		column.pin, _ = p.arena.GPU().Pin(host.Bytes()) // Without a pin, arcs are staged.
 	}
 	return column

@@ -277,7 +277,9 @@ class Graph(Counting):
             return self
         return self._moved("GraphTo", name)
 
-    def _within(self, device: str, limit: int, strategy: str = "", share: float = 1, replace: bool = True) -> Graph:
+    def _within(
+        self, device: str, limit: int, strategy: str = "", share: float = 1, replace: bool = True
+    ) -> Graph:
         """Page the graph. Tests and benchmarks force the rest, as in internal/force."""
         return self._moved("GraphToWithin", device, limit, strategy, 1.0 - share, not replace)
 

@@ -86,7 +86,9 @@ class Paths(_ByVertex):
 
     __slots__ = ("_source", "predecessor")
 
-    def __init__(self, vertices: Vertices, source: int, found: list[Any], device: str, paged: _Paged) -> None:
+    def __init__(
+        self, vertices: Vertices, source: int, found: list[Any], device: str, paged: _Paged
+    ) -> None:
         super().__init__(vertices, found[0], device, paged)
         self._source = source
         self.predecessor: Array | None = found[1]
@@ -137,7 +139,9 @@ class Components(_ByVertex):
 
     __slots__ = ("count",)
 
-    def __init__(self, vertices: Vertices, labels: Array, device: str, paged: _Paged, count: int) -> None:
+    def __init__(
+        self, vertices: Vertices, labels: Array, device: str, paged: _Paged, count: int
+    ) -> None:
         super().__init__(vertices, labels, device, paged)
         self.count = count
 
@@ -177,7 +181,13 @@ class Ranks(_ByVertex):
     __slots__ = ("converged", "iterations")
 
     def __init__(
-        self, vertices: Vertices, rank: Array, device: str, paged: _Paged, iterations: int, converged: bool
+        self,
+        vertices: Vertices,
+        rank: Array,
+        device: str,
+        paged: _Paged,
+        iterations: int,
+        converged: bool,
     ) -> None:
         super().__init__(vertices, rank, device, paged)
         self.iterations, self.converged = iterations, converged
