@@ -55,8 +55,11 @@ func decodeEvent(stream []byte, maxBytes int64) (trackbuild.Event, error) {
 }
 
 func readRow(stream []byte, allocator memory.Allocator) (arrow.RecordBatch, error) {
+	if err := screen(stream); err != nil {
+		return nil, err
+	}
 	reader, err := ipc.NewReader(bytes.NewReader(stream),
-		ipc.WithAllocator(allocator), ipc.WithMetadataSizeLimit(int64(len(stream))))
+		ipc.WithAllocator(allocator), ipc.WithMetadataSizeLimit(mostMetadataBytes))
 	if err != nil {
 		return nil, err
 	}

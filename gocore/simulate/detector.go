@@ -62,8 +62,6 @@ func (p *particle) cross(l layer) (hit, bool) {
 }
 
 func (s *simulation) shootParticles() {
-	const bytesOfParticle = 1000 // with its hits and its trajectory, in lists that grow
-	s.call.Afford(s.Particles * bytesOfParticle)
 	s.layers = make([][]hit, len(detector))
 	for id := int64(1); id <= int64(s.Particles) && s.call.Err() == nil; id++ {
 		p := &particle{

@@ -6,6 +6,7 @@ package simulate
 
 import (
 	"context"
+	"math"
 	"math/rand/v2"
 
 	"github.com/trackgraph/trackgraph/gocore/ambiguity"
@@ -46,10 +47,21 @@ func (o Options) check() error {
 		{"candidates", o.Candidates, 20},
 	} {
 		if !(option.value >= 0 && option.value <= option.most) {
-			return fault.Value("%s is %v, but must be between 0 and %.0f", option.name, option.value, option.most)
+			return fault.Value("%s is %.15g, but must be between 0 and %.0f", option.name, option.value, option.most)
 		}
 	}
 	return nil
+}
+
+// bytes estimates a simulation's memory, so that one that cannot finish does not start.
+func (o Options) bytes() int {
+	const (
+		hitsOfParticle         = 10
+		ofParticle             = 600 // with its hits and its trajectory, in lists that grow
+		ofHit, ofEdge, ofEntry = 60, 21, 6
+	)
+	ofOneHit := (1+o.Noise)*ofHit + (1+math.Ceil(o.FalseEdges))*ofEdge + math.Ceil(o.Candidates)*ofEntry
+	return o.Particles * int(ofParticle+hitsOfParticle*ofOneHit)
 }
 
 // Event is a simulated event, as columns.
@@ -107,6 +119,7 @@ func Run(ctx context.Context, options Options) (*Event, error) {
 		return nil, err
 	}
 	return engine.Run(ctx, nil, func(c *engine.Call) (*Event, error) {
+		c.Afford(options.bytes())
 		s := &simulation{Options: options, call: c, random: rand.New(rand.NewPCG(options.Seed, 0)), event: &Event{}}
 		for _, step := range []func(){s.shootParticles, s.addNoise, s.sortHits, s.connectHits, s.proposeCandidates} {
 			if step(); c.Err() != nil {

@@ -13,14 +13,14 @@ import (
 	"unsafe"
 )
 
-// Some of each limit is left for small allocations. Go's heap and its threads take addresses in
-// far larger steps than they take memory.
-const (
-	spareMemory    = 2 * checkEvery
-	spareAddresses = 256 << 20
-)
-
 func roomFor(bytes int) room {
+	// Some of each limit is left for what is not checked. Go's heap and its threads take addresses
+	// in far larger steps than they take memory.
+	spareMemory, spareAddresses := 64<<20, 256<<20
+	if bytes < checkEvery {
+		// Small calls go on after a large one has taken all that it may.
+		spareMemory, spareAddresses = spareMemory/2, max(spareAddresses/2-idleHeap(), 0)
+	}
 	root := os.DirFS("/")
 	r := memoryRoom(root)
 	r.bytes -= spareMemory + unwritten()
@@ -36,9 +36,6 @@ func roomFor(bytes int) room {
 			continue
 		}
 		used := sum(read(root, "proc/self/status"), l.usage) << 10
-		if bytes < checkEvery {
-			used -= idleHeap()
-		}
 		r.lower(int(limit.Cur)-used-spareAddresses, l.name)
 	}
 	return r

@@ -2,8 +2,12 @@ package main
 
 import (
 	"bytes"
+	"encoding/binary"
+	"errors"
+	"math"
 	"net/http"
 	"net/url"
+	"runtime"
 	"strings"
 	"testing"
 
@@ -31,6 +35,23 @@ func request(t testing.TB, options ...ipc.Option) []byte {
 	require.NoError(t, writer.Write(row))
 	require.NoError(t, writer.Close())
 	return stream.Bytes()
+}
+
+func TestNoClaimInTheMetadataIsTakenOnTrust(t *testing.T) {
+	whole, refused := request(t), 0
+	for at := 0; at < len(whole); at += 4 {
+		damaged := bytes.Clone(whole)
+		binary.LittleEndian.PutUint32(damaged[at:], math.MaxInt32)
+		var before, after runtime.MemStats
+		runtime.ReadMemStats(&before)
+		_, err := decodeEvent(damaged, 1<<20)
+		runtime.ReadMemStats(&after)
+		require.Less(t, after.TotalAlloc-before.TotalAlloc, uint64(4<<20), "at byte %d", at)
+		if errors.Is(err, errMetadata) {
+			refused++
+		}
+	}
+	require.Positive(t, refused)
 }
 
 // FuzzRequest checks that a request gets tracks, or else the blame.
