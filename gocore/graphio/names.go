@@ -8,6 +8,7 @@ import (
 	"unicode/utf8"
 
 	"github.com/trackgraph/trackgraph/gocore/internal/engine"
+	"github.com/trackgraph/trackgraph/gocore/internal/mem"
 )
 
 // bytesOfEntry is the most that a name takes in a growing map or list, apart from its text.
@@ -33,6 +34,14 @@ func (n *localNames) number(field []byte) (int64, error) {
 	number = int64(len(n.list))
 	n.numbers[view(field)], n.list = number, append(n.list, view(field))
 	return number, nil
+}
+
+// affordNames checks that there is memory for a piece in which every name is new.
+func (p *piece) affordNames() error {
+	if !p.stringIDs {
+		return nil
+	}
+	return mem.Afford(2 * p.room * bytesOfEntry)
 }
 
 // mergeNames returns all names, ascending, and turns the pieces' numbers into positions among them.

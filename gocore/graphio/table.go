@@ -2,10 +2,9 @@ package graphio
 
 import (
 	"bytes"
-	"errors"
 	"slices"
+	"sync/atomic"
 
-	"github.com/trackgraph/trackgraph/gocore"
 	"github.com/trackgraph/trackgraph/gocore/array"
 	"github.com/trackgraph/trackgraph/gocore/internal/mem"
 )
@@ -45,20 +44,25 @@ func (t *table) parse() (Contents, error) {
 			columns[r] = t.call.NewHost(mem.Int64, room)
 		}
 	}
+	var shortage atomic.Pointer[error]
 	t.call.For(len(pieces), 1, func(_, first, _ int) {
 		p := &pieces[first]
+		if shortage.Load() != nil {
+			return
+		} else if err := p.affordNames(); err != nil {
+			shortage.Store(&err)
+			return
+		}
 		for r, column := range columns {
 			if column.Present() {
 				p.columns[r] = mem.Slice[int64](column)[p.firstRow:][:p.room]
 			}
 		}
-		if t.stringIDs {
-			p.err = mem.Afford(2 * p.room * bytesOfEntry)
-		}
-		if p.err == nil {
-			p.parse()
-		}
+		p.parse()
 	})
+	if err := shortage.Load(); err != nil {
+		return Contents{}, *err
+	}
 	if err := t.firstError(pieces); err != nil {
 		return Contents{}, err
 	}
@@ -103,9 +107,7 @@ func (t *table) firstError(pieces []piece) error {
 	}
 	var seen marks
 	for i := range pieces {
-		if p := &pieces[i]; errors.Is(p.err, gocore.ErrOutOfMemory) {
-			return p.err
-		} else if p.err != nil {
+		if p := &pieces[i]; p.err != nil {
 			return t.failAt(p.errOffset, "%v", p.err)
 		}
 		seen.add(pieces[i].marks)

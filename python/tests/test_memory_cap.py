@@ -30,7 +30,7 @@ CHILD = """
     for call in json.load(sys.stdin):
         used = int(re.search(r"VmSize:\\s*(\\d+)", open("/proc/self/status").read())[1]) << 10
         hard = resource.getrlimit(resource.RLIMIT_AS)[1]
-        resource.setrlimit(resource.RLIMIT_AS, (used + (600 << 20), hard))
+        resource.setrlimit(resource.RLIMIT_AS, (used + (420 << 20), hard))
         try:
             eval(call)
             outcomes[call] = "no error"
@@ -52,8 +52,8 @@ CALLS = {
     "tg.simulate_event(particles=10**6)": f"MemoryError: {NO_ROOM}",
     "tg.simulate_event(particles=10**5, noise=10, false_edges=10)": f"MemoryError: {NO_ROOM}",
     "tg.simulate_event(particles=2**31)": "ValueError: particles is .* 1000000",
-    "tg.dwalk([[0], [1]], [1.0], np.zeros(80_000_000, 'f4'), device='cpu')": f"Mem.*{NO_ROOM}",
-    "tg.evaluate([[0]], np.zeros(100_000_000, 'i4'))": f"MemoryError: {NO_ROOM}",
+    "tg.dwalk([[0], [1]], [1.0], np.zeros(50_000_000, 'f4'), device='cpu')": f"Mem.*{NO_ROOM}",
+    "tg.evaluate([[0]], np.zeros(50_000_000, 'i4'))": f"MemoryError: {NO_ROOM}",
     "tg.evaluate([[0]], [1]).efficiency_by('hits', bins=10**10)": "ValueError: bins is",
     "tg.read_graph('beyond.mtx')": OVER_THE_LIMIT,
     "tg.read_graph('vertices.gr')": "ValueError: .*too many for a file",
@@ -63,7 +63,7 @@ CALLS = {
     "tg.read_event('bomb.csv.gz')": f"MemoryError: bomb.csv.gz: {NO_ROOM}",
     "tg.read_tracks('bomb.csv.gz')": f"MemoryError: bomb.csv.gz: {NO_ROOM}",
     "tg.read_event('large.csv.gz')": f"MemoryError: large.csv.gz: {NO_ROOM}",
-    "tg.read_graph('names.csv.gz', string_ids=True)": f"MemoryError: names.csv.gz: {NO_ROOM}",
+    "tg.read_graph('names.csv')": f"MemoryError: names.csv: {NO_ROOM}",
     "tg.read_graph('bomb.parquet')": f"MemoryError: bomb.parquet: {NO_ROOM}",
     "tg.read_event('bomb.parquet')": f"MemoryError: bomb.parquet: {NO_ROOM}",
 }
@@ -80,7 +80,7 @@ def outcomes(tmp_path_factory):
         "claims.bcsr": struct.pack("<QQ", 2**31 - 1, 2**40),
         "bomb.csv.gz": megabyte * 4000,
         "large.csv.gz": megabyte * 100,
-        "names.csv.gz": gzip.compress(b"".join(b"%x,-%x\n" % (i, i) for i in range(20_000))) * 400,
+        "names.csv": b"".join(b"a%x,b%x\n" % (i, i) for i in range(2_500_000)),
     }.items():
         (folder / name).write_bytes(contents)
     zeros = pa.table(dict.fromkeys(["source", "target"], np.zeros(10**6, np.int64)))

@@ -32,6 +32,7 @@ func Afford(bytes int) error {
 	debug.FreeOSMemory()
 	debug.FreeOSMemory()
 	if left := roomFor(bytes); bytes > left.bytes {
+		unchecked.Store(checkEvery) // The next request must not slip through.
 		return fault.New(gocore.ErrOutOfMemory, "out of host memory: %d more bytes are needed, but %s leaves %d",
 			bytes, left.limit, max(left.bytes, 0))
 	}
