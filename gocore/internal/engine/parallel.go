@@ -1,18 +1,23 @@
 package engine
 
 import (
+	"context"
 	"sync/atomic"
 	"time"
 
 	"github.com/trackgraph/trackgraph/gocore/internal/fault"
 )
 
+// patience is how long a thread spins before it parks. Waking it takes longer than the last pieces
+// of a loop usually do, or than the gap before the next loop.
+const patience = 100 * time.Microsecond
+
 // For calls body on pieces of [0, count) that have the size grain, from up to Threads goroutines.
 // Each has its own worker number below Threads. Body must not use the Call, and a piece should take
 // milliseconds at most, since cancellation is noticed between pieces.
 func (c *Call) For(count, grain int, body func(worker, first, limit int)) {
-	workers := min(c.Threads(), (count+grain-1)/grain)
-	if workers <= 1 {
+	pieces := (count + grain - 1) / grain
+	if pieces <= 1 || c.Threads() == 1 {
 		for first := 0; first < count && c.Err() == nil; first += grain {
 			body(0, first, min(first+grain, count))
 		}
@@ -22,45 +27,101 @@ func (c *Call) For(count, grain int, body func(worker, first, limit int)) {
 		return
 	}
 
-	var next atomic.Int64
-	failures := make([]error, workers)
-	work := func(worker int) {
-		defer fault.Recover(&failures[worker])
-		for c.ctx.Err() == nil {
-			first := int(next.Add(int64(grain))) - grain
-			if first >= count {
-				return
-			}
-			body(worker, first, min(first+grain, count))
+	l := &loop{ctx: c.ctx, count: count, grain: grain, body: body, done: make(chan struct{})}
+	l.unfinished.Store(int64(pieces))
+	for worker := 1; worker < min(c.Threads(), pieces); worker++ {
+		if worker >= len(seats) || !seats[worker].CompareAndSwap(lingering, l) {
+			go help(worker, l)
 		}
 	}
-	done := make(chan struct{}, workers)
-	for worker := 1; worker < workers; worker++ {
-		go func() {
-			work(worker)
-			done <- struct{}{}
-		}()
-	}
-	work(0)
-	c.await(done, workers-1)
-	for _, failure := range failures {
-		c.Fail(failure)
+	l.work(0)
+	c.await(l)
+	if failure := l.failure.Load(); failure != nil {
+		c.Fail(*failure)
 	}
 	c.Fail(c.ctx.Err())
 }
 
-// await keeps polling the context, because the bindings notice Ctrl-C only on the calling goroutine.
-func (c *Call) await(done <-chan struct{}, helpers int) {
-	// Parking and waking a thread takes longer than the last pieces usually do.
-	for start := time.Now(); len(done) < helpers && time.Since(start) < 100*time.Microsecond; {
-		continue
+// loop ends with its last piece, so it never waits for a helper that wakes too late to take one.
+type loop struct {
+	ctx          context.Context
+	count, grain int
+	body         func(worker, first, limit int)
+	failure      atomic.Pointer[error]
+	done         chan struct{}
+
+	taken, unfinished atomic.Int64 // pieces
+}
+
+func (l *loop) work(worker int) {
+	finished := int64(0)
+	for ; ; finished++ {
+		first := int(l.taken.Add(1)-1) * l.grain
+		if first >= l.count {
+			break
+		}
+		if l.failure.Load() != nil {
+			continue
+		}
+		if err := l.run(worker, first); err != nil {
+			l.failure.CompareAndSwap(nil, new(err))
+		}
 	}
-	for tick := time.Tick(20 * time.Millisecond); helpers > 0; {
+	if finished > 0 && l.unfinished.Add(-finished) == 0 {
+		close(l.done)
+	}
+}
+
+func (l *loop) run(worker, first int) (err error) {
+	defer fault.Recover(&err)
+	if err = l.ctx.Err(); err == nil {
+		l.body(worker, first, min(first+l.grain, l.count))
+	}
+	return err
+}
+
+// await keeps polling the context, because the bindings notice Ctrl-C only on the calling goroutine.
+func (c *Call) await(l *loop) {
+	if spinUntil(func() bool { return l.unfinished.Load() == 0 }) {
+		return
+	}
+	for tick := time.Tick(20 * time.Millisecond); ; {
 		select {
-		case <-done:
-			helpers--
+		case <-l.done:
+			return
 		case <-tick:
 			c.Fail(c.ctx.Err())
 		}
 	}
+}
+
+// A helper that has run out of pieces lingers on the seat with its number, where it may be handed
+// the next loop. A seat holds nil, lingering, or that loop.
+var (
+	seats [64]struct {
+		atomic.Pointer[loop]
+		_ [56]byte // the rest of a cache line
+	}
+	lingering = new(loop)
+)
+
+func help(worker int, l *loop) {
+	for l != lingering {
+		l.work(worker)
+		if worker >= len(seats) || !seats[worker].CompareAndSwap(nil, lingering) {
+			return
+		}
+		spinUntil(func() bool { return seats[worker].Load() != lingering })
+		l = seats[worker].Swap(nil)
+	}
+}
+
+// spinUntil returns false if its patience ran out first.
+func spinUntil(ready func() bool) bool {
+	for start := time.Now(); !ready(); {
+		if time.Since(start) > patience {
+			return false
+		}
+	}
+	return true
 }
