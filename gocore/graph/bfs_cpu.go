@@ -1,7 +1,9 @@
 package graph
 
 import (
+	"math"
 	"math/bits"
+	"slices"
 	"sync/atomic"
 
 	"github.com/trackgraph/trackgraph/gocore/internal/engine"
@@ -12,141 +14,150 @@ const (
 	topDownBelowVertexShare = 64
 )
 
-// outboxes holds what each thread has found in one step, a cache line apart.
-type outboxes[T any] []struct {
-	items []T
-	_     [40]byte
-}
-
-func (o outboxes[T]) drain(into []T) []T {
-	for i := range o {
-		into, o[i].items = append(into, o[i].items...), o[i].items[:0]
-	}
-	return into
-}
-
-// frontierGrain makes a step wake other threads only if it has enough arcs to pay for that.
-func frontierGrain(r *hostRows, vertices int, arcs int64) int {
-	const worthSharing, piece = 1 << 15, 1 << 12
-	if arcs < worthSharing {
-		return r.vertices() + 1
-	}
-	return int(int64(vertices)*piece/arcs) + 1
-}
-
-func (r *hostRows) arcsOf(vertices []int32) (arcs int64) {
-	for _, vertex := range vertices {
-		arcs += r.offsets[vertex+1] - r.offsets[vertex]
-	}
-	return arcs
-}
-
 type levelSearch struct {
 	call    *engine.Call
 	out, in *hostRows
 	hops    []int32
-	found   outboxes[int32]
+	visited bitmap // stays in the cache where the hops would not
+	spare   bitmap // visited, a bottom-up level later or earlier
 	depth   int32
+	shared  bool // whether several threads run this top-down level
+
+	next *hostFrontier
+	// room is the arcs that the next frontier may still get. Beyond them the search turns bottom-up,
+	// which needs no list.
+	room atomic.Int64
 }
 
 func searchOnCPU(c *engine.Call, out, in *hostRows, hops []int32, source, maxDepth int32) {
-	for i := range hops {
-		hops[i] = none
+	s := &levelSearch{
+		call: c, out: out, in: in, hops: hops,
+		visited: engine.Temporary[uint64](c, bitmapWords(len(hops))), next: newHostFrontier(c, out),
 	}
+	mostArcs := int64(math.MaxInt64)
+	if len(in.offsets) > 0 {
+		mostArcs = int64(max(len(out.targets), len(hops)) / bottomUpFromArcShare)
+	}
+	fill(c, hops, none)
 	hops[source] = 0
-	s := levelSearch{call: c, out: out, in: in, hops: hops, found: make(outboxes[int32], c.Threads())}
-	for frontier := []int32{source}; len(frontier) > 0 && s.depth < maxDepth && c.Err() == nil; {
-		arcs := out.arcsOf(frontier)
-		if len(in.offsets) > 0 && arcs > int64(max(len(out.targets), len(hops))/bottomUpFromArcShare) {
-			frontier = s.bottomUp(frontier[:0], maxDepth)
-		} else {
-			s.topDown(frontier, arcs)
-			frontier = s.found.drain(frontier[:0])
+	s.visited.set(int64(source))
+	s.next.add(0, []int32{source})
+
+	topDown := s.topDown
+	for frontier := newHostFrontier(c, out); s.next.arcs() > 0 && s.depth < maxDepth && c.Err() == nil; {
+		if s.next.arcs() > mostArcs {
+			s.next.clear()
+			s.bottomUp(maxDepth)
+			continue
 		}
+		s.depth++
+		s.room.Store(mostArcs)
+		frontier, s.next = s.next, frontier
+		s.shared = frontier.shared()
+		frontier.expand(c, topDown)
 	}
 }
 
-func (s *levelSearch) topDown(frontier []int32, arcs int64) {
-	s.depth++
-	grain := frontierGrain(s.out, len(frontier), arcs)
-	alone := grain >= len(frontier)
-	s.call.For(len(frontier), grain, func(worker, first, limit int) {
-		r, hops, depth, found := s.out, s.hops, s.depth, s.found[worker].items
-		for _, vertex := range frontier[first:limit] {
-			begin := r.offsets[vertex]
-			for i, target := range r.targets[begin:r.offsets[vertex+1]] {
-				if atomic.LoadInt32(&hops[target]) != none || !r.keeps(begin+int64(i)) {
-					continue
-				}
-				if alone {
-					hops[target] = depth
-				} else if !atomic.CompareAndSwapInt32(&hops[target], none, depth) {
-					continue
-				}
-				found = append(found, target)
+// topDown claims the unvisited targets of some rows. The latest come first, since what lies near
+// them is still in the cache.
+func (s *levelSearch) topDown(worker int, batch []span) {
+	var found [2 * spanArcs]int32
+	r, visited, count := s.out, s.visited, 0
+	for _, row := range batch {
+		engine.Touch(&r.targets[row.begin])
+	}
+	for _, row := range slices.Backward(batch) {
+		for i, target := range r.targetsOf(row) {
+			if visited.load(target) || !r.keeps(row.begin+int64(i)) {
+				continue
 			}
+			if !s.shared {
+				visited[target>>6] |= 1 << (target & 63)
+			} else if !visited.claim(target) {
+				continue
+			}
+			found[count] = target
+			count++
 		}
-		s.found[worker].items = found
-	})
+	}
+	for _, vertex := range found[:count] {
+		s.hops[vertex] = s.depth
+		engine.Touch(&r.offsets[vertex])
+	}
+	if s.room.Load() >= 0 {
+		s.room.Add(-s.next.add(worker, found[:count]))
+	}
 }
 
 // bottomUp runs levels while they are large, and lists the last. A visited neighbour of an
 // unvisited vertex can only be in the level before, so one bitmap serves as the frontier too.
-func (s *levelSearch) bottomUp(frontier []int32, maxDepth int32) []int32 {
+func (s *levelSearch) bottomUp(maxDepth int32) {
 	const wordGrain = vertexGrain / 64
-	vertices := len(s.hops)
-	visited, next := make(bitmap, bitmapWords(vertices)), make(bitmap, bitmapWords(vertices))
-	s.call.For(vertices, 64*vertexGrain, func(_, first, limit int) {
-		for vertex := first; vertex < limit; vertex++ {
-			visited[vertex>>6] |= uint64(uint32(^s.hops[vertex])>>31) << (vertex & 63)
-		}
-	})
-	visited[vertices>>6] |= ^uint64(0) << (vertices & 63)
-
-	for level := vertices; level > vertices/topDownBelowVertexShare && s.depth < maxDepth && s.call.Err() == nil; {
+	if s.spare == nil {
+		s.spare = engine.Temporary[uint64](s.call, len(s.visited))
+		s.visited[len(s.hops)>>6] |= ^uint64(0) << (len(s.hops) & 63)
+	}
+	for level := len(s.hops); level > len(s.hops)/topDownBelowVertexShare && s.depth < maxDepth && s.call.Err() == nil; {
 		s.depth++
 		var found atomic.Int64
-		s.call.For(len(visited), wordGrain, func(_, first, limit int) {
+		s.call.For(len(s.visited), 4*wordGrain, func(_, first, limit int) {
+			copy(s.spare[first:limit], s.visited[first:limit])
 			count := 0
-			for word := first; word < limit; word++ {
-				reached := s.adopt(word, visited)
-				next[word], count = visited[word]|reached, count+bits.OnesCount64(reached)
+			for word := first; word < limit; word += wordGrain {
+				count += s.adopt(word, min(word+wordGrain, limit))
 			}
 			found.Add(int64(count))
 		})
-		visited, next, level = next, visited, int(found.Load())
+		s.visited, s.spare, level = s.spare, s.visited, int(found.Load())
 	}
-	for word := range visited {
-		for fresh := visited[word] &^ next[word]; fresh != 0; fresh &= fresh - 1 {
-			frontier = append(frontier, int32(word<<6+bits.TrailingZeros64(fresh)))
+	s.call.For(len(s.visited), 64*wordGrain, func(worker, first, limit int) {
+		for word := first; word < limit; word++ {
+			found := make([]int32, 0, 64)
+			for fresh := s.visited[word] &^ s.spare[word]; fresh != 0; fresh &= fresh - 1 {
+				found = append(found, int32(word<<6+bits.TrailingZeros64(fresh)))
+			}
+			s.next.add(worker, found)
 		}
-	}
-	return frontier
+	})
 }
 
-// adopt visits those of 64 vertices that have a visited neighbour, and returns their bits.
-func (s *levelSearch) adopt(word int, visited bitmap) (reached uint64) {
-	r := s.in
-	for open := ^visited[word]; open != 0; open &= open - 1 {
-		vertex := word<<6 + bits.TrailingZeros64(open)
-		for arc, limit := r.offsets[vertex], r.offsets[vertex+1]; arc < limit; arc++ {
-			if visited.has(int64(r.targets[arc])) && r.keeps(arc) {
-				s.hops[vertex], reached = s.depth, reached|open&-open
+// adopt visits the vertices of some words of the bitmap that have a visited neighbour, and counts
+// them. Most need only their first arc. Those are fetched in a loop of their own, where no branch
+// stops their cache misses from overlapping.
+func (s *levelSearch) adopt(firstWord, limitWord int) (adopted int) {
+	var open, nearest [vertexGrain]int32
+	r, visited, count := s.in, s.visited, 0
+	for word := firstWord; word < limitWord; word++ {
+		for unvisited := ^visited[word]; unvisited != 0; unvisited &= unvisited - 1 {
+			vertex := word<<6 + bits.TrailingZeros64(unvisited)
+			open[count] = int32(vertex)
+			count += engine.One(r.offsets[vertex] < r.offsets[vertex+1])
+		}
+	}
+	for i, vertex := range open[:count] {
+		nearest[i] = r.targets[r.offsets[vertex]]
+	}
+	for i, vertex := range open[:count] {
+		arc, limit := r.offsets[vertex], r.offsets[vertex+1]
+		for neighbour := nearest[i]; ; neighbour = r.targets[arc] {
+			if visited.has(int64(neighbour)) && r.keeps(arc) {
+				s.hops[vertex] = s.depth
+				s.spare[vertex>>6] |= 1 << (vertex & 63)
+				adopted++
+				break
+			}
+			if arc++; arc == limit {
 				break
 			}
 		}
 	}
-	return reached
+	return adopted
 }
 
 func treeOnCPU(c *engine.Call, r *hostRows, hops []int32, predecessors []uint32) {
 	r.eachArc(c, func(_ int, vertex int32, arc int64) {
-		target := r.targets[arc]
-		if hops[vertex] == none || hops[target] != hops[vertex]+1 {
-			return
-		}
-		for seen := atomic.LoadUint32(&predecessors[target]); uint32(vertex) < seen; seen = atomic.LoadUint32(&predecessors[target]) {
-			atomic.CompareAndSwapUint32(&predecessors[target], seen, uint32(vertex))
+		if target := r.targets[arc]; hops[vertex] != none && hops[target] == hops[vertex]+1 {
+			atomicMin(&predecessors[target], uint32(vertex))
 		}
 	})
 }

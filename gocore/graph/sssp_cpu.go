@@ -2,99 +2,194 @@ package graph
 
 import (
 	"math"
+	"slices"
 	"sync/atomic"
 
 	"github.com/trackgraph/trackgraph/gocore/internal/engine"
 	"github.com/trackgraph/trackgraph/gocore/internal/mem"
 )
 
-// unreached is the bits of infinity. Distances are not negative, so they order like their bits.
-const unreached = 0x7FF << 52
-
-// reached is a vertex with the distance that queued it, which tells if it was queued again since.
-type reached struct {
-	distance uint64
-	vertex   int32
-}
-
-type nearFar struct {
-	rows      *hostRows
-	distances []uint64
-	horizon   uint64
-	near      outboxes[reached]
-	far       outboxes[int32]
-}
+type (
+	distance interface{ uint32 | float32 | float64 }
+	weight   interface{ int32 | float32 | float64 }
+)
 
 // ssspOnCPU fills distances with the bits of float64s, and returns the longest.
-func ssspOnCPU(c *engine.Call, r *hostRows, distances []uint64, source int32, leastStep float64) float64 {
-	for i := range distances {
-		distances[i] = unreached
+//
+// The method is delta-stepping (Meyer and Sanders, 2003): the vertices of the nearest bucket relax
+// their arcs in parallel until it stays empty. Each bucket spans one step of distance.
+func ssspOnCPU(c *engine.Call, r *hostRows, distances []uint64, source int32, step float64) float64 {
+	wide, infinity := mem.Slice[float64](mem.Of(distances)), math.Inf(1)
+	switch r.weights.kind {
+	case mem.Absent:
+		hops := engine.Temporary[int32](c, len(wide))
+		searchOnCPU(c, r, &hostRows{}, hops, source, engine.MaxLength)
+		return widen(c, wide, hops, none)
+	case mem.Float32:
+		narrow := engine.Temporary[float32](c, len(wide))
+		settle(c, r, r.weights.singles, narrow, float32(infinity), float32(infinity), source, step)
+		return widen(c, wide, narrow, float32(infinity))
+	case mem.Int32:
+		// Distances of 32 bits fit the cache better. Below 2³¹, adding a weight cannot wrap.
+		narrow := engine.Temporary[uint32](c, len(wide))
+		if settle(c, r, r.weights.integers, narrow, math.MaxUint32, 1<<31, source, step) {
+			return widen(c, wide, narrow, math.MaxUint32)
+		}
+		settle(c, r, r.weights.integers, wide, infinity, infinity, source, step)
+	default:
+		settle(c, r, r.weights.doubles, wide, infinity, infinity, source, step)
 	}
-	distances[source] = 0
-	s := nearFar{r, distances, 0, make(outboxes[reached], c.Threads()), make(outboxes[int32], c.Threads())}
-
-	near, far := []reached{{0, source}}, []int32(nil)
-	for step, nearestFar := leastStep, 0.0; (len(near) > 0 || len(far) > 0) && c.Err() == nil; {
-		expanded := int64(0) // arcs
-		for ; len(near) > 0 && c.Err() == nil; near = s.near.drain(near[:0]) {
-			arcs := int64(0)
-			for _, at := range near {
-				arcs += r.offsets[at.vertex+1] - r.offsets[at.vertex]
-			}
-			expanded += arcs
-			grain := frontierGrain(r, len(near), arcs)
-			c.For(len(near), grain, func(worker, first, limit int) { s.expand(worker, near[first:limit], grain >= len(near)) })
-		}
-		// Steps widen while going through the far list costs more than their own work.
-		if far = s.far.drain(far); expanded < int64(len(far)) {
-			step *= 2
-		} else {
-			step = max(step/2, leastStep)
-		}
-		from := math.Float64frombits(s.horizon)
-		if expanded == 0 {
-			from = max(from, nearestFar)
-		}
-		nearestFar = s.moveHorizon(c, far, from+step)
-		near, far = s.near.drain(near[:0]), s.far.drain(far[:0])
-	}
-
-	longest := uint64(0)
-	for _, distance := range distances {
-		if distance != unreached {
-			longest = max(longest, distance)
-		}
-	}
-	return math.Float64frombits(longest)
+	return widen(c, wide, wide, infinity)
 }
 
-func (s *nearFar) expand(worker int, vertices []reached, alone bool) {
-	r, distances, near, far := s.rows, s.distances, s.near[worker].items, s.far[worker].items
-	for _, from := range vertices {
-		if atomic.LoadUint64(&distances[from.vertex]) != from.distance {
-			continue
+// widen copies distances, and returns the longest.
+func widen[D distance | int32](c *engine.Call, wide []float64, distances []D, unreached D) float64 {
+	const grain = 1 << 16
+	longest := make([]D, len(wide)/grain+1)
+	c.For(len(wide), grain, func(_, first, limit int) {
+		most := D(0)
+		for i, d := range distances[first:limit] {
+			// Without a branch, since the unreached may lie anywhere.
+			wide[first+i] = [2]float64{float64(d), math.Inf(1)}[engine.One(d == unreached)]
+			if d = [2]D{d, 0}[engine.One(d == unreached)]; d > most {
+				most = d
+			}
 		}
-		for arc, limit := r.offsets[from.vertex], r.offsets[from.vertex+1]; arc < limit; arc++ {
-			target, distance := r.targets[arc], math.Float64bits(r.extend(math.Float64frombits(from.distance), arc))
-			before := atomic.LoadUint64(&distances[target])
-			if distance >= before || !r.keeps(arc) {
-				continue
-			}
-			if alone {
-				distances[target] = distance
-			}
-			for !alone && distance < before && !atomic.CompareAndSwapUint64(&distances[target], before, distance) {
-				before = atomic.LoadUint64(&distances[target])
-			}
-			if distance < before && distance <= s.horizon {
-				near = append(near, reached{distance, target})
-			} else if before == unreached {
-				// Distances only fall, so a vertex joins the far list once.
-				far = append(far, target)
-			}
+		longest[first/grain] = most
+	})
+	return float64(slices.Max(longest))
+}
+
+type stepping[D distance, W weight] struct {
+	rows      *hostRows
+	weights   []W
+	distances []D
+	// expanded marks the vertices whose arcs have seen their present distance. Any other that has
+	// been reached waits in the bucket for its distance.
+	expanded          bitmap
+	buckets           *buckets
+	offers            [][]offer[D] // for each thread
+	unreached, tooFar D
+	horizon           D // beyond the current bucket
+	gaveUp            atomic.Bool
+}
+
+// offer is a distance for a target, with the one that it had a moment ago.
+type offer[D distance] struct {
+	distance, known D
+	target          int32
+}
+
+// settle finds the distances, unless one of them reaches tooFar.
+func settle[D distance, W weight](c *engine.Call, r *hostRows, weights []W, distances []D, unreached, tooFar D, source int32, step float64) bool {
+	s := &stepping[D, W]{
+		rows: r, weights: weights, distances: distances, unreached: unreached, tooFar: tooFar,
+		expanded: engine.Temporary[uint64](c, bitmapWords(len(distances))),
+		buckets:  newBuckets(c, step), offers: make([][]offer[D], c.Threads()),
+	}
+	fill(c, distances, unreached)
+	distances[source] = 0
+	s.buckets.add(0, s.buckets.of(0), source)
+
+	frontier, nearest := newHostFrontier(c, r), &vertexList{}
+	refile, relax := s.refile, s.relax
+	list := func(worker int, vertices []int32) { frontier.add(worker, s.claim(vertices)) }
+	for c.Err() == nil && !s.gaveUp.Load() {
+		oneStep := s.buckets.takeNearest(nearest)
+		switch {
+		case nearest.size == 0:
+			return true
+		case oneStep:
+			s.horizon = D(min(s.buckets.horizon(), float64(unreached)))
+			nearest.consume(c, list)
+			frontier.expand(c, relax)
+		default:
+			nearest.consume(c, refile)
 		}
 	}
-	s.near[worker].items, s.far[worker].items = near, far
+	return false
+}
+
+// refile spreads the vertices of a wide bucket over narrower ones.
+func (s *stepping[D, W]) refile(worker int, vertices []int32) {
+	waiting := 0
+	for _, vertex := range vertices {
+		vertices[waiting] = vertex
+		waiting += engine.One(!s.expanded.has(int64(vertex)))
+	}
+	for _, vertex := range vertices[:waiting] {
+		s.buckets.add(worker, s.buckets.of(float64(s.distances[vertex])), vertex)
+	}
+}
+
+// claim drops the vertices that a nearer bucket has dealt with, and marks the others.
+func (s *stepping[D, W]) claim(vertices []int32) []int32 {
+	claimed := vertices[:0]
+	for _, vertex := range vertices {
+		if s.expanded.claim(vertex) {
+			claimed = append(claimed, vertex)
+		}
+	}
+	return claimed
+}
+
+// relax goes over a batch in stages. No branch or atomic write then stands between the cache misses
+// of a stage, so they overlap.
+func (s *stepping[D, W]) relax(worker int, batch []span) {
+	for _, row := range batch {
+		engine.Touch(&s.distances[row.vertex])
+		for _, arc := range [2]int64{row.begin, row.begin + int64(row.arcs) - 1} {
+			engine.Touch(&s.rows.targets[arc])
+			engine.Touch(&s.weights[arc])
+		}
+	}
+	if s.offers[worker] == nil {
+		s.offers[worker] = make([]offer[D], min(2*spanArcs, len(s.weights)))
+	}
+	offers, count := s.offers[worker], 0
+	for _, row := range batch {
+		count += s.listOffers(offers[count:], row)
+	}
+	offers, distances := offers[:count], s.distances
+	for i := range offers {
+		offers[i].known = atomicLoad(&distances[offers[i].target])
+	}
+	for _, o := range offers {
+		if o.distance < o.known {
+			s.accept(worker, o)
+		}
+	}
+}
+
+// listOffers leaves out what cannot help a target that has been expanded. That is about half of all
+// arcs, and a bit is far more likely to be in the cache than a distance.
+func (s *stepping[D, W]) listOffers(offers []offer[D], row span) (count int) {
+	start := atomicLoad(&s.distances[row.vertex])
+	if start >= s.tooFar {
+		s.gaveUp.Store(true)
+		return 0
+	}
+	targets, expanded, horizon, masked := s.rows.targetsOf(row), s.expanded, s.horizon, s.rows.mask != nil
+	for i, weight := range s.weights[row.begin:][:len(targets)] {
+		if masked && !s.rows.keeps(row.begin+int64(i)) {
+			continue
+		}
+		target, through := targets[i], start+D(weight)
+		offers[count].distance, offers[count].target = through, target
+		count += engine.One(!expanded.load(target)) | engine.One(through <= horizon)
+	}
+	return count
+}
+
+func (s *stepping[D, W]) accept(worker int, o offer[D]) {
+	before := atomicMin(&s.distances[o.target], o.distance)
+	if before <= o.distance {
+		return
+	}
+	bucket := s.buckets.of(float64(o.distance))
+	if before == s.unreached || bucket != s.buckets.of(float64(before)) || s.expanded.release(o.target) {
+		s.buckets.add(worker, bucket, o.target)
+	}
 }
 
 // extend adds an arc's weight to a distance, in the weights' own precision.
@@ -109,31 +204,6 @@ func (r *hostRows) extend(distance float64, arc int64) float64 {
 	default:
 		return distance + 1
 	}
-}
-
-// moveHorizon sorts the far vertices anew, and returns the nearest distance that is still far.
-func (s *nearFar) moveHorizon(c *engine.Call, far []int32, horizon float64) float64 {
-	settled := s.horizon
-	s.horizon = math.Float64bits(horizon)
-	var nearest atomic.Uint64
-	nearest.Store(unreached)
-	c.For(len(far), 8*vertexGrain, func(worker, first, limit int) {
-		least := uint64(unreached)
-		for _, vertex := range far[first:limit] {
-			if distance := s.distances[vertex]; distance > s.horizon {
-				s.far[worker].items, least = append(s.far[worker].items, vertex), min(least, distance)
-			} else if distance > settled {
-				s.near[worker].items = append(s.near[worker].items, reached{distance, vertex})
-			}
-		}
-		for seen := nearest.Load(); least < seen; seen = nearest.Load() {
-			nearest.CompareAndSwap(seen, least)
-		}
-	})
-	if nearest.Load() == unreached {
-		return 0
-	}
-	return math.Float64frombits(nearest.Load())
 }
 
 func tightArcsOnCPU(c *engine.Call, r *hostRows, distances weights, tight bitmap) {
