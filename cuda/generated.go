@@ -476,7 +476,7 @@ type PagedComponentsArgs struct {
 	Grid      GridLink
 	Paging    Paging
 	Out       Rows
-	List      PieceList
+	Pieces    Ptr[Piece]
 	Labels    Ptr[int32]
 	Symmetric bool
 }
@@ -489,7 +489,7 @@ type PagedPageRankArgs struct {
 	Grid    GridLink
 	Paging  Paging
 	In      Rows
-	List    PieceList
+	Pieces  Ptr[Piece]
 	Sums    Ptr[float64]
 	Ranking Ranking
 	Weigh   bool
@@ -511,14 +511,18 @@ var PagedSsspFloat64 = Kernel[PagedSsspArgs]{Module: "paged_sssp", Name: "paged_
 
 // From pagerank.cu.
 
+const LongestUnlistedRow = 16
+
+const PullPieceArcs = 128
+
 type PageRankArgs struct {
-	Grid    GridLink
-	Out     Rows
-	In      Rows
-	OutHubs PieceList
-	InHubs  PieceList
-	HubSums Ptr[float64]
-	Ranking Ranking
+	Grid       GridLink
+	Out        Rows
+	In         Rows
+	Listed     PieceList
+	Ordered    PieceList
+	ListedSums Ptr[float64]
+	Ranking    Ranking
 }
 
 var PageRankFloat32 = Kernel[PageRankArgs]{Module: "pagerank", Name: "page_rank_float32", Cooperative: true}

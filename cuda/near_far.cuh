@@ -65,7 +65,7 @@ class NearFar {
         args_(args),
         distances_(static_cast<Distance*>(args.distances)) {}
 
-  __device__ void begin() const {
+  __device__ void begin(Grid&) const {
     for (const int64_t vertex : each(args_.out.vertex_count)) {
       distances_[vertex] = vertex == args_.source ? 0 : unreached<Distance>;
       args_.queued_in[vertex] = 0;

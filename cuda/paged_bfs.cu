@@ -32,7 +32,7 @@ struct Search {
   } progress;
   const PagedBfsArgs& args;
 
-  __device__ void begin() const {
+  __device__ void begin(Grid&) const {
     for (const int64_t vertex : each(args.out.vertex_count)) {
       args.hops[vertex] = vertex == args.source ? 0 : none;
     }

@@ -8,7 +8,7 @@ struct PagedComponentsArgs {
   GridLink grid;
   Paging paging;
   Rows out;
-  PieceList list;
+  Piece* pieces;
   int32_t* labels;
   bool symmetric;
 };
@@ -22,43 +22,36 @@ namespace {
 struct Uniting {
   struct Progress {
     bool fetched;
+    Listed list;
   } progress;
   const PagedComponentsArgs& args;
   PagedRows& paged;
 
-  __device__ void begin() const {
-    for (const int32_t vertex : each(args.out.vertex_count)) {
-      const Span row = row_of(args.out, vertex);
-      args.labels[vertex] = vertex;
-      if (paged.is_resident(row)) push_row(args.list, vertex, row);
-    }
+  __device__ void begin(Grid& grid) const {
+    for (const int32_t vertex : each(args.out.vertex_count)) args.labels[vertex] = vertex;
+    const auto resident = [&](int32_t, Span row) { return paged.is_resident(row); };
+    walk(paged, list_in_order(grid, args.out, args.pieces, resident));
   }
 
   __device__ bool next(Grid& grid) {
     grid.sync();
-    if (!progress.fetched) {
-      walk(paged, listed());
-      grid.sync();
-      if (thread_rank() == 0) *args.list.size = 0;
-    }
     const uint32_t roots = flatten(grid, args.labels, args.out.vertex_count);
-    if (progress.fetched || args.out.arc_count == 0)
-      return grid.report(Outcome::done, roots), false;
-
-    const int32_t giant = args.symmetric ? commonest_label(args.out, args.labels) : none;
-    for (const int32_t vertex : each(args.out.vertex_count)) {
-      const Span row = row_of(args.out, vertex);
-      if (args.labels[vertex] != giant && !paged.is_resident(row)) push_row(args.list, vertex, row);
+    if (progress.fetched || args.out.arc_count == 0) {
+      grid.report(Outcome::done, roots);
+      return false;
     }
-    grid.sync();
+    const int32_t giant = args.symmetric ? commonest_label(args.out, args.labels) : none;
+    progress.list = list_in_order(grid, args.out, args.pieces, [&](int32_t vertex, Span row) {
+      return args.labels[vertex] != giant && !paged.is_resident(row);
+    });
     return progress.fetched = true;
   }
 
-  __device__ Listed listed() const { return {args.list.pieces, *args.list.size}; }
+  __device__ Listed listed() const { return progress.list; }
 
   __device__ void walk(PagedRows& paged, Listed list) const {
     paged.for_arcs(
-        list, [](int32_t vertex) { return vertex; },
+        paged.in_turn(list), [](int32_t vertex) { return vertex; },
         [&](int32_t vertex, const Rows& rows, int64_t arc) {
           unite(args.labels, vertex, target_of(rows, arc));
         });
@@ -69,5 +62,5 @@ struct Uniting {
 
 GRID_KERNEL(1024, 1) paged_components(const __grid_constant__ PagedComponentsArgs args) {
   PagedRows rows(args.paging, args.out);
-  run_stage(args.paging, args.grid, rows, Uniting{{false}, args, rows});
+  run_stage(args.paging, args.grid, rows, Uniting{{false, {}}, args, rows});
 }

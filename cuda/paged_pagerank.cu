@@ -8,7 +8,7 @@ struct PagedPageRankArgs {
   GridLink grid;
   Paging paging;
   Rows in;
-  PieceList list;
+  Piece* pieces;
   double* sums;
   Ranking ranking;
   bool weigh;  // false if a vertex's outgoing weight is the length of its incoming row
@@ -24,13 +24,14 @@ struct Walk {
   struct Progress {
     int32_t iteration;
     double dangling;
+    Listed list;
   } progress;
   const PagedPageRankArgs& args;
 
-  __device__ void begin() const {
+  __device__ void begin(Grid& grid) {
+    progress.list = list_in_order(grid, args.in, args.pieces, [](int32_t, Span) { return true; });
     for (const int32_t vertex : each(args.in.vertex_count)) {
       const Span row = row_of(args.in, vertex);
-      push_row(args.list, vertex, row);
       args.sums[vertex] = args.weigh ? 0 : row.limit - row.first;
     }
   }
@@ -50,11 +51,12 @@ struct Walk {
     return ranks.go_on(grid, progress.iteration++, progress.dangling);
   }
 
-  __device__ Listed listed() const { return {args.list.pieces, *args.list.size}; }
+  __device__ Listed listed() const { return progress.list; }
 
   __device__ Real* shares() const { return static_cast<Real*>(args.ranking.shares); }
 
   __device__ void walk(PagedRows& paged, Listed list) const {
+    list = paged.in_turn(list);
     if (progress.iteration == 0) {
       return paged.for_arcs(
           list, [](int32_t vertex) { return vertex; },
@@ -71,7 +73,7 @@ struct Walk {
 template <class Real>
 __device__ void iterate(const PagedPageRankArgs& args) {
   PagedRows rows(args.paging, args.in);
-  run_stage(args.paging, args.grid, rows, Walk<Real>{{args.weigh ? -1 : 0, 0}, args});
+  run_stage(args.paging, args.grid, rows, Walk<Real>{{args.weigh ? -1 : 0, 0, {}}, args});
 }
 
 }  // namespace

@@ -109,6 +109,15 @@ class PagedRows {
     });
   }
 
+  // The part of a list from list_in_order that this launch can have any work on.
+  __device__ Listed in_turn(Listed list) const {
+    const auto from = [&](int64_t arc) {
+      return partition_point(list.size, [&](int64_t i) { return list.pieces[i].first < arc; });
+    };
+    const int64_t first = from(paging_.first_arc - piece_arcs);
+    return {list.pieces + first, uint32_t(from(paging_.limit_arc) - first)};
+  }
+
   // Tells Go how much of each fragment a list needs.
   __device__ void report_demand(Listed list) const {
     __shared__ Demand of_block[max_fragments];
@@ -180,9 +189,25 @@ class PagedRows {
   uint64_t direct_arcs_ = 0;
 };
 
+// Lists the rows that are wanted(vertex, row), in the order of their arcs. It ends with a barrier.
+template <class Wanted>
+__device__ Listed list_in_order(Grid& grid, const Rows& rows, Piece* pieces, Wanted wanted) {
+  const auto wanted_row = [&](int32_t vertex) {
+    const Span row = row_of(rows, vertex);
+    return wanted(vertex, row) ? row : Span{};
+  };
+  const uint32_t size = grid.scan(
+      rows.vertex_count, [&](int32_t vertex) { return pieces_in<piece_arcs>(wanted_row(vertex)); },
+      [&](int32_t vertex, uint64_t at) {
+        cut_row<piece_arcs>(pieces + at, vertex, wanted_row(vertex));
+      });
+  grid.sync();
+  return {pieces, size};
+}
+
 // Runs a stage of an algorithm, which has these members:
 //   progress           all that it must remember across a pause
-//   begin()
+//   begin(grid)
 //   next(grid)         ends an iteration, from its barrier on, and says whether another follows
 //   listed()           the arcs of this iteration
 //   walk(rows, list)   does the iteration's work on some of them
@@ -191,14 +216,15 @@ __device__ void run_stage(const Paging& paging, GridLink link, PagedRows& rows,
                           Algorithm algorithm) {
   static_assert(sizeof(algorithm.progress) <= progress_bytes);
   auto& saved = *static_cast<decltype(algorithm.progress)*>(paging.progress);
+  Grid grid(link);
   if (paging.stage == Stage::begin) {
-    algorithm.begin();
+    algorithm.begin(grid);
   } else {
     algorithm.progress = saved;
   }
   if (paging.stage == Stage::turn) return algorithm.walk(rows, paging.turn);
 
-  for (Grid grid(link); algorithm.next(grid);) {
+  while (algorithm.next(grid)) {
     const Listed list = algorithm.listed();
     if (thread_rank() == 0) ++paging.traffic->iterations;
     if (list.size >= paging.pause_from) {

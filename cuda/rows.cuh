@@ -70,19 +70,25 @@ __device__ inline Span row_of(const Rows& rows, int64_t vertex) {
   return {rows.offsets[vertex], rows.offsets[vertex + 1]};
 }
 
-// The number of ascending values that are below `value`.
-template <class T>
-__device__ int64_t count_below(const T* values, int64_t count, T value) {
+// The first index below count that is not before(index), or count. Those that are must come first.
+template <class Before>
+__device__ int64_t partition_point(int64_t count, Before before) {
   int64_t low = 0;
   while (low < count) {
     const int64_t middle = (low + count) / 2;
-    if (values[middle] < value) {
+    if (before(middle)) {
       low = middle + 1;
     } else {
       count = middle;
     }
   }
   return low;
+}
+
+// The number of ascending values that are below `value`.
+template <class T>
+__device__ int64_t count_below(const T* values, int64_t count, T value) {
+  return partition_point(count, [&](int64_t i) { return values[i] < value; });
 }
 
 __device__ inline int32_t source_of(const Rows& rows, int64_t arc) {
@@ -94,16 +100,26 @@ __device__ inline Strided each_by_warp(int64_t count) {
   return each((count + warp_lanes - 1) / warp_lanes * warp_lanes);
 }
 
+template <int32_t length>
+__device__ int64_t pieces_in(Span row) {
+  return (row.limit - row.first + length - 1) / length;
+}
+
+template <int32_t length>
+__device__ void cut_row(Piece* piece, int32_t vertex, Span row) {
+  for (int64_t first = row.first; first < row.limit; first += length) {
+    *piece++ = {first, vertex, int32_t(min(row.limit - first, int64_t{length}))};
+  }
+}
+
 // Lists a row that has arcs, in as many pieces as it needs.
-__device__ inline void push_row(const PieceList& list, int32_t vertex, Span row) {
+template <int32_t length = piece_arcs>
+__device__ void push_row(const PieceList& list, int32_t vertex, Span row) {
   const int64_t arcs = row.limit - row.first;
   if (arcs == 0) return;
-  Piece* piece = list.pieces + (arcs <= piece_arcs
-                                    ? reserve(*list.size)
-                                    : atomicAdd(list.size, (arcs + piece_arcs - 1) / piece_arcs));
-  for (int64_t first = row.first; first < row.limit; first += piece_arcs) {
-    *piece++ = {first, vertex, int32_t(min(row.limit - first, int64_t{piece_arcs}))};
-  }
+  const uint32_t at =
+      arcs <= length ? reserve(*list.size) : atomicAdd(list.size, pieces_in<length>(row));
+  cut_row<length>(list.pieces + at, vertex, row);
 }
 
 // Each lane brings a piece and a value. The warp shares out all their arcs evenly, and calls

@@ -19,7 +19,7 @@ template <class Distance>
 __device__ void search(const SsspArgs& args) {
   Grid grid(args.grid);
   NearFar<Distance> search(args);
-  for (search.begin(); search.next(grid);) {
+  for (search.begin(grid); search.next(grid);) {
     for_listed_arcs(
         args.out, search.listed(), [&](int32_t vertex) { return search.distance_of(vertex); },
         [&](Distance from, int64_t arc) { search.relax(from, args.out, arc); });

@@ -43,7 +43,7 @@ func ConnectedComponents(ctx context.Context, dev *device.Device, g *Graph, _ Co
 		switch {
 		case l != nil:
 			args := cuda.PagedComponentsArgs{
-				Grid: c.Link(), Out: l.hold(Out, false), List: scratch{c, l}.list(out.pieces()), Labels: engine.Ptr[int32](labels), Symmetric: !g.directed,
+				Grid: c.Link(), Out: l.hold(Out, false), Pieces: scratch{c, l}.pieces(out.pieces()), Labels: engine.Ptr[int32](labels), Symmetric: !g.directed,
 			}
 			count = int(l.Run(func(paging cuda.Paging) {
 				args.Paging = paging

@@ -55,6 +55,8 @@ func (p *paged) close() {
 	}
 	if p.parent != nil {
 		p.parent.release()
+	} else {
+		p.Close()
 	}
 }
 
@@ -90,7 +92,7 @@ func (g *Graph) page(c *engine.Call, limit int) (*Graph, error) {
 		defer host.Close()
 	}
 	result := host.sharing()
-	result.paged, result.owned = &paged{Pager: p}, []mem.Array{p.Memory()}
+	result.paged = &paged{Pager: p}
 	result.paged.out = result.paged.rows(host.out)
 	if l, err := result.lease(c); err == nil {
 		l.Hold(result.paged.out)

@@ -168,15 +168,16 @@ func (p walk) onGPU(s scratch, ranks mem.Array, directed bool) (iterations int, 
 	var report cuda.Mailbox
 	if s.lease == nil {
 		ranking.Shares = engine.Ptr[byte](s.array(ranks.Type(), 2*n))
+		pieces := min(n, p.out.arcs()/cuda.LongestUnlistedRow) + p.out.arcs()/cuda.PullPieceArcs
 		engine.Launch(c, resident, p.in.threads(), cuda.PageRankArgs{
-			Grid: c.Link(), Out: p.out.onGPU(c), In: p.in.onGPU(c), OutHubs: p.out.hubList(c), InHubs: p.in.hubList(c),
-			HubSums: sums, Ranking: ranking,
+			Grid: c.Link(), Out: p.out.onGPU(c), In: p.in.onGPU(c), Listed: s.list(pieces), Ordered: s.list(pieces),
+			ListedSums: sums, Ranking: ranking,
 		})
 		report, _ = c.Wait() // The call remembers the error.
 	} else {
 		ranking.Shares = engine.Ptr[byte](s.array(ranks.Type(), n))
 		args := cuda.PagedPageRankArgs{
-			Grid: c.Link(), In: s.lease.hold(In, p.Weighted), List: s.list(p.in.pieces()), Sums: sums, Ranking: ranking,
+			Grid: c.Link(), In: s.lease.hold(In, p.Weighted), Pieces: s.pieces(p.in.pieces()), Sums: sums, Ranking: ranking,
 			Weigh: directed || p.out.weights.Present() || p.out.mask.Present(),
 		}
 		report = s.lease.Run(func(paging cuda.Paging) {

@@ -77,9 +77,9 @@ func (g *Graph) pagingNeeded(c *engine.Call) (limit int, needed bool) {
 	if g.directed {
 		whole *= 2
 	}
-	// Beyond a paged graph's scratch, there are the lists of hubs and the mask of tight arcs.
+	// The resident kernels take somewhat more scratch, PageRank's two lists above all.
 	shape := g.out.shape()
-	whole += shape.Workspace + shape.Results + 64*shape.Arcs/cuda.PieceArcs + shape.Arcs/8
+	whole += shape.Workspace + shape.Results + pieceSize*(shape.Vertices+2*shape.Arcs/cuda.PullPieceArcs)
 	available := c.AvailableOnGPU()
 	limit = available - available/10
 	return limit, whole > limit && shape.Least() <= limit

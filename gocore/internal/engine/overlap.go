@@ -32,6 +32,13 @@ func (c *Call) Meet() {
 	}
 }
 
+// WaitAside waits for the second stream's work.
+func (c *Call) WaitAside() {
+	if c.readyAside() {
+		c.Fail(c.aside.Wait(c.ctx))
+	}
+}
+
 func (c *Call) readyAside() bool {
 	if c.ready() && c.aside == nil {
 		c.aside, c.err = c.gpu.Acquire(nil)

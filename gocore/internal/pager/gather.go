@@ -1,6 +1,7 @@
 package pager
 
 import (
+	"slices"
 	"unsafe"
 
 	"github.com/trackgraph/trackgraph/cuda"
@@ -8,11 +9,11 @@ import (
 	"github.com/trackgraph/trackgraph/gocore/internal/mem"
 )
 
-const pieceSize = int(unsafe.Sizeof(cuda.Piece{}))
-
-// batch is some pieces and their kept arcs, packed into a fragment of their own.
+// batch is some pieces whose arcs are packed into a fragment of their own.
 type batch struct {
-	pieces           []cuda.Piece
+	pieces           []cuda.Piece // as packed
+	origins          []int        // each one's first arc in the graph
+	arcs             int
 	targets, weights []byte
 }
 
@@ -24,7 +25,7 @@ func (l *Lease) gather(paging cuda.Paging, picked []int, launch func(cuda.Paging
 	for _, fragment := range picked {
 		isPicked[fragment] = true
 	}
-	listed := make([]cuda.Piece, paging.Turn.Size)
+	listed := engine.Make[cuda.Piece](c, int(paging.Turn.Size))
 	c.Download(mem.AsBytes(listed), uintptr(paging.Turn.Pieces))
 
 	arcSlot, pieceSlot := l.region.StaticSlots, l.slot(targets, l.region.StaticSlots+1)
@@ -34,24 +35,28 @@ func (l *Lease) gather(paging cuda.Paging, picked []int, launch func(cuda.Paging
 	c.Upload(table, mem.AsBytes(entry))
 	paging.Fragments, paging.FirstArc, paging.LimitArc = engine.Ptr[cuda.Fragment](table), 0, 1<<shift
 
-	var b batch
+	b, mostArcs := &l.batch, min(1<<shift, 1<<21)
+	mostPieces := 4 * mostArcs / int(unsafe.Sizeof(cuda.Piece{}))
 	flush := func() {
-		c.Upload(l.slot(targets, arcSlot), b.targets)
-		c.Upload(l.slot(weights, arcSlot), b.weights)
+		b.pack(c, l.rows)
+		c.Meet()
+		l.upload(l.slot(targets, arcSlot), b.targets, false)
+		l.upload(l.slot(weights, arcSlot), b.weights, false)
+		c.Meet()
 		c.Upload(pieceSlot, mem.AsBytes(b.pieces))
-		l.Bytes += len(b.targets) + len(b.weights)
 		paging.Turn = cuda.Listed{Pieces: engine.Ptr[cuda.Piece](pieceSlot), Size: uint32(len(b.pieces))}
 		launch(paging)
-		b = batch{b.pieces[:0], b.targets[:0], b.weights[:0]}
+		b.clear()
 	}
+	b.clear()
 	for i := 0; i < len(listed) && !c.Interrupted(i); i++ {
 		for first, end := int(listed[i].First), int(listed[i].First)+int(listed[i].Count); first < end; {
 			limit := min((first>>shift+1)<<shift, end)
 			if isPicked[first>>shift] {
-				if len(b.targets)/4+limit-first > 1<<shift || (len(b.pieces)+1)*pieceSize > pieceSlot.Len() {
+				if b.arcs+limit-first > mostArcs || len(b.pieces) == mostPieces {
 					flush()
 				}
-				b.add(l.rows, listed[i].Vertex, first, limit)
+				b.add(listed[i].Vertex, first, limit)
 			}
 			first = limit
 		}
@@ -59,23 +64,42 @@ func (l *Lease) gather(paging cuda.Paging, picked []int, launch func(cuda.Paging
 	flush()
 }
 
-func (b *batch) add(rows Rows, vertex int32, first, limit int) {
-	begin := len(b.targets) / 4
-	if rows.Mask == nil {
-		b.addArcs(rows, first, limit)
-	} else {
-		for arc, words := first, mem.Slice[uint64](rows.Mask.host); arc < limit; arc++ {
-			if words[arc/64]>>(arc%64)&1 != 0 {
-				b.addArcs(rows, arc, arc+1)
-			}
-		}
-	}
-	b.pieces = append(b.pieces, cuda.Piece{First: int64(begin), Vertex: vertex, Count: int32(len(b.targets)/4 - begin)})
+func (b *batch) clear() { b.pieces, b.origins, b.arcs = b.pieces[:0], b.origins[:0], 0 }
+
+func (b *batch) add(vertex int32, first, limit int) {
+	b.pieces = append(b.pieces, cuda.Piece{First: int64(b.arcs), Vertex: vertex, Count: int32(limit - first)})
+	b.origins, b.arcs = append(b.origins, first), b.arcs+limit-first
 }
 
-func (b *batch) addArcs(rows Rows, first, limit int) {
-	b.targets = append(b.targets, rows.Targets.host.Sub(first, limit).Bytes()...)
+// pack copies the arcs. A piece keeps only those that the mask does.
+func (b *batch) pack(c *engine.Call, rows Rows) {
+	const grain = 512
+	var allWeights []byte
+	allTargets, weightSize := rows.Targets.host.Bytes(), 0
 	if rows.Weights != nil {
-		b.weights = append(b.weights, rows.Weights.host.Sub(first, limit).Bytes()...)
+		allWeights, weightSize = rows.Weights.host.Bytes(), rows.Weights.host.Type().Size()
 	}
+	b.targets = slices.Grow(b.targets[:0], 4*b.arcs)[:4*b.arcs]
+	b.weights = slices.Grow(b.weights[:0], weightSize*b.arcs)[:weightSize*b.arcs]
+	move := func(to, from, count int) {
+		copy(b.targets[4*to:], allTargets[4*from:4*(from+count)])
+		copy(b.weights[weightSize*to:], allWeights[weightSize*from:weightSize*(from+count)])
+	}
+	c.For(len(b.pieces), grain, func(_, first, limit int) {
+		for i := first; i < limit; i++ {
+			piece, origin := &b.pieces[i], b.origins[i]
+			if rows.Mask == nil {
+				move(int(piece.First), origin, int(piece.Count))
+				continue
+			}
+			kept, words := 0, mem.Slice[uint64](rows.Mask.host)
+			for arc := origin; arc < origin+int(piece.Count); arc++ {
+				if words[arc/64]>>(arc%64)&1 != 0 {
+					move(int(piece.First)+kept, arc, 1)
+					kept++
+				}
+			}
+			piece.Count = int32(kept)
+		}
+	})
 }

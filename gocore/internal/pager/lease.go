@@ -51,8 +51,8 @@ func (l *Lease) Reuse() { l.unused = l.workspace }
 func (l *Lease) Offsets(column *Column) mem.Array {
 	if l.heldOffsets != column {
 		l.heldOffsets = nil
-		l.call.Upload(l.offsets, column.host.Bytes())
-		if l.Bytes += len(column.host.Bytes()); l.call.Err() == nil {
+		l.upload(l.offsets, column.host.Bytes(), column.pin != nil)
+		if l.call.Meet(); l.call.Err() == nil {
 			l.heldOffsets = column
 		}
 	}
@@ -65,9 +65,10 @@ func (l *Lease) Hold(rows Rows) cuda.Rows {
 	l.rows = rows
 	for fragment := range l.region.Fragments() {
 		if slot := l.region.SlotOf(fragment); slot != plan.None {
-			l.load(plan.Load{Fragment: fragment, Slot: slot}, l.call.Upload)
+			l.load(plan.Load{Fragment: fragment, Slot: slot})
 		}
 	}
+	l.call.Meet()
 	offsets := l.Offsets(rows.Offsets)
 	shape := cuda.Rows{Offsets: engine.Ptr[int64](offsets), VertexCount: int32(offsets.Len() - 1), ArcCount: int64(rows.Targets.host.Len())}
 	if rows.Weights != nil {
@@ -83,8 +84,8 @@ func (l *Lease) slot(column, slot int) mem.Array {
 	return l.slots[column].Sub(slot*l.fragmentSize(column), (slot+1)*l.fragmentSize(column))
 }
 
-// load copies what a slot lacks of a fragment.
-func (l *Lease) load(load plan.Load, upload func(to mem.Array, from []byte)) {
+// load queues the copy of what a slot lacks of a fragment, on the second stream.
+func (l *Lease) load(load plan.Load) {
 	held := new([columns]part) // A staging buffer is never trusted to hold anything.
 	if load.Slot < len(l.held) {
 		held = &l.held[load.Slot]
@@ -98,8 +99,7 @@ func (l *Lease) load(load plan.Load, upload func(to mem.Array, from []byte)) {
 		all, size := column.host.Bytes(), l.fragmentSize(i)
 		bytes := all[min(load.Fragment*size, len(all)):min((load.Fragment+1)*size, len(all))]
 		held[i] = part{}
-		upload(l.slot(i, load.Slot), bytes)
-		if l.Bytes += len(bytes); l.call.Err() == nil {
+		if l.upload(l.slot(i, load.Slot), bytes, column.pin != nil); l.call.Err() == nil {
 			held[i] = wanted
 		}
 	}

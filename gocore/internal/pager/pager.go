@@ -69,6 +69,8 @@ type Pager struct {
 	offsets, workspace               mem.Array
 	slots                            [columns]mem.Array
 
+	bounce      bounceBuffers
+	batch       batch
 	heldOffsets *Column
 	held        [][columns]part // by static slot
 }
@@ -115,8 +117,14 @@ func cut(rest *mem.Array, size int) mem.Array {
 	return front
 }
 
-// Memory returns the one allocation. Closing it ends the pager.
+// Memory returns the one allocation.
 func (p *Pager) Memory() mem.Array { return p.arena }
+
+// Close frees all memory. No call may be using it.
+func (p *Pager) Close() {
+	p.arena.Close()
+	p.bounce.close()
+}
 
 // ResidentShare returns the part of the arcs that the static region holds.
 func (p *Pager) ResidentShare() float64 { return p.region.Share() }
@@ -134,7 +142,8 @@ func (p *Pager) Column(host mem.Array) *Column {
 	}
 	column := &Column{host: host}
 	wanted := host.Len() > 0 && !p.region.Complete() && p.forced.Strategy != "gather" && p.forced.Strategy != "unpinned"
-	if wanted && mem.CanLock(host.Bytes()) {
+	// A file may be larger than the host's memory, and the driver has been seen to hang on locking one.
+	if wanted && !host.InMappedFile() {
 		column.pin, _ = p.arena.GPU().Pin(host.Bytes()) // Without a pin, arcs are staged.
 	}
 	return column

@@ -67,7 +67,7 @@ func (l *Lease) iterate(paging cuda.Paging, launch func(cuda.Paging)) {
 	l.setTable(it.Turns)
 	loadAside := func(turn int) {
 		for i := 0; turn < len(it.Turns) && i < len(it.Turns[turn].Loads); i++ {
-			l.load(it.Turns[turn].Loads[i], c.UploadAside)
+			l.load(it.Turns[turn].Loads[i])
 		}
 	}
 	loadAside(0)

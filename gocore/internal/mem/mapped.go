@@ -4,16 +4,11 @@ import (
 	"fmt"
 	"os"
 	"strings"
-	"unsafe"
 )
 
-// CanLock reports whether the process can keep all of some memory in RAM. A mapped file may be
-// larger than that, and locking it would get the process killed.
-func CanLock(memory []byte) bool {
-	return len(memory) < checkEvery || !inMappedFile(uintptr(unsafe.Pointer(&memory[0]))) || Afford(len(memory)) == nil
-}
-
-func inMappedFile(address uintptr) bool {
+// InMappedFile reports whether a host array is part of a file.
+func (a Array) InMappedFile() bool {
+	address := uintptr(a.host)
 	maps, _ := os.ReadFile("/proc/self/maps") // Without it, nothing is known to be a file.
 	for line := range strings.Lines(string(maps)) {
 		var first, limit uintptr
