@@ -22,13 +22,16 @@ func componentsOnCPU(c *engine.Call, in input, options ComponentOptions) packedT
 	if c.Err() != nil {
 		return packedTracks{}
 	}
-	components := slices.Repeat([]hitComponent{{innermost: math.MaxInt64, track: none}}, len(roots))
+	components := engine.Temporary[hitComponent](c, len(roots))
 	for hit, root := range roots {
 		component := &components[root]
+		if int(root) == hit {
+			*component = hitComponent{innermost: math.MaxInt64, track: none}
+		}
 		component.innermost = min(component.innermost, outwardKey(radius[hit], uint(hit)))
 		component.size++
 	}
-	offsets := []int32{0}
+	offsets := engine.Temporary[int32](c, len(roots)/options.MinHits+1)[:1]
 	for hit, root := range roots {
 		if component := &components[root]; int32(component.innermost) == int32(hit) && int(component.size) >= options.MinHits {
 			component.track = int32(len(offsets) - 1)
@@ -36,7 +39,7 @@ func componentsOnCPU(c *engine.Call, in input, options ComponentOptions) packedT
 		}
 	}
 
-	keys := make([]int64, offsets[len(offsets)-1])
+	keys := engine.Temporary[int64](c, int(offsets[len(offsets)-1]))
 	out := packedTracks{c.Copy(mem.Of(offsets)), c.NewHost(mem.Int32, len(keys)), c.NewHost(mem.Int32, len(roots))}
 	if c.Err() != nil {
 		return packedTracks{}
@@ -63,7 +66,7 @@ func componentsOnCPU(c *engine.Call, in input, options ComponentOptions) packedT
 
 // componentRoots returns the least hit of each hit's component.
 func componentRoots(c *engine.Call, g hitGraph) []int32 {
-	forest := make(unionfind.Forest, len(g.links))
+	forest := unionfind.Forest(engine.Temporary[int32](c, len(g.links)))
 	for hit := range forest {
 		forest[hit] = int32(hit)
 	}
@@ -73,10 +76,7 @@ func componentRoots(c *engine.Call, g hitGraph) []int32 {
 		}
 		forest.Unite(e.inner, e.outer)
 	}
-	// A parent is never above its child, so it already points at the root.
-	for hit, parent := range forest {
-		forest[hit] = forest[parent]
-	}
+	forest.Flatten(0, len(forest))
 	return forest
 }
 

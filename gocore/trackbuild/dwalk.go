@@ -40,7 +40,8 @@ type DWalkOptions struct {
 	ThAdd float32
 	// MinHits is the length of the shortest track, and at least 2.
 	MinHits int
-	Metric  Metric
+	// Metric is how paths are valued.
+	Metric Metric
 }
 
 // DefaultDWalkOptions returns the defaults of ACTS.

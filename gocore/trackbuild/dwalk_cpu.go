@@ -26,23 +26,33 @@ func dwalkOnCPU(c *engine.Call, in input, options DWalkOptions) packedTracks {
 
 // strongEdges applies the max-add cut in place, and replaces scores by weights.
 func strongEdges(c *engine.Call, g hitGraph, taken []bool, options DWalkOptions) []edge {
-	kept := g.edges[:0]
-	for i, e := range g.edges {
-		if c.Interrupted(i) {
+	kept := 0
+	for batch := range slices.Chunk(g.edges, 16*batchSize) {
+		if c.Err() != nil {
 			return nil
 		}
-		if taken[e.inner] {
-			continue
+		// Branches would go wrong too often here.
+		open := 0
+		for _, e := range batch {
+			batch[open] = e
+			open += engine.One(!taken[e.inner])
 		}
-		if e.score > options.ThAdd ||
-			e.score >= options.ThMin && e.score == g.links[e.inner].bestOut && e.score == g.links[e.outer].bestIn {
-			if options.Metric == Length {
-				e.score = 1
+		for _, e := range batch[:open] {
+			g.edges[kept] = e
+			if e.score > options.ThAdd {
+				kept++
+				continue
 			}
-			kept = append(kept, e)
+			kept += engine.One(e.score >= options.ThMin) &
+				engine.One(e.score == g.links[e.inner].bestOut) & engine.One(e.score == g.links[e.outer].bestIn)
 		}
 	}
-	return kept
+	if options.Metric == Length {
+		for i := range kept {
+			g.edges[i].score = 1
+		}
+	}
+	return g.edges[:kept]
 }
 
 // relink makes the links describe the given edges alone. An edge of weight 0 counts as a branch.

@@ -13,6 +13,9 @@ const (
 	several = -2
 )
 
+// batchSize is the number of edges or hits whose links are fetched together, and fit the cache.
+const batchSize = 256
+
 // edge points outwards.
 type edge struct {
 	inner, outer int32
@@ -50,7 +53,7 @@ func linkHits(c *engine.Call, in input, scoreCut, weakest float32) hitGraph {
 	}
 
 	// Orienting a batch before linking it lets the processor overlap the cache misses of each.
-	var batch [512]edge
+	var batch [batchSize]edge
 	for first := 0; first < len(scores) && c.Err() == nil; first += len(batch) {
 		var oriented []edge
 		if source.Type() == mem.Int32 {

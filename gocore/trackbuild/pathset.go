@@ -36,40 +36,60 @@ func (s *pathSet) take(hits []int32) {
 
 // takeChains takes the components that have no branch, and gives those with fewer than leastHits
 // the length 0. Such a component is a chain, so walking from every hit without a predecessor finds
-// them all, and no hit is passed twice. The walks advance together, so their cache misses overlap.
+// them all, and no hit is passed twice but those where a walk ends at a branch.
 func (s *pathSet) takeChains(c *engine.Call, links []hitLinks, leastHits int32) {
-	const branched = -1
-	firstPath, firstStep := len(s.paths), len(s.steps)
-	for hit, link := range links {
-		if link.predecessor == none && link.successor >= 0 {
-			s.steps = append(s.steps, step{int32(hit), int32(len(s.paths)), 0})
-			s.paths = append(s.paths, path{int32(hit), branched})
+	const together = 4 * batchSize // most walks end early
+	var starts [together + batchSize]int32
+	for first, count := 0, 0; first < len(links) && !c.Interrupted(first); first += batchSize {
+		limit := min(first+batchSize, len(links))
+		for i, link := range links[first:limit] {
+			starts[count] = int32(first + i)
+			count += engine.One(link.predecessor == none) & engine.One(link.successor >= 0)
+		}
+		if count >= together || limit == len(links) {
+			s.walk(c, links, starts[:count], leastHits)
+			count = 0
 		}
 	}
-	for i := firstStep; i < len(s.steps) && !c.Interrupted(i); i++ {
-		at := s.steps[i]
-		switch link := links[at.hit]; {
-		case link.predecessor == several || link.successor == several:
-		case link.successor == none:
-			s.paths[at.path].length = at.depth + 1
-		default:
-			s.steps = append(s.steps, step{link.successor, at.path, at.depth + 1})
+}
+
+// walk follows chains from their starts. The walks advance together, so their cache misses overlap.
+func (s *pathSet) walk(c *engine.Call, links []hitLinks, starts []int32, leastHits int32) {
+	const branched = -1
+	firstPath, firstStep, paths, steps := len(s.paths), len(s.steps), s.paths, s.steps
+	for _, hit := range starts {
+		steps = append(steps, step{hit, int32(len(paths)), 0})
+		paths = append(paths, path{hit, branched})
+	}
+	for first, depth := firstStep, int32(1); first < len(steps) && !c.Interrupted(int(depth)); depth++ {
+		level := steps[first:]
+		first = len(steps)
+		for _, at := range level {
+			engine.Touch(&links[at.hit])
+		}
+		for _, at := range level {
+			switch link := links[at.hit]; {
+			case link.predecessor == several || link.successor == several:
+			case link.successor == none:
+				paths[at.path].length = depth
+			default:
+				steps = append(steps, step{link.successor, at.path, depth})
+			}
 		}
 	}
 
-	kept := s.steps[:firstStep]
-	for _, at := range s.steps[firstStep:] {
-		if s.paths[at.path].length != branched {
-			s.taken[at.hit] = true
-			kept = append(kept, at)
-		}
+	kept := firstStep
+	for _, at := range steps[firstStep:] {
+		steps[kept] = at
+		kept += engine.One(paths[at.path].length != branched)
 	}
-	s.steps = kept
-	for i := firstPath; i < len(s.paths); i++ {
-		if s.paths[i].length < leastHits {
-			s.paths[i].length = 0
-		}
+	for _, at := range steps[firstStep:kept] {
+		s.taken[at.hit] = true
 	}
+	for i, p := range paths[firstPath:] {
+		paths[firstPath+i].length *= int32(engine.One(p.length >= leastHits))
+	}
+	s.paths, s.steps = paths, steps[:kept]
 }
 
 // pack lists the tracks in the order of their first hits.
@@ -83,13 +103,13 @@ func (s *pathSet) pack(c *engine.Call, minHits int) packedTracks {
 	for hit := range labels {
 		labels[hit] = none
 	}
-	labelOf := make([]int32, len(s.paths))
+	labelOf := engine.Temporary[int32](c, len(s.paths))
 	for i, p := range s.paths {
 		if labelOf[i] = none; int(p.length) >= minHits {
 			labels[p.first] = int32(i)
 		}
 	}
-	offsets := make([]int32, 1, len(s.paths)+1)
+	offsets := engine.Temporary[int32](c, len(s.paths)+1)[:1]
 	for _, i := range labels {
 		if i != none {
 			labelOf[i] = int32(len(offsets) - 1)
