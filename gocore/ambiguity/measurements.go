@@ -30,6 +30,8 @@ func number[ID int32 | int64](c *engine.Call, ids []ID) ([]int32, int) {
 		}
 		return numbers, int(span) + 1
 	}
+	const mapBytesPerID = 40
+	c.Afford(mapBytesPerID * len(ids))
 	known := map[ID]int32{}
 	for i, id := range ids {
 		if c.Interrupted(i) {

@@ -15,18 +15,19 @@ type contest struct {
 	offsets     []int32
 	measurement []int32 // of each entry; the complement if the track has had it before
 	holders     []holders
+	repeats     []int32 // of each measurement within living tracks, or nil if no track has any
 	shared      []int32
 	alive       []bool
 	maxShared   int
-	offenders   int   // the living tracks that share too much
-	preloaded   int32 // only keeps the compiler from dropping the loads
+	offenders   int    // the living tracks that share too much
+	scale       uint64 // of the shared fractions
 }
 
-// holders describes the living tracks that hold a measurement.
+// holders describes the living tracks that hold a measurement. It is small, since entries reach it
+// in random order.
 type holders struct {
-	tracks, entries int32
-	xor             int32 // of their positions, which names the last one
-	latest          int32 // the track that was added last, plus one
+	tracks uint32
+	xor    int32 // of their positions, which names the last one
 }
 
 func resolveOnCPU(c *engine.Call, in input, options Options) survivors {
@@ -39,16 +40,19 @@ func resolveOnCPU(c *engine.Call, in input, options Options) survivors {
 	s := contest{
 		offsets: offsets, measurement: measurement, maxShared: options.MaxShared,
 		holders: engine.Temporary[holders](c, count), shared: engine.Temporary[int32](c, len(quality)),
-		alive: make([]bool, len(quality)),
+		alive: engine.Temporary[bool](c, len(quality)),
 	}
+	longest := 0
 	for t := range int32(len(quality)) {
 		if c.Interrupted(int(t)) {
 			return survivors{}
 		}
 		if len(s.entries(t)) >= options.MinMeasurements {
-			s.enter(t)
+			s.enter(c, t)
+			longest = max(longest, len(s.entries(t)))
 		}
 	}
+	s.scale = 1 << (2 * bits.Len(uint(longest)))
 	queue := s.rankAll(c, quality)
 	for step, removed := 0, 0; s.offenders > 0 && removed < options.MaxIterations; step++ {
 		if c.Interrupted(step) {
@@ -73,25 +77,33 @@ func (s *contest) entries(t int32) []int32 { return s.measurement[s.offsets[t]:s
 
 const lookAhead = 64
 
-// preload reads what removing the tracks will need. They come in random order, and in a loop
-// without branches their cache misses overlap.
+// preload reads what removing the tracks will need. They come in random order, and in these short
+// loops their cache misses overlap.
 func (s *contest) preload(tracks []heap.Entry) {
 	for _, t := range tracks {
-		s.preloaded += s.shared[t.Item] + s.measurement[s.offsets[t.Item]] + s.measurement[s.offsets[t.Item+1]-1]
+		engine.Touch(&s.shared[t.Item])
+		engine.Touch(&s.measurement[s.offsets[t.Item]])
+		engine.Touch(&s.measurement[s.offsets[t.Item+1]-1])
 	}
 }
 
-func (s *contest) enter(t int32) {
+func (s *contest) enter(c *engine.Call, t int32) {
+	const heldByThisTrack = 1 << 31
 	s.alive[t] = true
-	entries := s.entries(t)
+	entries, all := s.entries(t), s.holders
 	for i, m := range entries {
-		h := &s.holders[m]
-		h.entries++
-		if h.latest == t+1 {
-			entries[i] = ^m
+		if h := &all[m]; h.tracks < heldByThisTrack {
+			h.tracks, h.xor = h.tracks+1+heldByThisTrack, h.xor^t
 			continue
 		}
-		h.tracks, h.xor, h.latest = h.tracks+1, h.xor^t, t+1
+		if s.repeats == nil {
+			s.repeats = engine.Temporary[int32](c, len(all))
+		}
+		s.repeats[m]++
+		entries[i] = ^m
+	}
+	for _, m := range entries {
+		all[max(m, ^m)].tracks &^= heldByThisTrack
 	}
 }
 
@@ -107,7 +119,7 @@ func (s *contest) rankAll(c *engine.Call, quality []uint64) *heap.Queue {
 		}
 		shared := int32(0)
 		for _, m := range s.entries(t) {
-			shared += min(s.holders[max(m, ^m)].tracks-1, 1)
+			shared += int32(engine.One(s.holders[max(m, ^m)].tracks > 1))
 		}
 		s.shared[t] = shared
 		if int(shared) >= s.maxShared {
@@ -120,11 +132,11 @@ func (s *contest) rankAll(c *engine.Call, quality []uint64) *heap.Queue {
 	return heap.NewQueue(c, contenders)
 }
 
-// shareKey is lowest for the highest shared fraction. Two different fractions of 31-bit numbers
-// differ by more than 2⁻⁶², so 63 binary places order them exactly.
+// shareKey is lowest for the highest shared fraction. Two different fractions of n-bit numbers
+// differ by more than 2⁻²ⁿ, so 2n binary places order them exactly, and a short key is quick to sort.
 func (s *contest) shareKey(t int32) uint64 {
-	shared := uint64(s.shared[t])
-	fraction, _ := bits.Div64(shared>>1, shared<<63, uint64(len(s.entries(t))))
+	high, low := bits.Mul64(uint64(s.shared[t]), s.scale)
+	fraction, _ := bits.Div64(high, low, uint64(len(s.entries(t))))
 	return ^fraction
 }
 
@@ -137,19 +149,24 @@ func (s *contest) remove(t int32) {
 	entries := s.entries(t)
 	for i := len(entries) - 1; i >= 0; i-- {
 		m := entries[i]
-		h := &s.holders[max(m, ^m)]
-		h.entries--
 		if m < 0 {
+			s.repeats[^m]--
 			continue
 		}
+		h := &s.holders[m]
 		if h.tracks, h.xor = h.tracks-1, h.xor^t; h.tracks == 1 {
-			before := s.shared[h.xor]
-			s.shared[h.xor] -= h.entries
-			if int(before) >= s.maxShared && int(s.shared[h.xor]) < s.maxShared {
-				s.offenders--
-			}
+			s.unshare(h.xor, m)
 		}
 	}
+}
+
+// unshare tells a track that it has become the only holder of a measurement.
+func (s *contest) unshare(t, m int32) {
+	before := int(s.shared[t])
+	if s.shared[t]--; s.repeats != nil {
+		s.shared[t] -= s.repeats[m]
+	}
+	s.offenders -= engine.One(before >= s.maxShared) - engine.One(int(s.shared[t]) >= s.maxShared)
 }
 
 func (s *contest) pack(c *engine.Call) survivors {

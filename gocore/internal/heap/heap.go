@@ -2,21 +2,23 @@
 // calls would dominate the loops that use it.
 package heap
 
-// Entry is ordered by Key, then Tie, then Item.
+import "math/bits"
+
+// Entry is ordered by Key, then Tie, then Item, which is not negative.
 type Entry struct {
 	Key, Tie uint64
 	Item     int32
 }
 
 // Before reports whether e comes out of a heap before other.
-func (e *Entry) Before(other *Entry) bool {
-	if e.Key != other.Key {
-		return e.Key < other.Key
-	}
-	if e.Tie != other.Tie {
-		return e.Tie < other.Tie
-	}
-	return e.Item < other.Item
+func (e *Entry) Before(other *Entry) bool { return e.before(other) != 0 }
+
+// before is 1 or 0. It subtracts the entries as long numbers, which needs no branch.
+func (e *Entry) before(other *Entry) int {
+	_, borrow := bits.Sub64(uint64(e.Item), uint64(other.Item), 0)
+	_, borrow = bits.Sub64(e.Tie, other.Tie, borrow)
+	_, borrow = bits.Sub64(e.Key, other.Key, borrow)
+	return int(borrow)
 }
 
 // Heap has its least entry at index 0. A sorted slice is a heap.
@@ -56,8 +58,8 @@ func (h Heap) Push(entry Entry) Heap {
 func (h Heap) sink(i int) {
 	entry := h[i]
 	for child := 2*i + 1; child < len(h); child = 2*i + 1 {
-		if child+1 < len(h) && h[child+1].Before(&h[child]) {
-			child++
+		if child+1 < len(h) {
+			child += h[child+1].before(&h[child])
 		}
 		if !h[child].Before(&entry) {
 			break

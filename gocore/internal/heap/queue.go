@@ -9,8 +9,8 @@ type Queue struct {
 	later  Heap
 }
 
-// NewQueue takes over entries that are in the order of their items. If the call fails first, the
-// queue's order is undefined.
+// NewQueue takes over entries. Those with equal Key and Tie must be in the order of their items. If
+// the call fails first, the queue's order is undefined.
 func NewQueue(c *engine.Call, entries []Entry) *Queue {
 	if len(entries) < 1000 {
 		Heap(entries).Init()
