@@ -61,7 +61,7 @@ func (s *pathSet) walk(c *engine.Call, links []hitLinks, starts []int32, leastHi
 		steps = append(steps, step{hit, int32(len(paths)), 0})
 		paths = append(paths, path{hit, branched})
 	}
-	for first, depth := firstStep, int32(1); first < len(steps) && !c.Interrupted(int(depth)); depth++ {
+	for first, depth := firstStep, int32(1); first < len(steps) && !c.Interrupted(int(depth)*batchSize); depth++ {
 		level := steps[first:]
 		first = len(steps)
 		for _, at := range level {
