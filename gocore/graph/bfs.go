@@ -10,7 +10,6 @@ import (
 	"github.com/trackgraph/trackgraph/gocore/internal/engine"
 	"github.com/trackgraph/trackgraph/gocore/internal/fault"
 	"github.com/trackgraph/trackgraph/gocore/internal/mem"
-	"github.com/trackgraph/trackgraph/gocore/internal/plan"
 )
 
 // NoLimit is the MaxDepth that reaches every vertex.
@@ -105,7 +104,7 @@ func pagedSearch(l *lease, hops mem.Array, withTree bool, args cuda.PagedBfsArgs
 	if withTree {
 		predecessors = c.Filled(mem.Int32, hops.Len(), 0xFF)
 	}
-	args.Grid, args.Frontier, args.PieceCost = c.Link(), scratch{c, l}.frontier(out), plan.PieceCost
+	args.Grid, args.Frontier, args.PieceCost = c.Link(), scratch{c, l}.frontier(out), int32(l.Picking().PieceCost)
 	args.Hops, args.Predecessors = engine.Ptr[int32](hops), engine.Ptr[uint32](predecessors)
 	l.Run(func(paging cuda.Paging) {
 		args.Paging = paging

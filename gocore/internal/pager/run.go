@@ -42,9 +42,32 @@ func (l *Lease) direct() bool {
 	return !slices.ContainsFunc(held[:], func(c *Column) bool { return c != nil && c.pin == nil })
 }
 
+// Picking describes how single rows of those held are fetched. The figures are an H200's, on PCIe 5.
+func (l *Lease) Picking() plan.Picking {
+	// Scattered reads of the host take 2 ns each within this many bytes, and 16 ns within 2 GB, since
+	// the GPU caches the translation of only so many addresses.
+	const directReach = 256 << 20
+	if !l.direct() {
+		return plan.Picking{PieceCost: 256, Reach: cuda.MaxFragments}
+	}
+	fragmentSize := l.bytesOf(1 << l.region.Shift)
+	return plan.Picking{PieceCost: 32, Reach: max(directReach/max(fragmentSize, 1), 1)}
+}
+
+// bytesOf returns the size of some arcs in the held columns.
+func (l *Lease) bytesOf(arcs int) (bytes int) {
+	for i, column := range l.rows.columns() {
+		if column != nil && l.region.Slots() > 0 {
+			bitsPerArc := 8 * l.fragmentSize(i) >> l.region.Shift
+			bytes += arcs * bitsPerArc / 8
+		}
+	}
+	return bytes
+}
+
 // pauseFrom is the number of pieces below which an iteration needs no plan, and stays on the GPU.
 func (l *Lease) pauseFrom() uint32 {
-	const worthAPause = 1 << 14
+	const worthAPause = 1 << 13
 	switch {
 	case l.region.Complete():
 		return math.MaxUint32
@@ -56,14 +79,12 @@ func (l *Lease) pauseFrom() uint32 {
 }
 
 func (l *Lease) iterate(paging cuda.Paging, launch func(cuda.Paging)) {
-	// Queueing no more than this ahead lets a cancelled call end soon.
-	const mostQueued = 256 << 20
 	c := l.call
 	demand := make([]cuda.Demand, cuda.MaxFragments)
 	if c.Download(mem.AsBytes(demand), l.demand.Address()); c.Err() != nil {
 		return
 	}
-	it := l.region.Plan(demand)
+	it := l.region.Plan(demand, l.Picking())
 	l.setTable(it.Turns)
 	loadAside := func(turn int) {
 		for i := 0; turn < len(it.Turns) && i < len(it.Turns[turn].Loads); i++ {
@@ -71,16 +92,17 @@ func (l *Lease) iterate(paging cuda.Paging, launch func(cuda.Paging)) {
 		}
 	}
 	loadAside(0)
-	waitedAt := l.Bytes
+	queued := 0
 	for i, turn := range it.Turns {
 		// This turn needs its loads, and the next turn's loads need the buffer of the turn before.
 		c.Meet()
 		paging.FirstArc, paging.LimitArc = int64(turn.First)<<l.region.Shift, int64(turn.Limit)<<l.region.Shift
 		launch(paging)
 		loadAside(i + 1)
-		if len(it.Turns) > 1 && len(turn.Loads) == 0 || l.Bytes-waitedAt > mostQueued {
+		// Queueing little ahead lets a cancelled call end soon.
+		if queued += turn.Cost; queued >= plan.LongestTurn {
 			_, _ = c.Wait() // The call remembers the error.
-			waitedAt = l.Bytes
+			queued = 0
 		}
 	}
 	if len(it.Picked) > 0 && !l.direct() {
@@ -128,11 +150,5 @@ func (l *Lease) entry(address func(i int, column *Column) uintptr) cuda.Fragment
 func (l *Lease) countTraffic() {
 	traffic := make([]cuda.Traffic, 1)
 	l.call.Download(mem.AsBytes(traffic), l.traffic.Address())
-	l.Iterations += int(traffic[0].Iterations)
-	for i, column := range l.rows.columns() {
-		if arcs := int(traffic[0].DirectArcs); column != nil && arcs > 0 {
-			bitsPerArc := 8 * l.fragmentSize(i) >> l.region.Shift
-			l.Bytes += arcs * bitsPerArc / 8
-		}
-	}
+	l.Iterations, l.Bytes = l.Iterations+int(traffic[0].Iterations), l.Bytes+l.bytesOf(int(traffic[0].DirectArcs))
 }

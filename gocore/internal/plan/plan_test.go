@@ -85,7 +85,8 @@ func TestEveryWantedFragmentIsServedOnceAndNothingInUseIsOverwritten(t *testing.
 			for slot, fragment := range residents(region) {
 				slotOf[fragment] = slot
 			}
-			it := region.Plan(demand)
+			picking := plan.Picking{PieceCost: r.IntN(300), Reach: 1 + r.IntN(40)}
+			it := region.Plan(demand, picking)
 			load := func(turn plan.Turn) {
 				require.LessOrEqual(t, len(turn.Loads), region.BufferLen)
 				for _, l := range turn.Loads {
@@ -105,6 +106,7 @@ func TestEveryWantedFragmentIsServedOnceAndNothingInUseIsOverwritten(t *testing.
 				if i+1 < len(it.Turns) {
 					load(it.Turns[i+1])
 				}
+				pickedBefore := len(picked)
 				for fragment := turn.First; fragment < turn.Limit; fragment++ {
 					if served[fragment]++; demand[fragment].Arcs == 0 {
 						continue
@@ -115,6 +117,7 @@ func TestEveryWantedFragmentIsServedOnceAndNothingInUseIsOverwritten(t *testing.
 						picked = append(picked, fragment)
 					}
 				}
+				require.LessOrEqual(t, len(picked)-pickedBefore, picking.Reach)
 			}
 			for fragment, d := range demand {
 				require.True(t, served[fragment] == 1 || served[fragment] == 0 && d.Arcs == 0)
@@ -130,9 +133,11 @@ func TestEveryWantedFragmentIsServedOnceAndNothingInUseIsOverwritten(t *testing.
 	assert.Greater(t, replaced, 100)
 }
 
+var picking = plan.Picking{PieceCost: 32, Reach: 8}
+
 func TestSparseDemandIsPickedAndDenseIsStreamed(t *testing.T) {
 	region := plan.NewRegion(plan.Layout{Arcs: 3 << 20, Shift: 20, BufferLen: 1}, plan.Policy{})
-	it := region.Plan([]cuda.Demand{{Arcs: 1 << 18, Pieces: 600}, {Arcs: 1 << 18, Pieces: 1 << 17}, {Arcs: 1 << 20, Pieces: 1 << 11}})
+	it := region.Plan([]cuda.Demand{{Arcs: 1 << 18, Pieces: 600}, {Arcs: 1 << 18, Pieces: 1 << 17}, {Arcs: 1 << 20, Pieces: 1 << 11}}, picking)
 	assert.Equal(t, []int{0}, it.Picked)
 	assert.Len(t, it.Turns, 2)
 }
@@ -142,7 +147,7 @@ func TestOnlyAFragmentThatIsMoreNearlySpentGivesWay(t *testing.T) {
 	want := func(fragment, arcs int) map[int]int {
 		demand := make([]cuda.Demand, 5)
 		demand[fragment] = cuda.Demand{Arcs: uint32(arcs), Pieces: 1}
-		region.Plan(demand)
+		region.Plan(demand, picking)
 		return residents(region)
 	}
 	assert.Equal(t, map[int]int{0: 0, 1: 2}, want(1, 100))

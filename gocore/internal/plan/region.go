@@ -10,11 +10,16 @@ import (
 // None stands for no slot.
 const None = -1
 
-// PieceCost is what fetching a row on its own costs beyond its length, in streamed arcs.
-const PieceCost = 128
+// Picking describes the way in which single rows are fetched.
+type Picking struct {
+	// PieceCost is what a row costs beyond its length, in streamed arcs.
+	PieceCost int
+	// Reach is the most fragments that one turn should pick from.
+	Reach int
+}
 
-// longestTurn bounds the cost of a turn, in streamed arcs, since a call is cancelled between turns.
-const longestTurn = 1 << 28
+// LongestTurn bounds the cost of a turn, in streamed arcs, since a call is cancelled between turns.
+const LongestTurn = 1 << 26
 
 // Strategy is how arcs outside the static region reach the GPU.
 type Strategy int
@@ -72,6 +77,8 @@ type Load struct{ Fragment, Slot int }
 type Turn struct {
 	First, Limit int
 	Loads        []Load
+	// Cost is the time that its transfers take, in streamed arcs.
+	Cost int
 }
 
 // Iteration says how one iteration gets its arcs.
@@ -82,50 +89,59 @@ type Iteration struct {
 }
 
 // Plan decides an iteration from its demand on each fragment, and notes its replacements.
-func (r *Region) Plan(demand []cuda.Demand) Iteration {
+func (r *Region) Plan(demand []cuda.Demand, picking Picking) Iteration {
 	for fragment := range r.visits {
 		r.visits[fragment] += int(demand[fragment].Arcs)
 	}
 	var it Iteration
-	victims, staged, spent := r.victims(demand), 0, 0
+	victims, picked := r.victims(demand), 0
+	var turn *Turn
 	for fragment, slot := range r.slotOf {
 		if demand[fragment].Arcs == 0 {
 			continue
 		}
-		cost, streamed := r.cost(fragment, demand[fragment])
-		if slot != None {
-			cost, streamed = 0, false
+		cost, way := r.route(fragment, demand[fragment], picking)
+		if turn == nil || turn.Cost >= LongestTurn || way == streamed && len(turn.Loads) == r.BufferLen || way == pickedOut && picked == picking.Reach {
+			it.Turns, picked = append(it.Turns, Turn{First: fragment}), 0
+			turn = &it.Turns[len(it.Turns)-1]
 		}
-		replaces := streamed && len(victims) > 0 && r.unvisited(victims[0]) < r.unvisited(fragment)
-		if len(it.Turns) == 0 || spent >= longestTurn || streamed && staged == r.BufferLen {
-			it.Turns, staged, spent = append(it.Turns, Turn{First: fragment}), 0, 0
-		}
-		turn := &it.Turns[len(it.Turns)-1]
-		turn.Limit, spent = fragment+1, spent+cost
-		switch {
-		case replaces:
-			slot, r.slotOf[victims[0]], victims = r.slotOf[victims[0]], None, victims[1:]
-			r.slotOf[fragment] = slot
+		turn.Limit, turn.Cost = fragment+1, turn.Cost+cost
+		switch way {
+		case pickedOut:
+			it.Picked, picked = append(it.Picked, fragment), picked+1
 		case streamed:
-			slot = r.StaticSlots + len(it.Turns)%2*r.BufferLen + staged
-		case slot == None:
-			it.Picked = append(it.Picked, fragment)
-		}
-		if streamed {
-			turn.Loads, staged = append(turn.Loads, Load{fragment, slot}), staged+1
+			if len(victims) > 0 && r.unvisited(victims[0]) < r.unvisited(fragment) {
+				slot, r.slotOf[victims[0]], victims = r.slotOf[victims[0]], None, victims[1:]
+				r.slotOf[fragment] = slot
+			} else {
+				slot = r.StaticSlots + len(it.Turns)%2*r.BufferLen + len(turn.Loads)
+			}
+			turn.Loads = append(turn.Loads, Load{fragment, slot})
 		}
 	}
 	return it
 }
 
-// cost chooses how to fetch from a fragment, and returns what that takes in streamed arcs.
-func (r *Region) cost(fragment int, demand cuda.Demand) (cost int, streamed bool) {
+type way int
+
+const (
+	resident way = iota
+	pickedOut
+	streamed
+)
+
+// route chooses how a fragment serves a demand, and returns what that takes in streamed arcs.
+func (r *Region) route(fragment int, demand cuda.Demand, picking Picking) (int, way) {
 	first, limit := r.Span(fragment)
-	picking := int(demand.Arcs) + PieceCost*int(demand.Pieces)
-	if r.policy.Strategy == Stream || r.policy.Strategy == Cheaper && picking > limit-first {
-		return limit - first, true
+	picked := int(demand.Arcs) + picking.PieceCost*int(demand.Pieces)
+	switch {
+	case r.slotOf[fragment] != None:
+		return 0, resident
+	case r.policy.Strategy == Stream || r.policy.Strategy == Cheaper && picked > limit-first:
+		return limit - first, streamed
+	default:
+		return picked, pickedOut
 	}
-	return picking, false
 }
 
 // unvisited is how many of a fragment's arcs a search may still want. At 0 it is spent.
