@@ -23,7 +23,8 @@ type levelSearch struct {
 	depth   int32
 	shared  bool // whether several threads run this top-down level
 
-	next *hostFrontier
+	found [][]int32 // for each thread
+	next  *hostFrontier
 	// room is the arcs that the next frontier may still get. Beyond them the search turns bottom-up,
 	// which needs no list.
 	room atomic.Int64
@@ -32,7 +33,8 @@ type levelSearch struct {
 func searchOnCPU(c *engine.Call, out, in *hostRows, hops []int32, source, maxDepth int32) {
 	s := &levelSearch{
 		call: c, out: out, in: in, hops: hops,
-		visited: engine.Temporary[uint64](c, bitmapWords(len(hops))), next: newHostFrontier(c, out),
+		visited: engine.Temporary[uint64](c, bitmapWords(len(hops))),
+		found:   make([][]int32, c.Threads()), next: newHostFrontier(c, out),
 	}
 	mostArcs := int64(math.MaxInt64)
 	if len(in.offsets) > 0 {
@@ -61,8 +63,8 @@ func searchOnCPU(c *engine.Call, out, in *hostRows, hops []int32, source, maxDep
 // topDown claims the unvisited targets of some rows. The latest come first, since what lies near
 // them is still in the cache.
 func (s *levelSearch) topDown(worker int, batch []span) {
-	var found [2 * spanArcs]int32
-	r, visited, count := s.out, s.visited, 0
+	r, visited, depth, shared := s.out, s.visited, s.depth, s.shared
+	found, count := roomForBatch(&s.found[worker], r), 0
 	for _, row := range batch {
 		engine.Touch(&r.targets[row.begin])
 	}
@@ -71,7 +73,7 @@ func (s *levelSearch) topDown(worker int, batch []span) {
 			if visited.load(target) || !r.keeps(row.begin+int64(i)) {
 				continue
 			}
-			if !s.shared {
+			if !shared {
 				visited[target>>6] |= 1 << (target & 63)
 			} else if !visited.claim(target) {
 				continue
@@ -81,7 +83,7 @@ func (s *levelSearch) topDown(worker int, batch []span) {
 		}
 	}
 	for _, vertex := range found[:count] {
-		s.hops[vertex] = s.depth
+		s.hops[vertex] = depth
 		engine.Touch(&r.offsets[vertex])
 	}
 	if s.room.Load() >= 0 {

@@ -82,6 +82,11 @@ func (f *hostFrontier) expand(c *engine.Call, visit func(worker int, batch []spa
 			f.batches = append(f.batches, w.spans[first:])
 		}
 	}
+	defer f.clear()
+	if len(f.batches) == 1 { // as in each of a long path's steps
+		visit(0, f.batches[0])
+		return
+	}
 	slices.Reverse(f.batches)
 	grain := 2
 	if len(f.workers) > 1 && !f.shared() {
@@ -92,7 +97,6 @@ func (f *hostFrontier) expand(c *engine.Call, visit func(worker int, batch []spa
 			visit(worker, batch)
 		}
 	})
-	f.clear()
 }
 
 func (f *hostFrontier) clear() {
@@ -100,6 +104,14 @@ func (f *hostFrontier) clear() {
 		w := &f.workers[i]
 		w.spans, w.ends, w.arcs, w.batched = w.spans[:0], w.ends[:0], 0, 0
 	}
+}
+
+// roomForBatch returns a thread's buffer with a place for each arc of a batch, made on first use.
+func roomForBatch[T any](buffer *[]T, r *hostRows) []T {
+	if *buffer == nil {
+		*buffer = make([]T, min(2*spanArcs, len(r.targets)))
+	}
+	return *buffer
 }
 
 func (r *hostRows) targetsOf(s span) []int32 { return r.targets[s.begin:][:s.arcs] }

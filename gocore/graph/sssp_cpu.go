@@ -143,10 +143,7 @@ func (s *stepping[D, W]) relax(worker int, batch []span) {
 			engine.Touch(&s.weights[arc])
 		}
 	}
-	if s.offers[worker] == nil {
-		s.offers[worker] = make([]offer[D], min(2*spanArcs, len(s.weights)))
-	}
-	offers, count := s.offers[worker], 0
+	offers, count := roomForBatch(&s.offers[worker], s.rows), 0
 	for _, row := range batch {
 		count += s.listOffers(offers[count:], row)
 	}
