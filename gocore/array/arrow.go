@@ -27,12 +27,18 @@ func FromArrow(values arrow.Array) (Array, error) {
 	if values == nil {
 		return Array{}, nil
 	}
-	if values.NullN() > 0 {
-		position := 0
-		for position < values.Len()-1 && values.IsValid(position) {
-			position++
-		}
-		return Array{}, fault.Value("entry %d of an Arrow array is null", position)
+	kind, err := elementType(values.DataType())
+	if err != nil {
+		return Array{}, err
+	}
+	if values.Len() == 0 {
+		return Array(mem.OfBytes(kind, nil)), nil
+	}
+	if err := checkBuffers(values); err != nil {
+		return Array{}, err
+	}
+	if err := refuseNulls(values); err != nil {
+		return Array{}, err
 	}
 	if bits, ok := values.(*arrowarray.Boolean); ok {
 		unpacked := make([]bool, bits.Len())
@@ -40,15 +46,6 @@ func FromArrow(values arrow.Array) (Array, error) {
 			unpacked[i] = bits.Value(i)
 		}
 		return Of(unpacked), nil
-	}
-	kind := mem.Type(slices.IndexFunc(arrowTypes[:], func(t arrow.DataType) bool {
-		return t != nil && t.ID() == values.DataType().ID()
-	}))
-	if !kind.Valid() {
-		return Array{}, fault.Type("an Arrow array of %s cannot be used as numbers", values.DataType())
-	}
-	if values.Len() == 0 {
-		return Array(mem.OfBytes(kind, nil)), nil
 	}
 	data := values.Data()
 	bytes := data.Buffers()[1].Bytes()[data.Offset()*kind.Size():][:data.Len()*kind.Size()]
@@ -58,6 +55,51 @@ func FromArrow(values arrow.Array) (Array, error) {
 		return Array(aligned), err
 	}
 	return Array(mem.OfBytes(kind, bytes)), nil
+}
+
+func elementType(t arrow.DataType) (mem.Type, error) {
+	if t.ID() == arrow.BOOL {
+		return mem.Bool, nil
+	}
+	kind := mem.Type(slices.IndexFunc(arrowTypes[:], func(known arrow.DataType) bool {
+		return known != nil && known.ID() == t.ID()
+	}))
+	if !kind.Valid() {
+		return mem.Absent, fault.Type("an Arrow array of %s cannot be used as numbers", t)
+	}
+	return kind, nil
+}
+
+// checkBuffers refuses an array that claims more elements than it holds, as a damaged file's may.
+func checkBuffers(values arrow.Array) error {
+	data, room := values.Data(), 0
+	if buffers := data.Buffers(); len(buffers) > 1 && buffers[1] != nil {
+		room = 8 * buffers[1].Len() / data.DataType().(arrow.FixedWidthDataType).BitWidth()
+	}
+	if validity := values.NullBitmapBytes(); len(validity) > 0 {
+		room = min(room, 8*len(validity))
+	}
+	if data.Offset() < 0 || data.Len() < 0 || data.Len() > room-data.Offset() {
+		return fault.Value("an Arrow array has offset %d and length %d, but buffers for %d entries",
+			data.Offset(), data.Len(), room)
+	}
+	return nil
+}
+
+func refuseNulls(values arrow.Array) error {
+	count := values.Data().NullN() // negative if unknown
+	if count == 0 {
+		return nil
+	}
+	for position := range values.Len() {
+		if values.IsNull(position) {
+			return fault.Value("entry %d of an Arrow array is null", position)
+		}
+	}
+	if count > 0 {
+		return fault.Value("an Arrow array claims %d nulls", count)
+	}
+	return nil
 }
 
 // ToArrow returns an Arrow array over a host array's memory, which stays valid after Close until

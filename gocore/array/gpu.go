@@ -22,9 +22,8 @@ func FromGPU(t Type, address uintptr, length, stride int) (Array, error) {
 	if length < 0 || length > 1 && max(stride, -stride) > math.MaxInt/length {
 		return Array{}, fault.Value("a GPU array cannot have length %d and stride %d", length, stride)
 	}
-	if length == 0 && address == 0 {
-		g, err := anyGPU()
-		return Array(mem.OfGPU(g, kind, 0, 0, 0)), err
+	if length == 0 {
+		return emptyOnGPU(kind, address)
 	}
 	// A kernel that faults ruins the context for every library in the process.
 	if address%uintptr(kind.Size()) != 0 || length > 1 && stride%kind.Size() != 0 {
@@ -42,12 +41,15 @@ func FromGPU(t Type, address uintptr, length, stride int) (Array, error) {
 	return Array(mem.OfGPU(g, kind, address, length, stride)), nil
 }
 
-// anyGPU stands in for the device of an empty array, which has no address to tell it by.
-func anyGPU() (*gpu.GPU, error) {
-	if opened := gpu.Opened(); len(opened) > 0 {
-		return opened[0], nil
+// emptyOnGPU settles for any GPU if the address is null, or lies just past the end of a block.
+func emptyOnGPU(kind mem.Type, address uintptr) (Array, error) {
+	g, err := gpu.Holding(address)
+	if opened := gpu.Opened(); err != nil && len(opened) > 0 {
+		g, err = opened[0], nil
+	} else if err != nil {
+		g, err = gpu.Open(0)
 	}
-	return gpu.Open(0)
+	return Array(mem.OfGPU(g, kind, 0, 0, 0)), err
 }
 
 // GPU returns the ordinal of the GPU that holds the array, and false for a host array.

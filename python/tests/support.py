@@ -1,6 +1,7 @@
 """Helpers that several test modules use."""
 
 import ctypes
+import gc
 import os
 import subprocess
 import sys
@@ -9,6 +10,7 @@ import textwrap
 import numpy as np
 import pytest
 
+import trackgraph as tg
 from trackgraph import _frame
 
 EMULATED = "TRACKGRAPH_EMULATED" in os.environ
@@ -40,6 +42,12 @@ def placed(device, array):
     if EMULATED:
         return EmulatedTensor(np.asarray(array))
     return pytest.importorskip("torch").as_tensor(np.array(array), device=device)
+
+
+def holdings():
+    """Return the number of Go's live handles, and the bytes of host and of GPU results."""
+    gc.collect()
+    return *_frame.call("Holdings", "cpu", [], 0)[1][:2], tg.memory_usage().in_use
 
 
 def run_python(code, **options):

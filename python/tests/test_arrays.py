@@ -18,10 +18,9 @@ def library(name):
     return pytest.importorskip(name)
 
 
-class OnlyProtocol:
-    def __init__(self, array, *names):
-        for name in names:
-            setattr(self, name, getattr(array, name))
+def only_protocol(array, *names):
+    # NumPy 1 looks these methods up on the type.
+    return type("OnlyProtocol", (), {name: staticmethod(getattr(array, name)) for name in names})()
 
 
 def unaligned(array):
@@ -37,9 +36,9 @@ SHARING = {
     "polars": lambda a: library("polars").Series(a),
     "awkward": lambda a: library("awkward").Array(a),
     "torch": lambda a: library("torch").from_numpy(a),
-    "arrow capsule": lambda a: OnlyProtocol(pa.array(a), "__arrow_c_array__"),
-    "arrow stream": lambda a: OnlyProtocol(pa.chunked_array([a]), "__arrow_c_stream__"),
-    "dlpack": lambda a: OnlyProtocol(a, "__dlpack__", "__dlpack_device__"),
+    "arrow capsule": lambda a: only_protocol(pa.array(a), "__arrow_c_array__"),
+    "arrow stream": lambda a: only_protocol(pa.chunked_array([a]), "__arrow_c_stream__"),
+    "dlpack": lambda a: only_protocol(a, "__dlpack__", "__dlpack_device__"),
 }
 COPYING = {
     "list": lambda a: a.tolist(),

@@ -114,6 +114,8 @@ def _view(name: str, value: ArrayLike) -> Input:
     if (arrow := as_arrow(value)) is not None:
         return _from_arrow(name, arrow)
     if hasattr(value, "__dlpack__"):
+        if (kind := _dlpack_device(value)) not in (None, *_dlpack.HOST_DEVICE_TYPES):
+            raise TypeError(f"{name} is on DLPack's device type {kind}, not on the host or CUDA")
         return np.from_dlpack(value)
     array = np.asarray(value)
     if array.ndim == 0:
@@ -180,7 +182,7 @@ def _packed(name: str, array: NDArray[Any]) -> NDArray[Any]:
         array = _from_numbers(name, array.tolist())
         if array.ndim != 1:
             raise TypeError(f"{name} must hold numbers, not lists")
-    if array.dtype.kind not in "biuf":
+    if array.dtype.kind not in "biuf" and array.dtype.name != "bfloat16":  # JAX's is kind V.
         raise TypeError(f"{name} must hold real numbers, not {array.dtype}")
     dtype = array.dtype.newbyteorder("=")
     if dtype not in _HOST_DTYPES:

@@ -1,4 +1,4 @@
-"""DLPack capsules for GPU memory."""
+"""DLPack capsules."""
 
 from __future__ import annotations
 
@@ -7,13 +7,16 @@ from typing import Any
 
 import numpy as np
 
-CUDA = 2
+CPU, CUDA = 1, 2
+_CUDA_HOST = 3
 _CUDA_MANAGED = 13
+HOST_DEVICE_TYPES = (CPU, _CUDA_HOST)
 GPU_DEVICE_TYPES = (CUDA, _CUDA_MANAGED)
 
 _KINDS = {0: "int", 1: "uint", 2: "float", 4: "bfloat", 5: "complex"}
 _BOOL = 6
-_VERSIONED_HEADER_SIZE = 32  # version, manager, deleter and flags precede the tensor
+VERSION = (1, 0)
+_IS_COPIED = 2
 
 _capsule_name = ctypes.PYFUNCTYPE(ctypes.c_char_p, ctypes.py_object)(
     ("PyCapsule_GetName", ctypes.pythonapi)
@@ -48,13 +51,33 @@ class Tensor(ctypes.Structure):
         return f"{_KINDS.get(self.code, 'unknown')}{self.bits}"
 
 
+class _VersionedTensor(ctypes.Structure):
+    _fields_ = (
+        ("major", ctypes.c_uint32),
+        ("minor", ctypes.c_uint32),
+        ("manager", ctypes.c_void_p),
+        ("deleter", ctypes.c_void_p),
+        ("flags", ctypes.c_uint64),
+        ("tensor", Tensor),
+    )
+
+
 def tensor_in(capsule: object) -> Tensor:
     """Return the tensor inside a capsule, valid while that lives."""
     name = _capsule_name(capsule)
-    if name not in (b"dltensor", b"dltensor_versioned"):
+    if name == b"dltensor":
+        return Tensor.from_address(_capsule_pointer(capsule, name))
+    if name != b"dltensor_versioned":
         raise TypeError(f"__dlpack__ returned a capsule named {name!r}")
-    offset = _VERSIONED_HEADER_SIZE if name == b"dltensor_versioned" else 0
-    return Tensor.from_address(_capsule_pointer(capsule, name) + offset)
+    versioned = _versioned_in(capsule)
+    if versioned.major != VERSION[0]:
+        raise TypeError(f"__dlpack__ returned version {versioned.major} of DLPack, and not 1")
+    tensor: Tensor = versioned.tensor
+    return tensor
+
+
+def _versioned_in(capsule: object) -> _VersionedTensor:
+    return _VersionedTensor.from_address(_capsule_pointer(capsule, b"dltensor_versioned"))
 
 
 class _Carrier(np.ndarray[Any, Any]):
@@ -62,20 +85,21 @@ class _Carrier(np.ndarray[Any, Any]):
 
 
 def export(
-    address: int, length: int, dtype: np.dtype[Any], ordinal: int, owner: object, versioned: bool
+    array: Any, address: int, device: tuple[int, int], versioned: bool, copied: bool
 ) -> object:
-    """Return a capsule for contiguous GPU memory that keeps `owner` alive.
+    """Return a capsule that keeps a contiguous array alive.
 
     A capsule's deleter must be C code that is safe on any thread, after a fork and at exit. NumPy
-    has one, so NumPy exports a stand-in that holds the owner, and the tensor is then repointed.
+    has one, so NumPy exports a stand-in that holds the array, and the tensor is then repointed.
     """
-    carrier = _Carrier(1, dtype)
-    carrier.owner = owner
+    carrier = _Carrier(1, array.dtype)
+    carrier.owner = array
     if versioned and np.lib.NumpyVersion(np.__version__) >= "2.1.0":
-        capsule = carrier.__dlpack__(max_version=(1, 0))
+        capsule = carrier.__dlpack__(max_version=VERSION)
+        _versioned_in(capsule).flags = _IS_COPIED if copied else 0
     else:
         capsule = carrier.__dlpack__()
     tensor = tensor_in(capsule)
-    tensor.data, tensor.device_type, tensor.device_id = address if length else None, CUDA, ordinal
-    tensor.shape[0] = length
+    tensor.data, tensor.shape[0] = address if len(array) else None, len(array)
+    tensor.device_type, tensor.device_id = device
     return capsule

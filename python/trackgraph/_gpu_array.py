@@ -108,12 +108,17 @@ class GpuArray:
         dl_device: tuple[int, int] | None = None,
         copy: bool | None = None,
     ) -> object:
-        if dl_device is not None and tuple(dl_device) != self.__dlpack_device__():
-            raise BufferError(f"the array is on {self.device}; use to_numpy() for a host copy")
-        array = _frame.call("Copy", "auto", [self], 1)[0][0] if copy else self
+        device = self.__dlpack_device__() if dl_device is None else (dl_device[0], dl_device[1])
         versioned = max_version is not None and max_version[0] >= 1
-        address = array._shared_address()
-        return _dlpack.export(address, len(self), self.dtype, self._ordinal, array, versioned)
+        if device == self.__dlpack_device__():
+            array = _frame.call("Copy", "auto", [self], 1)[0][0] if copy else self
+            return _dlpack.export(array, array._shared_address(), device, versioned, bool(copy))
+        if device != (_dlpack.CPU, 0) or copy is False:
+            raise BufferError(
+                f"the array is on {self.device}, and moves only as a copy on the host"
+            )
+        array = self.to_numpy()
+        return _dlpack.export(array, array.ctypes.data, device, versioned, copied=True)
 
 
 Array: TypeAlias = NDArray[Any] | GpuArray

@@ -11,7 +11,7 @@ import numpy as np
 
 from trackgraph import _dlpack, _elements
 
-LEGACY_STREAM = 1  # CUDA's handle for the default stream
+LEGACY_STREAM, _PER_THREAD_STREAM = 1, 2  # CUDA's handles for the default streams
 
 # The start of a slot of the frame: element, on_gpu, length, address, stride and stream.
 pack_slot = struct.Struct("3qQqQ").pack
@@ -49,13 +49,20 @@ def from_interface(name: str, interface: dict[str, Any], owner: object) -> GpuVi
     shape = interface["shape"]
     strides = interface.get("strides") or _packed_strides(shape, dtype.itemsize)
     stream = interface.get("stream") or LEGACY_STREAM
-    return GpuView(element, interface["data"][0], shape, strides, stream, owner)
+    # That handle means another stream on each of a batch's threads. The legacy one waits for all.
+    if stream == _PER_THREAD_STREAM:
+        stream = LEGACY_STREAM
+    return GpuView(element, interface["data"][0] or 0, shape, strides, stream, owner)
 
 
 def from_dlpack(name: str, array: Any) -> GpuView:
     """View a DLPack tensor, which its producer makes ready on the default stream."""
     # The capsule is held and not consumed, so its own destructor frees the tensor.
-    capsule = array.__dlpack__(stream=LEGACY_STREAM)
+    try:
+        # Only a versioned capsule can hold a read-only array.
+        capsule = array.__dlpack__(stream=LEGACY_STREAM, max_version=_dlpack.VERSION)
+    except TypeError:
+        capsule = array.__dlpack__(stream=LEGACY_STREAM)
     tensor = _dlpack.tensor_in(capsule)
     element = element_named(name, tensor.type_name())
     size = _elements.SIZES[element]

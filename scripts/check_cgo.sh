@@ -1,0 +1,20 @@
+#!/usr/bin/env bash
+# Runs the bindings' tests on an extension that checks every pointer that Go stores in C memory.
+# It is built in a copy of the package, so the ordinary one stays. Arguments replace the selection
+# of tests. Run `make test-emulated` first, for the tools and the emulated driver.
+set -euo pipefail
+cd "$(dirname "$0")/.."
+
+scratch=$(mktemp -d)
+trap 'rm -rf "$scratch"' EXIT
+cp -r python/trackgraph "$scratch"
+extension=$scratch/trackgraph/_core.abi3.so
+GOEXPERIMENT=cgocheck2 .venv/bin/python pybind/build_extension.py "$extension"
+
+export PYTHONPATH=$scratch LD_LIBRARY_PATH=$PWD/build/emulator
+export TRACKGRAPH_EMULATED=1 TRACKGRAPH_REQUIRE_GPU=1
+loaded=$(.venv/bin/python -c 'from trackgraph import _core; print(_core.__file__)')
+go version -m "$loaded" | grep -F GOEXPERIMENT=cgocheck2
+
+[ $# -gt 0 ] || set -- python/tests/test_{lifetimes,protocols,faults,simulate,event}.py
+.venv/bin/pytest --quiet -m 'not hardware and not large' "$@"
