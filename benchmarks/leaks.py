@@ -54,7 +54,7 @@ class Interrupter:
 
 
 def _calls(place: Callable[[Any], Any], device: str) -> tuple[list[Call], Call]:
-    """Return short calls, some of which fail, and one that only an interrupt ends."""
+    """Return short calls, some of which fail, and a long one to interrupt."""
     event = tg.simulate_event(particles=10)
     arrays = [place(a) for a in (event.edge_index, event.scores, event.radius)]
     bad = [*arrays[:2], place(event.radius[:3])]
@@ -90,8 +90,8 @@ def _calls(place: Callable[[Any], Any], device: str) -> tuple[list[Call], Call]:
         on_host = graph.to("cpu")
         short = [*short * 10, lambda: tg.bfs(on_host.to(device, memory_limit=1 << 26), 0)]
     # Rank swings between the two vertices, and hardly fades.
-    endless = {"alpha": 1 - 1e-12, "tol": 1e-30, "max_iter": 2**31 - 1, "dtype": "float64"}
-    return short, lambda: tg.pagerank(pair, personalization=[1, 0, 0], **endless)
+    options = {"alpha": 1 - 1e-12, "tol": 1e-30, "max_iter": 5_000_000, "dtype": "float64"}
+    return short, lambda: tg.pagerank(pair, personalization=[1, 0, 0], **options)
 
 
 def _usage(driver_bytes: Callable[[], int] | None) -> dict[str, int]:
@@ -114,15 +114,15 @@ def _usage(driver_bytes: Callable[[], int] | None) -> dict[str, int]:
 def _growth(
     place: Callable[[Any], Any], device: str, driver_bytes: Callable[[], int] | None = None
 ) -> Row:
-    short, endless = _calls(place, device)
+    short, long = _calls(place, device)
     interrupter, rng = Interrupter(), random.Random(0)
 
     def run(count: int) -> collections.Counter[str]:
         outcomes: collections.Counter[str] = collections.Counter()
         for i in range(count):
-            call = endless if i % LONG_CALL_EVERY == 0 else rng.choice(short)
-            interrupted = call is endless or i % INTERRUPT_EVERY == 0
-            delay = 0.005 if call is endless else rng.uniform(1e-6, 2e-4)
+            call = long if i % LONG_CALL_EVERY == 0 else rng.choice(short)
+            interrupted = call is long or i % INTERRUPT_EVERY == 0
+            delay = 0.005 if call is long else rng.uniform(1e-6, 2e-4)
             outcomes[interrupter.run(call, delay if interrupted else 0)] += 1
         return outcomes
 

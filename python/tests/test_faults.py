@@ -1,8 +1,8 @@
 """Driver failures, which the emulated driver produces on request, and bad input on a GPU."""
 
 import ctypes
-import itertools
 import inspect
+import itertools
 import os
 import tempfile
 from functools import partial
