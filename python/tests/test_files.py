@@ -3,6 +3,7 @@
 import gzip
 import os
 import re
+from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 
 import numpy as np
@@ -321,3 +322,24 @@ def test_a_failed_write_leaves_the_old_file(tmp_path, monkeypatch):
     with pytest.raises(OSError, match="no space"):
         tg.write_tracks("t.txt", [[3, 4]])
     assert {path.name: path.read_text() for path in tmp_path.iterdir()} == {"t.txt": "1 2\n"}
+
+
+def test_no_column_hides_another(tmp_path):
+    (tmp_path / "h.csv").write_text("a,x,y,note,note\n1,2,3,4,5\n")
+    hits = tg.read_event(tmp_path / "h.csv", columns={"x": "a"}).hits.to_arrow().to_pylist()[0]
+    assert [hits[name] for name in ("x", "columns.x", "note", "note.4")] == [1, 2, 4, 5]
+
+
+def test_a_pipe_is_read_once_and_never_replaced(tmp_path):
+    os.mkfifo(pipe := tmp_path / "tracks.csv")
+    with pytest.raises(FileExistsError, match="a pipe"):
+        tg.write_tracks(pipe, [[1, 2]], format="acorn")
+    with ThreadPoolExecutor(1) as pool:
+        pool.submit(pipe.write_text, "track_id,hit_id\n0,7\n0,8\n")
+        assert tg.read_tracks(pipe).to_list() == [[7, 8]]
+
+
+@pytest.mark.parametrize("name", ["~draft.txt", "é" * 125 + ".txt"], ids=["tilde", "longest"])
+def test_unusual_file_names(name):
+    tg.write_tracks(name, [[1, 2]])
+    assert tg.read_tracks(name).to_list() == [[1, 2]]

@@ -233,3 +233,27 @@ def test_the_progress_bar_counts_events(process, capsys):
     assert "6/6" in capsys.readouterr().err
     process()
     assert capsys.readouterr().err == ""
+
+
+def test_a_pickled_run_needs_no_output_folder(process, tmp_path):
+    run = process()
+    stored, particles = pickle.dumps(run), run.report.particles.to_arrow()
+    shutil.rmtree(tmp_path / "out")
+    assert pickle.loads(stored).report.particles.to_arrow() == particles
+
+
+@pytest.mark.parametrize("version", ["2", "1.1"])
+def test_output_of_a_later_release_is_left_alone(process, version):
+    path = process().files["event001"]
+    table = pq.read_table(path)
+    metadata = table.schema.metadata | {b"trackgraph.format": version}
+    pq.write_table(table.replace_schema_metadata(metadata), path)
+    before = path.read_bytes()
+    with pytest.warns(RuntimeWarning, match="1 of 6 events failed.*newer trackgraph"):
+        process()
+    assert path.read_bytes() == before
+
+
+def test_a_pattern_stays_within_the_folder(process, sample):
+    with pytest.raises(ValueError, match="within the folder"):
+        process(pattern=f"{sample}/*")

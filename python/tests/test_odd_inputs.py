@@ -1,99 +1,181 @@
-"""Odd arrays get the answer of their plain copies, or a clear error."""
+"""Every public call gives an odd argument the answer of its plain copy, or a clear error.
+
+Each call starts from sound arguments, of which Hypothesis spoils one. TRACKGRAPH_EXAMPLES
+sets the number of examples for a longer search.
+"""
+
+import functools
+import inspect
+import math
+import os
+import pickle
 
 import numpy as np
 import pyarrow as pa
+import pytest
 from hypothesis import HealthCheck, given, settings
 from hypothesis import strategies as st
 
+import definitions
 import trackgraph as tg
+from odd_values import is_numbers, odd, odd_array
+from public_calls import CALLS, DEVICE, FIELDS, RESULTS, Made, client, in_text, made
+from support import EMULATED
 
-EXTREMES = [-1, 2**31, 2**63 - 1, -(2**63), 0.5, float("nan"), float("inf"), 1e300]
-DTYPES = ["i1", "u2", ">i4", "i4", "i8", "u8", "f2", "f4", ">f8", "?", "O"]
-FORMS = [
-    lambda a: a,
-    lambda a: np.repeat(a, 2)[::2],
-    lambda a: a[::-1].copy()[::-1],
-    lambda a: a[:, None],
-    lambda a: pa.chunked_array([pa.array(a.tolist())]),
-]
+plt = pytest.importorskip("matplotlib.pyplot")
 
-quick = settings(
-    max_examples=300, deadline=None, derandomize=True, suppress_health_check=list(HealthCheck)
-)
+EXAMPLES = int(os.environ.get("TRACKGRAPH_EXAMPLES", 5 if EMULATED else 15))
+SPECIAL_METHODS = ("__getitem__", "__contains__", "__add__", "__radd__")
+READ_OR_WRITE = ("read_event", "read_tracks", "write_tracks", "read_graph", "process_folder")
+INCIDENTAL = ("device", "resumed")  # Two calls may differ in these.
+REFUSED = "refused"
+
+
+def resolve(name):
+    return functools.reduce(getattr, name.split("."), tg)
+
+
+def parameters(function):
+    listed = inspect.signature(function).parameters.values()
+    return {p.name: p.default for p in listed if p.kind is not p.VAR_KEYWORD}
+
+
+@functools.cache
+def members(cls):
+    """Return the names of a class's public members that take no argument, and of the others."""
+    plain, others = [], []
+    for name in dir(cls):
+        member = getattr(cls, name, None)
+        if name in SPECIAL_METHODS or not name.startswith("_"):
+            takes = callable(member) and set(inspect.signature(member).parameters) - {"self"}
+            (others if takes else plain).append(name)
+    return [*plain, *getattr(cls, "__dataclass_fields__", ())], others
+
+
+def test_every_public_call_is_tried():
+    public = set(tg.__all__)
+    for name in tg.__all__:
+        if inspect.isclass(cls := resolve(name)):
+            public |= {f"{name}.{method}" for method in members(cls)[1]}
+    assert public == CALLS.keys() | RESULTS
+
+
+def contents(value):
+    """Return all that a result shows, as plain values. Every member without arguments is used."""
+    if isinstance(value, (np.ndarray, np.generic, tg.GpuArray)):
+        return np.asarray(value).tolist()
+    if isinstance(value, (pa.Table, pa.Array)):
+        return value.to_pylist()
+    if isinstance(value, plt.Axes):
+        plt.close(value.figure)
+        drawn = [line.get_xydata() for line in value.lines] + [value.dataLim.bounds]
+        return [value.get_title(), *contents(drawn)]
+    if isinstance(value, dict):
+        return {key: contents(part) for key, part in value.items()}
+    if isinstance(value, (list, tuple)):
+        return [contents(part) for part in value]
+    if not type(value).__module__.startswith("trackgraph"):
+        return value if isinstance(value, (int, float, str)) else None
+    assert repr(value)
+    assert getattr(value, "_repr_html_", value.__repr__)()
+    shown = {}
+    for name in members(type(value))[0]:
+        member = getattr(value, name)
+        shown[name] = member() if inspect.ismethod(member) else member
+    if isinstance(value, tg.Event):
+        # It holds GPU arrays as they were given, and its pickle has them on the host.
+        on_host = pickle.loads(pickle.dumps(value))
+        shown |= {name: getattr(on_host, name) for name in FIELDS}
+    return {name: contents(part) for name, part in shown.items() if name not in INCIDENTAL}
+
+
+def agree(a, b):
+    """Compare as far as float32 goes, since a list of floats is float64."""
+    if isinstance(a, dict) and isinstance(b, dict):
+        return a.keys() == b.keys() and all(agree(a[key], b[key]) for key in a)
+    if isinstance(a, list) and isinstance(b, list):
+        return len(a) == len(b) and all(map(agree, a, b))
+    if isinstance(a, float) and isinstance(b, float):
+        return math.isclose(a, b, rel_tol=1e-5) or (math.isnan(a) and math.isnan(b))
+    return a == b
+
+
+def defined_walk(edge_index, scores, radius, hit_ids, device, **options):
+    arrays = np.array(edge_index, int).reshape(2, -1), np.ravel(scores), np.ravel(radius)
+    return definitions.dwalk(*arrays, **options)
+
+
+def defined_resolution(candidates, chi2, ndf, device, pvalue=None, **options):
+    with np.errstate(all="ignore"):
+        reduced = np.ravel(np.float32(chi2)) / np.ravel(np.float32(ndf))
+    return definitions.resolve_ambiguities(candidates, reduced_chi2=reduced, **options)
+
+
+DEFINITIONS = {
+    "dwalk": ("to_list", defined_walk),
+    "resolve_ambiguities": ("accepted", defined_resolution),
+}
+
+
+def outcome(name, arguments, device):
+    errors = (ValueError, TypeError)
+    errors += (LookupError,) if name.endswith("__getitem__") else ()
+    errors += (OSError,) if name in READ_OR_WRITE else ()
+    try:
+        result = resolve(name)(**made(arguments, device))
+    except errors:
+        return REFUSED
+    if name == "write_tracks":
+        result = tg.read_tracks(arguments["path"], format=arguments.get("format"))
+    return contents(result)
 
 
 @st.composite
-def arrays(draw, length=6, top=5):
-    """Return an array in an odd form, and the same values as a list. Most are valid."""
-    size = length + draw(st.sampled_from([0] * 30 + [-length, -1, 1]))
-    values = np.array(draw(st.lists(st.integers(0, top), min_size=size, max_size=size)), object)
-    if size and draw(st.integers(0, 9)) == 5:
-        values[draw(st.integers(0, size - 1))] = draw(st.sampled_from(EXTREMES))
-    try:
-        with np.errstate(all="ignore"):
-            values = values.astype(draw(st.sampled_from(DTYPES)))
-        odd = draw(st.sampled_from(FORMS))(values)
-    except (OverflowError, ValueError):
-        odd = values
-    return odd, values.tolist()
+def odd_arguments(draw, arguments, defaults, device):
+    """Return arguments with one spoilt and others in odd forms, and their plain counterparts."""
+    name = draw(st.sampled_from([*arguments, *(arguments | defaults)]))
+    value = arguments.get(name)
+    parts = isinstance(value, Made) and value.function is not in_text and value.arguments
+    if parts and (name == "self" or draw(st.booleans())):
+        pair = [Made(value.function, **a) for a in draw(odd_arguments(parts, {}, device))]
+    else:
+        pair = draw(odd(value, device))
+    strange, plain = (arguments | {name: part} for part in pair)
+    for other, value in arguments.items():
+        if other != name and is_numbers(value) and draw(st.booleans()):
+            strange[other], plain[other] = draw(odd_array(value, device, is_sound=True))
+    return strange, plain
 
 
-def agree(function, *pairs):
-    outcomes = []
-    for arguments in zip(*pairs, strict=True):
-        try:
-            outcomes.append(function(*arguments))
-        except (ValueError, TypeError):
-            outcomes.append("refused")
-    np.testing.assert_equal(*outcomes)
+@pytest.fixture(autouse=True)
+def clean_slate(tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+    yield
+    tg.set_num_threads(None)
+    plt.close("all")
+    if client.cache_info().currsize:
+        client().shutdown()
+        client.cache_clear()
 
 
-@quick
-@given(arrays(), arrays(), arrays(top=1), arrays())
-def test_track_builders(source, target, scores, radius):
-    for build in (tg.dwalk, tg.component_tracks, tg.junction_removal):
-        agree(
-            lambda a, b, *rest, build=build: build((a, b), *rest, min_hits=2).to_list(),
-            *(source, target, scores, radius),
-        )
+@pytest.mark.filterwarnings("ignore::RuntimeWarning", "ignore:Do not use the `random` module")
+@pytest.mark.parametrize("name", CALLS)
+def test_an_odd_argument_is_understood_or_refused(name, device):
+    defaults = parameters(resolve(name))
+    usual = {"device": DEVICE, "progress": False}
+    sound = {key: value for key, value in usual.items() if key in defaults} | CALLS[name]
+    assert outcome(name, sound, device) != REFUSED
 
+    @settings(
+        max_examples=EXAMPLES, deadline=None, derandomize=True, suppress_health_check=[*HealthCheck]
+    )
+    @given(odd_arguments(sound, defaults, device))
+    def check(pair):
+        strange, plain = (outcome(name, arguments, device) for arguments in pair)
+        assert agree(strange, plain), (strange, plain)
+        if name in DEFINITIONS and plain != REFUSED:
+            member, define = DEFINITIONS[name]
+            assert plain[member] == define(**made(pair[1], device))
 
-@quick
-@given(arrays(), arrays(length=2), arrays(length=2), arrays())
-def test_ambiguities_and_matching(hits, chi2, ndf, particles):
-    def resolve(hits, chi2, ndf):
-        candidates = tg.Tracks.from_offsets([0, 3, 6], hits)
-        return tg.resolve_ambiguities(candidates, chi2=chi2, ndf=ndf).accepted.tolist()
-
-    def evaluate(hits, particles):
-        return tg.evaluate(tg.Tracks.from_offsets([0, 3, 6], hits), particles).fake_rate
-
-    agree(resolve, hits, chi2, ndf)
-    agree(evaluate, hits, particles)
-
-
-@quick
-@given(arrays(), arrays(), arrays(), arrays(length=3), st.booleans(), st.booleans())
-def test_graphs(source, target, weights, vertices, directed, renumber):
-    def everything(source, target, weights, vertices):
-        graph = tg.Graph.from_edges(source, target, weights, directed=directed, renumber=renumber)
-        start = graph.vertex_ids[:1].sum()
-        ranks = tg.pagerank(graph, weighted=True, tol=0, max_iter=3).rank
-        assert abs(ranks.sum() - 1) < 1e-5 or not len(ranks)
-        return [
-            tg.bfs(graph, start).distance,
-            np.isfinite(tg.sssp(graph, start, predecessors=True).distance),
-            tg.connected_components(graph).labels,
-            graph.degrees(vertices, direction="in"),
-        ]
-
-    agree(everything, source, target, weights, vertices)
-
-
-@quick
-@given(arrays(length=3, top=2), arrays(length=2, top=1), st.booleans())
-def test_rows(offsets, targets, directed):
-    def degrees(offsets, targets):
-        return tg.Graph.from_csr(offsets, targets, directed=directed).degrees(direction="in")
-
-    agree(degrees, offsets, targets)
+    if defaults:
+        check()

@@ -92,3 +92,8 @@ def test_bad_input(event):
         tg.plot_event(event, [[0, 10**6]])
     with pytest.raises(ValueError, match="hit is -1"):
         tg.plot_component(event, [], -1)
+
+
+def test_a_label_may_begin_with_an_underscore(event, ax):
+    tg.plot_efficiency(tg.evaluate(tg.dwalk(event), event), label="_old", ax=ax)
+    assert ax.get_legend().get_texts()[0].get_text().endswith("_old")

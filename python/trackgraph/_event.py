@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import contextlib
 from collections.abc import Mapping
 from typing import Any
 
@@ -13,7 +14,7 @@ from trackgraph._gpu_view import GpuView
 from trackgraph._host import host_array
 from trackgraph._pickling import Pickled
 from trackgraph._summary import Summarised
-from trackgraph._table import Table, named_arrays
+from trackgraph._table import Table, as_column, named_arrays
 from trackgraph._tracks import Tracks, as_tracks
 
 _HIT_FIELDS = ("radius", "hit_ids", "x", "y", "z", "particle_id", "pt", "eta", "weight")
@@ -205,10 +206,12 @@ class _Group:
         return value if isinstance(array, GpuView) else array
 
     def hold_any(self, name: str, value: ArrayLike) -> Any:
-        if not isinstance(value, np.ndarray) or value.ndim != 1:
-            return self.hold(name, value)
-        self.check(name, len(value))
-        return value
+        with contextlib.suppress(TypeError, ValueError):
+            if not isinstance(value, np.ndarray) and isinstance(as_array(name, value), GpuView):
+                return self.hold(name, value)
+        column = as_column(name, value)
+        self.check(name, len(column))
+        return column
 
     def hold_ends(self, edge_index: ArrayLike) -> Any:
         source, target = as_pair("edge_index", edge_index)

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from typing import TYPE_CHECKING, Any
 
 import numpy as np
@@ -122,7 +122,7 @@ def plot_scan(
     option = max(options, key=variety.__getitem__, default=None) if option is None else option
     if option not in options:
         raise ValueError(f"option is {option!r}, but the scan varied {options}")
-    rates = [rates] if isinstance(rates, str) else list(rates)
+    rates = [rates] if isinstance(rates, str) or not isinstance(rates, Iterable) else list(rates)
     if not all(rate in scan for rate in rates):
         raise ValueError(f"rates is {rates}, but the scan's columns are {scan.column_names}")
     columns, across = [scan[rate] for rate in rates], scan[option]

@@ -137,7 +137,7 @@ class Report(Summarised, Tabular, Pickled):
     def _targets_by(self, variable: str) -> tuple[NDArray[np.float64], NDArray[np.bool_]]:
         """Return each target's value of a variable, and whether it was reconstructed."""
         particles = self.particles
-        if variable not in particles:
+        if _options.text("variable", variable) not in particles:
             raise ValueError(
                 f"variable is {variable!r}, but the particles have only "
                 f"{', '.join(particles.column_names)}; add it with evaluate(..., variables=...)"

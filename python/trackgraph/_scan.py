@@ -6,7 +6,9 @@ import itertools
 from collections.abc import Callable, Iterable, Mapping
 from typing import Any, Literal
 
-from trackgraph import _frame
+import numpy as np
+
+from trackgraph import _frame, _options
 from trackgraph._arrays import ArrayLike, as_array, as_pair
 from trackgraph._building import dwalk
 from trackgraph._evaluate import evaluate
@@ -14,7 +16,7 @@ from trackgraph._event import Event, as_event
 from trackgraph._gpu_view import GpuView
 from trackgraph._host import host_array
 from trackgraph._progress import with_bar
-from trackgraph._table import Table
+from trackgraph._table import Table, as_column
 from trackgraph._tracks import Tracks
 
 
@@ -59,7 +61,9 @@ def scan_thresholds(
     >>> len(scan), scan.column_names[:4]
     (6, ['th_min', 'th_add', 'efficiency', 'fake_rate'])
     """
-    points = _points(grid)
+    if not callable(builder):
+        raise TypeError(f"builder must be a function such as dwalk, not {builder!r}")
+    points, device = _points(grid), _options.device(device)
     edge_index, scores, radius = as_event("event", event)._require("edge_index", "scores", "radius")
     graph = edge_index, scores, radius
     truth: dict[str, Any] = {
@@ -73,8 +77,8 @@ def scan_thresholds(
         # The engine knows from what size a GPU pays, and shows it by where it runs.
         ran_on = builder(*graph, **points[0]).device
         device = device if ran_on == "cpu" else ran_on
-    if str(device).startswith("cuda"):
-        graph = _uploaded(*graph, str(device))
+    if device.startswith("cuda"):
+        graph = _uploaded(*graph, device)
     rows = []
     for point in with_bar(points, len(points), "setting", progress):
         report = evaluate(builder(*graph, **point, device=device), particle_id, **truth)
@@ -87,8 +91,11 @@ def _points(grid: Mapping[str, Iterable[Any]]) -> list[dict[str, Any]]:
         raise TypeError("grid must map options to their values, as in {'th_add': [0.5, 0.7]}")
     axes = []
     for name, values in grid.items():
-        is_one = isinstance(values, str) or not isinstance(values, Iterable)
-        axes.append([values] if is_one else list(values))
+        if values is None or np.isscalar(values):
+            values = [values]
+        elif isinstance(values, Iterable) and not hasattr(values, "__getitem__"):
+            values = list(values)  # A set or a generator.
+        axes.append(as_column(f"grid[{name!r}]", values).tolist())
         if not axes[-1]:
             raise ValueError(f"grid[{name!r}] has no values")
     return [dict(zip(grid, values, strict=True)) for values in itertools.product(*axes)]

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import contextlib
 from collections.abc import Mapping
 from html import escape
 from typing import TYPE_CHECKING, Any
@@ -11,6 +12,8 @@ import pyarrow as pa
 from numpy.typing import NDArray
 
 from trackgraph import _extras
+from trackgraph._arrays import ArrayLike, as_arrow
+from trackgraph._host import host_array
 from trackgraph._pickling import Pickled
 from trackgraph._summary import as_text
 
@@ -64,9 +67,9 @@ class Table(Tabular, Pickled):
 
     def __init__(self, columns: Mapping[str, Any]) -> None:
         given = named_arrays("columns", columns)
-        self._columns = {name: np.asarray(values) for name, values in given.items()}
+        self._columns = {name: as_column(name, values) for name, values in given.items()}
         for name, values in self._columns.items():
-            if values.ndim != 1 or len(values) != len(self):
+            if len(values) != len(self):
                 raise ValueError(f"column {name!r} has shape {values.shape}, unlike a table's")
 
     @property
@@ -101,7 +104,7 @@ class Table(Tabular, Pickled):
         rows.insert(0, self.column_names)
         widths = [max(map(len, column)) for column in zip(*rows, strict=True)]
         lines = ["  ".join(map(str.rjust, row, widths)) for row in rows]
-        return "\n".join([*lines, rest]).rstrip()
+        return "\n".join([*lines, rest]).rstrip() or "<Table of no columns>"
 
     def _repr_html_(self) -> str:
         def row(tag: str, cells: list[str]) -> str:
@@ -117,6 +120,24 @@ def named_arrays(name: str, value: object) -> dict[str, Any]:
     if not isinstance(value, Mapping) or not all(isinstance(key, str) for key in value):
         raise TypeError(f"{name} must map names to arrays, as in {{'phi': phi}}")
     return dict(value)
+
+
+def as_column(name: str, values: ArrayLike) -> NDArray[Any]:
+    """Return numbers as `host_array` does, or anything else that Arrow takes, such as text."""
+    is_vector = type(values) is np.ndarray and values.ndim == 1
+    if is_vector and len(values) and isinstance(values[0], str):
+        return np.asarray(values)
+    with contextlib.suppress(TypeError, ValueError):
+        return host_array(name, values)
+    if isinstance(values, (str, bytes, Mapping)) or not hasattr(values, "__getitem__"):
+        raise TypeError(f"{name} must be an array, not {type(values).__name__}")
+    try:
+        arrow = as_arrow(values)
+        arrow = pa.array(values) if arrow is None else arrow
+    except (pa.ArrowException, TypeError, ValueError, OverflowError) as error:
+        raise ValueError(f"{name} cannot be the column of a table: {error}") from None
+    # Arrow would turn integers beside a missing value into floats.
+    return np.asarray(values) if is_vector else np.fromiter(arrow.to_pylist(), object, len(arrow))
 
 
 def _cell(value: object) -> str:

@@ -16,6 +16,7 @@ from trackgraph._arrays import as_array
 from trackgraph._formats import columnar, disk, text, words
 from trackgraph._formats.text import normal_name
 from trackgraph._hit_ids import find_ids
+from trackgraph._table import as_column, named_arrays
 
 Vocabulary: TypeAlias = Mapping[str, Sequence[str]]  # a field's other names
 Chosen: TypeAlias = Mapping[str, str | int]  # the user's column for a field
@@ -212,6 +213,8 @@ def open_sheet(name: str, source: Any, vocabulary: Vocabulary, chosen: Chosen) -
     if not isinstance(source, (str, os.PathLike)):
         if not isinstance(source, Mapping) and not hasattr(source, "__arrow_c_stream__"):
             raise TypeError(f"{name} must be a path or a table, not {type(source).__name__}")
+        if isinstance(source, Mapping):
+            source = {key: _column(key, part) for key, part in named_arrays(name, source).items()}
         try:
             table = pa.table(source)
         except (pa.ArrowInvalid, pa.ArrowNotImplementedError, OverflowError) as error:
@@ -219,6 +222,13 @@ def open_sheet(name: str, source: Any, vocabulary: Vocabulary, chosen: Chosen) -
         return Sheet(f"the table {name}", table.column_names, table.columns, vocabulary, chosen)
     path = disk.as_path(name, source)
     return sheet_in(path, disk.contents(path), vocabulary, chosen)
+
+
+def _column(name: str, values: Any) -> Any:
+    """Leave lists of hits as they are, since those of one entry each would pass for numbers."""
+    is_lists = isinstance(values, list) and all(isinstance(row, list) for row in values)
+    is_arrow = isinstance(values, (pa.Array, pa.ChunkedArray))
+    return values if is_arrow or (is_lists and values) else as_column(name, values)
 
 
 def sheet_in(path: Path, raw: bytes, vocabulary: Vocabulary, chosen: Chosen) -> Sheet:
