@@ -1,15 +1,17 @@
-"""kron24 on a GPU that may hold only some of its edges."""
+"""Graphs on a GPU that may hold only some of their edges."""
 
 from __future__ import annotations
 
+import itertools
 import re
 from collections.abc import Iterator
+from functools import partial
 from typing import Any
 
 import generators
 import trackgraph as tg
 from graphs import ANSWERS, ITERATIONS, jobs
-from harness import Row, verify
+from harness import Row, median_ms, verify
 
 # For each job: Liberator's best time on an H200 with half of the edges resident, and our target.
 RECORDED = {
@@ -18,13 +20,25 @@ RECORDED = {
     "Components": (236, 40),
     "PageRank iteration": (345, 25),
 }
+# These and the shares are timed from the first source alone.
 VARIANTS = {
+    "the default": {},
     "direct reads only": {"strategy": "direct"},
     "streaming only": {"strategy": "stream"},
     "no replacement": {"replace": False},
     "memory not pinned": {"strategy": "unpinned"},
 }
-SHARES = (0, 0.25, 0.5, 0.75, 0.9, 1.1)
+SHARES = (0, 0.25, 0.5, 0.75, 1, 1.1)
+
+
+def page(graph: tg.Graph, share: float, **forced: Any) -> tg.Graph:
+    """Page a graph, so that static region and staging buffers hold under a share of its edges."""
+    try:
+        graph.to("cuda", memory_limit=0)
+    except MemoryError as refusal:
+        least = int(re.findall(r"at least (\d+)", str(refusal))[0])
+    size = 2 * graph.number_of_edges() * (8 if graph.weighted else 4)
+    return graph._within("cuda", least + int(share * size), **forced)
 
 
 class Kron24:
@@ -38,22 +52,13 @@ class Kron24:
         self.ranks = cupy.asarray(tg.pagerank(resident, tol=0, max_iter=ITERATIONS).rank)
         self.bare = resident.to("cpu")
         self.weighted = tg.Graph.from_csr(*csr[:3], directed=False).to("cpu")
-        self.sources, self.arcs = csr.sources.tolist(), len(csr.targets)
-
-    def page(self, graph: tg.Graph, share: float, **forced: Any) -> tg.Graph:
-        """Page a graph, so that static region and staging buffers hold under a share of it."""
-        try:
-            graph.to("cuda", memory_limit=0)
-        except MemoryError as refusal:
-            least = int(re.findall(r"at least (\d+)", str(refusal))[0])
-        limit = least + int(share * self.arcs * (8 if graph.weighted else 4))
-        return graph._within("cuda", limit, **forced)
+        self.sources = csr.sources.tolist()
 
     def time(self, share: float, sources: int, **forced: Any) -> tuple[dict[str, float], float]:
         """Verify and time the four algorithms, and return the resident share too."""
         import cupy
 
-        bare, weighted = (self.page(g, share, **forced) for g in (self.bare, self.weighted))
+        bare, weighted = (page(g, share, **forced) for g in (self.bare, self.weighted))
         hops = cupy.asarray(tg.bfs(bare, self.sources[0]).distance)
         distances = cupy.asarray(tg.sssp(weighted, self.sources[0]).distance)
         sums = int(hops[hops > 0].sum()), int(distances[hops > 0].sum())
@@ -71,9 +76,27 @@ def paged_on_gpu() -> Iterator[Row]:
         note = f"{resident:.0%} resident"
         yield Row(f"{job}, kron24, half fits", chosen[job], "Liberator", theirs, True, target, note)
     for name, forced in VARIANTS.items():
-        for job, ours in kron24.time(0.5, 7, **forced)[0].items():
-            yield Row(f"{job}, {name}", ours, "the default", chosen[job])
+        for job, ours in kron24.time(0.5, 1, **forced)[0].items():
+            yield Row(f"{job}, {name}", ours)
     for share in SHARES:
-        times, resident = kron24.time(share, 3)
+        times, resident = kron24.time(share, 1)
         for job, ours in times.items():
             yield Row(f"{job}, paged, {resident:.0%} resident", ours)
+
+
+def replacement_on_gpu() -> Iterator[Row]:
+    """Time replacement where it can act: a search spends a band's fragments one after another."""
+    import cupy
+
+    resident = tg.Graph.from_csr(*generators.band(cupy, 24)[:3], directed=False)
+    graph = resident.to("cpu")
+    for search, strategy in itertools.product((tg.bfs, tg.sssp), ("", "unpinned")):
+        expected, times, moved = cupy.asarray(search(resident, 0).distance), {}, {}
+        for replace in (True, False):
+            call = partial(search, page(graph, 0.5, strategy=strategy, replace=replace), 0)
+            times[replace], paths = median_ms(call, 0, 1), call()
+            verify("band", cupy.array_equal(cupy.asarray(paths.distance), expected))
+            moved[replace] = paths.transfers.bytes >> 20
+        job = f"{search.__name__.upper()}, band, {strategy or 'pinned'}"
+        note = f"{moved[True]:,} MiB moved, against {moved[False]:,}"
+        yield Row(job, times[True], "no replacement", times[False], note=note)

@@ -57,21 +57,6 @@ struct FindSeamsArgs {
 
 namespace {
 
-// The first index below `count` that is not `before`, or else `count`.
-template <class Before>
-__device__ int32_t partition_point(int32_t count, Before before) {
-  int32_t low = 0;
-  for (int32_t high = count; low < high;) {
-    const int32_t middle = low + (high - low) / 2;
-    if (before(middle)) {
-      low = middle + 1;
-    } else {
-      high = middle;
-    }
-  }
-  return low;
-}
-
 // Sets a tile of the strand's destination to value(i).
 template <class To, class Value>
 __device__ void fill_tile(const Strand& strand, Span tile, Value value) {

@@ -511,18 +511,16 @@ var PagedSsspFloat64 = Kernel[PagedSsspArgs]{Module: "paged_sssp", Name: "paged_
 
 // From pagerank.cu.
 
-const LongestUnlistedRow = 16
-
 const PullPieceArcs = 128
 
 type PageRankArgs struct {
-	Grid       GridLink
-	Out        Rows
-	In         Rows
-	Listed     PieceList
-	Ordered    PieceList
-	ListedSums Ptr[float64]
-	Ranking    Ranking
+	Grid        GridLink
+	Out         Rows
+	In          Rows
+	Hubs        PieceList
+	OrderedHubs PieceList
+	HubSums     Ptr[float64]
+	Ranking     Ranking
 }
 
 var PageRankFloat32 = Kernel[PageRankArgs]{Module: "pagerank", Name: "page_rank_float32", Cooperative: true}

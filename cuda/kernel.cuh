@@ -87,6 +87,21 @@ __device__ inline Span block_share(int64_t count) {
   return {min(size * blockIdx.x, count), min(size * (blockIdx.x + 1), count)};
 }
 
+// The first index below count that is not before(index), or count. Those that are must come first.
+template <class Before>
+__device__ int64_t partition_point(int64_t count, Before before) {
+  int64_t low = 0;
+  while (low < count) {
+    const int64_t middle = (low + count) / 2;
+    if (before(middle)) {
+      low = middle + 1;
+    } else {
+      count = middle;
+    }
+  }
+  return low;
+}
+
 // Reads what other blocks may be writing at this moment, bypassing the incoherent L1 cache.
 template <class T>
 __device__ T fresh(const T& value) {

@@ -4,27 +4,26 @@
 
 inline namespace go {
 
-// A longer row is listed, in pieces of pull_piece_arcs.
-constexpr int32_t longest_unlisted_row = 16;
+// Hubs are cut finer here, so that the sources of a piece lie closer together.
 constexpr int32_t pull_piece_arcs = 128;
 
 struct PageRankArgs {
   GridLink grid;
   Rows out;  // with weights only if they are to be used
   Rows in;
-  PieceList listed;
-  PieceList ordered;
-  double* listed_sums;  // by vertex; only those of listed rows are touched
-  Ranking ranking;      // with room for two arrays of shares
+  PieceList hubs;
+  PieceList ordered_hubs;
+  double* hub_sums;  // by vertex; only hubs' are touched
+  Ranking ranking;   // with room for two arrays of shares
 };
 
 }  // namespace go
 
 namespace {
 
+constexpr int arcs_by_one_thread = 16;
 constexpr int arcs_at_once = 4;
-constexpr int lanes_for_a_piece = 16;
-constexpr int source_bands = 8;
+constexpr int source_bands = 32;
 
 // Sums term(target, arc) over `count` arcs that lie `step` apart. Targets are read several at a
 // time, so that their loads and the gathers that depend on them overlap.
@@ -52,68 +51,82 @@ __device__ Real sum_arcs(const Rows& rows, int64_t first, int count, int step, T
   return sum;
 }
 
-__device__ void list_long_rows(const Rows& rows, const PieceList& list, double* sums, Grid& grid) {
+template <class Real, bool masked, class Term>
+__device__ Real sum_by_warp(const Rows& rows, int64_t first, int count, Term term) {
+  const Warp warp = this_tile<warp_lanes>();
+  const int lane = warp.thread_rank();
+  const Real sum = sum_arcs<Real, masked>(rows, first + lane, count - lane, warp_lanes, term);
+  return cg::reduce(warp, sum, cg::plus<Real>());
+}
+
+// It ends with a barrier.
+__device__ void list_hubs(const Rows& rows, const PieceList& hubs, double* hub_sums, Grid& grid) {
+  if (thread_rank() == 0) *hubs.size = 0;
+  grid.sync();
   for (const int64_t vertex : each(rows.vertex_count)) {
     const Span row = row_of(rows, vertex);
-    if (row.limit - row.first <= longest_unlisted_row) continue;
-    push_row<pull_piece_arcs>(list, vertex, row);
-    sums[vertex] = 0;
+    if (row.limit - row.first <= piece_arcs) continue;
+    push_row<pull_piece_arcs>(hubs, vertex, row);
+    hub_sums[vertex] = 0;
   }
   grid.sync();
 }
 
-// Gathering is bound by cache misses. In a sorted row a piece's sources lie close together, so
-// taking the pieces band by band keeps the shares that are wanted at one time in the cache.
-// Pieces that reach across half of all sources have a band of their own.
+// Gathering is bound by cache misses. Where rows are sorted, taking the pieces by bands of their
+// sources keeps the shares that are wanted at one time in the cache. It ends with a barrier.
 __device__ void order_by_source(const Rows& rows, const PieceList& from, const PieceList& to,
                                 Grid& grid) {
   const uint32_t size = *from.size;
   if (size == 0) return;
+  // The band rides above the count for a while.
   constexpr int32_t tag = 2 * pull_piece_arcs;
   for (const int64_t i : each(size)) {
     Piece& piece = from.pieces[i];
-    const int64_t low = rows.targets[piece.first],
-                  high = rows.targets[piece.first + piece.count - 1];
-    const bool wide = abs(high - low) > rows.vertex_count / 2;
-    piece.count +=
-        tag * (wide ? source_bands : (low + high) / 2 * source_bands / rows.vertex_count);
+    const int64_t middle = rows.targets[piece.first + piece.count / 2];
+    piece.count += tag * (middle * source_bands / rows.vertex_count);
   }
-  for (int band = 0; band <= source_bands; ++band) {
+  for (int band = 0; band < source_bands; ++band) {
     for (const int64_t i : each(size)) {
       const Piece piece = from.pieces[i];
-      if (piece.count / tag == band)
-        to.pieces[reserve(*to.size)] = {piece.first, piece.vertex, piece.count % tag};
+      if (piece.count / tag != band) continue;
+      to.pieces[reserve(*to.size)] = {piece.first, piece.vertex, piece.count % tag};
     }
     grid.sync();
   }
 }
 
-// Calls finish(vertex, the sum of the terms of its row) for every vertex.
+// Calls finish(vertex, the sum of the terms of its row) for every vertex. A row is summed by a
+// thread, by a warp or by many warps, as its length suggests.
 template <class Real, bool masked, class Term, class Finish>
-__device__ void sum_rows(const Rows& rows, const PieceList& list, double* listed_sums, Grid& grid,
+__device__ void sum_rows(const Rows& rows, const PieceList& hubs, double* hub_sums, Grid& grid,
                          Term term, Finish finish) {
-  if (const uint32_t pieces = *list.size) {
-    const auto tile = this_tile<lanes_for_a_piece>();
-    const int lane = tile.thread_rank();
-    for (const int64_t i : each(int64_t{pieces} * lanes_for_a_piece)) {
-      const Piece piece = list.pieces[i / lanes_for_a_piece];
-      const Real part = sum_arcs<Real, masked>(rows, piece.first + lane, piece.count - lane,
-                                               lanes_for_a_piece, term);
-      const double sum = cg::reduce(tile, part, cg::plus<Real>());
-      if (lane == 0) atomicAdd(&listed_sums[piece.vertex], sum);
+  const Warp warp = this_tile<warp_lanes>();
+  if (const uint32_t pieces = *hubs.size) {
+    for (const int64_t i : each(int64_t{pieces} * warp_lanes)) {
+      const Piece piece = hubs.pieces[i / warp_lanes];
+      const double sum = sum_by_warp<Real, masked>(rows, piece.first, piece.count, term);
+      if (warp.thread_rank() == 0) atomicAdd(&hub_sums[piece.vertex], sum);
     }
     grid.sync();
   }
-  for (const int64_t vertex : each(rows.vertex_count)) {
-    const int64_t first = rows.offsets[vertex], arcs = rows.offsets[vertex + 1] - first;
-    Real sum;
-    if (arcs <= longest_unlisted_row) {
-      sum = sum_arcs<Real, masked>(rows, first, arcs, 1, term);
-    } else {
-      sum = listed_sums[vertex];
-      listed_sums[vertex] = 0;
+  for (const int64_t vertex : each_by_warp(rows.vertex_count)) {
+    const Span row = row_of(rows, vertex);
+    const int arcs = min(row.limit - row.first, int64_t{piece_arcs + 1});
+    Real sum = 0;
+    if (arcs <= arcs_by_one_thread) {
+      sum = sum_arcs<Real, masked>(rows, row.first, arcs, 1, term);
+    } else if (arcs > piece_arcs) {
+      sum = hub_sums[vertex];
+      hub_sums[vertex] = 0;
     }
-    finish(vertex, sum);
+    const bool middling = arcs > arcs_by_one_thread && arcs <= piece_arcs;
+    for (uint32_t open = warp.ballot(middling); open; open &= open - 1) {
+      const uint32_t lane = __ffs(open) - 1;
+      const Real whole =
+          sum_by_warp<Real, masked>(rows, warp.shfl(row.first, lane), warp.shfl(arcs, lane), term);
+      if (warp.thread_rank() == lane) sum = whole;
+    }
+    if (vertex < rows.vertex_count) finish(vertex, sum);
   }
 }
 
@@ -127,9 +140,9 @@ __device__ void iterate(const PageRankArgs& args) {
   Ranks<Real> first(args.ranking, vertices, 0);
   const auto begin = [&](int64_t vertex, double weight) { first.begin(vertex, weight, shares); };
   if (general) {
-    list_long_rows(args.out, args.listed, args.listed_sums, grid);
+    list_hubs(args.out, args.hubs, args.hub_sums, grid);
     const auto weight = [&](int32_t, int64_t arc) { return weight_of<double>(args.out, arc); };
-    sum_rows<double, true>(args.out, args.listed, args.listed_sums, grid, weight, begin);
+    sum_rows<double, true>(args.out, args.hubs, args.hub_sums, grid, weight, begin);
   } else {
     for (const int64_t vertex : each(vertices)) {
       begin(vertex, args.out.offsets[vertex + 1] - args.out.offsets[vertex]);
@@ -138,10 +151,8 @@ __device__ void iterate(const PageRankArgs& args) {
 
   double dangling;
   if (!first.go_on(grid, 0, dangling)) return;
-  if (thread_rank() == 0) *args.listed.size = 0;
-  grid.sync();
-  list_long_rows(args.in, args.listed, args.listed_sums, grid);
-  order_by_source(args.in, args.listed, args.ordered, grid);
+  list_hubs(args.in, args.hubs, args.hub_sums, grid);
+  order_by_source(args.in, args.hubs, args.ordered_hubs, grid);
 
   for (int32_t iteration = 1;; ++iteration) {
     Ranks<Real> ranks(args.ranking, vertices, dangling);
@@ -149,7 +160,7 @@ __device__ void iterate(const PageRankArgs& args) {
       return general ? shares[source] * weight_of<double>(args.in, arc) : shares[source];
     };
     const auto update = [&](int64_t vertex, double sum) { ranks.update(vertex, sum, next_shares); };
-    sum_rows<Real, general>(args.in, args.ordered, args.listed_sums, grid, inflow, update);
+    sum_rows<Real, general>(args.in, args.ordered_hubs, args.hub_sums, grid, inflow, update);
     if (!ranks.go_on(grid, iteration, dangling)) return;
     Real* const spent = shares;
     shares = next_shares, next_shares = spent;

@@ -70,21 +70,6 @@ __device__ inline Span row_of(const Rows& rows, int64_t vertex) {
   return {rows.offsets[vertex], rows.offsets[vertex + 1]};
 }
 
-// The first index below count that is not before(index), or count. Those that are must come first.
-template <class Before>
-__device__ int64_t partition_point(int64_t count, Before before) {
-  int64_t low = 0;
-  while (low < count) {
-    const int64_t middle = (low + count) / 2;
-    if (before(middle)) {
-      low = middle + 1;
-    } else {
-      count = middle;
-    }
-  }
-  return low;
-}
-
 // The number of ascending values that are below `value`.
 template <class T>
 __device__ int64_t count_below(const T* values, int64_t count, T value) {

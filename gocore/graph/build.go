@@ -56,7 +56,7 @@ func FromEdges(ctx context.Context, dev *device.Device, edges Edges, options Edg
 			vertices = countVertices(c, list, options.NumVertices)
 		}
 		g.out = buildRows(c, list, vertices, options.Undirected, options.KeepRepeats)
-		g.survey(c)
+		g.survey(c, false)
 		g.out = g.out.each(c.Result)
 		return g.adopt(c)
 	})
@@ -154,7 +154,7 @@ func FromCSR(ctx context.Context, dev *device.Device, csr CSR, options CSROption
 			targets: own(targets, c.Input("targets", targets.Borrowed(), mem.Int32)),
 			weights: own(weights, storedWeights(c, weights.Borrowed())),
 		}}
-		g.survey(c)
+		g.survey(c, true)
 		return g.adopt(c)
 	})
 }

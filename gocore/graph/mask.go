@@ -1,11 +1,9 @@
 package graph
 
 import (
-	"cmp"
 	"context"
 	"math/bits"
 	"slices"
-	"sync/atomic"
 
 	"github.com/trackgraph/trackgraph/cuda"
 	"github.com/trackgraph/trackgraph/gocore/array"
@@ -126,76 +124,11 @@ func (g *Graph) chosen(c *engine.Call, choose func(*engine.Call, *hostRows, bitm
 
 	view := &Graph{out: g.out.each(mem.Array.Borrowed), directed: g.directed, ids: g.ids.Borrowed(), integral: g.integral}
 	view.out.mask, view.out.ranks, view.out.loops = c.Result(mem.Of(kept)), c.Result(mem.Of(ranks)), mem.Array{}
-	view.survey(c)
+	view.survey(c, false)
 	if _, err := view.adopt(c); err != nil {
 		return nil, err
 	}
 	view.base = g
 	g.users.Add(1)
 	return view, nil
-}
-
-// mirror copies the bits of arcs that point up to their reverses. Repeats of an edge are paired by
-// weight, so that both directions of the view weigh the same.
-func mirror(c *engine.Call, r *hostRows, kept bitmap) {
-	orders := make([][]int64, c.Threads())
-	// order lists every row's kept arcs by target and weight. It is only built for rows that are not.
-	var order []int64
-	var unsorted atomic.Bool
-	r.eachArc(c, func(_ int, vertex int32, arc int64) {
-		if arc > r.offsets[vertex] && r.targets[arc-1] >= r.targets[arc] {
-			unsorted.Store(true)
-		}
-	})
-	if unsorted.Load() || r.mask != nil {
-		order = engine.Temporary[int64](c, len(r.targets))
-		c.For(r.vertices(), vertexGrain, func(worker, first, limit int) {
-			for vertex := first; vertex < limit; vertex++ {
-				orders[worker] = r.byTarget(int32(vertex), orders[worker][:0])
-				copy(order[r.offsets[vertex]:], orders[worker])
-			}
-		})
-	}
-	arcAt := func(place int64) int64 {
-		if order == nil {
-			return place
-		}
-		return order[place]
-	}
-
-	// Each thread takes a range of upper ends. As the lower ends rise, it meets the reverses in
-	// just the order in which they begin their rows.
-	next := engine.Temporary[int64](c, len(r.offsets))
-	copy(next, r.offsets)
-	c.For(r.vertices(), r.vertices()/c.Threads()+1, func(_, first, limit int) {
-		for vertex := 0; vertex < limit && (vertex%vertexGrain != 0 || c.Context().Err() == nil); vertex++ {
-			place := r.offsets[vertex]
-			for stored := place; stored < r.offsets[vertex+1]; stored++ {
-				if !r.keeps(stored) {
-					continue
-				}
-				arc := arcAt(place)
-				if upper := int(r.targets[arc]); upper > vertex && upper >= first && upper < limit {
-					if atomic.LoadUint64(&kept[arc>>6])>>(arc&63)&1 != 0 {
-						kept.set(arcAt(next[upper]))
-					}
-					next[upper]++
-				}
-				place++
-			}
-		}
-	})
-}
-
-// byTarget lists a vertex's kept arcs by target, and repeats by weight.
-func (r *hostRows) byTarget(vertex int32, arcs []int64) []int64 {
-	for arc := r.offsets[vertex]; arc < r.offsets[vertex+1]; arc++ {
-		if r.keeps(arc) {
-			arcs = append(arcs, arc)
-		}
-	}
-	slices.SortStableFunc(arcs, func(a, b int64) int {
-		return cmp.Or(cmp.Compare(r.targets[a], r.targets[b]), cmp.Compare(r.weights.at(a), r.weights.at(b)))
-	})
-	return arcs
 }

@@ -168,10 +168,10 @@ func (p walk) onGPU(s scratch, ranks mem.Array, directed bool) (iterations int, 
 	var report cuda.Mailbox
 	if s.lease == nil {
 		ranking.Shares = engine.Ptr[byte](s.array(ranks.Type(), 2*n))
-		pieces := min(n, p.out.arcs()/cuda.LongestUnlistedRow) + p.out.arcs()/cuda.PullPieceArcs
+		pieces := p.out.arcs()/cuda.PullPieceArcs + p.out.arcs()/cuda.PieceArcs
 		engine.Launch(c, resident, p.in.threads(), cuda.PageRankArgs{
-			Grid: c.Link(), Out: p.out.onGPU(c), In: p.in.onGPU(c), Listed: s.list(pieces), Ordered: s.list(pieces),
-			ListedSums: sums, Ranking: ranking,
+			Grid: c.Link(), Out: p.out.onGPU(c), In: p.in.onGPU(c), Hubs: s.list(pieces), OrderedHubs: s.list(pieces),
+			HubSums: sums, Ranking: ranking,
 		})
 		report, _ = c.Wait() // The call remembers the error.
 	} else {

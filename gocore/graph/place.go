@@ -79,7 +79,7 @@ func (g *Graph) pagingNeeded(c *engine.Call) (limit int, needed bool) {
 	}
 	// The resident kernels take somewhat more scratch, PageRank's two lists above all.
 	shape := g.out.shape()
-	whole += shape.Workspace + shape.Results + pieceSize*(shape.Vertices+2*shape.Arcs/cuda.PullPieceArcs)
+	whole += shape.Workspace + shape.Results + 2*pieceSize*shape.Arcs/cuda.PullPieceArcs
 	available := c.AvailableOnGPU()
 	limit = available - available/10
 	return limit, whole > limit && shape.Least() <= limit

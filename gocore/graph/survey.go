@@ -16,8 +16,9 @@ type facts struct {
 	badWeight, asymmetric bool
 }
 
-// survey checks a new graph's rows, and notes its facts and its loops.
-func (g *Graph) survey(c *engine.Call) {
+// survey checks a new graph's rows, and notes its facts and its loops. Only rows that a user has
+// given can lack the symmetry of an undirected graph.
+func (g *Graph) survey(c *engine.Call, given bool) {
 	if c.Err() != nil {
 		return
 	}
@@ -27,7 +28,7 @@ func (g *Graph) survey(c *engine.Call) {
 		g.facts, loops, found = surveyOnGPU(c, g.out)
 	}
 	if !found {
-		g.facts, loops = surveyOnCPU(c, g.out.onHost(c))
+		g.facts, loops = surveyOnCPU(c, g.out.onHost(c), given && !g.directed)
 	}
 	g.facts.edges = g.out.keptArcs(c)
 	if g.directed {
@@ -63,7 +64,7 @@ func surveyOnGPU(c *engine.Call, r rows) (f facts, loops mem.Array, valid bool) 
 	}, loops, err == nil && report.Outcome == cuda.OutcomeDone
 }
 
-func surveyOnCPU(c *engine.Call, r *hostRows) (total facts, loops mem.Array) {
+func surveyOnCPU(c *engine.Call, r *hostRows, checkSymmetry bool) (total facts, loops mem.Array) {
 	if checkOffsets(c, r); c.Err() != nil {
 		return total, loops
 	}
@@ -86,15 +87,11 @@ func surveyOnCPU(c *engine.Call, r *hostRows) (total facts, loops mem.Array) {
 				if weight <= math.MaxFloat64 {
 					f.totalWeight += weight
 				}
-				hash := scramble(scramble(uint64(min(vertex, target))<<32|uint64(max(vertex, target))) + math.Float64bits(weight+0))
-				if target < vertex {
-					hash = -hash
-				}
-				if target != vertex {
-					f.asymmetry += hash
-				} else {
+				if target == vertex {
 					f.loops++
 					counts[vertex]++
+				} else if checkSymmetry {
+					f.asymmetry += arcHash(vertex, target, weight)
 				}
 			}
 		}
@@ -132,6 +129,15 @@ func badTarget(r *hostRows) error {
 		}
 	}
 	return nil
+}
+
+// arcHash is the negative of that of the arc's reverse.
+func arcHash(source, target uint32, weight float64) uint64 {
+	hash := scramble(scramble(uint64(min(source, target))<<32|uint64(max(source, target))) + math.Float64bits(weight+0))
+	if target < source {
+		return -hash
+	}
+	return hash
 }
 
 // scramble is the finaliser of SplitMix64.

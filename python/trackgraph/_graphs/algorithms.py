@@ -21,6 +21,13 @@ def _handle(graph: Graph) -> int:
     return graph._handle.number
 
 
+def _is_float64(dtype: DTypeLike) -> bool:
+    try:
+        return {"float32": False, "float64": True}[str(np.dtype(dtype))]
+    except (KeyError, TypeError, ValueError):
+        raise ValueError(f"dtype is {dtype!r}, but must be float32 or float64") from None
+
+
 def bfs(
     graph: Graph,
     source: Any,
@@ -125,8 +132,6 @@ def pagerank(
     (0.574, True)
     """
     handle, tol = _handle(graph), _options.real("tol", tol)
-    if np.dtype(dtype) not in (np.float32, np.float64):
-        raise ValueError(f"dtype is {np.dtype(dtype)}, but must be float32 or float64")
     if isinstance(personalization, Mapping):
         chosen = graph._vertices.positions("personalization", list(personalization))
         personalization = np.bincount(chosen, list(personalization.values()), graph.num_vertices)
@@ -140,7 +145,7 @@ def pagerank(
         tol,
         _options.integer("max_iter", max_iter),
         bool(weighted),
-        bool(np.dtype(dtype) == np.float64),
+        _is_float64(dtype),
     )
     ranks = Ranks(graph._vertices, rank, *facts)
     if tol > 0 and not ranks.converged:

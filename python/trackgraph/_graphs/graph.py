@@ -142,6 +142,10 @@ class Graph(Counting):
 
         Further options are those of `from_edges`.
         """
+        if not any(hasattr(table, name) for name in ("column_names", "columns", "keys")):
+            raise TypeError(
+                f"table must be a DataFrame, an Arrow table or a dict, not {type(table).__name__}"
+            )
         columns = table.column_names if hasattr(table, "column_names") else table
         names = [source, target] + ([] if weight is None else [weight])
         for name in names:

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import math
 import numbers
 from bisect import bisect_left
 from typing import Any, NamedTuple
@@ -31,7 +32,8 @@ class Vertices(NamedTuple):
 
     def position(self, name: str, vertex: Any) -> int:
         """Return one vertex's position."""
-        vertex = vertex.item() if hasattr(vertex, "item") else vertex
+        if hasattr(vertex, "item") and math.prod(getattr(vertex, "shape", ())) == 1:
+            vertex = vertex.item()
         if self.ids is None and type(vertex) is int and 0 <= vertex < self.size:
             return vertex
         if isinstance(vertex, bool) or not isinstance(vertex, (str, numbers.Real)):
@@ -45,14 +47,14 @@ class Vertices(NamedTuple):
         """Return the positions of an array of ids."""
         labels = as_labels(name, ids)
         given = host_array(name, ids) if labels is None else labels.to_numpy(zero_copy_only=False)
-        known = self.all_ids()
-        found = np.zeros(len(given), bool)
-        positions = np.zeros(len(given), np.int64)
-        if len(known) and (given.dtype == object) == (known.dtype == object):
+        found, positions = np.zeros(len(given), bool), np.zeros(len(given), np.int64)
+        kind = np.dtype(np.int64) if self.ids is None else self.ids.dtype
+        if self.size and (given.dtype == object) == (kind == object):
             with np.errstate(invalid="ignore"):
-                alike = given.astype(known.dtype)
-            positions = np.minimum(np.searchsorted(known, alike), len(known) - 1)
-            found = (known[positions] == alike) & (alike == given)
+                alike = given.astype(kind)
+            places = alike if self.ids is None else np.searchsorted(self.ids, alike)
+            positions = np.clip(places, 0, self.size - 1)
+            found = (self.ids_at(positions) == alike) & (alike == given)
         if not found.all():
             i = int(np.argmin(found))
             raise ValueError(
