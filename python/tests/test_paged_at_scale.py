@@ -1,4 +1,4 @@
-"""Paged graphs of gigabytes. These tests read or use up the GPU's free memory, so run them alone."""
+"""Paged graphs of gigabytes. These tests read or fill the free GPU memory, so run them alone."""
 
 import os
 import signal

@@ -49,7 +49,7 @@ class Vertices(NamedTuple):
         given = host_array(name, ids) if labels is None else labels.to_numpy(zero_copy_only=False)
         found, positions = np.zeros(len(given), bool), np.zeros(len(given), np.int64)
         kind = np.dtype(np.int64) if self.ids is None else self.ids.dtype
-        if self.size and (given.dtype == object) == (kind == object):
+        if self.size and given.dtype.hasobject == kind.hasobject:
             with np.errstate(invalid="ignore"):
                 alike = given.astype(kind)
             places = alike if self.ids is None else np.searchsorted(self.ids, alike)
