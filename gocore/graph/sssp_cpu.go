@@ -138,10 +138,8 @@ func (s *stepping[D, W]) claim(vertices []int32) []int32 {
 func (s *stepping[D, W]) relax(worker int, batch []span) {
 	for _, row := range batch {
 		engine.Touch(&s.distances[row.vertex])
-		for _, arc := range [2]int64{row.begin, row.begin + int64(row.arcs) - 1} {
-			engine.Touch(&s.rows.targets[arc])
-			engine.Touch(&s.weights[arc])
-		}
+		engine.Touch(&s.rows.targets[row.begin])
+		engine.Touch(&s.weights[row.begin])
 	}
 	offers, count := roomForBatch(&s.offers[worker], s.rows), 0
 	for _, row := range batch {
