@@ -108,6 +108,10 @@ func Simulate(address int64, deviceName string, seed, particles int64, noise, fa
 		if err != nil {
 			return err
 		}
+		const bytesOfJoinedEdge = 20 // with what append leaves spare
+		if err := device.CheckHostMemory(bytesOfJoinedEdge * len(e.Edges.Source)); err != nil {
+			return err
+		}
 		return errors.Join(
 			frame.Clone(c, e.Hits.X), frame.Clone(c, e.Hits.Y), frame.Clone(c, e.Hits.Z),
 			frame.Clone(c, e.Hits.Radius), frame.Clone(c, e.Hits.Layer),

@@ -11,6 +11,7 @@ import pyarrow as pa
 import pytest
 
 import trackgraph as tg
+from support import run_python
 from trackgraph import _arrays
 
 
@@ -20,7 +21,8 @@ def library(name):
 
 def only_protocol(array, *names):
     # NumPy 1 looks these methods up on the type.
-    return type("OnlyProtocol", (), {name: staticmethod(getattr(array, name)) for name in names})()
+    methods = {n: lambda _, *a, n=n, **k: getattr(array, n)(*a, **k) for n in names}
+    return type("OnlyProtocol", (), methods)()
 
 
 def unaligned(array):
@@ -137,6 +139,35 @@ def test_half_precision_and_gradients_are_accepted():
 def test_unusable_arrays_are_named(scores, error, message):
     with pytest.raises(error, match=re.escape(message)):
         tg.dwalk([[0, 1], [1, 2]], scores, [1, 2, 3])
+
+
+@pytest.mark.parametrize(
+    "radius", [np.broadcast_to(np.float32(0), 2**50), np.broadcast_to(None, 2**50), range(2**50)]
+)
+def test_a_copy_that_cannot_fit_is_refused_by_name(radius):
+    with pytest.raises(MemoryError, match=r"^radius: "):
+        tg.dwalk([[0], [1]], [1.0], radius)
+
+
+def test_arrays_in_the_place_of_other_arguments_are_named(event):
+    with pytest.raises(TypeError, match="th_min must be a number"):
+        tg.dwalk(event, th_min=np.ones((3, 3)))
+    with pytest.raises(TypeError, match="events must have an entry for each event"):
+        tg.resolve_ambiguities_batch(np.array(1))
+
+
+def test_arrow_input_needs_no_pandas():
+    code = """
+        import sys, numpy as np, pyarrow as pa, trackgraph as tg
+        scores = pa.Array.from_buffers(pa.float64(), 2, [None, pa.py_buffer(np.ones(2))])
+        print(len(tg.dwalk([[0, 1], [1, 2]], scores, [1, 2, 3])), "pandas" in sys.modules)
+    """
+    assert run_python(code) == "1 False"
+
+
+def test_the_bfloat16_of_jax_is_widened():
+    scores = np.array([0.75, 0.5], library("ml_dtypes").bfloat16)
+    assert _arrays.as_array("scores", scores).tolist() == [0.75, 0.5]
 
 
 def test_lossy_indices_are_refused():

@@ -11,7 +11,7 @@ import numpy as np
 import pyarrow as pa
 from numpy.typing import NDArray
 
-from trackgraph import _dlpack, _elements, _gpu_view, _torch
+from trackgraph import _dlpack, _elements, _gpu_view, _memory, _torch
 from trackgraph._gpu_array import GpuArray
 from trackgraph._gpu_view import GpuView
 
@@ -19,6 +19,7 @@ ArrayLike: TypeAlias = Any
 Input: TypeAlias = NDArray[Any] | GpuView
 
 _HOST_DTYPES = frozenset(_elements.BY_DTYPE) - {np.dtype("float16")}
+_BYTES_OF_LISTED_NUMBER = 48  # NumPy makes a list of objects of a range before it makes an array.
 
 
 def as_array(name: str, value: ArrayLike) -> Input:
@@ -134,7 +135,7 @@ def _from_arrow(name: str, array: pa.Array) -> NDArray[Any]:
     kind = array.type
     values: NDArray[Any]
     if pa.types.is_integer(kind) or pa.types.is_floating(kind):
-        dtype = np.dtype(kind.to_pandas_dtype())
+        dtype = _elements.DTYPE_OF_ARROW[kind]
         if not len(array):
             return np.empty(0, dtype)
         values = np.frombuffer(array.buffers()[1], dtype, len(array), array.offset * dtype.itemsize)
@@ -152,6 +153,7 @@ def _from_arrow(name: str, array: pa.Array) -> NDArray[Any]:
 def _from_numbers(name: str, values: Any) -> NDArray[Any]:
     if not len(values):
         return np.empty(0, np.int64)
+    _memory.afford(name, _BYTES_OF_LISTED_NUMBER * len(values))
     try:
         array = np.asarray(values)
     except ValueError:
@@ -179,6 +181,7 @@ def _packed(name: str, array: NDArray[Any]) -> NDArray[Any]:
     if array.dtype in _HOST_DTYPES and flags.c_contiguous and flags.aligned:
         return array
     if array.dtype.kind == "O":
+        _memory.afford(name, array.nbytes)
         array = _from_numbers(name, array.tolist())
         if array.ndim != 1:
             raise TypeError(f"{name} must hold numbers, not lists")
@@ -187,4 +190,6 @@ def _packed(name: str, array: NDArray[Any]) -> NDArray[Any]:
     dtype = array.dtype.newbyteorder("=")
     if dtype not in _HOST_DTYPES:
         dtype = np.dtype(np.float32 if dtype.itemsize < 4 else np.float64)
+    # A broadcast view may be far larger than the memory behind it.
+    _memory.afford(name, array.size * dtype.itemsize)
     return np.array(array, dtype, order="C")

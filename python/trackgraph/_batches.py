@@ -117,7 +117,7 @@ def resolve_ambiguities_batch(
 
 
 def _listed(name: str, values: Any) -> list[Any]:
-    if not isinstance(values, Iterable):
+    if not isinstance(values, Iterable) or getattr(values, "ndim", None) == 0:
         raise TypeError(f"{name} must have an entry for each event, not be {type(values).__name__}")
     return list(values)
 

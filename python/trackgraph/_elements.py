@@ -35,3 +35,5 @@ ARROW_TYPES = {
     element: pa.uint8() if dtype.kind == "b" else pa.from_numpy_dtype(dtype)
     for element, dtype in DTYPES.items()
 }
+# DataType.to_pandas_dtype needs pandas in older versions of pyarrow.
+DTYPE_OF_ARROW = {pa.from_numpy_dtype(dtype): dtype for dtype in DTYPES.values()}

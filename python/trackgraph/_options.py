@@ -29,6 +29,8 @@ def real(name: str, value: Any) -> float:
         raise TypeError(f"{name} must be a number, not {value!r}")
     try:
         return float(value)
+    except (TypeError, ValueError):
+        raise TypeError(f"{name} must be a number, not {value!r}") from None
     except OverflowError:
         raise ValueError(f"{name} is too large for a float") from None
 
