@@ -138,7 +138,7 @@ AT_EXIT = """
 
     def results():
         tracks, graph = tg.dwalk(edges, [1, 1], [1, 2, 3]), tg.Graph.from_edges(*edges)
-        made = [tracks, graph, tg.bfs(graph, 0), tracks.__arrow_c_array__()]
+        made = [tracks, graph, tg.bfs(graph, 0)]
         return made if "{device}" == "cpu" else [*made, tracks.hits.__dlpack__()]
 
     def work(started):
@@ -147,7 +147,8 @@ AT_EXIT = """
             started.set()
 
     kept = results()
-    cycle = [results()]
+    # Not in the threads: pyarrow.array aborts in a daemon thread at exit, with or without us.
+    cycle = [results(), results()[0].__arrow_c_array__()]
     cycle.append(cycle)
     sys.outlives_modules = results()
     atexit.register(lambda: print(len(results()[0])))
