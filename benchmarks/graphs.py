@@ -4,7 +4,6 @@ from __future__ import annotations
 
 import importlib.util
 import statistics
-import time
 from collections.abc import Callable, Iterator
 from functools import partial
 from typing import Any
@@ -15,7 +14,7 @@ from scipy.sparse import csgraph
 
 import generators
 import trackgraph as tg
-from harness import Row, median_ms, verify
+from harness import Row, median_ms, once_ms, verify
 
 ITERATIONS = 20
 
@@ -198,7 +197,7 @@ def graphs_on_cpu() -> Iterator[Row]:
         for peer in filter(importlib.util.find_spec, peers):
             for job, call in peers[peer](matrix, source).items():
                 scale = ITERATIONS if job.startswith("PageRank") else 1
-                theirs.setdefault(job, {})[peer] = min(_once(call), _once(call)) / scale
+                theirs.setdefault(job, {})[peer] = min(once_ms(call), once_ms(call)) / scale
         tg.set_num_threads(1)
         times = jobs(graph, [source])
         tg.set_num_threads(None)
@@ -206,9 +205,3 @@ def graphs_on_cpu() -> Iterator[Row]:
             peer, best = min(theirs[job].items(), key=lambda item: item[1])
             note = ", ".join(f"{p} {ms:.0f}" for p, ms in theirs[job].items() if p != peer)
             yield Row(f"{job}, {name}, one thread", ours, peer, best, False, best / 1.5, note)
-
-
-def _once(call: Callable[[], Any]) -> float:
-    start = time.perf_counter()
-    call()
-    return 1e3 * (time.perf_counter() - start)

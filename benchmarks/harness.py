@@ -40,16 +40,21 @@ class Row:
 HEADING = f"{'job':<46}{'ours, ms':>10}  {'peer':<28}{'ms':>10}{'ratio':>11}{'target':>10}"
 
 
+def once_ms(call: Callable[[], Any]) -> float:
+    """Return the wall time of one call, including freeing its result."""
+    start = time.perf_counter()
+    call()
+    return 1e3 * (time.perf_counter() - start)
+
+
 def median_ms(call: Callable[[], Any], seconds: float = 0.4, least: int = 5) -> float:
-    """Return the median wall time of a warm call, including freeing its result."""
+    """Return the median wall time of a warm call."""
     call()
     times: list[float] = []
     end = time.perf_counter() + seconds
     while len(times) < least or time.perf_counter() < end:
-        start = time.perf_counter()
-        call()
-        times.append(time.perf_counter() - start)
-    return 1e3 * statistics.median(times)
+        times.append(once_ms(call))
+    return statistics.median(times)
 
 
 def verify(job: str, correct: Any) -> None:

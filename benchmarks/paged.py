@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import itertools
 import re
+import statistics
 from collections.abc import Iterator
 from functools import partial
 from typing import Any
@@ -11,7 +12,7 @@ from typing import Any
 import generators
 import trackgraph as tg
 from graphs import ANSWERS, ITERATIONS, jobs
-from harness import Row, median_ms, verify
+from harness import Row, once_ms, verify
 
 # For each job: Liberator's best time on an H200 with half of the edges resident, and our target.
 RECORDED = {
@@ -91,12 +92,17 @@ def replacement_on_gpu() -> Iterator[Row]:
     resident = tg.Graph.from_csr(*generators.band(cupy, 24)[:3], directed=False)
     graph = resident.to("cpu")
     for search, strategy in itertools.product((tg.bfs, tg.sssp), ("", "unpinned")):
-        expected, times, moved = cupy.asarray(search(resident, 0).distance), {}, {}
+        expected, calls, moved = cupy.asarray(search(resident, 0).distance), {}, {}
         for replace in (True, False):
-            call = partial(search, page(graph, 0.5, strategy=strategy, replace=replace), 0)
-            times[replace], paths = median_ms(call, 0, 1), call()
+            calls[replace] = partial(
+                search, page(graph, 0.5, strategy=strategy, replace=replace), 0
+            )
+            paths = calls[replace]()
             verify("band", cupy.array_equal(cupy.asarray(paths.distance), expected))
             moved[replace] = paths.transfers.bytes >> 20
+        # They are close, so they take turns.
+        rounds = [[once_ms(call) for call in calls.values()] for _ in range(7)]
+        times = dict(zip(calls, map(statistics.median, zip(*rounds, strict=True)), strict=True))
         job = f"{search.__name__.upper()}, band, {strategy or 'pinned'}"
         note = f"{moved[True]:,} MiB moved, against {moved[False]:,}"
         yield Row(job, times[True], "no replacement", times[False], note=note)

@@ -2,6 +2,7 @@ package graph_test
 
 import (
 	"context"
+	"errors"
 	"math/rand/v2"
 	"sync"
 	"testing"
@@ -43,18 +44,17 @@ func TestGoroutinesShareAPagedGraphThatOutlivesItsSource(t *testing.T) {
 	require.ErrorIs(t, err, context.Canceled)
 
 	var running sync.WaitGroup
-	for range 4 {
-		running.Go(func() {
-			paths, err := graph.BFS(t.Context(), dev, g, 0, graph.DefaultBFSOptions())
-			if !assert.NoError(t, err) {
-				return
-			}
-			defer paths.Close()
-			hops, err := paths.Distances.Copy(t.Context(), device.CPU())
-			assert.NoError(t, err)
-			assert.Equal(t, devicetest.Values[int32](t, expected.Distances), devicetest.Values[int32](t, hops))
-			assert.Positive(t, paths.Transfers.Bytes)
-		})
+	found, failures := make([]graph.Paths, 4), make([]error, 4)
+	for i := range found {
+		running.Go(func() { found[i], failures[i] = graph.BFS(t.Context(), dev, g, 0, graph.DefaultBFSOptions()) })
 	}
 	running.Wait()
+	require.NoError(t, errors.Join(failures...))
+	for _, paths := range found {
+		hops, err := paths.Distances.Copy(t.Context(), device.CPU())
+		paths.Close()
+		require.NoError(t, err)
+		assert.Equal(t, devicetest.Values[int32](t, expected.Distances), devicetest.Values[int32](t, hops))
+		assert.Positive(t, paths.Transfers.Bytes)
+	}
 }

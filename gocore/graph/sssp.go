@@ -24,9 +24,10 @@ func DefaultSSSPOptions() SSSPOptions { return SSSPOptions{} }
 // SSSP returns the distances from a source, and infinity where it does not reach. They are float32
 // for float32 weights, and otherwise float64, which is exact for integers. No weights means 1.
 //
-// The method is near-far (Davidson, Baxter, Garland and Owens, 2014). Vertices within a horizon
-// relax their arcs in parallel until none improves, while those beyond it wait in one list. Then
-// the horizon moves on by a step, which trades repeated work against the number of steps.
+// The CPU uses delta-stepping. On a GPU the method is near-far (Davidson, Baxter, Garland and
+// Owens, 2014). Vertices within a horizon relax their arcs in parallel until none improves, while
+// those beyond it wait in one list. Then the horizon moves on by a step, which trades repeated work
+// against the number of steps.
 func SSSP(ctx context.Context, dev *device.Device, g *Graph, source int, options SSSPOptions) (Paths, error) {
 	return traverse(ctx, dev, g, func(c *engine.Call, l *lease) (Paths, error) {
 		c.Fail(g.checkSource(source))
