@@ -1,5 +1,7 @@
 """Strategies for what users pass by habit or by mistake."""
 
+import contextlib
+
 import numpy as np
 import pyarrow as pa
 import pytest
@@ -17,6 +19,7 @@ JUNK = [
     *([], [[]], [None], ["x"], [1, 2], [[1], [2, 3]], [[[1]], [[2]]], np.array(1), np.ones((3, 3))),
     *(np.array(["x", "y"]), np.ones(2, "M8[s]"), pa.array(["x", None]), pd.DataFrame({"x": [1]})),
 ]
+NO_SUCH_ARRAY = (OverflowError, ValueError, TypeError, RuntimeError)
 DTYPES = ["i1", "u2", ">i4", "i4", "i8", "u8", "f2", "f4", ">f8", "f8", "?"]
 
 
@@ -76,14 +79,14 @@ def odd_array(draw, values, device, is_sound=False):
     """Return an array in an odd type and form, and as a list the values that it came to hold."""
     dtypes = DTYPES if not is_sound else [t for t in DTYPES if holds(t, values)]
     values = np.array(values if is_sound else draw(st.just(values) | damaged(values)), object)
+    if None not in values.tolist():
+        with contextlib.suppress(*NO_SUCH_ARRAY), np.errstate(all="ignore"):
+            values = values.astype(draw(st.sampled_from(dtypes)))
+    if device != "cpu" and values.dtype != object and draw(st.booleans()):
+        return placed(device, native(values)), values.tolist()
     try:
-        with np.errstate(all="ignore"):
-            if not any(value is None for value in values):
-                values = values.astype(draw(st.sampled_from(dtypes)))
-        if device != "cpu" and values.dtype != object and draw(st.booleans()):
-            return placed(device, native(values)), values.tolist()
         return draw(st.sampled_from(FORMS))(values), values.tolist()
-    except (OverflowError, ValueError, TypeError, NotImplementedError):  # No such array exists.
+    except NO_SUCH_ARRAY:
         return values, values.tolist()
 
 
@@ -102,7 +105,7 @@ def odd_lists(draw, rows):
     ]
     try:
         odd = draw(st.sampled_from(forms))()
-    except (OverflowError, ValueError, TypeError):
+    except NO_SUCH_ARRAY:
         return rows, rows
     if isinstance(odd, (ak.Array, pl.Series)):
         return odd, odd.to_list()
