@@ -120,6 +120,7 @@ DEFINITIONS = {
 def outcome(name, arguments, device):
     errors = (ValueError, TypeError)
     errors += (LookupError,) if name.endswith("__getitem__") else ()
+    errors += (MemoryError,) if "memory_limit" in arguments else ()
     errors += (OSError,) if name in READ_OR_WRITE else ()
     try:
         result = resolve(name)(**made(arguments, device))

@@ -150,7 +150,7 @@ def awkward_from(arrow: pa.Array | pa.Table) -> Any:
     awkward = _extras.require("awkward", "awkward")
     if isinstance(arrow, pa.Table):
         columns = {name: awkward_from(arrow[name].combine_chunks()) for name in arrow.column_names}
-        return awkward.Array(columns)
+        return awkward.Array(columns or [])
     if pa.types.is_list(arrow.type):
         return awkward.unflatten(awkward_from(arrow.flatten()), arrow.value_lengths().to_numpy())
     array = awkward.from_arrow(arrow)
