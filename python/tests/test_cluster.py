@@ -3,6 +3,7 @@
 import contextlib
 import os
 import signal
+from pathlib import Path
 
 import pytest
 
@@ -53,15 +54,15 @@ def test_a_cluster_gives_the_local_result_and_resumes(client, device, expected, 
 
 def die_while_writing(name, unless_exists):
     """Make a worker kill itself between writing an event's tracks and renaming them."""
-    replace = os.replace
+    replace = Path.replace
 
     def fatal(temporary, path):
         if str(path).endswith(f"tracks/{name}.parquet") and not unless_exists.exists():
             unless_exists.touch()
             os.kill(os.getpid(), signal.SIGKILL)
-        replace(temporary, path)
+        return replace(temporary, path)
 
-    os.replace = fatal
+    Path.replace = fatal
 
 
 def test_a_worker_that_is_killed_midway_changes_nothing(expected, tmp_path):
