@@ -566,6 +566,7 @@ type Paging struct {
 	Fragments     Ptr[Fragment]
 	FragmentShift int32
 	PauseFrom     uint32
+	AllReadable   bool
 	Demand        Ptr[Demand]
 	Traffic       Ptr[Traffic]
 	Progress      Ptr[byte]

@@ -39,7 +39,8 @@ struct Paging {
   const Fragment* fragments;
   int32_t fragment_shift;  // a fragment has 2^shift arcs, and no fewer than a piece
   uint32_t pause_from;     // pieces in an iteration
-  Demand* demand;          // max_fragments, cleared by Go
+  bool all_readable;
+  Demand* demand;  // max_fragments, cleared by Go
   Traffic* traffic;
   void* progress;  // of a paused algorithm
   Listed turn;
@@ -116,6 +117,16 @@ class PagedRows {
     };
     const int64_t first = from(paging_.first_arc - piece_arcs);
     return {list.pieces + first, uint32_t(from(paging_.limit_arc) - first)};
+  }
+
+  // All threads must ask together.
+  __device__ bool can_read(Grid& grid, Listed list) const {
+    if (paging_.all_readable) return true;
+    bool missing = false;
+    for (const int64_t i : each(list.size)) {
+      missing |= readable_part(list.pieces[i]).count < list.pieces[i].count;
+    }
+    return !grid.vote(missing);
   }
 
   // Tells Go how much of each fragment a list needs.
@@ -227,7 +238,7 @@ __device__ void run_stage(const Paging& paging, GridLink link, PagedRows& rows,
   while (algorithm.next(grid)) {
     const Listed list = algorithm.listed();
     if (thread_rank() == 0) ++paging.traffic->iterations;
-    if (list.size >= paging.pause_from) {
+    if (list.size >= paging.pause_from || !rows.can_read(grid, list)) {
       rows.report_demand(list);
       // Every thread has read the old progress, since next() has a barrier.
       if (thread_rank() == 0) saved = algorithm.progress;

@@ -63,7 +63,7 @@ func GraphTo(address int64, deviceName string, handle int64) string {
 // GraphToWithin pages a graph. The last three arguments are those of force.Paging.
 func GraphToWithin(address int64, deviceName string, handle, memoryLimit int64, strategy string, missing float64, noReplacement bool) string {
 	return serveGraph(address, deviceName, handle, func(c *frame.Call, g *graph.Graph) error {
-		ctx := force.With(c.Context, force.Paging{Strategy: strategy, Missing: missing, NoReplacement: noReplacement})
+		ctx := force.With(c.Context, force.Paging{Strategy: force.Strategy(strategy), Missing: missing, NoReplacement: noReplacement})
 		return reportGraph(c)(g.ToWithin(ctx, c.Device, int(memoryLimit)))
 	})
 }

@@ -9,8 +9,6 @@ package graph
 
 import (
 	"context"
-	"errors"
-	"slices"
 	"sync"
 	"sync/atomic"
 
@@ -146,41 +144,6 @@ func (g *Graph) derive(ctx context.Context, dev *device.Device, work func(*engin
 		made.Close()
 	}
 	return result, err
-}
-
-// incoming returns the rows of arcs that enter each vertex. A directed graph builds them on first
-// use, where it lives, and keeps them.
-func (g *Graph) incoming(c *engine.Call) rows {
-	if !g.directed {
-		return g.out
-	}
-	if g.base != nil && g.base.out.mask.Borrowed() == g.out.mask {
-		return g.base.incoming(c)
-	}
-	g.mu.Lock()
-	defer g.mu.Unlock()
-	if !g.in.offsets.Present() {
-		in, err := g.transpose(c, false)
-		if errors.Is(err, gocore.ErrOutOfMemory) && g.out.offsets.GPU() != nil {
-			// Sorting takes several times the memory of its result.
-			in, err = g.transpose(c, true)
-		}
-		c.Fail(err)
-		g.in, g.owned = in, slices.Concat(g.owned, in.arrays())
-	}
-	return g.in
-}
-
-// transpose is a call of its own, so that its scratch is freed at once and a later failure spares it.
-func (g *Graph) transpose(c *engine.Call, onCPU bool) (rows, error) {
-	return engine.Within(c, func(c *engine.Call) (rows, error) {
-		if c.Locate(g.out.offsets); onCPU {
-			c.FallBack()
-		}
-		edges := listEdges(c, g.out, false, g.facts.edges)
-		edges.source, edges.target = edges.target, edges.source
-		return buildRows(c, edges, g.NumVertices(), false, true).each(c.Result), nil
-	})
 }
 
 func (g *Graph) checkSource(source int) error {

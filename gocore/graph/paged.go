@@ -93,16 +93,25 @@ func (g *Graph) page(c *engine.Call, limit int) (*Graph, error) {
 	}
 	result := host.sharing()
 	result.paged = &paged{Pager: p}
+	filled := false
+	defer func() {
+		// A lack of host memory ends the call by a panic.
+		if !filled {
+			result.Close()
+		}
+	}()
 	result.paged.out = result.paged.rows(host.out)
-	if l, err := result.lease(c); err == nil {
-		l.Hold(result.paged.out)
-		l.Close()
-	}
-	if err := c.Err(); err != nil {
-		result.Close()
+	l, err := result.lease(c)
+	if err != nil {
 		return nil, err
 	}
+	defer l.Close()
+	l.Hold(result.paged.out)
+	if c.Drain(); c.Err() != nil {
+		return nil, c.Err()
+	}
 	c.Keep(p.Memory())
+	filled = true
 	return result, nil
 }
 
@@ -156,8 +165,11 @@ func (l *lease) degreeSums(direction Direction) mem.Array {
 	}
 	if p.degreeSums[direction] == nil {
 		sums, err := engine.OnHost(c, func(host *engine.Call) (mem.Array, error) {
+			if direction == In {
+				return g.out.onHost(host).inDegreeSums(host), nil
+			}
 			sums := host.Filled(mem.Int64, g.NumVertices()+1, 0)
-			newQuery(host, g.base, Vertices{}, direction).answerOnCPU(host, mem.Slice[int64](sums), nil)
+			newQuery(host, g.base, Vertices{}, Out).answerOnCPU(host, mem.Slice[int64](sums), nil)
 			accumulate(mem.Slice[int64](sums))
 			return sums, nil
 		})

@@ -3,7 +3,6 @@ package graph
 import (
 	"context"
 
-	"github.com/trackgraph/trackgraph/cuda"
 	"github.com/trackgraph/trackgraph/gocore/device"
 	"github.com/trackgraph/trackgraph/gocore/internal/engine"
 	"github.com/trackgraph/trackgraph/gocore/internal/fault"
@@ -77,9 +76,9 @@ func (g *Graph) pagingNeeded(c *engine.Call) (limit int, needed bool) {
 	if g.directed {
 		whole *= 2
 	}
-	// The resident kernels take somewhat more scratch, PageRank's two lists above all.
+	// The most that a resident algorithm takes is a second search's, for the tree of SSSP.
 	shape := g.out.shape()
-	whole += shape.Workspace + shape.Results + 2*pieceSize*shape.Arcs/cuda.PullPieceArcs
+	whole += shape.Workspace + shape.Results + 2*pieceSize*g.out.pieces() + 4*shape.Vertices + shape.Arcs/4
 	available := c.AvailableOnGPU()
 	limit = available - available/10
 	return limit, whole > limit && shape.Least() <= limit

@@ -4,11 +4,22 @@ package force
 
 import "context"
 
+// Strategy is how the edges that are not resident reach the GPU.
+type Strategy string
+
+// The strategies.
+const (
+	Chosen Strategy = ""
+	Direct Strategy = "direct"
+	Stream Strategy = "stream"
+	Gather Strategy = "gather"
+	// Unpinned chooses as usual, but without page-locked memory.
+	Unpinned Strategy = "unpinned"
+)
+
 // Paging is the zero value unless something is forced.
 type Paging struct {
-	// Strategy is "direct", "gather" or "stream". "unpinned" only keeps host memory from being
-	// page-locked, as "gather" does too.
-	Strategy string
+	Strategy Strategy
 	// Missing is the least share of the edges that is kept off the GPU, whatever the limit allows.
 	Missing float64
 	// NoReplacement leaves the static region as it is.

@@ -191,11 +191,16 @@ def test_staging_takes_over_where_memory_cannot_be_pinned():
     # The driver refuses a range that overlaps one that is locked.
     cut = np.minimum(offsets, len(targets) - 1)
     holder = paged(tg.Graph.from_csr(cut, targets[:-1], copy=False))
-    unpinned = paged(tg.Graph.from_csr(offsets, np.array(targets), copy=False))
-    refused = paged(tg.Graph.from_csr(offsets, targets, copy=False))
-    for other in (refused, unpinned):
-        assert_same(answers(other), expected)
+    refused = paged(tg.Graph.from_csr(offsets, targets, copy=False), 0.5, "direct")
+    assert_same(answers(refused), expected)
     assert holder.resident_share > 0
+
+    # Direct reads move a mask's bits along with the targets, and gathering does not.
+    def moved(whole):
+        view = whole.masked(np.ones(graph.number_of_edges(), bool))
+        return [tg.connected_components(view).transfers.bytes for _ in range(2)][1]
+
+    assert moved(refused) == moved(paged(graph, 0.5, "gather")) < moved(paged(graph, 0.5, "direct"))
 
 
 def test_a_binary_file_goes_from_disk_to_an_answer(tmp_path):
@@ -234,3 +239,18 @@ def test_free_memory_is_the_default_limit():
         assert tg.bfs(whole, 0).to_arrow() == tg.bfs(graph, 0).to_arrow()
     finally:
         leave_free(ctypes.c_long(-1))
+
+
+@pytest.mark.skipif(not EMULATED, reason="needs to set the free memory to the byte")
+def test_more_free_memory_never_makes_a_call_fail():
+    n = 3000
+    tree = tg.Graph.from_edges(np.arange(1, n), np.arange(1, n) // 9, directed=False)
+    leave_free, ways = ctypes.CDLL("libcuda.so.1").emulatorLeaveFree, set()
+    try:
+        for room in range(least_limit(tree) * 10 // 9 + 10, 190 * n, 10 * n):
+            tg.release_memory()
+            leave_free(ctypes.c_long(room))
+            ways.add(tg.sssp(tree.to("cuda"), 0, predecessors=True).transfers is None)
+    finally:
+        leave_free(ctypes.c_long(-1))
+    assert ways == {False, True}

@@ -13,9 +13,11 @@ import (
 )
 
 const (
-	// A group is large enough to hide the latency of its launches and barriers, and no larger.
-	maxGroupEvents = 64
-	maxGroupSize   = 3 << 20
+	// A group is large enough to hide the latency of its launches and barriers. One from the host is
+	// no larger, since its upload overlaps only the work of others.
+	maxGroupEvents       = 64
+	maxUploadedGroupSize = 3 << 20
+	maxResidentGroupSize = 12 << 20
 	// groupsInFlight lets one group upload and another download while a third computes.
 	groupsInFlight = 3
 	// coresWorthAGPU is about the number of cores that keep up with a GPU that is fed from the host.
@@ -116,7 +118,10 @@ func (r *batchRun[Event, Result]) groups(join bool) []group {
 	size, wasResident := 0, false
 	for i, event := range r.events {
 		resident := slices.ContainsFunc(r.Arrays(event), func(a mem.Array) bool { return a.GPU() != nil })
-		size += r.Size(event)
+		maxGroupSize := maxUploadedGroupSize
+		if size += r.Size(event); resident {
+			maxGroupSize = maxResidentGroupSize
+		}
 		if last := len(groups) - 1; join && last >= 0 && resident == wasResident &&
 			size <= maxGroupSize && i-groups[last].first < maxGroupEvents {
 			groups[last].limit++

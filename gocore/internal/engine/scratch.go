@@ -52,7 +52,7 @@ func Temporary[T any](c *Call, count int) []T {
 	}
 	c.hostBlocks = append(c.hostBlocks, block)
 	values := unsafe.Slice((*T)(unsafe.Pointer(&(*block)[0])), count)
-	clear(values)
+	c.clear(mem.AsBytes(values))
 	return values
 }
 
@@ -62,11 +62,16 @@ func largeTemporary[T any](c *Call, count, bytes int) []T {
 		return Make[T](c, count)
 	}
 	block := c.NewHost(mem.Uint8, bytes).Bytes()
+	c.clear(block)
+	return unsafe.Slice((*T)(unsafe.Pointer(&block[0])), count)
+}
+
+// clear uses all threads for a large block, whose page faults would otherwise take turns.
+func (c *Call) clear(block []byte) {
 	c.For(len(block), 1<<22, func(_, first, limit int) { clear(block[first:limit]) })
 	if c.err != nil {
 		c.abandon(c.err)
 	}
-	return unsafe.Slice((*T)(unsafe.Pointer(&block[0])), count)
 }
 
 func (c *Call) returnHostBlocks() {

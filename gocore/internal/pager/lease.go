@@ -25,7 +25,7 @@ func (p *Pager) Lease(c *engine.Call) (*Lease, error) {
 	// The bindings' context can only be polled.
 	for tick := time.Tick(10 * time.Millisecond); c.Err() == nil; {
 		select {
-		case <-p.turn:
+		case <-p.free:
 			return &Lease{Pager: p, call: c, unused: p.workspace}, nil
 		case <-tick:
 		}
@@ -36,7 +36,7 @@ func (p *Pager) Lease(c *engine.Call) (*Lease, error) {
 // Close waits for the call's GPU work, and passes the pager on.
 func (l *Lease) Close() {
 	l.call.Drain()
-	l.turn <- struct{}{}
+	l.free <- struct{}{}
 }
 
 // Array returns part of the workspace, with undefined contents.

@@ -61,7 +61,7 @@ type part struct {
 // Pager is the GPU memory of a graph and its views. It serves one call at a time.
 type Pager struct {
 	arena  mem.Array
-	turn   chan struct{} // holds a token while no call has the pager
+	free   chan struct{} // holds a token while no call has the pager
 	forced force.Paging
 	region *plan.Region
 
@@ -75,23 +75,30 @@ type Pager struct {
 	held        [][columns]part // by static slot
 }
 
+var strategies = map[force.Strategy]plan.Strategy{
+	force.Chosen: plan.Cheaper, force.Unpinned: plan.Cheaper, force.Direct: plan.Pick, force.Gather: plan.Pick, force.Stream: plan.Stream,
+}
+
 // New takes the pager's memory from the call's GPU. It is the call's until the call succeeds.
 func New(c *engine.Call, shape Shape, limit int) (*Pager, error) {
 	needs, forced := shape.needs(), force.From(c.Context())
 	needs.Missing = forced.Missing
+	strategy, known := strategies[forced.Strategy]
+	if !known {
+		return nil, fault.Value("there is no strategy %q", forced.Strategy)
+	}
 	layout, fits := needs.Split(limit)
 	if !fits {
 		return nil, fault.New(gocore.ErrOutOfMemory,
 			"memory_limit is %d, but the graph's %d vertices need at least %d bytes", limit, shape.Vertices, needs.Least())
 	}
 	p := &Pager{
-		arena: c.NewGPU(mem.Uint8, needs.Allocation(layout)), turn: make(chan struct{}, 1),
+		arena: c.NewGPU(mem.Uint8, needs.Allocation(layout)), free: make(chan struct{}, 1),
 		forced: forced, held: make([][columns]part, layout.StaticSlots),
 	}
 	if err := c.Err(); err != nil {
 		return nil, err
 	}
-	strategy := map[string]plan.Strategy{"direct": plan.Pick, "gather": plan.Pick, "stream": plan.Stream}[p.forced.Strategy]
 	p.region = plan.NewRegion(layout, plan.Policy{Strategy: strategy, Replace: !p.forced.NoReplacement})
 
 	var sizes control
@@ -103,7 +110,7 @@ func New(c *engine.Call, shape Shape, limit int) (*Pager, error) {
 	p.traffic, p.progress = cut(&rest, int(unsafe.Sizeof(sizes.traffic))), cut(&rest, len(sizes.progress))
 	p.offsets = cut(&rest, 8*(shape.Vertices+1))
 	p.workspace = rest
-	p.turn <- struct{}{}
+	p.free <- struct{}{}
 	return p, nil
 }
 
@@ -141,7 +148,7 @@ func (p *Pager) Column(host mem.Array) *Column {
 		return nil
 	}
 	column := &Column{host: host}
-	wanted := host.Len() > 0 && !p.region.Complete() && p.forced.Strategy != "gather" && p.forced.Strategy != "unpinned"
+	wanted := host.Len() > 0 && !p.region.Complete() && p.forced.Strategy != force.Gather && p.forced.Strategy != force.Unpinned
 	// A file may be larger than the host's memory, and the driver has been seen to hang on locking one.
 	if wanted && !host.InMappedFile() {
 		column.pin, _ = p.arena.GPU().Pin(host.Bytes()) // Without a pin, arcs are staged.

@@ -8,6 +8,7 @@ import (
 	"github.com/trackgraph/trackgraph/gocore/internal/engine"
 	"github.com/trackgraph/trackgraph/gocore/internal/mem"
 	"github.com/trackgraph/trackgraph/gocore/internal/plan"
+	"github.com/trackgraph/trackgraph/internal/force"
 )
 
 // Run takes a kernel through its stages, on the rows that are held, and returns its last report.
@@ -17,7 +18,7 @@ func (l *Lease) Run(launch func(cuda.Paging)) cuda.Mailbox {
 	paging := cuda.Paging{
 		Stage: cuda.StageBegin, Fragments: engine.Ptr[cuda.Fragment](l.table), FragmentShift: int32(l.region.Shift),
 		PauseFrom: l.pauseFrom(), Demand: engine.Ptr[cuda.Demand](l.demand), Traffic: engine.Ptr[cuda.Traffic](l.traffic),
-		Progress: engine.Ptr[byte](l.progress), LimitArc: math.MaxInt64,
+		Progress: engine.Ptr[byte](l.progress), LimitArc: math.MaxInt64, AllReadable: l.direct() || l.region.Complete(),
 	}
 	l.region.ForgetVisits()
 	c.Fill(l.traffic, 0)
@@ -65,13 +66,13 @@ func (l *Lease) bytesOf(arcs int) (bytes int) {
 	return bytes
 }
 
-// pauseFrom is the number of pieces below which an iteration needs no plan, and stays on the GPU.
+// pauseFrom is the number of pieces below which an iteration needs no plan, if it can read them.
 func (l *Lease) pauseFrom() uint32 {
 	const worthAPause = 1 << 13
 	switch {
 	case l.region.Complete():
 		return math.MaxUint32
-	case !l.direct() || l.forced.Strategy == "stream":
+	case l.forced.Strategy == force.Stream:
 		return 1
 	default:
 		return uint32(min(worthAPause, l.region.Arcs/cuda.PieceArcs))

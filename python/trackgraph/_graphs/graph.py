@@ -289,10 +289,9 @@ class Graph(Counting):
 
     def _moved(self, function: str, device: str, *options: float | str) -> Graph:
         reply = _frame.call(function, device, [], 0, self._handle.number, *options)[1]
-        moved = self._of(reply, self._vertices.ids)
-        if self._paged or (moved._paged and self._device == "cpu"):
-            moved._handle.borrowed = self._handle.borrowed
-        return moved
+        *_, paged, _ = reply
+        shares_rows = self._paged or (paged and self._device == "cpu")
+        return self._of(reply, self._vertices.ids, self._handle.borrowed if shares_rows else None)
 
     def partition(self, rows: int, columns: int = 1) -> list[EdgePartition]:
         """Split the edges into a grid by equal ranges of source and target positions.
