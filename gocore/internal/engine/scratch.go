@@ -49,6 +49,10 @@ func Temporary[T any](c *Call, count int) []T {
 	block, _ := hostBlocks[class].Get().(*[]uint64)
 	if block == nil {
 		block = new(Make[uint64](c, 1<<class/8))
+		// The advice outlasts the block, so it is kept from the heap of a plain Go program.
+		if c.target.Allocator != nil {
+			mem.PreferHugePages(mem.AsBytes(*block))
+		}
 	}
 	c.hostBlocks = append(c.hostBlocks, block)
 	values := unsafe.Slice((*T)(unsafe.Pointer(&(*block)[0])), count)

@@ -80,6 +80,7 @@ func NewHost(allocator memory.Allocator, t Type, length int) (a Array, err error
 		}
 	}()
 	a = OfBuffer(t, memory.NewBufferWithAllocator(allocator.Allocate(bytes), allocator))
+	PreferHugePages(a.Bytes())
 	if bytes >= checkEvery {
 		promise(a.Bytes(), a.Closed)
 	}

@@ -1,0 +1,6 @@
+//go:build !linux
+
+package mem
+
+// PreferHugePages does nothing here.
+func PreferHugePages([]byte) {}
