@@ -22,7 +22,7 @@ EMULATOR_SOURCES := $(wildcard scripts/emulator/*.cc scripts/emulator/*.h)
 EMULATOR := build/emulator/libcuda.so.1
 EMULATE := LD_LIBRARY_PATH=$(abspath $(dir $(EMULATOR))) TRACKGRAPH_EMULATED=1 TRACKGRAPH_REQUIRE_GPU=1
 
-.PHONY: demo test test-emulated test-gpu lint format kernels bench wheel bundle clean
+.PHONY: demo test test-emulated test-gpu lint format api kernels bench wheel bundle clean
 
 demo: $(EXTENSION)
 	$(BIN)/python scripts/demo.py
@@ -43,6 +43,7 @@ test-gpu: $(EXTENSION) .venv/.test
 
 lint: $(GOLANGCI) .venv/.lint
 	$(GOLANGCI) run
+	go run ./scripts/api | diff -u api/go.txt -
 	$(BIN)/ruff check
 	$(BIN)/ruff format --check
 	$(BIN)/mypy
@@ -52,6 +53,11 @@ format: $(GOLANGCI) .venv/.lint
 	$(GOLANGCI) fmt
 	$(BIN)/ruff format
 	$(BIN)/clang-format -i $(KERNELS) $(EMULATOR_SOURCES)
+
+# Records the public interface. Once it is released, no line may leave these files.
+api: $(EXTENSION) .venv/.test
+	go run ./scripts/api > api/go.txt
+	$(BIN)/python python/tests/test_api.py > api/python.txt
 
 kernels: $(if $(findstring $(CUDA),$(NVCC)),$(CUDA))
 	cd cuda && go run ./internal/generate $(NVCC)
