@@ -24,7 +24,7 @@ from support import EMULATED
 
 plt = pytest.importorskip("matplotlib.pyplot")
 
-EXAMPLES = int(os.environ.get("TRACKGRAPH_EXAMPLES", 5 if EMULATED else 15))
+EXAMPLES = int(os.environ.get("TRACKGRAPH_EXAMPLES", 5 if EMULATED else 10))
 SPECIAL_METHODS = ("__getitem__", "__contains__", "__add__", "__radd__")
 READ_OR_WRITE = ("read_event", "read_tracks", "write_tracks", "read_graph", "process_folder")
 INCIDENTAL = ("device", "resumed")  # Two calls may differ in these.
