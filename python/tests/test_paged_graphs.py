@@ -146,6 +146,7 @@ def test_spent_fragments_give_way():
 def test_views_share_the_memory_and_take_turns():
     graph, view, expected = case("directed, weighted and masked")
     whole = paged(graph)
+    gc.collect()
     in_use = tg.memory_usage().in_use
     nested = view(whole).masked(np.arange(view(graph).number_of_edges()) % 2 == 0)
     graphs = [whole, view(whole), nested, paged(view(graph))]

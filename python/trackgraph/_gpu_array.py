@@ -9,7 +9,7 @@ import pyarrow as pa
 from numpy.typing import NDArray
 
 from trackgraph import _dlpack, _elements, _frame, _native
-from trackgraph._gpu_view import GpuView, pack_slot
+from trackgraph._gpu_view import LEGACY_STREAM, GpuView, pack_slot
 
 
 class GpuArray:
@@ -37,13 +37,19 @@ class GpuArray:
         return array
 
     @property
+    def _stream(self) -> int:
+        # Memory that is another library's may be written again. A kernel that checked it before
+        # such a write and used it afterwards could fault.
+        return 0 if type(self._owner) is _native.Lease else LEGACY_STREAM
+
+    @property
     def _view(self) -> GpuView:
         strides = (_elements.SIZES[self._element],)
-        return GpuView(self._element, self._address, (self._length,), strides, 0, self._owner)
+        return GpuView(self._element, self._address, self.shape, strides, self._stream, self._owner)
 
     def _slot(self) -> bytes:
         stride = _elements.SIZES[self._element]
-        return pack_slot(self._element, 1, self._length, self._address, stride, 0)
+        return pack_slot(self._element, 1, self._length, self._address, stride, self._stream)
 
     @property
     def dtype(self) -> np.dtype[Any]:
@@ -135,7 +141,7 @@ def section(array: Array, first: int, limit: int) -> Array:
 
 
 def settled(array: NDArray[Any] | GpuView) -> Array:
-    """Make an input fit to keep: contiguous, complete, and tied to no stream."""
+    """Make an input fit to keep: contiguous, complete, and tied to no stream that could be closed."""
     if not isinstance(array, GpuView):
         return array
     if array.strides[0] != _elements.SIZES[array.element] and array.shape[0] > 1:

@@ -11,7 +11,7 @@ import numpy as np
 
 from trackgraph import _dlpack, _elements
 
-LEGACY_STREAM, _PER_THREAD_STREAM = 1, 2  # CUDA's handles for the default streams
+LEGACY_STREAM = 1  # CUDA's handle for the default stream
 
 # The start of a slot of the frame: element, on_gpu, length, address, stride and stream.
 pack_slot = struct.Struct("3qQqQ").pack
@@ -49,9 +49,6 @@ def from_interface(name: str, interface: dict[str, Any], owner: object) -> GpuVi
     shape = interface["shape"]
     strides = interface.get("strides") or _packed_strides(shape, dtype.itemsize)
     stream = interface.get("stream") or LEGACY_STREAM
-    # That handle means another stream on each of a batch's threads. The legacy one waits for all.
-    if stream == _PER_THREAD_STREAM:
-        stream = LEGACY_STREAM
     return GpuView(element, interface["data"][0] or 0, shape, strides, stream, owner)
 
 

@@ -71,8 +71,9 @@ int cuDriverGetVersion(int* version) {
 }
 
 int cuDeviceGetAttribute(int* value, int attribute) {
-  constexpr int multiprocessors = 16, capability_major = 75;
-  return give(value, attribute == multiprocessors ? 2 : attribute == capability_major ? 7 : 0);
+  constexpr int multiprocessors = 16, capability_major = 75, cooperative_launch = 95;
+  std::map<int, int> values{{multiprocessors, 2}, {capability_major, 7}, {cooperative_launch, 1}};
+  return give(value, values[attribute]);
 }
 
 int cuMemAlloc_v2(char** address, size_t size) {

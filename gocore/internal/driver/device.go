@@ -22,6 +22,8 @@ type Device struct {
 	Memory          uint64
 	Multiprocessors int32
 	Major, Minor    int32
+	// Cooperative is 0 where blocks cannot wait for each other.
+	Cooperative int32
 }
 
 // DeviceCount returns the number of visible GPUs.
@@ -44,9 +46,9 @@ func Describe(ordinal int) (Device, error) {
 	}
 	d.Name = goString(unsafe.Pointer(&name))
 
-	const multiprocessorCount, capabilityMajor, capabilityMinor = 16, 75, 76
+	const multiprocessorCount, capabilityMajor, capabilityMinor, cooperativeLaunch = 16, 75, 76, 95
 	attributes := map[uintptr]*int32{
-		multiprocessorCount: &d.Multiprocessors, capabilityMajor: &d.Major, capabilityMinor: &d.Minor,
+		multiprocessorCount: &d.Multiprocessors, capabilityMajor: &d.Major, capabilityMinor: &d.Minor, cooperativeLaunch: &d.Cooperative,
 	}
 	for attribute, value := range attributes {
 		if err := none.call(deviceGetAttribute, uintptr(unsafe.Pointer(value)), attribute, uintptr(d.handle)); err != nil {

@@ -93,6 +93,8 @@ func Describe(ordinal int) (driver.Device, error) {
 	if err == nil && device.Major < 7 {
 		err = fault.New(gocore.ErrNoGPU, "cuda:%d (%s) has compute capability %d.%d, and 7.0 is needed",
 			ordinal, device.Name, device.Major, device.Minor)
+	} else if err == nil && device.Cooperative == 0 {
+		err = fault.New(gocore.ErrNoGPU, "cuda:%d (%s) does not allow cooperative launches", ordinal, device.Name)
 	}
 	return device, err
 }

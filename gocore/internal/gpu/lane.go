@@ -35,14 +35,24 @@ func (g *GPU) Acquire(streams []uintptr) (*Lane, error) {
 	if len(streams) == 0 {
 		return l, nil
 	}
-	l.stream, l.busy = driver.Stream(streams[0]), true
+	l.stream, l.busy = streamOf(streams[0]), true
 	for _, other := range streams[1:] {
-		if err := l.follow(driver.Stream(other)); err != nil {
+		if err := l.follow(streamOf(other)); err != nil {
 			l.Release()
 			return nil, err
 		}
 	}
 	return l, nil
+}
+
+// streamOf replaces the handle of the per-thread default stream, since goroutines change threads.
+// The legacy default stream waits for those of all threads.
+func streamOf(handle uintptr) driver.Stream {
+	const legacy, perThread = 1, 2
+	if handle == perThread {
+		return legacy
+	}
+	return driver.Stream(handle)
 }
 
 func (g *GPU) idleLane() (*Lane, error) {
