@@ -70,12 +70,16 @@ class Kron24:
 
 
 def paged_on_gpu() -> Iterator[Row]:
-    """Time half of the edges beside Liberator, then forced variants, and then other shares."""
-    kron24 = Kron24()
-    chosen, resident = kron24.time(0.5, 7)
+    """Time half of the edges beside Liberator."""
+    chosen, resident = Kron24().time(0.5, 7)
     for job, (theirs, target) in RECORDED.items():
         note = f"{resident:.0%} resident"
         yield Row(f"{job}, kron24, half fits", chosen[job], "Liberator", theirs, True, target, note)
+
+
+def strategies_on_gpu() -> Iterator[Row]:
+    """Time forced variants, and then other shares."""
+    kron24 = Kron24()
     for name, forced in VARIANTS.items():
         for job, ours in kron24.time(0.5, 1, **forced)[0].items():
             yield Row(f"{job}, {name}", ours)

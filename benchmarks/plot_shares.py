@@ -1,4 +1,4 @@
-"""Draw the plot of docs/large-graphs.md from the rows that `run.py paged --json FILE` wrote."""
+"""Draw the plot of docs/large-graphs.md from the rows that `run.py strategies --json` wrote."""
 
 from __future__ import annotations
 

@@ -13,6 +13,9 @@ from pathlib import Path
 import trackgraph as tg
 from harness import HEADING, Row, data_folder
 
+# The suites that have the targets, by parts of their names.
+DEFAULT = ["dwalk", "ambiguities", "batches_on_gpu", "graph", "sixteen", "paged", "overheads"]
+
 
 def suites() -> list[Callable[..., Iterator[Row]]]:
     """Find the functions named *_on_gpu and *_on_cpu in this folder, the GPU's first."""
@@ -24,7 +27,9 @@ def suites() -> list[Callable[..., Iterator[Row]]]:
 def main() -> None:
     """Run the suites that this machine can."""
     parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("only", nargs="*", help="run the suites whose names hold one of these")
+    parser.add_argument(
+        "only", nargs="*", default=DEFAULT, help='"all", or parts of the names of suites'
+    )
     parser.add_argument("--json", type=Path, help="also write the rows here")
     arguments = parser.parse_args()
 
@@ -33,7 +38,7 @@ def main() -> None:
     rows = []
     for suite in suites():
         name, needs_data = suite.__name__, "data" in inspect.signature(suite).parameters
-        if arguments.only and not any(part in name for part in arguments.only):
+        if "all" not in arguments.only and not any(part in name for part in arguments.only):
             continue
         if name.endswith("_gpu") and len(machine) == 1:
             print(f"({name} needs a GPU)")

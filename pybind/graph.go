@@ -5,6 +5,7 @@ import (
 	"slices"
 
 	"github.com/trackgraph/trackgraph/gocore/array"
+	"github.com/trackgraph/trackgraph/gocore/device"
 	"github.com/trackgraph/trackgraph/gocore/graph"
 	"github.com/trackgraph/trackgraph/internal/force"
 	"github.com/trackgraph/trackgraph/pybind/internal/frame"
@@ -96,12 +97,16 @@ func GraphEdges(address int64, deviceName string, handle int64) string {
 func GraphSplit(address int64, deviceName string, handle, rows, columns int64) string {
 	return serveGraph(address, deviceName, handle, func(c *frame.Call, g *graph.Graph) error {
 		blocks, err := g.Split(c.Context, c.Device, int(rows), int(columns))
-		var sources, targets [][]int32
+		sources, targets, arcs := [][]int32{}, [][]int32{}, 0
 		for _, block := range blocks {
-			sources, targets = append(sources, block.Source), append(targets, block.Target)
+			sources, targets, arcs = append(sources, block.Source), append(targets, block.Target), arcs+len(block.Source)
 			c.Report(len(block.Source))
 		}
-		return errors.Join(err, frame.Clone(c, slices.Concat(sources...)), frame.Clone(c, slices.Concat(targets...)))
+		// Each end is joined, and then copied into C memory.
+		if err := errors.Join(err, device.CheckHostMemory(16*arcs)); err != nil {
+			return err
+		}
+		return errors.Join(frame.Clone(c, slices.Concat(sources...)), frame.Clone(c, slices.Concat(targets...)))
 	})
 }
 

@@ -85,7 +85,9 @@ def test_simulated_candidates_agree_with_the_definition(device, options):
     )
     for _ in range(3):
         candidates = tg.Tracks.from_offsets(*flat)
-        kept = tg.resolve_ambiguities(candidates, pvalue=placed(device, event.pvalue), device=device, **options)
+        kept = tg.resolve_ambiguities(
+            candidates, pvalue=placed(device, event.pvalue), device=device, **options
+        )
         assert kept.device == device
         assert host(kept.accepted).tolist() == expected
 

@@ -127,6 +127,16 @@ def test_a_tensor_from_a_busy_side_stream_is_awaited(
     assert tracks.to_list() == expected
 
 
+def test_a_queued_change_to_kept_input_comes_before_the_call(torch):
+    offsets = torch.tensor([0, 3, 6], dtype=torch.int32, device="cuda")
+    candidates = tg.Tracks.from_offsets(offsets, torch.arange(6, device="cuda"))
+    tg.resolve_ambiguities(candidates, pvalue=[1, 1])
+    torch.cuda._sleep(200_000_000)
+    offsets.add_(1)
+    with pytest.raises(ValueError, match=r"offsets\[0\] is 1"):
+        tg.resolve_ambiguities(candidates, pvalue=[1, 1])
+
+
 def test_other_widths_and_strides_are_converted(torch, cupy, tensors, expected):
     edges, scores, radius = tensors
     for variant in (

@@ -75,8 +75,8 @@ def test_dlpack_copies_to_the_host_on_request(hits):
         np.from_dlpack(hits, device="cpu", copy=False)
 
 
-@pytest.mark.parametrize(("named", "used"), [(None, 1), (1, 1), (2, 1), (0x7F00, 0x7F00)])
-def test_only_a_stream_that_all_threads_share_is_used(hits, named, used):
+@pytest.mark.parametrize(("named", "used"), [(None, 1), (1, 1), (2, 2), (0x7F00, 0x7F00)])
+def test_the_stream_that_an_array_names_is_used(hits, named, used):
     assert _arrays.as_array("hits", Interface(hits, stream=named)).stream == used
 
 

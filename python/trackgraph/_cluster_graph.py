@@ -83,6 +83,9 @@ class ClusterGraph(Summarised):
                 "some partitions were lost with their worker; make the ClusterGraph again"
             ) from error
 
+    def __reduce__(self) -> Any:
+        raise TypeError("a ClusterGraph stays on its workers; copy or pickle the partitions")
+
     def _facts(self) -> dict[str, object]:
         holders = {w for workers in self._client.who_has(self._shares).values() for w in workers}
         return {"edges": self.number_of_edges(), "workers": len(holders)}
