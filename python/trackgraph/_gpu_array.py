@@ -141,7 +141,7 @@ def section(array: Array, first: int, limit: int) -> Array:
 
 
 def settled(array: NDArray[Any] | GpuView) -> Array:
-    """Make an input fit to keep: contiguous, complete, and tied to no stream that could be closed."""
+    """Make an input fit to keep: contiguous, complete, and tied to no stream that can end."""
     if not isinstance(array, GpuView):
         return array
     if array.strides[0] != _elements.SIZES[array.element] and array.shape[0] > 1:

@@ -96,7 +96,7 @@ func (r *Region) Plan(demand []cuda.Demand, picking Picking) Iteration {
 	var it Iteration
 	victims, picked := r.victims(demand), 0
 	var turn *Turn
-	for fragment, slot := range r.slotOf {
+	for fragment := range r.slotOf {
 		if demand[fragment].Arcs == 0 {
 			continue
 		}
@@ -110,11 +110,10 @@ func (r *Region) Plan(demand []cuda.Demand, picking Picking) Iteration {
 		case pickedOut:
 			it.Picked, picked = append(it.Picked, fragment), picked+1
 		case streamed:
+			slot := r.StaticSlots + len(it.Turns)%2*r.BufferLen + len(turn.Loads)
 			if len(victims) > 0 && r.unvisited(victims[0]) < r.unvisited(fragment) {
 				slot, r.slotOf[victims[0]], victims = r.slotOf[victims[0]], None, victims[1:]
 				r.slotOf[fragment] = slot
-			} else {
-				slot = r.StaticSlots + len(it.Turns)%2*r.BufferLen + len(turn.Loads)
 			}
 			turn.Loads = append(turn.Loads, Load{fragment, slot})
 		}
