@@ -26,11 +26,15 @@ struct DegreesArgs {
 
 namespace {
 
-__device__ int64_t kept_before(const DegreesArgs& args, int64_t arc) {
+__device__ int64_t kept_before(const DegreesArgs& args, uint64_t arc) {
   if (!args.mask) return arc;
-  const int64_t word = arc / 64;
+  const uint64_t word = arc / 64;
   int64_t kept = args.ranks[word / words_per_rank];
-  for (int64_t i = word - word % words_per_rank; i < word; ++i) kept += __popcll(args.mask[i]);
+  // With a fixed count the loads overlap.
+#pragma unroll
+  for (int back = 1; back < words_per_rank; ++back) {
+    kept += __popcll(back <= word % words_per_rank ? args.mask[word - back] : 0);
+  }
   return kept + __popcll(args.mask[word] & ((uint64_t{1} << arc % 64) - 1));
 }
 
