@@ -29,7 +29,7 @@ def main() -> None:
     axes.set(xlabel="Edges on the GPU, %", ylabel="Time, ms", yscale="log", title="kron24")
     axes.set_yticks([5, 10, 20, 50, 100, 200], ["5", "10", "20", "50", "100", "200"])
     axes.grid(alpha=0.3)
-    axes.legend()
+    figure.legend(loc="outside lower center", ncols=4, frameon=False)
     figure.savefig(arguments.picture, metadata={"Date": None})
 
 
