@@ -1,5 +1,6 @@
 """The examples in docstrings, docs and notebooks run."""
 
+import ast
 import doctest
 import importlib
 import inspect
@@ -48,8 +49,16 @@ def test_docstring_examples(tmp_path, monkeypatch):
     monkeypatch.chdir(tmp_path)
     names = [m.name for m in pkgutil.walk_packages(tg.__path__, "trackgraph.")]
     modules = [importlib.import_module(name) for name in names if name != "trackgraph._core"]
-    results = [doctest.testmod(module, extraglobs={"tg": tg, "np": np}) for module in modules]
-    assert sum(result.failed for result in results) == 0
+    # The public classes give the package as their module, so doctest's own search misses them.
+    parser, runner = doctest.DocTestParser(), doctest.DocTestRunner()
+    documented = ast.FunctionDef, ast.ClassDef
+    for module in modules:
+        for node in ast.walk(ast.parse(inspect.getsource(module))):
+            if isinstance(node, documented) and (text := ast.get_docstring(node)):
+                place = node.name, module.__file__, node.lineno
+                runner.run(parser.get_doctest(text, {"tg": tg, "np": np}, *place))
+    assert runner.failures == 0
+    assert runner.tries > len(tg.__all__)
     functions = [f for f in map(vars(tg).get, tg.__all__) if inspect.isfunction(f)]
     assert [f.__name__ for f in functions if ">>>" not in f.__doc__] == []
 

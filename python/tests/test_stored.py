@@ -47,3 +47,13 @@ def test_this_release_has_a_pickle_of_each_class():
     classes = {name for name in tg.__all__ if inspect.isclass(getattr(tg, name))}
     stored = {path.stem for path in EXPECTED if path.parent.name == tg.__version__}
     assert classes - stored == NOT_PICKLED, "run python/tests/stored/write.py"
+
+
+@pytest.mark.parametrize(
+    "path", [p for p in EXPECTED if p.suffix == ".pickle"], ids=lambda path: path.stem
+)
+def test_a_new_pickle_names_no_private_module(path):
+    value = pickle.loads(path.read_bytes())
+    again = pickle.dumps(value)
+    assert b"trackgraph._" not in again
+    assert contents(pickle.loads(again)) == contents(value)

@@ -1,5 +1,6 @@
 """Particle track building and graph algorithms, on CPUs and NVIDIA GPUs."""
 
+from trackgraph import _old_pickles
 from trackgraph._ambiguity import Resolution, resolve_ambiguities
 from trackgraph._batches import dwalk_batch, resolve_ambiguities_batch
 from trackgraph._building import component_tracks, dwalk, junction_removal
@@ -78,3 +79,9 @@ __all__ = [
     "sssp",
     "write_tracks",
 ]
+
+# A pickle names its class's module. With the public one there, private files are free to move.
+for _name in __all__:
+    if isinstance(globals()[_name], type):
+        globals()[_name].__module__ = __name__
+_old_pickles.keep_loadable(globals())

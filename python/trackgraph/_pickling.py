@@ -2,7 +2,8 @@
 
 from __future__ import annotations
 
-from typing import Any
+import copy
+from typing import Any, ClassVar
 
 FORMAT = 1
 
@@ -16,17 +17,24 @@ def check_format(cls: type, state: dict[str, Any]) -> None:
         )
 
 
+def slots_of(cls: type) -> list[str]:
+    """Return the attributes that a class and its bases declare."""
+    return [name for base in cls.__mro__ for name in vars(base).get("__slots__", ())]
+
+
 class Pickled:
     """Pickles and copies the attributes of a class with ``__slots__``."""
 
     __slots__: tuple[str, ...] = ()
+    # The values of the fields that an earlier release did not store, by their names in a pickle.
+    _ADDED_FIELDS: ClassVar[dict[str, Any]] = {}
 
     def __getstate__(self) -> dict[str, Any]:
-        names = (name for cls in type(self).__mro__ for name in getattr(cls, "__slots__", ()))
-        return {"format": FORMAT} | {name.lstrip("_"): getattr(self, name) for name in names}
+        fields = {name.lstrip("_"): getattr(self, name) for name in slots_of(type(self))}
+        return {"format": FORMAT} | fields
 
     def __setstate__(self, state: dict[str, Any]) -> None:
         check_format(type(self), state)
-        for cls in type(self).__mro__:
-            for name in getattr(cls, "__slots__", ()):
-                setattr(self, name, state[name.lstrip("_")])
+        fields = copy.deepcopy(self._ADDED_FIELDS) | state
+        for name in slots_of(type(self)):
+            setattr(self, name, fields[name.lstrip("_")])

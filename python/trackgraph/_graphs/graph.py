@@ -307,18 +307,18 @@ class Graph(Counting):
             for first, limit in itertools.pairwise([0, *itertools.accumulate(sizes)])
         ]
 
-    def __reduce__(self) -> Any:
+    def __getstate__(self) -> dict[str, Any]:
         fields = {"edges": self._edge_arrays(), "vertices": tuple(self._vertices)}
-        return _restore, ({"format": _pickling.FORMAT, "directed": self._directed} | fields,)
+        return {"format": _pickling.FORMAT, "directed": self._directed} | fields
+
+    def __setstate__(self, state: dict[str, Any]) -> None:
+        _pickling.check_format(Graph, state)
+        size, ids = state["vertices"]
+        options = {"directed": state["directed"], "num_vertices": size, "keep_repeats": True}
+        built = Graph.from_edges(*state["edges"], **options)._labelled(ids)
+        for name in _pickling.slots_of(Graph):
+            setattr(self, name, getattr(built, name))
 
     def _facts(self) -> dict[str, object]:
         paging = {"edges on the GPU": f"{self._resident_share:.0%}"} if self._paged else {}
         return super()._facts() | {"weighted": self._weighted} | paging
-
-
-def _restore(state: dict[str, Any]) -> Graph:
-    """Pickles name this function, so it must stay where it is."""
-    _pickling.check_format(Graph, state)
-    size, ids = state["vertices"]
-    options = {"directed": state["directed"], "num_vertices": size, "keep_repeats": True}
-    return Graph.from_edges(*state["edges"], **options)._labelled(ids)
