@@ -57,7 +57,7 @@ format: $(GOLANGCI) .venv/.lint
 # Records the public interface. Once it is released, no line may leave these files.
 api: $(EXTENSION) .venv/.test
 	go run ./scripts/api > api/go.txt
-	$(BIN)/python python/tests/test_api.py > api/python.txt
+	$(BIN)/python python/tests/release/test_api.py > api/python.txt
 
 kernels: $(if $(findstring $(CUDA),$(NVCC)),$(CUDA))
 	cd cuda && go run ./internal/generate $(NVCC)

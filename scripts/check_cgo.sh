@@ -18,5 +18,5 @@ export TRACKGRAPH_EMULATED=1 TRACKGRAPH_REQUIRE_GPU=1
 loaded=$(.venv/bin/python -c 'from trackgraph import _core; print(_core.__file__)')
 go version -m "$loaded" | grep -F GOEXPERIMENT=cgocheck2
 
-[ $# -gt 0 ] || set -- python/tests/test_{lifetimes,protocols,faults,simulate,event}.py
+[ $# -gt 0 ] || set -- python/tests/{bridge/test_{lifetimes,protocols,faults},tracking/test_{simulate,event}}.py
 .venv/bin/pytest --quiet -m 'not hardware and not large' "$@"

@@ -4,7 +4,7 @@
 set -euo pipefail
 cd "$(dirname "$0")"
 [ -d site ] || python3 -m pip install --quiet --no-index --no-deps --target site ./*.whl
-export PYTHONPATH=$PWD/site TRACKGRAPH_REQUIRE_GPU=1 PYTHONUNBUFFERED=1
+export PYTHONPATH=$PWD/site:$PWD/python/tests TRACKGRAPH_REQUIRE_GPU=1 PYTHONUNBUFFERED=1
 
 task=${1:?test, sanitize or bench}
 shift
@@ -15,7 +15,7 @@ case $task in
     ;;
   sanitize)
     for tool in memcheck racecheck; do
-      for workload in python/tests/sanitizer_*.py; do
+      for workload in python/tests/sanitizer/*.py; do
         compute-sanitizer --tool "$tool" --error-exitcode 1 python3 "$workload"
       done
     done

@@ -1,10 +1,10 @@
 """Particle track building and graph algorithms, on CPUs and NVIDIA GPUs."""
 
 from trackgraph import _old_pickles
-from trackgraph._ambiguity import Resolution, resolve_ambiguities
-from trackgraph._batches import dwalk_batch, resolve_ambiguities_batch
-from trackgraph._building import component_tracks, dwalk, junction_removal
-from trackgraph._cluster_graph import ClusterGraph
+from trackgraph._analysis.evaluate import evaluate
+from trackgraph._analysis.report import Report
+from trackgraph._analysis.scan import scan_thresholds
+from trackgraph._bridge.gpu_array import GpuArray
 from trackgraph._devices import (
     Device,
     MemoryUsage,
@@ -13,24 +13,24 @@ from trackgraph._devices import (
     release_memory,
     set_num_threads,
 )
-from trackgraph._evaluate import evaluate
-from trackgraph._event import Event
-from trackgraph._files import read_event, read_tracks, write_tracks
-from trackgraph._folder import FolderRun, process_folder
-from trackgraph._gpu_array import GpuArray
+from trackgraph._formats.files import read_event, read_tracks, write_tracks
+from trackgraph._formats.graphs import read_graph
 from trackgraph._graphs.algorithms import bfs, connected_components, pagerank, sssp
 from trackgraph._graphs.graph import Graph
 from trackgraph._graphs.partition import EdgePartition
 from trackgraph._graphs.results import Components, Paths, Ranks, Transfers
-from trackgraph._plot_component import plot_component
-from trackgraph._plot_event import plot_event
-from trackgraph._plot_results import plot_efficiency, plot_scan, plot_sharing
-from trackgraph._read_graph import read_graph
-from trackgraph._report import Report
-from trackgraph._scan import scan_thresholds
-from trackgraph._simulate import simulate_event
-from trackgraph._table import Table
-from trackgraph._tracks import Tracks
+from trackgraph._plots.component import plot_component
+from trackgraph._plots.event import plot_event
+from trackgraph._plots.results import plot_efficiency, plot_scan, plot_sharing
+from trackgraph._results.table import Table
+from trackgraph._scaling.cluster_graph import ClusterGraph
+from trackgraph._scaling.folder import FolderRun, process_folder
+from trackgraph._tracking.ambiguity import Resolution, resolve_ambiguities
+from trackgraph._tracking.batches import dwalk_batch, resolve_ambiguities_batch
+from trackgraph._tracking.building import component_tracks, dwalk, junction_removal
+from trackgraph._tracking.event import Event
+from trackgraph._tracking.simulate import simulate_event
+from trackgraph._tracking.tracks import Tracks
 
 __version__ = "0.1.0"
 

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from dataclasses import dataclass
 
-from trackgraph import _frame, _options
+from trackgraph._bridge import checks, frame
 
 
 @dataclass(frozen=True)
@@ -44,7 +44,7 @@ def devices() -> list[Device]:
     >>> tg.devices()[0].name
     'cpu'
     """
-    return [Device(*fields) for fields in _frame.call("Devices", "cpu", [], 0)[1]]
+    return [Device(*fields) for fields in frame.call("Devices", "cpu", [], 0)[1]]
 
 
 def memory_usage(device: str = "auto") -> MemoryUsage:
@@ -55,7 +55,7 @@ def memory_usage(device: str = "auto") -> MemoryUsage:
     >>> tg.memory_usage("cpu").in_use
     0
     """
-    return MemoryUsage(*_frame.call("MemoryUsage", _options.device(device), [], 0)[1])
+    return MemoryUsage(*frame.call("MemoryUsage", checks.device(device), [], 0)[1])
 
 
 def release_memory(device: str = "auto") -> None:
@@ -67,7 +67,7 @@ def release_memory(device: str = "auto") -> None:
     >>> tg.memory_usage().cached
     0
     """
-    _frame.call("ReleaseMemory", _options.device(device), [], 0)
+    frame.call("ReleaseMemory", checks.device(device), [], 0)
 
 
 def set_num_threads(threads: int | None) -> None:
@@ -80,6 +80,6 @@ def set_num_threads(threads: int | None) -> None:
     >>> tg.set_num_threads(1)
     >>> tg.set_num_threads(None)
     """
-    if threads is not None and not 1 <= _options.integer("threads", threads) <= 4096:
+    if threads is not None and not 1 <= checks.integer("threads", threads) <= 4096:
         raise ValueError(f"threads is {threads}, but must be between 1 and 4096")
-    _frame.threads = threads or 0
+    frame.threads = threads or 0

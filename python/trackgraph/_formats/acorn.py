@@ -12,12 +12,12 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from trackgraph import _extras
-from trackgraph._event import Event
 from trackgraph._formats import disk
 from trackgraph._formats.tables import cartesian
-from trackgraph._hit_ids import find_ids
-from trackgraph._host import host_array
+from trackgraph._interop import extras
+from trackgraph._interop.host import host_array
+from trackgraph._tracking.event import Event
+from trackgraph._tracking.hit_ids import find_ids
 
 _MEV_PER_GEV = 1000
 _TRUTH_FIELDS = ("hit_particle_id", "track_particle_id", "track_particle_pt", "track_particle_eta")
@@ -37,9 +37,9 @@ _OLD_NAMES = {
 def read(path: Path) -> Event:
     """Load a file that holds one Data object, without running anything in it."""
     raw = disk.contents(path)
-    torch = _extras.require("torch", "pyg")
-    data = _extras.require("torch_geometric.data.data", "pyg")
-    storage = _extras.require("torch_geometric.data.storage", "pyg")
+    torch = extras.require("torch", "pyg")
+    data = extras.require("torch_geometric.data.data", "pyg")
+    storage = extras.require("torch_geometric.data.storage", "pyg")
     # The context manager for this would withdraw the classes from other threads as it left.
     allowed = [data.Data, data.DataEdgeAttr, data.DataTensorAttr, storage.GlobalStorage]
     torch.serialization.add_safe_globals(allowed)

@@ -6,11 +6,11 @@ import warnings
 
 import numpy as np
 
-from trackgraph._event import Event
+from trackgraph._bridge.gpu_array import on_host
 from trackgraph._formats.sheet import Sheet
-from trackgraph._gpu_array import on_host
-from trackgraph._hit_ids import positions_in
-from trackgraph._tracks import Tracks
+from trackgraph._tracking.event import Event
+from trackgraph._tracking.hit_ids import positions_in
+from trackgraph._tracking.tracks import Tracks
 
 SPACE_POINT_COLUMNS = (
     *("measurement_id_1", "measurement_id_2", "geometry_id_1", "geometry_id_2"),

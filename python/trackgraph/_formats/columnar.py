@@ -9,7 +9,7 @@ from typing import Any
 import pyarrow as pa
 import pyarrow.parquet as pq
 
-from trackgraph._memory import afford
+from trackgraph._bridge.memory import afford
 
 FORMAT_KEY, FORMAT = b"trackgraph.format", 1
 

@@ -12,7 +12,7 @@ import zlib
 from collections.abc import Iterator
 from pathlib import Path
 
-from trackgraph._memory import afford
+from trackgraph._bridge.memory import afford
 
 _PIECE = 1 << 22
 _LONGEST_NAME = 240  # bytes, so that a temporary name stays within 255

@@ -12,11 +12,11 @@ import pyarrow as pa
 import pyarrow.compute as pc
 from numpy.typing import NDArray
 
-from trackgraph._arrays import as_array
 from trackgraph._formats import columnar, disk, text, words
 from trackgraph._formats.text import normal_name
-from trackgraph._hit_ids import find_ids
-from trackgraph._table import as_column, named_arrays
+from trackgraph._interop.arrays import as_array
+from trackgraph._results.table import as_column, named_arrays
+from trackgraph._tracking.hit_ids import find_ids
 
 Vocabulary: TypeAlias = Mapping[str, Sequence[str]]  # a field's other names
 Chosen: TypeAlias = Mapping[str, str | int]  # the user's column for a field

@@ -9,12 +9,12 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from trackgraph._event import Event
 from trackgraph._formats import acts, naming, trackml
 from trackgraph._formats.sheet import Chosen, Sheet, open_sheet
 from trackgraph._formats.text import normal_name
 from trackgraph._formats.tracks import tracks_of_ids
-from trackgraph._hit_ids import find_ids
+from trackgraph._tracking.event import Event
+from trackgraph._tracking.hit_ids import find_ids
 
 HITS = {
     "hit_id": ("hit_ids", "measurement_id_1", "id"),

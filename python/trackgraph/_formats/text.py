@@ -14,7 +14,7 @@ from typing import NamedTuple
 import pyarrow as pa
 import pyarrow.csv
 
-from trackgraph._memory import afford
+from trackgraph._bridge.memory import afford
 
 _DELIMITERS = ";\t|, "  # Between the first three, a comma may be a decimal mark.
 _LINES_SEARCHED = 100  # for the first row, after any opening comments

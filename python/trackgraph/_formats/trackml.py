@@ -9,7 +9,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from trackgraph._formats.sheet import Sheet, open_sheet
-from trackgraph._hit_ids import find_ids
+from trackgraph._tracking.hit_ids import find_ids
 
 HIT_COLUMNS = ("hit_id", "x", "y", "z", "volume_id", "layer_id", "module_id")
 _TRUTH_COLUMNS = ("hit_id", "particle_id", "tx", "ty", "tz", "tpx", "tpy", "tpz", "weight")

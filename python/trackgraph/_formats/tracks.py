@@ -11,13 +11,13 @@ import numpy as np
 import pyarrow as pa
 from numpy.typing import NDArray
 
-from trackgraph._event import Event
+from trackgraph._bridge.gpu_array import on_host
+from trackgraph._bridge.memory import afford
 from trackgraph._formats import acts, columnar, disk, text, words
 from trackgraph._formats.sheet import Sheet, sheet_in
-from trackgraph._gpu_array import on_host
-from trackgraph._hit_ids import find_ids
-from trackgraph._memory import afford
-from trackgraph._tracks import Tracks
+from trackgraph._tracking.event import Event
+from trackgraph._tracking.hit_ids import find_ids
+from trackgraph._tracking.tracks import Tracks
 
 _VOCABULARY = {
     "hit_ids": ("measurements", "measurements_id"),

@@ -9,10 +9,10 @@ from typing import Any
 import numpy as np
 from numpy.typing import DTypeLike
 
-from trackgraph import _frame, _options
-from trackgraph._arrays import ArrayLike, as_optional
+from trackgraph._bridge import checks, frame
 from trackgraph._graphs.graph import Graph
 from trackgraph._graphs.results import Components, Paths, Ranks
+from trackgraph._interop.arrays import ArrayLike, as_optional
 
 
 def _handle(graph: Graph) -> int:
@@ -57,9 +57,9 @@ def bfs(
     ([0, 1, 2, -1], [0, 1, 2])
     """
     handle, start = _handle(graph), graph._vertices.position("source", source)
-    depth = _options.UNLIMITED if max_depth is None else _options.integer("max_depth", max_depth)
+    depth = checks.UNLIMITED if max_depth is None else checks.integer("max_depth", max_depth)
     options = handle, start, depth, bool(predecessors)
-    found, facts = _frame.call("BFS", _options.device(device), [], 2, *options)
+    found, facts = frame.call("BFS", checks.device(device), [], 2, *options)
     return Paths(graph._vertices, start, found, *facts)
 
 
@@ -77,7 +77,7 @@ def sssp(graph: Graph, source: Any, *, predecessors: bool = False, device: str =
     """
     handle, start = _handle(graph), graph._vertices.position("source", source)
     options = handle, start, bool(predecessors)
-    found, facts = _frame.call("SSSP", _options.device(device), [], 2, *options)
+    found, facts = frame.call("SSSP", checks.device(device), [], 2, *options)
     return Paths(graph._vertices, start, found, *facts)
 
 
@@ -90,7 +90,7 @@ def connected_components(graph: Graph, *, device: str = "auto") -> Components:
     >>> components.labels.tolist(), components.count, components.sizes.tolist()
     ([0, 0, 2, 3, 3], 3, [2, 1, 2])
     """
-    (labels,), facts = _frame.call("WeakComponents", _options.device(device), [], 1, _handle(graph))
+    (labels,), facts = frame.call("WeakComponents", checks.device(device), [], 1, _handle(graph))
     return Components(graph._vertices, labels, *facts)
 
 
@@ -131,19 +131,19 @@ def pagerank(
     >>> round(ranks[2], 3), ranks.converged
     (0.574, True)
     """
-    handle, tol = _handle(graph), _options.real("tol", tol)
+    handle, tol = _handle(graph), checks.real("tol", tol)
     if isinstance(personalization, Mapping):
         chosen = graph._vertices.positions("personalization", list(personalization))
         personalization = np.bincount(chosen, list(personalization.values()), graph.num_vertices)
-    (rank,), facts = _frame.call(
+    (rank,), facts = frame.call(
         "PageRank",
-        _options.device(device),
+        checks.device(device),
         [as_optional("personalization", personalization)],
         1,
         handle,
-        _options.real("alpha", alpha),
+        checks.real("alpha", alpha),
         tol,
-        _options.integer("max_iter", max_iter),
+        checks.integer("max_iter", max_iter),
         bool(weighted),
         _is_float64(dtype),
     )

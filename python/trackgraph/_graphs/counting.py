@@ -4,18 +4,18 @@ from __future__ import annotations
 
 from typing import Any, Literal
 
-from trackgraph import _frame, _native
-from trackgraph._arrays import ArrayLike
-from trackgraph._gpu_array import Array
+from trackgraph._bridge import frame, native
+from trackgraph._bridge.gpu_array import Array
 from trackgraph._graphs.vertices import Vertices
-from trackgraph._summary import Summarised
+from trackgraph._interop.arrays import ArrayLike
+from trackgraph._results.summary import Summarised
 
 
 class Counting(Summarised):
     """Something with edges on the Go side."""
 
     __slots__ = ("_device", "_directed", "_edges", "_handle", "_vertices")
-    _handle: _native.Handle
+    _handle: native.Handle
     _vertices: Vertices
     _edges: int
     _directed: bool
@@ -64,7 +64,7 @@ class Counting(Summarised):
             raise ValueError(f"direction is {direction!r}, but must be 'out' or 'in'")
         listed, first, limit = self._vertices.select(vertices)
         options = self._handle.number, first, limit, direction == "in", summed
-        return _frame.call("Degrees", "auto", [listed], 1, *options)
+        return frame.call("Degrees", "auto", [listed], 1, *options)
 
     def _facts(self) -> dict[str, object]:
         return {

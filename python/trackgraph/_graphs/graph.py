@@ -9,13 +9,22 @@ import numpy as np
 import pyarrow as pa
 from numpy.typing import NDArray
 
-from trackgraph import _extras, _frame, _native, _options, _pickling
-from trackgraph._arrays import ArrayLike, as_array, as_arrow, as_optional, as_pair, refuse_nulls
-from trackgraph._gpu_array import on_host
+from trackgraph._bridge import checks, frame, native
+from trackgraph._bridge.gpu_array import on_host
 from trackgraph._graphs.counting import Counting
 from trackgraph._graphs.partition import EdgePartition
 from trackgraph._graphs.vertices import Vertices, as_labels, beyond_int64, number_labels
-from trackgraph._table import Table
+from trackgraph._interop import extras
+from trackgraph._interop.arrays import (
+    ArrayLike,
+    as_array,
+    as_arrow,
+    as_optional,
+    as_pair,
+    refuse_nulls,
+)
+from trackgraph._results import pickling
+from trackgraph._results.table import Table
 
 
 class Graph(Counting):
@@ -46,7 +55,7 @@ class Graph(Counting):
         graph = object.__new__(cls)
         handle, size, graph._edges, graph._directed, graph._weighted = reply[:5]
         graph._device, graph._paged, graph._resident_share = reply[5:]
-        graph._handle, graph._vertices = _native.Handle(handle, borrowed), Vertices(size, ids)
+        graph._handle, graph._vertices = native.Handle(handle, borrowed), Vertices(size, ids)
         return graph
 
     def _labelled(self, ids: Any) -> Graph:
@@ -91,7 +100,7 @@ class Graph(Counting):
             ends = as_array("source", source), as_array("target", target)
             if renumber and beyond_int64(*ends):
                 labels = [pa.array(end, pa.uint64()) for end in ends]
-        count = 0 if num_vertices is None else _options.integer("num_vertices", num_vertices)
+        count = 0 if num_vertices is None else checks.integer("num_vertices", num_vertices)
         if num_vertices is not None and (renumber or labels[0] is not None):
             raise ValueError("num_vertices cannot be combined with renumber or with string ids")
         ids = None
@@ -102,7 +111,7 @@ class Graph(Counting):
             raise ValueError("num_vertices is 0, but there are edges")
         options = bool(directed), count, bool(renumber), bool(keep_repeats)
         inputs = *ends, as_optional("weights", weights)
-        found, reply = _frame.call("GraphFromEdges", "auto", inputs, 1, *options)
+        found, reply = frame.call("GraphFromEdges", "auto", inputs, 1, *options)
         return cls._of(reply, found[0] if renumber else ids)
 
     @classmethod
@@ -122,7 +131,7 @@ class Graph(Counting):
         """
         rows = as_array("offsets", offsets), as_array("targets", targets)
         inputs = *rows, as_optional("weights", weights)
-        reply = _frame.call("GraphFromCSR", "auto", inputs, 0, bool(directed), not copy)[1]
+        reply = frame.call("GraphFromCSR", "auto", inputs, 0, bool(directed), not copy)[1]
         return cls._of(reply, None, None if copy else inputs)
 
     @classmethod
@@ -162,7 +171,7 @@ class Graph(Counting):
     @classmethod
     def from_scipy(cls, matrix: Any, *, directed: bool = True) -> Graph:
         """Build a graph from a square sparse matrix. Every stored entry is an edge, even a 0."""
-        if not _extras.require("scipy.sparse", "scipy").issparse(matrix):
+        if not extras.require("scipy.sparse", "scipy").issparse(matrix):
             raise TypeError(f"matrix must be a SciPy sparse matrix, not {type(matrix).__name__}")
         if matrix.shape != (matrix.shape[0],) * 2:
             raise ValueError(f"matrix has shape {matrix.shape}, but must be square")
@@ -218,7 +227,7 @@ class Graph(Counting):
         return self._vertices.positions("ids", ids)
 
     def _edge_arrays(self) -> list[Any]:
-        arrays = _frame.call("GraphEdges", "auto", [], 3, self._handle.number)[0]
+        arrays = frame.call("GraphEdges", "auto", [], 3, self._handle.number)[0]
         return [on_host(array) for array in arrays if array is not None]
 
     def edges(self) -> Table:
@@ -253,7 +262,7 @@ class Graph(Counting):
             inputs = [values, *ends]
         else:
             inputs, packing = [as_array("mask", mask), *ends], (-1, 0)
-        reply = _frame.call("GraphMasked", "auto", inputs, 0, self._handle.number, *packing)[1]
+        reply = frame.call("GraphMasked", "auto", inputs, 0, self._handle.number, *packing)[1]
         return self._of(reply, self._vertices.ids, self._handle.borrowed)
 
     def to(self, device: str, *, memory_limit: int | None = None) -> Graph:
@@ -274,9 +283,9 @@ class Graph(Counting):
         MemoryError
             If the limit is too low for the per-vertex state, with the least that will do.
         """
-        name = _options.device(device)
+        name = checks.device(device)
         if memory_limit is not None:
-            return self._within(name, _options.integer("memory_limit", memory_limit))
+            return self._within(name, checks.integer("memory_limit", memory_limit))
         if name in ("auto", self._device) or f"{name}:0" == self._device:
             return self
         return self._moved("GraphTo", name)
@@ -288,7 +297,7 @@ class Graph(Counting):
         return self._moved("GraphToWithin", device, limit, strategy, 1.0 - share, not replace)
 
     def _moved(self, function: str, device: str, *options: float | str) -> Graph:
-        reply = _frame.call(function, device, [], 0, self._handle.number, *options)[1]
+        reply = frame.call(function, device, [], 0, self._handle.number, *options)[1]
         *_, paged, _ = reply
         shares_rows = self._paged or (paged and self._device == "cpu")
         return self._of(reply, self._vertices.ids, self._handle.borrowed if shares_rows else None)
@@ -298,8 +307,8 @@ class Graph(Counting):
 
         The partitions come row by row, on the host.
         """
-        grid = _options.integer("rows", rows), _options.integer("columns", columns)
-        ends, sizes = _frame.call("GraphSplit", "auto", [], 2, self._handle.number, *grid)
+        grid = checks.integer("rows", rows), checks.integer("columns", columns)
+        ends, sizes = frame.call("GraphSplit", "auto", [], 2, self._handle.number, *grid)
         return [
             object.__new__(EdgePartition)._build(
                 tuple(end[first:limit] for end in ends), self._vertices, self._directed, "cpu"
@@ -309,14 +318,14 @@ class Graph(Counting):
 
     def __getstate__(self) -> dict[str, Any]:
         fields = {"edges": self._edge_arrays(), "vertices": tuple(self._vertices)}
-        return {"format": _pickling.FORMAT, "directed": self._directed} | fields
+        return {"format": pickling.FORMAT, "directed": self._directed} | fields
 
     def __setstate__(self, state: dict[str, Any]) -> None:
-        _pickling.check_format(Graph, state)
+        pickling.check_format(Graph, state)
         size, ids = state["vertices"]
         options = {"directed": state["directed"], "num_vertices": size, "keep_repeats": True}
         built = Graph.from_edges(*state["edges"], **options)._labelled(ids)
-        for name in _pickling.slots_of(Graph):
+        for name in pickling.slots_of(Graph):
             setattr(self, name, getattr(built, name))
 
     def _facts(self) -> dict[str, object]:

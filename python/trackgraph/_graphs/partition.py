@@ -6,9 +6,10 @@ from typing import Any
 
 from numpy.typing import NDArray
 
-from trackgraph import _frame, _native, _options, _pickling
+from trackgraph._bridge import checks, frame, native
 from trackgraph._graphs.counting import Counting
 from trackgraph._graphs.vertices import Vertices
+from trackgraph._results import pickling
 
 
 class EdgePartition(Counting):
@@ -26,23 +27,23 @@ class EdgePartition(Counting):
     def _build(
         self, arcs: tuple[NDArray[Any], ...], vertices: Vertices, directed: bool, device: str
     ) -> EdgePartition:
-        reply = _frame.call("NewPartition", device, arcs, 0, vertices.size, directed)[1]
+        reply = frame.call("NewPartition", device, arcs, 0, vertices.size, directed)[1]
         handle, self._edges, self._stored_rows, self._device = reply
-        self._handle = _native.Handle(handle)
+        self._handle = native.Handle(handle)
         self._arcs, self._vertices, self._directed = arcs, vertices, directed
         return self
 
     def to(self, device: str) -> EdgePartition:
         """Return a copy on a device."""
         copy = object.__new__(EdgePartition)
-        return copy._build(self._arcs, self._vertices, self._directed, _options.device(device))
+        return copy._build(self._arcs, self._vertices, self._directed, checks.device(device))
 
     def __getstate__(self) -> dict[str, Any]:
         fields = {"arcs": self._arcs, "vertices": tuple(self._vertices), "directed": self._directed}
-        return {"format": _pickling.FORMAT} | fields
+        return {"format": pickling.FORMAT} | fields
 
     def __setstate__(self, state: dict[str, Any]) -> None:
-        _pickling.check_format(EdgePartition, state)
+        pickling.check_format(EdgePartition, state)
         self._build(state["arcs"], Vertices(*state["vertices"]), state["directed"], "cpu")
 
     def _facts(self) -> dict[str, object]:

@@ -9,11 +9,11 @@ import numpy as np
 import pyarrow as pa
 from numpy.typing import NDArray
 
-from trackgraph._gpu_array import Array, on_host, section
+from trackgraph._bridge.gpu_array import Array, on_host, section
 from trackgraph._graphs.vertices import Vertices
-from trackgraph._pickling import Pickled
-from trackgraph._summary import Summarised
-from trackgraph._table import Tabular
+from trackgraph._results.pickling import Pickled
+from trackgraph._results.summary import Summarised
+from trackgraph._results.table import Tabular
 
 
 @dataclass(frozen=True)

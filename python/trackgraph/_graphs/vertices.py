@@ -11,9 +11,9 @@ import numpy as np
 import pyarrow as pa
 from numpy.typing import NDArray
 
-from trackgraph._arrays import ArrayLike, Input, as_array, as_arrow, refuse_nulls
-from trackgraph._gpu_view import GpuView
-from trackgraph._host import host_array
+from trackgraph._bridge.gpu_view import GpuView
+from trackgraph._interop.arrays import ArrayLike, Input, as_array, as_arrow, refuse_nulls
+from trackgraph._interop.host import host_array
 
 
 class Vertices(NamedTuple):

@@ -8,8 +8,8 @@ import socket
 from collections.abc import Callable, Generator, Sequence
 from typing import Any
 
-from trackgraph import _extras
 from trackgraph._devices import devices, memory_usage
+from trackgraph._interop import extras
 
 _RETRIES = 2
 _CLAIM = "trackgraph-gpu"
@@ -17,7 +17,7 @@ _CLAIM = "trackgraph-gpu"
 
 def dask() -> Any:
     """Return the module distributed."""
-    return _extras.require("distributed", "dask")
+    return extras.require("distributed", "dask")
 
 
 def check(client: object) -> None:

@@ -13,12 +13,12 @@ from typing import Any, NamedTuple
 
 import pyarrow as pa
 
-from trackgraph import _frame, _options
-from trackgraph._folder import FolderRun
+from trackgraph._analysis.report import COUNTS, Report
+from trackgraph._bridge import checks, frame
 from trackgraph._formats import disk
-from trackgraph._progress import with_bar
-from trackgraph._report import COUNTS, Report
+from trackgraph._interop.progress import with_bar
 from trackgraph._scaling import cluster, sources, store
+from trackgraph._scaling.folder import FolderRun
 from trackgraph._scaling.recipe import Recipe
 
 _MOST_THREADS = 8  # Each holds an event, and more would only queue for the interpreter.
@@ -51,7 +51,7 @@ def run(
     """Do the work of `process_folder`."""
     # A cluster's client needs no GPU of its own.
     recipe.check(device if client is None else "cpu")
-    pattern = None if pattern is None else _options.text("pattern", pattern)
+    pattern = None if pattern is None else checks.text("pattern", pattern)
     events = sources.find(disk.as_path("folder", folder).resolve(), pattern)
     target = disk.as_path("output", output).resolve()
     job = functools.partial(_process, recipe, target)
@@ -94,7 +94,7 @@ def _killed_workers(event: tuple[str, Path]) -> Failed:
 
 def _on_threads(job: Callable[[Any], Any], items: Iterable[Any]) -> Generator[Any, None, None]:
     """Yield job(item) for each item. Reading takes most of the time, and releases the GIL."""
-    threads = _frame.threads or min(pa.cpu_count(), _MOST_THREADS)
+    threads = frame.threads or min(pa.cpu_count(), _MOST_THREADS)
     pool = ThreadPoolExecutor(threads)
     ahead: collections.deque[Future[Any]] = collections.deque()
     try:

@@ -8,12 +8,12 @@ from collections.abc import Mapping
 from pathlib import Path
 from typing import Literal
 
-from trackgraph._building import dwalk
-from trackgraph._evaluate import evaluate
-from trackgraph._event import Event
-from trackgraph._files import read_event
-from trackgraph._report import Report
-from trackgraph._tracks import Tracks
+from trackgraph._analysis.evaluate import evaluate
+from trackgraph._analysis.report import Report
+from trackgraph._formats.files import read_event
+from trackgraph._tracking.building import dwalk
+from trackgraph._tracking.event import Event
+from trackgraph._tracking.tracks import Tracks
 
 
 @dataclasses.dataclass(frozen=True)

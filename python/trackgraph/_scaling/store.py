@@ -15,10 +15,10 @@ import pyarrow as pa
 import pyarrow.parquet as pq
 from numpy.typing import NDArray
 
+from trackgraph._analysis.report import Report
 from trackgraph._formats import columnar, disk
 from trackgraph._formats.tracks import as_columns
-from trackgraph._report import Report
-from trackgraph._tracks import Tracks
+from trackgraph._tracking.tracks import Tracks
 
 TRACKS, PARTICLES, MATCHES = KINDS = "tracks", "particles", "matches"
 _STAMP_KEY, _TOTALS_KEY = b"trackgraph.stamp", b"trackgraph.totals"

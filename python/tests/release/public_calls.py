@@ -1,0 +1,160 @@
+"""A sound call of every public function, method and constructor."""
+
+import functools
+from pathlib import Path
+
+import numpy as np
+import pyarrow as pa
+import pyarrow.parquet as pq
+import pytest
+
+import trackgraph as tg
+from release.odd_values import Jagged
+
+SOURCE, TARGET = [0, 1, 1, 2, 3, 4], [1, 2, 3, 4, 5, 5]
+SCORES, RADIUS = [0.75, 1.0, 0.5, 1.0, 1.0, 0.25], [1.0, 2.0, 3.0, 3.0, 4.0, 5.0]
+PARTICLES, IDS, MASK = [1, 1, 1, 2, 1, 2], [16, 15, 14, 13, 12, 11], [True] * 5 + [False]
+TRACKS, FIT = Jagged([[0, 1, 2], [2, 3, 4], [1, 4, 5]]), [1.0, 3.0, 2.0]
+HITS = dict.fromkeys(["radius", "x", "y", "z", "pt", "eta", "weight"], RADIUS)
+HITS |= {"particle_id": PARTICLES, "hit_ids": IDS}
+EDGES = {"source": SOURCE, "target": TARGET, "score": SCORES}
+FIELDS = HITS | {"edge_index": (SOURCE, TARGET), "scores": SCORES, "edge_truth": MASK}
+FIELDS |= {"candidates": TRACKS, "pvalue": FIT, "chi2": FIT, "ndf": [1, 1, 2]}
+FIELDS |= {"columns": {"layer": PARTICLES}, "name": "one"}
+VERTICES = {"vertices": [5, 0, 5], "direction": "in"}
+
+
+class Made:
+    """An argument that is made in the call, from arguments that may be odd in their turn."""
+
+    def __init__(self, function, /, **arguments):
+        self.function, self.arguments = function, arguments
+
+    def __repr__(self):
+        return f"{self.function.__qualname__}(**{self.arguments})"
+
+
+def graph_on(device, paged=False, **arguments):
+    limit = 1 << 24 if paged is True and str(device).startswith("cuda") else None
+    return tg.Graph.from_edges(**arguments).to(device, memory_limit=limit)
+
+
+def found(search, **arguments):
+    return Made(search, graph=GRAPH, **arguments)
+
+
+def in_file(name, **table):
+    pq.write_table(pa.table({key: np.asarray(column) for key, column in table.items()}), name)
+    return name
+
+
+def in_folder():
+    Path("events").mkdir(exist_ok=True)
+    in_file("events/one-hits.parquet", **HITS), in_file("events/one-edges.parquet", **EDGES)
+    return "events"
+
+
+def in_text(name, text):
+    Path(name).write_text(text)
+    return name
+
+
+@functools.cache
+def client():
+    loopback = {"protocol": "tcp", "host": "127.0.0.1", "dashboard_address": "127.0.0.1:0"}
+    return pytest.importorskip("distributed").Client(
+        processes=False, n_workers=1, set_as_default=False, **loopback
+    )
+
+
+DEVICE = object()  # stands for the test's
+EVENT = Made(tg.Event, **FIELDS)
+GRAPH = Made(graph_on, device=DEVICE, source=SOURCE, target=TARGET, weights=SCORES)
+RENUMBERED = Made(graph_on, **GRAPH.arguments, renumber=True, directed=False)
+PARTS = Made(tg.Graph.partition, self=GRAPH, rows=2, columns=2)
+PART = Made(lambda self, device: self.partition(1, 2)[1].to(device), self=GRAPH, device=DEVICE)
+SPREAD = Made(tg.ClusterGraph, partitions=PARTS, client=Made(client))
+BUILT = Made(tg.dwalk, edge_index=EVENT, device=DEVICE)
+REPORT = Made(tg.evaluate, tracks=BUILT, particle_id=EVENT)
+SCAN = Made(tg.scan_thresholds, event=EVENT, grid={"th_add": [0.5, 0.9]}, progress=False)
+TABLE = Made(tg.Table, columns={"x": RADIUS})
+KEPT = Made(tg.resolve_ambiguities, candidates=TRACKS, pvalue=FIT, device=DEVICE)
+BUILDER = {"edge_index": (SOURCE, TARGET), "scores": SCORES, "radius": RADIUS, "hit_ids": IDS}
+ROWS = {"offsets": [0, 2, 3, 3], "targets": [1, 2, 0], "weights": FIT}
+
+# The arguments that each call is given. Any other has its default, until Hypothesis picks it.
+CALLS = {
+    "dwalk": BUILDER,
+    "component_tracks": BUILDER,
+    "junction_removal": BUILDER,
+    "dwalk_batch": {"events": [((SOURCE, TARGET), SCORES, RADIUS), EVENT], "hit_ids": [IDS, None]},
+    "resolve_ambiguities": {"candidates": TRACKS, "chi2": FIT, "ndf": [1, 1, 2]},
+    "resolve_ambiguities_batch": {"events": [TRACKS, TRACKS], "pvalue": [FIT, FIT]},
+    "Tracks.from_offsets": {"offsets": [0, 3, 6], "hits": IDS},
+    "Tracks.__getitem__": {"self": BUILT, "index": 0},
+    "Event": FIELDS,
+    "Event.replace": {"self": EVENT, "scores": SCORES},
+    "simulate_event": {"particles": 3},
+    "evaluate": {"tracks": TRACKS, "particle_id": PARTICLES, "target": MASK, "weight": RADIUS}
+    | {"hit_ids": [5, 4, 3, 2, 1, 0], "variables": {"r": RADIUS}},
+    "Report.efficiency_by": {"self": REPORT, "variable": "pt", "bins": [0.0, 2.0, 9.0]},
+    "Report.__add__": {"self": REPORT, "other": REPORT},
+    "Report.__radd__": {"self": REPORT, "start": 0},
+    "scan_thresholds": {"event": EVENT, "grid": {"min_hits": (2, 3)}, "target": MASK},
+    "Table": {"columns": {"x": RADIUS, "id": IDS}},
+    "Table.__getitem__": {"self": TABLE, "name": "x"},
+    "Table.__contains__": {"self": TABLE, "name": "x"},
+    "plot_event": {"event": EVENT, "tracks": BUILT},
+    "plot_component": {"event": EVENT, "tracks": BUILT, "hit": 1},
+    "plot_efficiency": {"report": REPORT},
+    "plot_scan": {"scan": SCAN},
+    "plot_sharing": {"candidates": TRACKS, "kept": KEPT},
+    "read_event": {"source": HITS, "edges": EDGES, "columns": {"score": 2}},
+    "read_tracks": {"path": Made(in_text, name="tracks.txt", text="1 2 3\n4 5\n")},
+    "write_tracks": {"path": "written.csv", "tracks": TRACKS, "event": EVENT},
+    "read_graph": {"path": Made(in_text, name="edges.txt", text="a b\n1 2\n"), "columns": (0, "b")},
+    "process_folder": {"folder": Made(in_folder), "output": "results"},
+    "Graph.from_edges": {"source": SOURCE, "target": TARGET, "weights": SCORES},
+    "Graph.from_csr": ROWS,
+    "Graph.from_table": {"table": EDGES, "weight": "score"},
+    "Graph.from_scipy": {"matrix": pytest.importorskip("scipy.sparse").identity(3)},
+    "Graph.from_networkx": {"graph": pytest.importorskip("networkx").path_graph(3)},
+    "Graph.positions": {"self": RENUMBERED, "ids": TARGET},
+    "Graph.masked": {"self": RENUMBERED, "mask": MASK, "edges": (SOURCE, TARGET)},
+    "Graph.to": {"self": GRAPH, "device": DEVICE},
+    "Graph.partition": {"self": GRAPH, "rows": 2},
+    "Graph.degrees": {"self": RENUMBERED, **VERTICES},
+    "Graph.number_of_edges": {"self": GRAPH, **VERTICES},
+    "EdgePartition.to": {"self": PART, "device": "cpu"},
+    "EdgePartition.degrees": {"self": PART, **VERTICES},
+    "EdgePartition.number_of_edges": {"self": PART, **VERTICES},
+    "ClusterGraph": SPREAD.arguments,
+    "ClusterGraph.degrees": {"self": SPREAD, **VERTICES},
+    "ClusterGraph.number_of_edges": {"self": SPREAD, **VERTICES},
+    "bfs": {"graph": RENUMBERED, "source": 1, "predecessors": True},
+    "sssp": {"graph": GRAPH, "source": 1},
+    "connected_components": {"graph": Made(graph_on, **GRAPH.arguments, paged=True)},
+    "pagerank": {"graph": GRAPH, "weighted": True, "personalization": RADIUS, "dtype": "float64"},
+    "Paths.path_to": {"self": found(tg.sssp, source=0, predecessors=True), "vertex": 5},
+    "Paths.__getitem__": {"self": found(tg.bfs, source=0), "vertex": 5},
+    "Components.__getitem__": {"self": found(tg.connected_components), "vertex": 5},
+    "Ranks.__getitem__": {"self": found(tg.pagerank), "vertex": 5},
+    "devices": {},
+    "memory_usage": {"device": "cpu"},
+    "release_memory": {},
+    "set_num_threads": {"threads": 2},
+}
+# Only the library makes these. They are tried as the results of the calls above.
+RESULTS = {"Tracks", "Resolution", "Report", "FolderRun", "Graph", "EdgePartition", "GpuArray"}
+RESULTS |= {"Paths", "Components", "Ranks", "Transfers", "Device", "MemoryUsage"}
+
+
+def made(value, device):
+    """Return an argument as the call gets it."""
+    if isinstance(value, Made):
+        return value.function(**made(value.arguments, device))
+    if type(value) is dict:
+        return {key: made(part, device) for key, part in value.items()}
+    if type(value) in (list, tuple):
+        return type(value)(made(part, device) for part in value)
+    return device if value is DEVICE else value

@@ -1,0 +1,132 @@
+"""The examples in docstrings, docs and notebooks run."""
+
+import ast
+import doctest
+import importlib
+import inspect
+import json
+import pkgutil
+import re
+import shutil
+import textwrap
+from pathlib import Path
+
+import numpy as np
+import pytest
+
+import trackgraph as tg
+from scaling.test_service import program, running  # noqa: F401
+from support import EMULATED
+
+ROOT = Path(__file__).resolve().parents[3]
+PAGES = [ROOT / "README.md", *sorted(ROOT.glob("docs/*.md"))]
+NOTEBOOKS = sorted(ROOT.glob("notebooks/*.ipynb"))
+
+
+def python_samples(page, fence="python"):
+    return re.findall(rf"```{fence}\n(.*?)```", page.read_text(), re.DOTALL)
+
+
+def anchors(page):
+    headings = re.findall(r"^#+ (.*)", page.read_text(), re.MULTILINE)
+    return {re.sub(r"[^\w -]", "", heading).lower().replace(" ", "-") for heading in headings}
+
+
+def needs_gpu(notebook):
+    return json.loads(notebook.read_bytes())["metadata"].get("accelerator") == "GPU"
+
+
+@pytest.fixture(autouse=True)
+def figures_off_screen():
+    matplotlib = pytest.importorskip("matplotlib")
+    with matplotlib.rc_context({"figure.max_open_warning": 0}):
+        matplotlib.use("agg")
+        yield
+    importlib.import_module("matplotlib.pyplot").close("all")
+
+
+def test_docstring_examples(tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+    names = [m.name for m in pkgutil.walk_packages(tg.__path__, "trackgraph.")]
+    modules = [importlib.import_module(name) for name in names if name != "trackgraph._core"]
+    # The public classes give the package as their module, so doctest's own search misses them.
+    parser, runner = doctest.DocTestParser(), doctest.DocTestRunner()
+    documented = ast.FunctionDef, ast.ClassDef
+    for module in modules:
+        for node in ast.walk(ast.parse(inspect.getsource(module))):
+            if isinstance(node, documented) and (text := ast.get_docstring(node)):
+                place = node.name, module.__file__, node.lineno
+                runner.run(parser.get_doctest(text, {"tg": tg, "np": np}, *place))
+    assert runner.failures == 0
+    assert runner.tries > len(tg.__all__)
+    functions = [f for f in map(vars(tg).get, tg.__all__) if inspect.isfunction(f)]
+    assert [f.__name__ for f in functions if ">>>" not in f.__doc__] == []
+
+
+@pytest.mark.parametrize(
+    "page", [p for p in PAGES if python_samples(p)], ids=lambda page: page.name
+)
+def test_samples_in_the_docs(page, device, tmp_path, monkeypatch):
+    """A page's samples run in order. Those that begin with "# On a GPU" need one."""
+    monkeypatch.chdir(tmp_path)
+    names = {}
+    for sample in python_samples(page):
+        if (device != "cpu" and not EMULATED) or not sample.startswith("# On a GPU"):
+            exec(compile(sample, page.name, "exec"), names)
+    assert "tg" in names
+
+
+def test_samples_that_need_a_server(program, tmp_path, monkeypatch):  # noqa: F811
+    """These are fenced as `py`. Only the one for Slurm is not run."""
+    pytest.importorskip("distributed")
+    page = ROOT / "docs" / "scaling.md"
+    assert [p for p in PAGES if python_samples(p, "py")] == [page]
+    local, slurm, spread, request = python_samples(page, "py")
+    compile(slurm, page.name, "exec")
+    monkeypatch.chdir(tmp_path)
+    names = {"__name__": "__main__"}
+    exec("".join(python_samples(page)), names)
+
+    shutil.rmtree("results")
+    names |= {"graph": tg.Graph.from_edges([0, 1, 2], [1, 2, 0]), "frontier": [0, 2]}
+    exec(local + textwrap.indent(spread, " " * 8), names)  # While the cluster is up.
+    assert len(names["run"].files) == len(names["events"])
+
+    with running(program) as url:
+        exec(request.replace("127.0.0.1:8080", url.netloc), names)
+    assert names["tracks"].to_pylist() == tg.dwalk(names["event"]).to_list()
+
+
+@pytest.mark.parametrize("page", PAGES, ids=lambda page: page.name)
+def test_links_lead_somewhere(page):
+    prose = re.sub(r"(`+).*?\1", "", page.read_text(), flags=re.DOTALL)
+    for path, anchor in re.findall(r"\]\((?!https?:)([^)#]*)#?([^)]*)\)", prose):
+        target = page.parent / path if path else page
+        assert target.exists(), path
+        assert not anchor or anchor in anchors(target)
+
+
+@pytest.mark.parametrize(
+    "path", [p for p in NOTEBOOKS if not needs_gpu(p)], ids=lambda path: path.stem
+)
+def test_notebooks_run_in_jupyter(path, tmp_path, monkeypatch):
+    monkeypatch.delenv("MPLBACKEND", raising=False)
+    nbclient, nbformat = pytest.importorskip("nbclient"), pytest.importorskip("nbformat")
+    notebook = nbformat.read(path, as_version=4)
+    nbclient.execute(notebook, cwd=tmp_path, timeout=300)
+    assert any(cell.get("outputs") for cell in notebook.cells)
+
+
+@pytest.mark.gpu
+@pytest.mark.hardware
+@pytest.mark.parametrize("path", NOTEBOOKS, ids=lambda path: path.stem)
+def test_notebooks_run_on_a_gpu_host_without_jupyter(path, tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+    names = {}
+    for cell in json.loads(path.read_bytes())["cells"]:
+        if cell["cell_type"] == "code":
+            exec(compile("".join(cell["source"]), f"{path.name}, {cell['id']}", "exec"), names)
+    assert "tg" in names
+    if path.stem == "pytorch_to_tracks":
+        assert isinstance(names["tracks"].hits, tg.GpuArray)
+        assert tg.evaluate(names["tracks"], names["event"]).efficiency > 0.8

@@ -1,0 +1,59 @@
+"""What any release wrote to disk still opens whole. stored/write.py makes the fixtures."""
+
+import inspect
+import json
+import pickle
+import shutil
+from pathlib import Path
+
+import pytest
+
+import trackgraph as tg
+from stored.write import contents, process
+
+STORED = Path(__file__).parents[1] / "stored"
+EXPECTED = {
+    record.parent / name: expected
+    for record in sorted(STORED.glob("*/expected.json"))
+    for name, expected in json.loads(record.read_text()).items()
+}
+# The one pickles as a NumPy array, and the other lives on its cluster.
+NOT_PICKLED = {"GpuArray", "ClusterGraph"}
+
+
+def within(found, expected):
+    """Leave out what later releases have added."""
+    if isinstance(found, dict) and isinstance(expected, dict):
+        return {name: within(found[name], expected[name]) for name in expected if name in found}
+    if isinstance(found, list) and isinstance(expected, list) and len(found) == len(expected):
+        return list(map(within, found, expected))
+    return found
+
+
+@pytest.mark.parametrize("path", EXPECTED, ids=lambda path: str(path.relative_to(STORED)))
+def test_it_opens_whole(path, tmp_path):
+    if path.is_dir():
+        run = process(shutil.copytree(path.parent, tmp_path / "copy"))
+        assert run.resumed == len(run.files) == 1
+        opened = run.report
+    elif path.suffix == ".pickle":
+        opened = pickle.loads(path.read_bytes())
+    else:
+        opened = tg.read_tracks(path)
+    assert within(contents(opened), EXPECTED[path]) == EXPECTED[path]
+
+
+def test_this_release_has_a_pickle_of_each_class():
+    classes = {name for name in tg.__all__ if inspect.isclass(getattr(tg, name))}
+    stored = {path.stem for path in EXPECTED if path.parent.name == tg.__version__}
+    assert classes - stored == NOT_PICKLED, "run python/tests/stored/write.py"
+
+
+@pytest.mark.parametrize(
+    "path", [p for p in EXPECTED if p.suffix == ".pickle"], ids=lambda path: path.stem
+)
+def test_a_new_pickle_names_no_private_module(path):
+    value = pickle.loads(path.read_bytes())
+    again = pickle.dumps(value)
+    assert b"trackgraph._" not in again
+    assert contents(pickle.loads(again)) == contents(value)

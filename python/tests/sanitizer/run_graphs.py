@@ -1,0 +1,31 @@
+"""Launches every graph kernel on small inputs, for compute-sanitizer."""
+
+import numpy as np
+from sanitizer_workload import same_on_both, upload
+
+import trackgraph as tg
+from graphs.test_graphs import random_edges
+
+
+def graphs():
+    for seed in (1, 2, 3, 6, 7, 11):
+        *arrays, options = random_edges(seed)
+        on_gpu = [a if a is None else upload(a) for a in arrays]
+        assert tg.Graph.from_edges(*on_gpu, renumber=True).num_vertices == len(
+            np.unique(arrays[:2])
+        )
+        whole = tg.Graph.from_edges(*on_gpu, **options)
+        for graph in (whole, whole.masked(np.arange(whole.number_of_edges()) % 3 > 0)):
+            same_on_both(tg.bfs, graph, int(arrays[0][0]), predecessors=True)
+            same_on_both(tg.sssp, graph, int(arrays[0][0]), predecessors=True)
+            same_on_both(tg.connected_components, graph)
+            for weighted in (False, True):
+                ranks = tg.pagerank(graph, weighted=weighted, tol=0, max_iter=3).rank
+                assert abs(ranks.to_numpy().sum() - 1) < 1e-4
+            degrees = graph.degrees(direction="in").to_numpy()
+            assert degrees.sum() == len(graph.edges()) * (2 - graph.directed)
+
+
+if __name__ == "__main__":
+    graphs()
+    print("every answer matched the CPU's")

@@ -1,0 +1,106 @@
+"""Real clusters of worker processes, on loopback."""
+
+import contextlib
+import os
+import signal
+from pathlib import Path
+
+import pytest
+
+import trackgraph as tg
+from scaling.test_folder import contents, fill
+from trackgraph._scaling import cluster
+
+distributed = pytest.importorskip("distributed")
+
+
+@contextlib.contextmanager
+def two_workers(**scheduler_options):
+    options = {"n_workers": 2, "threads_per_worker": 1, "processes": True, "host": "127.0.0.1"}
+    with (
+        distributed.LocalCluster(
+            **options, dashboard_address="127.0.0.1:0", scheduler_kwargs=scheduler_options
+        ) as local,
+        distributed.Client(local, set_as_default=False) as client,
+    ):
+        yield client
+
+
+@pytest.fixture(scope="module")
+def client():
+    with two_workers() as client:
+        yield client
+
+
+@pytest.fixture
+def expected(tmp_path):
+    fill(tmp_path / "sample", 24)
+    return contents(process(tmp_path, "local", device="cpu"))
+
+
+def process(tmp_path, output="out", **options):
+    return tg.process_folder(tmp_path / "sample", tmp_path / output, progress=False, **options)
+
+
+def test_a_cluster_gives_the_local_result_and_resumes(client, device, expected, tmp_path):
+    (tmp_path / "sample/torn-hits.parquet").write_bytes(b"PAR1")
+    for resumed in (0, 24):
+        with pytest.warns(RuntimeWarning, match="torn-hits.parquet"):
+            run = process(tmp_path, client=client, device=device.removesuffix(":0"))
+        assert (contents(run), run.resumed) == (expected, resumed)
+    if device != "cpu":
+        assert any(usage.peak for usage in client.run(tg.memory_usage).values())
+
+
+def die_while_writing(name, unless_exists):
+    """Make a worker kill itself between writing an event's tracks and renaming them."""
+    replace = Path.replace
+
+    def fatal(temporary, path):
+        if str(path).endswith(f"tracks/{name}.parquet") and not unless_exists.exists():
+            unless_exists.touch()
+            os.kill(os.getpid(), signal.SIGKILL)
+        return replace(temporary, path)
+
+    Path.replace = fatal
+
+
+def test_a_worker_that_is_killed_midway_changes_nothing(expected, tmp_path):
+    with two_workers() as client:
+        client.run(die_while_writing, "event011", tmp_path / "killed")
+        run = process(tmp_path, client=client)
+    assert (tmp_path / "killed").exists()
+    assert (contents(run), run.failed) == (expected, {})
+    assert not list(tmp_path.glob("out/*/.*"))
+
+
+def test_an_event_that_dask_gives_up_on_is_named(expected, tmp_path):
+    with two_workers(allowed_failures=0) as client:
+        client.run(die_while_writing, "event011", tmp_path / "killed")
+        with pytest.warns(RuntimeWarning, match="died"):
+            run = process(tmp_path, client=client)
+        assert "event011-hits.parquet" in run.failed
+        assert len(run.files) >= 20
+        assert contents(process(tmp_path, client=client)) == expected
+
+
+def test_mistakes_end_the_run(client, expected, tmp_path):
+    with pytest.raises(ValueError, match="device is"):
+        process(tmp_path, client=client, device="tpu")
+    with pytest.raises(TypeError, match=r"must be a distributed\.Client, not LocalCluster"):
+        process(tmp_path, client=client.cluster)
+
+
+def test_workers_on_one_machine_claim_different_gpus():
+    def claims(client):
+        def claim():
+            return cluster.claim(distributed.get_worker().address, ("cuda:0", "cuda:1"))
+
+        workers = client.nthreads()
+        return sorted(client.gather([client.submit(claim, workers=w, pure=False) for w in workers]))
+
+    with two_workers() as client:
+        assert claims(client) == claims(client) == ["cuda:0", "cuda:1"]
+        client.restart_workers(list(client.nthreads())[:1])
+        client.wait_for_workers(2)
+        assert claims(client) == ["cuda:0", "cuda:1"]

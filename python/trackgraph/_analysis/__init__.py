@@ -1,0 +1,1 @@
+"""Judging tracks against the truth."""

@@ -1,0 +1,205 @@
+"""The result of truth matching."""
+
+from __future__ import annotations
+
+import math
+from typing import Any, TypeAlias
+
+import numpy as np
+import pyarrow as pa
+from numpy.typing import NDArray
+
+from trackgraph._bridge import checks, frame
+from trackgraph._interop.arrays import ArrayLike
+from trackgraph._interop.host import host_array
+from trackgraph._results.pickling import Pickled
+from trackgraph._results.summary import Summarised
+from trackgraph._results.table import Table, Tabular
+
+Columns: TypeAlias = dict[str, NDArray[Any]]
+
+COUNTS = ("targets", "reconstructed", "tracks", "matched", "duplicates")
+RATES = ("efficiency", "fake_rate", "duplicate_rate")
+ONE_SIGMA = math.erf(math.sqrt(0.5))
+_MOST_BINS = 1_000_000
+
+
+class Report(Summarised, Tabular, Pickled):
+    """How well tracks match the truth, in one event or many. A rate over nothing is NaN.
+
+    Reports add up by their counts, with ``+`` or `sum`. `to_arrow` and its kin give one row, with
+    the rates and the counts.
+
+    Examples
+    --------
+    >>> events = [tg.simulate_event(particles=200, seed=seed) for seed in range(3)]
+    >>> report = sum(tg.evaluate(tg.dwalk(event), event) for event in events)
+    >>> report.counts["events"], report.efficiency > 0.9
+    (3, True)
+    """
+
+    __slots__ = ("_counts", "_particles", "_settings", "_tracks", "_weights")
+    _settings: dict[str, object]
+    _counts: dict[str, int]
+    _weights: tuple[float, float]  # scored and total
+    _particles: list[Columns]  # for each event
+    _tracks: list[Columns]
+
+    def __init__(self) -> None:
+        raise TypeError("a Report is the result of evaluate")
+
+    @classmethod
+    def _of(
+        cls,
+        settings: dict[str, object],
+        counts: dict[str, int],
+        weights: tuple[float, float],
+        particles: list[Columns],
+        tracks: list[Columns],
+    ) -> Report:
+        report = object.__new__(cls)
+        report._settings, report._counts, report._weights = settings, counts, weights
+        report._particles, report._tracks = particles, tracks
+        return report
+
+    @property
+    def efficiency(self) -> float:
+        """The share of targets that were reconstructed."""
+        return _ratio(self._counts["reconstructed"], self._counts["targets"])
+
+    @property
+    def fake_rate(self) -> float:
+        """The share of tracks that match no particle."""
+        return _ratio(self._counts["tracks"] - self._counts["matched"], self._counts["tracks"])
+
+    @property
+    def duplicate_rate(self) -> float:
+        """The number of further tracks for each reconstructed target."""
+        return _ratio(self._counts["duplicates"], self._counts["reconstructed"])
+
+    @property
+    def trackml_score(self) -> float:
+        """The share of the hits' weight that was reconstructed, or NaN without weights."""
+        return _ratio(*self._weights)
+
+    @property
+    def counts(self) -> dict[str, int]:
+        """The numbers of events, targets, reconstructed, tracks, matched and duplicates."""
+        return {"events": len(self._particles)} | self._counts
+
+    @property
+    def particles(self) -> Table:
+        """A row for each particle, targets or not.
+
+        The columns are event, particle_id, hits, target, reconstructed, tracks (the number that
+        reconstruct it) and each variable.
+        """
+        return _stacked(self._particles)
+
+    @property
+    def tracks(self) -> Table:
+        """A row for each track with ``min_hits`` hits.
+
+        The columns are event, track_id, hits, matched, and for the particle with most hits on the
+        track its particle_id, common_hits, purity and completeness.
+        """
+        return _stacked(self._tracks)
+
+    def efficiency_by(
+        self, variable: str, *, bins: int | ArrayLike = 10, confidence: float = ONE_SIGMA
+    ) -> Table:
+        """Return the efficiency in bins of a variable, with Clopper-Pearson intervals.
+
+        Parameters
+        ----------
+        variable : str
+            A column of `particles`, such as ``"pt"``, ``"eta"`` or ``"hits"``.
+        bins : int or array
+            The number of equal bins over the targets' range, or their edges as in
+            ``numpy.histogram``. Targets outside the edges, or with NaN, are in no bin.
+        confidence : float
+            The intervals' coverage. The default is one standard deviation.
+
+        Returns
+        -------
+        Table
+            The columns bin_low, bin_high, targets, reconstructed, efficiency, lower and upper.
+        """
+        values, reconstructed = self._targets_by(variable)
+        if np.isscalar(bins):
+            bins = np.histogram_bin_edges(values[np.isfinite(values)], bin_count(bins))
+        edges = host_array("bins", bins).astype(np.float64)
+        inputs, level = [values, reconstructed, edges], checks.real("confidence", confidence)
+        columns, _ = frame.call("BinEfficiency", "cpu", inputs, 5, level)
+        names = "bin_low", "bin_high", "targets", "reconstructed", "efficiency", "lower", "upper"
+        return Table(dict(zip(names, [edges[:-1], edges[1:], *columns], strict=True)))
+
+    def _targets_by(self, variable: str) -> tuple[NDArray[np.float64], NDArray[np.bool_]]:
+        """Return each target's value of a variable, and whether it was reconstructed."""
+        particles = self.particles
+        if checks.text("variable", variable) not in particles:
+            raise ValueError(
+                f"variable is {variable!r}, but the particles have only "
+                f"{', '.join(particles.column_names)}; add it with evaluate(..., variables=...)"
+            )
+        target = particles["target"]
+        return particles[variable][target].astype(np.float64), particles["reconstructed"][target]
+
+    def __add__(self, other: Report) -> Report:
+        if not isinstance(other, Report):
+            return NotImplemented
+        if self._settings != other._settings:
+            raise ValueError(
+                f"a report made with {self._settings} cannot be added to one with {other._settings}"
+            )
+        return Report._of(
+            self._settings,
+            {name: self._counts[name] + other._counts[name] for name in COUNTS},
+            (self._weights[0] + other._weights[0], self._weights[1] + other._weights[1]),
+            self._particles + other._particles,
+            self._tracks + other._tracks,
+        )
+
+    def __radd__(self, start: int) -> Report:
+        return self if isinstance(start, int) and start == 0 else NotImplemented
+
+    def _row(self) -> dict[str, float]:
+        return {name: getattr(self, name) for name in (*RATES, "trackml_score")} | self.counts
+
+    def to_arrow(self) -> pa.Table:
+        """Return one row, with the rates, the TrackML score and the counts."""
+        return pa.Table.from_pylist([self._row()])
+
+    def _facts(self) -> dict[str, object]:
+        facts = {name.replace("_", " "): getattr(self, name) for name in RATES}
+        if not math.isnan(self.trackml_score):
+            facts["TrackML score"] = self.trackml_score
+        counts = {name: self.counts[name] for name in ("targets", "tracks", "events")}
+        return facts | counts | {"matching": self._settings["matching"]}
+
+
+def bin_count(bins: object) -> int:
+    """Return a number of bins that a table and a plot can hold."""
+    count = checks.integer("bins", bins)
+    if not 1 <= count <= _MOST_BINS:
+        raise ValueError(f"bins is {bins}, but must be between 1 and {_MOST_BINS}")
+    return count
+
+
+def _ratio(part: float, whole: float) -> float:
+    return part / whole if whole else math.nan
+
+
+def _stacked(events: list[Columns]) -> Table:
+    """Return the rows of all events. A variable is NaN in the events that lack it."""
+    sizes = [len(event["hits"]) for event in events]
+    columns: Columns = {"event": np.repeat(np.arange(len(events), dtype=np.int32), sizes)}
+    for name in dict.fromkeys(name for event in events for name in event):
+        parts = [
+            event[name] if name in event else np.full(size, np.nan)
+            for event, size in zip(events, sizes, strict=True)
+        ]
+        # NumPy would join int64 and uint64 as floats.
+        mixed = {part.dtype.kind for part in parts} == {"i", "u"}
+        columns[name] = np.concatenate([p.astype(np.int64) for p in parts] if mixed else parts)
+    return Table(columns)

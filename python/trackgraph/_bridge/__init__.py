@@ -1,0 +1,1 @@
+"""Calls into the Go engine, and the GPU arrays that go in and come out."""

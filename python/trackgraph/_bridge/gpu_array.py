@@ -1,0 +1,151 @@
+"""The array that results on a GPU come in."""
+
+from __future__ import annotations
+
+from typing import Any, TypeAlias
+
+import numpy as np
+import pyarrow as pa
+from numpy.typing import NDArray
+
+from trackgraph._bridge import dlpack, elements, frame, native
+from trackgraph._bridge.gpu_view import LEGACY_STREAM, GpuView, pack_slot
+
+
+class GpuArray:
+    """A one-dimensional array on a GPU, which is complete and may be read on any stream.
+
+    ``torch.from_dlpack`` and ``cupy.asarray`` take it without a copy. Its memory is freed when
+    neither it nor any such view is left. Pickling it gives a NumPy array.
+    """
+
+    __slots__ = ("_address", "_element", "_length", "_ordinal", "_owner")
+    _element: int
+    _address: int
+    _length: int
+    _ordinal: int
+    _owner: object
+
+    def __init__(self) -> None:
+        raise TypeError("a GpuArray is the result of a call on GPU input")
+
+    @staticmethod
+    def _of(element: int, address: int, length: int, ordinal: int, owner: object) -> GpuArray:
+        array = object.__new__(GpuArray)
+        array._element, array._address, array._length = element, address, length
+        array._ordinal, array._owner = ordinal, owner
+        return array
+
+    @property
+    def _stream(self) -> int:
+        # Memory that is another library's may be written again. A kernel that checked it before
+        # such a write and used it afterwards could fault.
+        return 0 if type(self._owner) is native.Lease else LEGACY_STREAM
+
+    @property
+    def _view(self) -> GpuView:
+        strides = (elements.SIZES[self._element],)
+        return GpuView(self._element, self._address, self.shape, strides, self._stream, self._owner)
+
+    def _slot(self) -> bytes:
+        stride = elements.SIZES[self._element]
+        return pack_slot(self._element, 1, self._length, self._address, stride, self._stream)
+
+    @property
+    def dtype(self) -> np.dtype[Any]:
+        """The type of the elements."""
+        return elements.DTYPES[self._element]
+
+    @property
+    def shape(self) -> tuple[int]:
+        """The length, as a tuple."""
+        return (len(self),)
+
+    @property
+    def device(self) -> str:
+        """The GPU that holds the array, such as ``"cuda:0"``."""
+        return f"cuda:{self._ordinal}"
+
+    def __len__(self) -> int:
+        return self._length
+
+    def __repr__(self) -> str:
+        return f"GpuArray({len(self)} x {self.dtype} on {self.device})"
+
+    def to_numpy(self) -> NDArray[Any]:
+        """Return a copy on the host."""
+        copy: NDArray[Any] = frame.call("Copy", "cpu", [self], 1)[0][0]
+        return copy
+
+    def __array__(self, dtype: Any = None, copy: bool | None = None) -> NDArray[Any]:
+        if copy is False:
+            raise ValueError("an array on a GPU reaches NumPy only as a copy")
+        return np.array(self.to_numpy(), dtype)
+
+    def __arrow_c_array__(self, requested_schema: object = None) -> Any:
+        return pa.array(self.to_numpy()).__arrow_c_array__(requested_schema)
+
+    def __reduce__(self) -> Any:
+        return np.asarray, (self.to_numpy(),)
+
+    def _slice(self, first: int, limit: int) -> GpuArray:
+        address = self._address + first * elements.SIZES[self._element] if limit > first else 0
+        return GpuArray._of(self._element, address, limit - first, self._ordinal, self._owner)
+
+    def _shared_address(self) -> int:
+        if isinstance(self._owner, native.Lease):
+            native.function("Share")(self._owner)
+        return self._address if self._length else 0
+
+    @property
+    def __cuda_array_interface__(self) -> dict[str, Any]:
+        # PyTorch refuses arrays that are marked read-only.
+        data = (self._shared_address(), False)
+        return {"version": 3, "shape": self.shape, "typestr": self.dtype.str, "data": data}
+
+    def __dlpack_device__(self) -> tuple[int, int]:
+        return dlpack.CUDA, self._ordinal
+
+    def __dlpack__(
+        self,
+        *,
+        stream: int | None = None,
+        max_version: tuple[int, int] | None = None,
+        dl_device: tuple[int, int] | None = None,
+        copy: bool | None = None,
+    ) -> object:
+        device = self.__dlpack_device__() if dl_device is None else (dl_device[0], dl_device[1])
+        versioned = max_version is not None and max_version[0] >= 1
+        if device == self.__dlpack_device__():
+            array = frame.call("Copy", "auto", [self], 1)[0][0] if copy else self
+            return dlpack.export(array, array._shared_address(), device, versioned, bool(copy))
+        if device != (dlpack.CPU, 0) or copy is False:
+            raise BufferError(
+                f"the array is on {self.device}, and moves only as a copy on the host"
+            )
+        array = self.to_numpy()
+        return dlpack.export(array, array.ctypes.data, device, versioned, copied=True)
+
+
+Array: TypeAlias = NDArray[Any] | GpuArray
+
+
+def on_host(array: Array) -> NDArray[Any]:
+    """Return a host array as it is, and a copy of one on a GPU."""
+    return array.to_numpy() if isinstance(array, GpuArray) else array
+
+
+def section(array: Array, first: int, limit: int) -> Array:
+    """Return a view of consecutive elements."""
+    return array._slice(first, limit) if isinstance(array, GpuArray) else array[first:limit]
+
+
+def settled(array: NDArray[Any] | GpuView) -> Array:
+    """Make an input fit to keep: contiguous, complete, and tied to no stream that can end."""
+    if not isinstance(array, GpuView):
+        return array
+    if array.strides[0] != elements.SIZES[array.element] and array.shape[0] > 1:
+        copy: GpuArray = frame.call("Copy", "auto", [array], 1)[0][0]
+        return copy
+    (ordinal,) = frame.call("Locate", "auto", [array], 0)[1]
+    return GpuArray._of(array.element, array.address, array.shape[0], ordinal, array.owner)

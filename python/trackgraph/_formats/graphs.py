@@ -1,0 +1,208 @@
+"""Graphs from files. Go parses all but Parquet."""
+
+from __future__ import annotations
+
+import contextlib
+import json
+import os
+from collections.abc import Iterator, Sequence
+from pathlib import Path
+from typing import Any, Literal, get_args
+
+import numpy as np
+import pyarrow as pa
+
+from trackgraph._bridge import checks, frame
+from trackgraph._bridge.memory import afford
+from trackgraph._graphs.graph import Graph
+
+Format = Literal["edges", "graphalytics", "parquet", "mtx", "dimacs", "bcsr", "bwcsr", "bcsc"]
+
+_DETECT, _YES, _NO = range(3)  # graphio.Choice
+
+
+def read_graph(
+    path: str | os.PathLike[str],
+    *,
+    directed: bool | None = None,
+    format: Format | None = None,
+    columns: Sequence[str | int] | None = None,
+    header: bool | None = None,
+    separator: str | None = None,
+    decimal: Literal[".", ","] | None = None,
+    skip_lines: int = 0,
+    string_ids: bool | None = None,
+    keep_repeats: bool = False,
+) -> Graph:
+    r"""Read a graph from an edge list, or a Matrix Market, DIMACS or binary CSR file.
+
+    Vertex ids stay as the file writes them. The options are for files that leave something open,
+    and the error for such a file names the one to use.
+
+    Parameters
+    ----------
+    path : str or path
+        The file, which may be gzipped. For Graphalytics, either the ``.v`` or the ``.e`` file.
+    directed : bool, optional
+        By default a symmetric matrix is undirected, and everything else is directed.
+    format : str, optional
+        "edges", "graphalytics", "parquet", "mtx", "dimacs", "bcsr", "bwcsr" or "bcsc".
+        By default the file's first lines decide, and then its extension.
+    columns : sequence of str or int, optional
+        The names, or the positions from 0, of an edge list's source, target and any weight.
+    header : bool, optional
+        Whether an edge list's first line, comments aside, names the columns.
+    separator : str, optional
+        The character between an edge list's fields. ``" "`` is any run of spaces and tabs.
+    decimal : {".", ","}, optional
+        The decimal mark, where a number such as ``1,250`` leaves it open.
+    skip_lines : int
+        The number of lines to pass over at the top.
+    string_ids : bool, optional
+        Whether an edge list's vertex ids are strings and not integers.
+    keep_repeats : bool
+        Keep repeated edges, which otherwise merge into the lightest. Binary files always keep them.
+
+    Returns
+    -------
+    Graph
+        On the host. A large ``.bcsr`` file is mapped, and must not change while the graph is used.
+
+    Raises
+    ------
+    ValueError
+        If the file is damaged or ambiguous, with its name, the line and the cause.
+
+    Examples
+    --------
+    >>> from pathlib import Path
+    >>> _ = Path("roads.csv").write_text("from,to,length\n10,20,4\n20,30,1\n10,30,7\n")
+    >>> g = tg.read_graph("roads.csv")
+    >>> g.vertex_ids.tolist(), tg.sssp(g, 10).distance.tolist()
+    ([10, 20, 30], [0.0, 4.0, 5.0])
+    """
+    from trackgraph._formats import disk
+
+    file = disk.as_path("path", path)
+    if format is not None and format not in get_args(Format):
+        raise ValueError(f"format is {format!r}, but must be one of {get_args(Format)}")
+    direction, wanted = _choice("directed", directed), _columns(columns)
+    keep_repeats = _choice("keep_repeats", keep_repeats) == _YES
+    text_options = {
+        "Header": _choice("header", header),
+        "Separator": _character("separator", separator),
+        "Decimal": _character("decimal", decimal),
+        "SkipLines": checks.integer("skip_lines", skip_lines),
+        "StringIDs": _choice("string_ids", string_ids),
+    }
+    file.stat()  # Python's own error for a missing file has errno and filename.
+    if format == "parquet" or (format is None and _is_parquet(file)):
+        with _naming(file):
+            if any(text_options.values()):
+                raise ValueError(
+                    "header, separator, decimal, skip_lines and string_ids do not apply to Parquet"
+                )
+            return Graph.from_edges(
+                *_parquet_columns(file, wanted),
+                directed=direction != _NO,
+                renumber=True,
+                keep_repeats=keep_repeats,
+            )
+    options = {"Format": format, "Directed": direction, "Columns": wanted, **text_options}
+    return _parse(file, options, keep_repeats)
+
+
+def _parse(file: Path, options: dict[str, Any], keep_repeats: bool) -> Graph:
+    path = np.frombuffer(os.fsencode(file), np.uint8)
+    arrays, (directed,) = frame.call("ParseGraph", "cpu", [path], 7, json.dumps(options))
+    source, offsets, target, weights, ids, *names = arrays
+    if names:
+        buffers = [None, *map(pa.py_buffer, names)]
+        ids = pa.Array.from_buffers(pa.large_string(), len(names[0]) - 1, buffers)
+    with _naming(file):
+        if offsets is not None:
+            return Graph.from_csr(offsets, target, weights, directed=directed, copy=False)
+        graph = Graph.from_edges(
+            source,
+            target,
+            weights,
+            directed=directed,
+            num_vertices=None if ids is None else len(ids),
+            renumber=ids is None,
+            keep_repeats=keep_repeats,
+        )
+        return graph if ids is None else graph._labelled(ids)
+
+
+def _is_parquet(file: Path) -> bool:
+    if file.suffix.lower() in (".parquet", ".pq"):
+        return True
+    if not file.is_file():  # Looking into a pipe would use it up.
+        return False
+    with file.open("rb") as opened:
+        return opened.read(5) == b"PAR1\x15"  # With the first byte of a page's header.
+
+
+def _parquet_columns(file: Path, wanted: list[dict[str, Any]] | None) -> list[Any]:
+    import pyarrow.parquet as pq
+
+    from trackgraph._formats.columnar import unpacked_size
+
+    try:
+        parts = pq.ParquetDataset(file)
+        names = parts.schema.names
+        arguments = json.dumps(names), json.dumps(wanted)
+        _, (positions,) = frame.call("ChooseEdgeColumns", "cpu", [], 0, *arguments)
+        chosen = [names[position] for position in positions]
+        afford(file, sum(unpacked_size(part.metadata, chosen) for part in parts.fragments))
+        table = parts.read(chosen)
+    except MemoryError:
+        raise
+    except (pa.ArrowException, OSError) as error:
+        if getattr(error, "errno", None):
+            raise
+        raise ValueError(f"this is not a whole Parquet file: {error}") from None
+    return [
+        column.cast(column.type.value_type) if pa.types.is_dictionary(column.type) else column
+        for column in table.columns
+    ]
+
+
+@contextlib.contextmanager
+def _naming(file: Path) -> Iterator[None]:
+    """Report what is wrong with a file's arrays as wrong with the file."""
+    try:
+        yield
+    except (TypeError, ValueError) as error:
+        raise ValueError(f"{file}: {error}") from None
+
+
+def _choice(name: str, value: Any) -> int:
+    if value is None:
+        return _DETECT
+    if not isinstance(value, (bool, np.bool_)):
+        raise TypeError(f"{name} must be True or False, not {value!r}")
+    return _YES if value else _NO
+
+
+def _character(name: str, value: Any) -> str:
+    if value is None:
+        return ""
+    if not isinstance(value, str):
+        raise TypeError(f"{name} must be a string, not {value!r}")
+    if len(value) != 1:
+        raise ValueError(f"{name} is {value!r}, but must be one character")
+    return value
+
+
+def _columns(columns: Any) -> list[dict[str, Any]] | None:
+    if columns is None:
+        return None
+    if not isinstance(columns, (list, tuple)):
+        raise TypeError(f"columns must be a list or tuple of names or positions, not {columns!r}")
+    if "" in columns:
+        raise ValueError("columns has an empty name; give that column's position")
+    return [
+        {"Name": c} if isinstance(c, str) else {"Position": checks.integer(f"columns[{i}]", c)}
+        for i, c in enumerate(columns)
+    ]

@@ -1,0 +1,1 @@
+"""The arrays and the optional libraries that users bring."""

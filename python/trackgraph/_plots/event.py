@@ -1,0 +1,99 @@
+"""The plot of a whole event."""
+
+from __future__ import annotations
+
+from typing import TYPE_CHECKING, Any, Literal
+
+import numpy as np
+from numpy.typing import NDArray
+
+from trackgraph._bridge import checks
+from trackgraph._interop.arrays import ArrayLike
+from trackgraph._interop.host import host_array
+from trackgraph._plots.axes import TRACK_COLOURS, axes, draw_lines, literal
+from trackgraph._tracking.event import Event, as_event
+from trackgraph._tracking.hit_ids import positions_in
+from trackgraph._tracking.tracks import Tracks, as_tracks
+
+if TYPE_CHECKING:
+    from matplotlib.axes import Axes
+
+_VIEWS = {"xy": ("x [mm]", "y [mm]", (6.4, 6.4)), "rz": ("z [mm]", "r [mm]", (9.6, 4.4))}
+
+
+def plot_event(
+    event: Event,
+    tracks: Tracks | ArrayLike | None = None,
+    *,
+    view: Literal["xy", "rz"] = "xy",
+    max_tracks: int | None = 150,
+    ax: Axes | None = None,
+) -> Axes:
+    """Draw an event's hits in grey, and its tracks in colour.
+
+    Parameters
+    ----------
+    event : Event
+        The hits, with x, y and z.
+    tracks : Tracks or lists of positions, optional
+        The tracks.
+    view : {"xy", "rz"}
+        Look along the beam, or from the side.
+    max_tracks : int or None
+        Of more tracks than this, draw an evenly spaced sample, and say so in the title.
+    ax : matplotlib.axes.Axes, optional
+        Where to draw. It is returned.
+
+    Examples
+    --------
+    >>> event = tg.simulate_event(particles=50)
+    >>> tg.plot_event(event, tg.dwalk(event), view="rz").get_ylabel()
+    'r [mm]'
+    """
+    points = projected(as_event("event", event), view)
+    paths = [] if tracks is None else paths_of(event, as_tracks("tracks", tracks), len(points))
+    count = len(paths)
+    if max_tracks is not None:
+        if checks.integer("max_tracks", max_tracks) < 0:
+            raise ValueError(f"max_tracks is {max_tracks}, but must not be negative")
+        count = min(count, max_tracks)
+    shown = [points[paths[i * len(paths) // count]] for i in range(count)]
+
+    ax = detector_axes(ax, view)
+    # Marks shrink as they multiply, and become a bitmap in vector formats.
+    area = np.clip(30_000 / max(len(points), 1), 0.4, 12)
+    ax.scatter(points[:, 0], points[:, 1], s=area, color="0.7", linewidths=0, rasterized=True)
+    width = np.clip(12 / np.sqrt(max(count, 1)), 0.15, 1.5)
+    draw_lines(ax, shown, colors=TRACK_COLOURS, linewidths=width, rasterized=count > 1000)
+    if view == "xy":
+        ax.set_aspect("equal")
+
+    title = f"{len(points):,} hits"
+    if tracks is not None:
+        title += (
+            f", {count:,} of {len(paths):,} tracks" if count < len(paths) else f", {count:,} tracks"
+        )
+    ax.set_title(title if event.name is None else f"{literal(event.name)}: {title}")
+    return ax
+
+
+def projected(event: Event, view: str) -> NDArray[Any]:
+    """Return the two coordinates of each hit in a view."""
+    if view not in _VIEWS:
+        raise ValueError(f"view is {view!r}, but must be 'xy' or 'rz'")
+    x, y = event._host("x", "y")
+    return np.column_stack([x, y] if view == "xy" else [*event._host("z"), np.hypot(x, y)])
+
+
+def paths_of(event: Event, tracks: Tracks, hits: int) -> list[NDArray[Any]]:
+    """Return the positions of each track's hits."""
+    offsets = host_array("offsets", tracks.offsets)
+    return np.split(positions_in(event, tracks, hits), offsets[1:])[:-1]
+
+
+def detector_axes(given: Axes | None, view: str) -> Axes:
+    """Return axes that are labelled for a view."""
+    across, up, size = _VIEWS[view]
+    ax = axes(given, size)
+    ax.set(xlabel=across, ylabel=up)
+    return ax

@@ -1,0 +1,1 @@
+"""What all result objects share: tables, summaries and pickles."""

@@ -1,0 +1,1 @@
+"""Events, tracks, and the algorithms that build and resolve them."""

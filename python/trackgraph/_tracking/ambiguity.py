@@ -1,0 +1,139 @@
+"""Ambiguity resolution."""
+
+from __future__ import annotations
+
+import warnings
+from typing import Any
+
+import pyarrow as pa
+
+from trackgraph._bridge import checks, frame
+from trackgraph._bridge.gpu_array import Array, on_host
+from trackgraph._interop.arrays import ArrayLike, as_optional
+from trackgraph._results.pickling import Pickled
+from trackgraph._results.summary import Summarised
+from trackgraph._results.table import Tabular
+from trackgraph._tracking.tracks import Tracks, as_flat_tracks
+
+
+class Resolution(Summarised, Tabular, Pickled):
+    """The candidates that survived `resolve_ambiguities`.
+
+    Attributes
+    ----------
+    accepted : array of int32
+        Their positions, ascending.
+    mask : array of bool
+        One entry for each candidate.
+    tracks : Tracks
+        A copy of them.
+    converged : bool
+        False if ``max_iterations`` ended the loop while a track still shared too much.
+    """
+
+    __slots__ = ("accepted", "converged", "mask", "tracks")
+
+    def __init__(self, accepted: Array, mask: Array, tracks: Tracks, converged: bool) -> None:
+        self.accepted, self.mask, self.tracks, self.converged = accepted, mask, tracks, converged
+
+    @property
+    def device(self) -> str:
+        """Where the call ran. It is ``"cpu"`` for input that a GPU handed back."""
+        return self.tracks.device
+
+    def __len__(self) -> int:
+        return len(self.accepted)
+
+    def to_arrow(self) -> pa.Table:
+        """Return a row for each survivor, with its position as candidate, and its hit_ids."""
+        return pa.table({"candidate": on_host(self.accepted), "hit_ids": self.tracks.to_arrow()})
+
+    def _facts(self) -> dict[str, object]:
+        return {
+            "candidates": len(self.mask),
+            "accepted": len(self),
+            "converged": self.converged,
+            "computed on": self.device,
+        }
+
+
+def resolve_ambiguities(
+    candidates: Tracks | ArrayLike,
+    *,
+    pvalue: ArrayLike | None = None,
+    chi2: ArrayLike | None = None,
+    ndf: ArrayLike | None = None,
+    min_measurements: int = 3,
+    max_shared: int = 1,
+    max_iterations: int | None = None,
+    device: str = "auto",
+) -> Resolution:
+    """Remove the worst candidate until none shares too much, exactly as traccc or ACTS does.
+
+    The worst candidate has the highest fraction of shared measurements. The fit breaks ties.
+
+    Parameters
+    ----------
+    candidates : Tracks, Arrow list array, Awkward array or list of lists
+        Each candidate's measurement ids, which may be any 64-bit integers.
+    pvalue : array, optional
+        Selects traccc's rule: the lowest p-value goes first.
+    chi2, ndf : array, optional
+        Select ACTS's rule: the fewest measurements go first, and then the highest ``chi2 / ndf``.
+    min_measurements : int
+        Reject shorter candidates at the start.
+    max_shared : int
+        The number of shared measurements that no survivor reaches, so 1 means none.
+    max_iterations : int, optional
+        The most candidates to remove. If that ends the loop, a RuntimeWarning says so.
+    device : {"auto", "cpu", "cuda", "cuda:N"}
+        Where to run. The result lives where the input did.
+
+    Returns
+    -------
+    Resolution
+
+    Examples
+    --------
+    >>> candidates = [[1, 2, 3], [3, 4, 5], [6, 7, 8]]
+    >>> kept = tg.resolve_ambiguities(candidates, pvalue=[0.2, 0.9, 0.5])
+    >>> kept.accepted.tolist(), kept.tracks.to_list()
+    ([1, 2], [[3, 4, 5], [6, 7, 8]])
+    """
+    inputs = candidate_inputs(candidates, pvalue, chi2, ndf)
+    options = resolve_options(min_measurements, max_shared, max_iterations)
+    arrays, (ran_on, converged) = frame.call("Resolve", checks.device(device), inputs, 5, *options)
+    if not converged:
+        warnings.warn(
+            f"max_iterations={max_iterations} ended ambiguity resolution while tracks still "
+            "share measurements",
+            RuntimeWarning,
+            stacklevel=2,
+        )
+    return resolution_of(arrays, ran_on, converged)
+
+
+def resolution_of(arrays: list[Any], ran_on: str, converged: bool) -> Resolution:
+    """Wrap what Go returns for one event."""
+    accepted, mask, offsets, hits, ids = arrays
+    return Resolution(accepted, mask, Tracks._of(offsets, hits, ids, None, ran_on), converged)
+
+
+def resolve_options(min_measurements: Any, max_shared: Any, max_iterations: Any) -> tuple[int, ...]:
+    """Return the options in the order that Go takes them."""
+    cap = checks.UNLIMITED if max_iterations is None else max_iterations
+    return (
+        checks.integer("min_measurements", min_measurements),
+        checks.integer("max_shared", max_shared),
+        checks.integer("max_iterations", cap),
+    )
+
+
+def candidate_inputs(candidates: Any, pvalue: Any, chi2: Any, ndf: Any) -> tuple[Any, ...]:
+    """Return one event's arrays in the order that Go takes them."""
+    return (
+        *as_flat_tracks("candidates", candidates),
+        as_optional("pvalue", pvalue),
+        as_optional("chi2", chi2),
+        as_optional("ndf", ndf),
+    )

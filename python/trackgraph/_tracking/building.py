@@ -1,0 +1,169 @@
+"""Track building."""
+
+from __future__ import annotations
+
+from collections.abc import Sequence
+from typing import Any, Literal
+
+from trackgraph._bridge import checks, frame
+from trackgraph._interop import tensors
+from trackgraph._interop.arrays import ArrayLike, as_array, as_pair
+from trackgraph._tracking.event import Event
+from trackgraph._tracking.tracks import Tracks
+
+_NO_SCORE_CUT = -1.0
+
+
+def dwalk(
+    edge_index: Event | ArrayLike,
+    scores: ArrayLike | None = None,
+    radius: ArrayLike | None = None,
+    *,
+    score_cut: float | None = None,
+    th_min: float = 0.1,
+    th_add: float = 0.6,
+    min_hits: int = 3,
+    metric: Literal["score_weighted_length", "length"] = "score_weighted_length",
+    hit_ids: ArrayLike | None = None,
+    device: str = "auto",
+) -> Tracks:
+    """Build tracks from a scored hit graph, exactly as ACTS's D-Walk does.
+
+    Parameters
+    ----------
+    edge_index : Event, array of shape (2, E), or a pair of arrays
+        The positions of each edge's two hits, in either order. An event also supplies whichever of
+        `scores`, `radius` and `hit_ids` are not given.
+    scores : array of shape (E,) or (E, 1)
+        A score in [0, 1] for each edge.
+    radius : array of shape (N,)
+        For each hit, any quantity that grows along a track.
+    score_cut : float, optional
+        Drop every edge whose score is not above this, before anything else.
+    th_min : float
+        In a branched component, keep an edge of at least this score if it is the best at both ends.
+    th_add : float
+        In a branched component, keep every edge above this score.
+    min_hits : int
+        The length of the shortest track, at least 2.
+    metric : {"score_weighted_length", "length"}
+        Value a path by the sum of its scores, or by the number of its edges.
+    hit_ids : array of shape (N,), optional
+        An integer id for each hit, which the result repeats beside the positions.
+    device : {"auto", "cpu", "cuda", "cuda:N"}
+        Where to run. The result lives where the input did.
+
+    Returns
+    -------
+    Tracks
+        Each runs inside out, and they are sorted by the position of their first hit.
+
+    Examples
+    --------
+    Hit 1 has two ways out, and the better one wins.
+
+    >>> edges = [[0, 1, 1], [1, 2, 3]]
+    >>> tracks = tg.dwalk(edges, [0.9, 0.7, 0.8], [10.0, 20.0, 30.0, 30.0])
+    >>> tracks.to_list(), tracks.labels.tolist()
+    ([[0, 1, 3]], [0, 0, -1, 0])
+    """
+    inputs = event_inputs(edge_index, scores, radius, hit_ids)
+    return _build(
+        "DWalk", device, inputs, *dwalk_options(score_cut, th_min, th_add, min_hits, metric)
+    )
+
+
+def component_tracks(
+    edge_index: Event | ArrayLike,
+    scores: ArrayLike | None = None,
+    radius: ArrayLike | None = None,
+    *,
+    score_cut: float | None = None,
+    min_hits: int = 3,
+    hit_ids: ArrayLike | None = None,
+    device: str = "auto",
+) -> Tracks:
+    """Make a track of every connected component, with its hits sorted by (radius, position).
+
+    The arguments and the result are those of `dwalk`. Give a `score_cut`, or false edges will join
+    many particles into one track.
+
+    Examples
+    --------
+    >>> edges, scores, radius = [[0, 1, 1], [1, 2, 3]], [0.9, 0.7, 0.8], [10.0, 20.0, 40.0, 30.0]
+    >>> tg.component_tracks(edges, scores, radius).to_list()
+    [[0, 1, 3, 2]]
+    >>> tg.component_tracks(edges, scores, radius, score_cut=0.75).to_list()
+    [[0, 1, 3]]
+    """
+    inputs = event_inputs(edge_index, scores, radius, hit_ids)
+    return _build(
+        "ComponentTracks", device, inputs, _cut(score_cut), checks.integer("min_hits", min_hits)
+    )
+
+
+def junction_removal(
+    edge_index: Event | ArrayLike,
+    scores: ArrayLike | None = None,
+    radius: ArrayLike | None = None,
+    *,
+    score_cut: float | None = None,
+    min_hits: int = 3,
+    hit_ids: ArrayLike | None = None,
+    device: str = "auto",
+) -> Tracks:
+    """Keep the edges that are the best at both their ends, and make a track of each chain.
+
+    The earliest edge wins a tie. The arguments and the result are those of `dwalk`.
+
+    Examples
+    --------
+    >>> edges, scores, radius = [[0, 1, 1], [1, 2, 3]], [0.9, 0.8, 0.8], [10.0, 20.0, 30.0, 30.0]
+    >>> tg.junction_removal(edges, scores, radius).to_list()
+    [[0, 1, 2]]
+    """
+    inputs = event_inputs(edge_index, scores, radius, hit_ids)
+    return _build(
+        "JunctionRemoval", device, inputs, _cut(score_cut), checks.integer("min_hits", min_hits)
+    )
+
+
+def event_inputs(edge_index: Any, scores: Any, radius: Any, hit_ids: Any) -> Sequence[Any]:
+    """Return one event's arrays in the order that Go takes them."""
+    if isinstance(edge_index, Event):
+        event, (edge_index,) = edge_index, edge_index._require("edge_index")
+        scores = event._require("scores")[0] if scores is None else scores
+        radius = event._require("radius")[0] if radius is None else radius
+        hit_ids = event.hit_ids if hit_ids is None else hit_ids
+    elif scores is None or radius is None:
+        missing = "scores" if scores is None else "radius"
+        raise TypeError(f"{missing} must be an array, unless the first argument is an Event")
+    arrays = tensors.event_slots(edge_index, scores, radius) or (
+        *as_pair("edge_index", edge_index),
+        as_array("scores", scores),
+        as_array("radius", radius),
+    )
+    return *arrays, None if hit_ids is None else as_array("hit_ids", hit_ids)
+
+
+def dwalk_options(
+    score_cut: Any, th_min: Any, th_add: Any, min_hits: Any, metric: Any
+) -> tuple[float | str, ...]:
+    """Return D-Walk's options in the order that Go takes them."""
+    return (
+        _cut(score_cut),
+        checks.real("th_min", th_min),
+        checks.real("th_add", th_add),
+        checks.integer("min_hits", min_hits),
+        checks.text("metric", metric),
+    )
+
+
+def _cut(score_cut: Any) -> float:
+    return _NO_SCORE_CUT if score_cut is None else checks.real("score_cut", score_cut)
+
+
+def _build(builder: str, device: str, inputs: Sequence[Any], *options: float | str) -> Tracks:
+    arrays, (ran_on,) = frame.call(builder, checks.device(device), inputs, 4, *options)
+    offsets, hits, ids, labels = arrays
+    return Tracks._of(offsets, hits, ids, labels, ran_on)

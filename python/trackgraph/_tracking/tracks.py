@@ -1,0 +1,187 @@
+"""Lists of tracks."""
+
+from __future__ import annotations
+
+import itertools
+import operator
+from collections.abc import Iterator
+from typing import TYPE_CHECKING, Any
+
+import numpy as np
+import pyarrow as pa
+
+from trackgraph._bridge import frame
+from trackgraph._bridge.gpu_array import Array, on_host, section, settled
+from trackgraph._interop import extras
+from trackgraph._interop.arrays import ArrayLike, as_array, as_arrow, refuse_nulls
+from trackgraph._results.pickling import Pickled
+from trackgraph._results.summary import Summarised
+from trackgraph._results.table import awkward_from
+
+if TYPE_CHECKING:
+    import pandas as pd
+
+
+class Tracks(Summarised, Pickled):
+    """Tracks in flat arrays: track ``i`` is ``hits[offsets[i]:offsets[i + 1]]``.
+
+    The arrays are NumPy arrays for host input, and `GpuArray` for GPU input.
+
+    Examples
+    --------
+    >>> tracks = tg.Tracks.from_offsets([0, 3, 5], [7, 8, 9, 2, 4])
+    >>> len(tracks), tracks[1].tolist()
+    (2, [2, 4])
+    >>> tracks.to_list()
+    [[7, 8, 9], [2, 4]]
+    """
+
+    __slots__ = ("_device", "_hit_ids", "_hits", "_labels", "_offsets")
+    _offsets: Array
+    _hits: Array
+    _hit_ids: Array | None
+    _labels: Array | None
+    _device: str
+
+    def __init__(self) -> None:
+        raise TypeError("make Tracks with Tracks.from_offsets or with a track builder")
+
+    @classmethod
+    def _of(
+        cls, offsets: Array, hits: Array, hit_ids: Array | None, labels: Array | None, device: str
+    ) -> Tracks:
+        tracks = object.__new__(cls)
+        tracks._offsets, tracks._hits, tracks._hit_ids = offsets, hits, hit_ids
+        tracks._labels, tracks._device = labels, device
+        return tracks
+
+    @classmethod
+    def from_offsets(cls, offsets: ArrayLike, hits: ArrayLike) -> Tracks:
+        """Make tracks over existing arrays, which must not change afterwards.
+
+        Parameters
+        ----------
+        offsets : array of integers
+            One more entry than there are tracks, rising from 0 to ``len(hits)``.
+        hits : array of integers
+            Positions or ids. They keep their type and are not copied.
+        """
+        given = as_array("offsets", offsets), as_array("hits", hits)
+        made, (device,) = frame.call("CheckTracks", "auto", given, 2)
+        offsets, hits = (settled(a) if b is None else b for a, b in zip(given, made, strict=True))
+        return cls._of(offsets, hits, None, None, device)
+
+    @property
+    def offsets(self) -> Array:
+        """Where each track begins in `hits`, and where the last one ends (int32)."""
+        return self._offsets
+
+    @property
+    def hits(self) -> Array:
+        """The entries of all tracks. In built tracks they are positions (int32), inside out."""
+        return self._hits
+
+    @property
+    def hit_ids(self) -> Array:
+        """The same entries as the ids that the builder was given, or else `hits` itself."""
+        return self._hits if self._hit_ids is None else self._hit_ids
+
+    @property
+    def labels(self) -> Array | None:
+        """Each input hit's track, or -1 (int32). None unless the tracks were built."""
+        return self._labels
+
+    @property
+    def device(self) -> str:
+        """Where the tracks were computed. It is ``"cpu"`` for input that a GPU handed back."""
+        return self._device
+
+    def __len__(self) -> int:
+        return len(self._offsets) - 1
+
+    def __getitem__(self, index: int) -> Array:
+        position = operator.index(index)
+        if not -len(self) <= position < len(self):
+            raise IndexError(f"there is no track {position} among {len(self)}")
+        position %= len(self)
+        first, limit = on_host(section(self._offsets, position, position + 2)).tolist()
+        return section(self._hits, first, limit)
+
+    def __iter__(self) -> Iterator[Array]:
+        bounds = itertools.pairwise(on_host(self._offsets).tolist())
+        return (section(self._hits, first, limit) for first, limit in bounds)
+
+    def to_list(self) -> list[list[int]]:
+        """Return each track's `hits` as a list."""
+        hits = on_host(self._hits).tolist()
+        return [hits[a:b] for a, b in itertools.pairwise(on_host(self._offsets).tolist())]
+
+    def to_arrow(self) -> pa.ListArray:
+        """Return an Arrow list array with each track's `hit_ids`."""
+        return pa.ListArray.from_arrays(on_host(self._offsets), pa.array(on_host(self.hit_ids)))
+
+    def __arrow_c_array__(self, requested_schema: object = None) -> Any:
+        return self.to_arrow().__arrow_c_array__(requested_schema)
+
+    def to_awkward(self) -> Any:
+        """Return an Awkward array with each track's `hit_ids`."""
+        return awkward_from(self.to_arrow())
+
+    def to_pandas(self) -> pd.DataFrame:
+        """Return a table with a row for each entry, and the columns track_id and hit_id."""
+        return extras.require("pandas", "pandas").DataFrame(self._entries())
+
+    def to_polars(self) -> Any:
+        """Return the table of `to_pandas` as a Polars DataFrame."""
+        return extras.require("polars", "polars").DataFrame(self._entries())
+
+    def _entries(self) -> dict[str, Any]:
+        track = np.repeat(np.arange(len(self), dtype=np.int32), np.diff(on_host(self._offsets)))
+        return {"track_id": track, "hit_id": on_host(self.hit_ids)}
+
+    def _facts(self) -> dict[str, object]:
+        facts: dict[str, object] = {"tracks": len(self), "hits on tracks": len(self._hits)}
+        if len(self):
+            facts["mean length"] = len(self._hits) / len(self)
+        return facts | {"computed on": self._device}
+
+
+def as_tracks(name: str, tracks: Any) -> Tracks:
+    """Return Tracks for anything that `as_flat_tracks` takes."""
+    if isinstance(tracks, Tracks):
+        return tracks
+    return Tracks.from_offsets(*as_flat_tracks(name, tracks)[:2])
+
+
+def as_flat_tracks(name: str, tracks: Any) -> tuple[Any, Any, Any]:
+    """Return the offsets, hits and hit ids of Tracks, of an Arrow or Awkward array or of lists."""
+    if isinstance(tracks, Tracks):
+        return tracks._offsets, tracks._hits, tracks._hit_ids
+    is_objects = getattr(tracks, "dtype", None) == np.dtype(object)
+    arrow = None if is_objects else as_arrow(tracks)
+    lengths, hits = _flatten_lists(name, tracks) if arrow is None else _flatten_arrow(name, arrow)
+    offsets = np.zeros(len(lengths) + 1, np.int64)
+    np.cumsum(lengths, out=offsets[1:])
+    return offsets, as_array("hits", hits), None
+
+
+def _flatten_arrow(name: str, tracks: pa.Array) -> tuple[Any, Any]:
+    refuse_nulls(name, tracks)
+    if not len(tracks):
+        return [], []
+    if not hasattr(tracks, "value_lengths"):
+        raise TypeError(f"{name} must hold lists of integers, not {tracks.type}")
+    return tracks.value_lengths().to_numpy(), tracks.flatten()
+
+
+def _flatten_lists(name: str, tracks: Any) -> tuple[Any, Any]:
+    try:
+        rows = [row.tolist() if hasattr(row, "tolist") else row for row in tracks]
+        for i, row in enumerate(rows):
+            if row is None:
+                raise ValueError(f"{name}[{i}] is null")
+        return [len(row) for row in rows], list(itertools.chain.from_iterable(rows))
+    except TypeError:
+        raise TypeError(
+            f"{name} must be Tracks, an Arrow or Awkward list array, or a list of lists"
+        ) from None
