@@ -18,7 +18,7 @@ import pyarrow as pa
 
 import trackgraph as tg
 from harness import Row, to_gpu, verify
-from trackgraph._bridge import frame
+from trackgraph._bridge import engine
 
 CALLS, WARM_UP = 100_000, 10_000
 INTERRUPT_EVERY, LONG_CALL_EVERY = 7, 4_000
@@ -96,7 +96,7 @@ def _calls(place: Callable[[Any], Any], device: str) -> tuple[list[Call], Call]:
 
 def _usage(driver_bytes: Callable[[], int] | None) -> dict[str, int]:
     gc.collect()
-    handles, results, heap = frame.call("Holdings", "cpu", [], 0)[1]
+    handles, results, heap = engine.holdings("cpu")
     pages = int(Path("/proc/self/statm").read_text().split()[1])
     usage = {
         "handles": handles,

@@ -11,7 +11,7 @@ import numpy as np
 import pytest
 
 import trackgraph as tg
-from trackgraph._bridge import frame
+from trackgraph._bridge import engine
 
 EMULATED = "TRACKGRAPH_EMULATED" in os.environ
 CASES = 300 if EMULATED else 3000
@@ -22,7 +22,7 @@ class EmulatedTensor:
 
     def __init__(self, array):
         raw = np.frombuffer(array.tobytes(), np.uint8)
-        (self.memory,), _ = frame.call("Copy", "cuda", [raw], 1)
+        self.memory = engine.copy("cuda", array=raw)
         layout = {"shape": array.shape, "typestr": array.dtype.str}
         self.__cuda_array_interface__ = self.memory.__cuda_array_interface__ | layout
 
@@ -47,7 +47,8 @@ def placed(device, array):
 def holdings():
     """Return the number of Go's live handles, and the bytes of host and of GPU results."""
     gc.collect()
-    return *frame.call("Holdings", "cpu", [], 0)[1][:2], tg.memory_usage().in_use
+    held = engine.holdings("cpu")
+    return held.handles, held.host_result_bytes, tg.memory_usage().in_use
 
 
 def run_python(code, **options):

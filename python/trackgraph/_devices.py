@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from dataclasses import dataclass
 
-from trackgraph._bridge import checks, frame
+from trackgraph._bridge import checks, engine, frame
 
 
 @dataclass(frozen=True)
@@ -44,7 +44,7 @@ def devices() -> list[Device]:
     >>> tg.devices()[0].name
     'cpu'
     """
-    return [Device(*fields) for fields in frame.call("Devices", "cpu", [], 0)[1]]
+    return [Device(**info._asdict()) for info in engine.devices("cpu")]
 
 
 def memory_usage(device: str = "auto") -> MemoryUsage:
@@ -55,7 +55,7 @@ def memory_usage(device: str = "auto") -> MemoryUsage:
     >>> tg.memory_usage("cpu").in_use
     0
     """
-    return MemoryUsage(*frame.call("MemoryUsage", checks.device(device), [], 0)[1])
+    return MemoryUsage(**engine.memory_usage(device)._asdict())
 
 
 def release_memory(device: str = "auto") -> None:
@@ -67,7 +67,7 @@ def release_memory(device: str = "auto") -> None:
     >>> tg.memory_usage().cached
     0
     """
-    frame.call("ReleaseMemory", checks.device(device), [], 0)
+    engine.release_memory(device)
 
 
 def set_num_threads(threads: int | None) -> None:

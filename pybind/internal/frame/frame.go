@@ -34,13 +34,13 @@ type Call struct {
 	outputs []array.Array
 	values  []any
 	streams []uintptr
-	handed  []Handle
+	handed  []int64
 }
 
-// Serve runs work on the frame at an address, and returns the reply that reply.go describes.
+// Serve runs work on the frame at an address, and returns its Reply.
 func Serve(address int64, deviceName string, work func(*Call) error) string {
 	c := &Call{Context: context.Background(), header: C.header_at(C.uintptr_t(address))}
-	return reply(func() ([]any, error) {
+	return Reply(func() ([]any, error) {
 		defer c.release()
 		if err := c.open(deviceName); err != nil {
 			return nil, err
@@ -78,28 +78,19 @@ func HostBytes() int64 { return allocator.AllocatedBytes() }
 // Return hands arrays to Python, which takes over those that own their memory.
 func (c *Call) Return(arrays ...array.Array) { c.outputs = append(c.outputs, arrays...) }
 
-// ReturnIfNew returns no array in place of a view of the input, which Python already has.
-func (c *Call) ReturnIfNew(output, input array.Array) {
-	if output == input {
-		output = array.Array{}
-	}
-	c.Return(output)
-}
-
-// Handle becomes a _native.Lease when it is reported.
-type Handle struct {
-	Number int64 `json:"lease"`
+// ReturnCopy is Return for an array on Go's heap, which has to be copied into C memory first.
+func (c *Call) ReturnCopy(a array.Array) error {
+	clone, err := a.Copy(c.Context, c.configure(device.CPU()))
+	c.Return(clone)
+	return err
 }
 
 // Hand returns a handle for Python to take over, which is released if the call fails after all.
-func (c *Call) Hand(value handles.Closer) Handle {
-	handle := Handle{handles.New(value)}
-	c.handed, c.header.handed = append(c.handed, handle), C.int64_t(handle.Number)
+func (c *Call) Hand(value handles.Closer) int64 {
+	handle := handles.New(value)
+	c.handed, c.header.handed = append(c.handed, handle), C.int64_t(handle)
 	return handle
 }
-
-// Host returns the CPU, with the call's streams and allocator.
-func (c *Call) Host() *device.Device { return c.configure(device.CPU()) }
 
 func (c *Call) configure(dev *device.Device) *device.Device {
 	dev = dev.WithAllocator(allocator).WithThreads(int(c.header.threads))
@@ -111,13 +102,6 @@ func (c *Call) configure(dev *device.Device) *device.Device {
 
 // Report hands values to Python as JSON.
 func (c *Call) Report(values ...any) { c.values = append(c.values, values...) }
-
-// Clone copies a slice into C memory, for results that the engine made on Go's heap.
-func Clone[T array.Element](c *Call, values []T) error {
-	clone, err := array.Of(values).Copy(c.Context, c.Host())
-	c.Return(clone)
-	return err
-}
 
 func slots(header *C.Header) (inputs, outputs []C.Slot) {
 	first := (*C.Slot)(unsafe.Add(unsafe.Pointer(header), C.sizeof_Header))
@@ -184,7 +168,7 @@ func (c *Call) export() error {
 
 func (c *Call) release() {
 	for _, handle := range c.handed {
-		handles.Release(handle.Number)
+		handles.Release(handle)
 	}
 	for _, output := range c.outputs {
 		output.Close()

@@ -1,4 +1,4 @@
-// The memory that one call shares with Python. python/trackgraph/_frame.py mirrors it.
+// The memory that one call shares with Python. python/trackgraph/_bridge/layout.py mirrors it.
 #include <stdbool.h>
 #include <stdint.h>
 
@@ -22,7 +22,7 @@ typedef struct {
   uint64_t stream;  // the producer's, or 0 if the data is complete
   int64_t handle;   // going out, what Python releases to free a GPU array
   struct ArrowArray host;
-  const void* buffers[2];  // going in, what host.buffers points to
+  const void *validity, *values;  // going in, the two buffers that host.buffers points to
 } Slot;
 
 // The inputs' slots follow the header, and the outputs' follow those.

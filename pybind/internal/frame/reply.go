@@ -21,9 +21,9 @@ var exceptions = []struct {
 	{fs.ErrPermission, "PermissionError"},
 }
 
-// reply runs work and returns a JSON list of its values, or an object with the name of a Python
+// Reply runs work and returns a JSON list of its values, or an object with the name of a Python
 // exception and its message. gopy's own errors would all be RuntimeError, and a panic would abort.
-func reply(work func() ([]any, error)) (text string) {
+func Reply(work func() ([]any, error)) (text string) {
 	defer func() {
 		if cause := recover(); cause != nil {
 			text = failure(fmt.Errorf("%w: %v\n%s", gocore.ErrInternal, cause, debug.Stack()))

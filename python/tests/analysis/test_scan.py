@@ -4,7 +4,7 @@ import numpy as np
 import pytest
 
 import trackgraph as tg
-from trackgraph._bridge import frame
+from trackgraph._bridge import engine
 
 
 def test_each_row_is_one_evaluation(event, device):
@@ -22,14 +22,14 @@ def test_each_row_is_one_evaluation(event, device):
 
 @pytest.mark.gpu
 def test_the_graph_is_uploaded_once(event, monkeypatch):
-    call, graphs = frame.call, []
+    call, graphs = engine.junction_removal, []
 
-    def spy(name, device, inputs, *rest):
-        if name == "JunctionRemoval":
-            graphs.append(tuple(view.address for view in inputs[:4]))  # NumPy has no address.
-        return call(name, device, inputs, *rest)
+    def spy(device, event, options):
+        arrays = (event[name] for name in ("source", "target", "scores", "radius"))
+        graphs.append(tuple(view.address for view in arrays))  # NumPy has no address.
+        return call(device, event=event, options=options)
 
-    monkeypatch.setattr(frame, "call", spy)
+    monkeypatch.setattr(engine, "junction_removal", spy)
     grid = {"score_cut": [None, 0.2, 0.8]}
     tg.scan_thresholds(event, grid, builder=tg.junction_removal, device="cuda", progress=False)
     assert (len(graphs), len(set(graphs))) == (3, 1)

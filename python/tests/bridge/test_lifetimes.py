@@ -129,12 +129,12 @@ def test_a_capsule_holds_its_array_until_it_is_dropped_unconsumed(device, chain)
 AT_EXIT = """
     import atexit, sys, threading
     import trackgraph as tg
-    from trackgraph._bridge import frame
+    from trackgraph._bridge import engine
     import numpy as np
 
     edges = [np.arange(2), np.arange(1, 3)]
     if "{device}" != "cpu":
-        edges = [frame.call("Copy", "cuda", [ends], 1)[0][0] for ends in edges]
+        edges = [engine.copy("cuda", array=ends) for ends in edges]
 
     def results():
         tracks, graph = tg.dwalk(edges, [1, 1], [1, 2, 3]), tg.Graph.from_edges(*edges)

@@ -12,6 +12,7 @@ import pytest
 
 import trackgraph as tg
 from support import run_python
+from trackgraph._bridge import layout, native
 from trackgraph._interop import arrays
 
 
@@ -75,15 +76,15 @@ def test_every_form_gives_the_same_tracks(event, device, form):
 def test_go_is_handed_the_callers_memory(monkeypatch, form, dtype):
     values = np.arange(3, dtype=dtype)
     addresses = []
-    real = tg._bridge.native.function("DWalk")
+    real = native.function("Call")
 
     def spy(frame, *options):
         # The first slot's ArrowArray, its list of buffers, and the second of those.
-        buffers = ctypes.c_void_p.from_address(frame + 40 + 56 + 40).value
+        buffers = layout.Slot.from_address(frame + ctypes.sizeof(layout.Header)).host.buffers
         addresses.append(ctypes.c_void_p.from_address(buffers + 8).value)
         return real(frame, *options)
 
-    monkeypatch.setitem(tg._bridge.native._functions, "DWalk", spy)
+    monkeypatch.setitem(native._functions, "Call", spy)
     tracks = tg.dwalk((SHARING[form](values), [1, 2, 3]), [1, 1, 1], range(4))
     assert tracks.to_list() == [[0, 1, 2, 3]]
     assert addresses == [values.ctypes.data]

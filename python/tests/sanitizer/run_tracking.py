@@ -5,14 +5,14 @@ import warnings
 import numpy as np
 
 import trackgraph as tg
-from trackgraph._bridge import frame
+from trackgraph._bridge import engine
 from tracking import test_ambiguity, test_dwalk
 
 warnings.simplefilter("ignore")
 
 
 def upload(array):
-    return frame.call("Copy", "cuda", [np.ascontiguousarray(array)], 1)[0][0]
+    return engine.copy("cuda", array=np.ascontiguousarray(array))
 
 
 def same_on_both(function, *arguments, **options):

@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import json
 import math
 from collections.abc import Mapping
 from typing import Any, Literal
@@ -11,7 +10,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from trackgraph._analysis.report import COUNTS, Columns, Report
-from trackgraph._bridge import checks, frame
+from trackgraph._bridge import checks, engine
 from trackgraph._interop.arrays import ArrayLike, as_array, as_optional
 from trackgraph._interop.host import host_array
 from trackgraph._results.table import named_arrays
@@ -95,32 +94,35 @@ def evaluate(
         "fraction": checks.real("fraction", fraction),
         "min_hits": checks.integer("min_hits", min_hits),
     }
-    inputs = (
-        tracks.offsets,
-        tracks.hits if hit_ids is None else tracks.hit_ids,
-        particle_id,
-        as_optional("target", target),
-        as_optional("weight", weight),
-        as_optional("hit_ids", hit_ids),
-        *map(as_array, variables, variables.values()),
+    reply = engine.evaluate(
+        "cpu",
+        tracks={
+            "offsets": tracks.offsets,
+            "hits": tracks.hits if hit_ids is None else tracks.hit_ids,
+        },
+        truth={
+            "particle_id": particle_id,
+            "target": as_optional("target", target),
+            "weight": as_optional("weight", weight),
+            "hit_ids": as_optional("hit_ids", hit_ids),
+            "variables": [{"name": n, "values": as_array(n, v)} for n, v in variables.items()],
+        },
+        options={"style": settings["matching"], "fraction": fraction, "min_hits": min_hits},
     )
-    columns, (*counts, scored, total) = frame.call(
-        "Evaluate", "cpu", inputs, 9 + len(variables), *settings.values(), json.dumps([*variables])
-    )
-    ids, hits, found, is_target, *means = columns[5:]
+    found, counts = reply.by_particle, reply.counts
     particles = {
-        "particle_id": ids.astype(particle_id.dtype),
-        "hits": hits,
-        "target": is_target,
-        "reconstructed": found > 0,
-        "tracks": found,
+        "particle_id": found.id.astype(particle_id.dtype),
+        "hits": found.hits,
+        "target": found.target,
+        "reconstructed": found.tracks > 0,
+        "tracks": found.tracks,
     }
     return Report._of(
         settings,
-        dict(zip(COUNTS, counts, strict=True)),
-        (math.nan, math.nan) if weight is None else (float(scored), float(total)),
-        [particles | dict(zip(variables, means, strict=True))],
-        [_track_columns(particles, *columns[:5])],
+        {name: getattr(counts, name) for name in COUNTS},
+        (math.nan, math.nan) if weight is None else (counts.scored_weight, counts.total_weight),
+        [particles | dict(zip(variables, found.variables, strict=True))],
+        [_track_columns(particles, *reply.by_track)],
     )
 
 

@@ -9,7 +9,7 @@ import numpy as np
 import pyarrow as pa
 from numpy.typing import NDArray
 
-from trackgraph._bridge import checks, frame
+from trackgraph._bridge import checks, engine
 from trackgraph._interop.arrays import ArrayLike
 from trackgraph._interop.host import host_array
 from trackgraph._results.pickling import Pickled
@@ -129,10 +129,10 @@ class Report(Summarised, Tabular, Pickled):
         if np.isscalar(bins):
             bins = np.histogram_bin_edges(values[np.isfinite(values)], bin_count(bins))
         edges = host_array("bins", bins).astype(np.float64)
-        inputs, level = [values, reconstructed, edges], checks.real("confidence", confidence)
-        columns, _ = frame.call("BinEfficiency", "cpu", inputs, 5, level)
-        names = "bin_low", "bin_high", "targets", "reconstructed", "efficiency", "lower", "upper"
-        return Table(dict(zip(names, [edges[:-1], edges[1:], *columns], strict=True)))
+        binned = engine.bin_efficiency(
+            "cpu", values=values, reconstructed=reconstructed, edges=edges, confidence=confidence
+        )
+        return Table({"bin_low": edges[:-1], "bin_high": edges[1:], **binned._asdict()})
 
     def _targets_by(self, variable: str) -> tuple[NDArray[np.float64], NDArray[np.bool_]]:
         """Return each target's value of a variable, and whether it was reconstructed."""

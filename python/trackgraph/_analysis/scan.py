@@ -9,7 +9,7 @@ from typing import Any, Literal
 import numpy as np
 
 from trackgraph._analysis.evaluate import evaluate
-from trackgraph._bridge import checks, frame
+from trackgraph._bridge import checks, engine
 from trackgraph._bridge.gpu_view import GpuView
 from trackgraph._interop.arrays import ArrayLike, as_array, as_pair
 from trackgraph._interop.host import host_array
@@ -104,9 +104,7 @@ def _points(grid: Mapping[str, Iterable[Any]]) -> list[dict[str, Any]]:
 def _uploaded(edge_index: Any, scores: Any, radius: Any, device: str) -> tuple[Any, Any, Any]:
     def upload(name: str, values: Any) -> Any:
         array = as_array(name, values)
-        return (
-            values if isinstance(array, GpuView) else frame.call("Copy", device, [array], 1)[0][0]
-        )
+        return values if isinstance(array, GpuView) else engine.copy(device, array=array)
 
     ends = as_pair("edge_index", edge_index)
     if not any(isinstance(end, GpuView) for end in ends):

@@ -35,13 +35,18 @@ def real(name: str, value: Any) -> float:
         raise ValueError(f"{name} is too large for a float") from None
 
 
-def text(name: str, value: Any) -> str:
-    """Return a string that can cross to C."""
+def string(name: str, value: Any) -> str:
+    """Return a string."""
     if not isinstance(value, str):
         raise TypeError(f"{name} must be a string, not {value!r}")
-    if not value.isprintable():
-        raise ValueError(f"{name} is {value!r}, which has unprintable characters")
     return value
+
+
+def text(name: str, value: Any) -> str:
+    """Return a string that can cross to C as it is."""
+    if not string(name, value).isprintable():
+        raise ValueError(f"{name} is {value!r}, which has unprintable characters")
+    return str(value)
 
 
 def device(value: Any) -> str:

@@ -8,8 +8,10 @@ import numpy as np
 import pyarrow as pa
 from numpy.typing import NDArray
 
-from trackgraph._bridge import dlpack, elements, frame, native
-from trackgraph._bridge.gpu_view import LEGACY_STREAM, GpuView, pack_slot
+from trackgraph._bridge import dlpack, elements, native
+from trackgraph._bridge.calls import Engine
+from trackgraph._bridge.gpu_view import LEGACY_STREAM, GpuView
+from trackgraph._bridge.layout import pack_gpu_slot
 
 
 class GpuArray:
@@ -40,7 +42,7 @@ class GpuArray:
     def _stream(self) -> int:
         # Memory that is another library's may be written again. A kernel that checked it before
         # such a write and used it afterwards could fault.
-        return 0 if type(self._owner) is native.Lease else LEGACY_STREAM
+        return 0 if type(self._owner) is native.Handle else LEGACY_STREAM
 
     @property
     def _view(self) -> GpuView:
@@ -49,7 +51,7 @@ class GpuArray:
 
     def _slot(self) -> bytes:
         stride = elements.SIZES[self._element]
-        return pack_slot(self._element, 1, self._length, self._address, stride, self._stream)
+        return pack_gpu_slot(self._element, 1, self._length, self._address, stride, self._stream)
 
     @property
     def dtype(self) -> np.dtype[Any]:
@@ -74,7 +76,7 @@ class GpuArray:
 
     def to_numpy(self) -> NDArray[Any]:
         """Return a copy on the host."""
-        copy: NDArray[Any] = frame.call("Copy", "cpu", [self], 1)[0][0]
+        copy: NDArray[Any] = engine.copy("cpu", array=self)
         return copy
 
     def __array__(self, dtype: Any = None, copy: bool | None = None) -> NDArray[Any]:
@@ -93,7 +95,7 @@ class GpuArray:
         return GpuArray._of(self._element, address, limit - first, self._ordinal, self._owner)
 
     def _shared_address(self) -> int:
-        if isinstance(self._owner, native.Lease):
+        if isinstance(self._owner, native.Handle):
             native.function("Share")(self._owner)
         return self._address if self._length else 0
 
@@ -117,7 +119,7 @@ class GpuArray:
         device = self.__dlpack_device__() if dl_device is None else (dl_device[0], dl_device[1])
         versioned = max_version is not None and max_version[0] >= 1
         if device == self.__dlpack_device__():
-            array = frame.call("Copy", "auto", [self], 1)[0][0] if copy else self
+            array = engine.copy("auto", array=self) if copy else self
             return dlpack.export(array, array._shared_address(), device, versioned, bool(copy))
         if device != (dlpack.CPU, 0) or copy is False:
             raise BufferError(
@@ -128,6 +130,8 @@ class GpuArray:
 
 
 Array: TypeAlias = NDArray[Any] | GpuArray
+
+engine = Engine(on_gpu=GpuArray._of)
 
 
 def on_host(array: Array) -> NDArray[Any]:
@@ -145,7 +149,7 @@ def settled(array: NDArray[Any] | GpuView) -> Array:
     if not isinstance(array, GpuView):
         return array
     if array.strides[0] != elements.SIZES[array.element] and array.shape[0] > 1:
-        copy: GpuArray = frame.call("Copy", "auto", [array], 1)[0][0]
+        copy: GpuArray = engine.copy("auto", array=array)
         return copy
-    (ordinal,) = frame.call("Locate", "auto", [array], 0)[1]
+    ordinal = engine.locate("auto", array=array)
     return GpuArray._of(array.element, array.address, array.shape[0], ordinal, array.owner)

@@ -3,18 +3,15 @@
 from __future__ import annotations
 
 import math
-import struct
 from dataclasses import dataclass
 from typing import Any
 
 import numpy as np
 
 from trackgraph._bridge import dlpack, elements
+from trackgraph._bridge.layout import pack_gpu_slot
 
 LEGACY_STREAM = 1  # CUDA's handle for the default stream
-
-# The start of a slot of the frame: element, on_gpu, length, address, stride and stream.
-pack_slot = struct.Struct("3qQqQ").pack
 
 
 @dataclass(slots=True, eq=False)
@@ -35,7 +32,9 @@ class GpuView:
         return GpuView(self.element, first, (length,), (stride,), self.stream, self.owner)
 
     def _slot(self) -> bytes:
-        return pack_slot(self.element, 1, self.shape[0], self.address, self.strides[0], self.stream)
+        return pack_gpu_slot(
+            self.element, 1, self.shape[0], self.address, self.strides[0], self.stream
+        )
 
 
 def from_interface(name: str, interface: dict[str, Any], owner: object) -> GpuView:

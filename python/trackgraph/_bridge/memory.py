@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from trackgraph._bridge import checks, frame
+from trackgraph._bridge import engine
 
 _LEAST_CHECKED = 1 << 20
 
@@ -11,6 +11,6 @@ def afford(what: object, size: int) -> None:
     """Raise MemoryError where Linux would grant so many bytes and then kill the process."""
     if size >= _LEAST_CHECKED:
         try:
-            frame.call("CheckHostMemory", "cpu", [], 0, checks.integer("size", size))
+            engine.check_host_memory("cpu", size=size)
         except MemoryError as error:
             raise MemoryError(f"{what}: {error}") from None

@@ -31,29 +31,16 @@ def _load() -> Any:
     if _core is None:
         core = importlib.import_module("trackgraph._core")
         # A method written in Python could be cut short by Ctrl-C, and would swallow it too.
-        Lease.__del__ = property(partial(MethodType, core.pybind_Release))
+        Handle.__del__ = property(partial(MethodType, core.pybind_Release))
         _core = core
     return _core
 
 
-class Lease(int):
+class Handle(int):
     """The number of something on the Go side, which is freed when this object is."""
 
-    borrowed: object
+    borrowed: object = None  # Arrays that Go reads in place, and that must outlive it.
     __del__: Any
-
-    def __reduce__(self) -> Any:
-        raise TypeError("a handle cannot be copied")
-
-
-class Handle:
-    """Holds a lease from a call's reply, and frees it before the arrays that it has borrowed."""
-
-    __slots__ = ("borrowed", "number")
-
-    def __init__(self, number: Lease, borrowed: object = None) -> None:
-        self.number = number
-        self.borrowed = number.borrowed = borrowed
 
     def __reduce__(self) -> Any:
         raise TypeError("a handle cannot be copied")
@@ -64,7 +51,7 @@ def _note_fork() -> None:
     if _core is not None and not _forked:
         _forked = True
         _functions.clear()
-        del Lease.__del__
+        del Handle.__del__
 
 
 os.register_at_fork(after_in_child=_note_fork)

@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 import contextlib
-import json
 import os
 from collections.abc import Iterator, Sequence
 from pathlib import Path
@@ -12,7 +11,7 @@ from typing import Any, Literal, get_args
 import numpy as np
 import pyarrow as pa
 
-from trackgraph._bridge import checks, frame
+from trackgraph._bridge import checks, engine
 from trackgraph._bridge.memory import afford
 from trackgraph._graphs.graph import Graph
 
@@ -89,11 +88,11 @@ def read_graph(
     direction, wanted = _choice("directed", directed), _columns(columns)
     keep_repeats = _choice("keep_repeats", keep_repeats) == _YES
     text_options = {
-        "Header": _choice("header", header),
-        "Separator": _character("separator", separator),
-        "Decimal": _character("decimal", decimal),
-        "SkipLines": checks.integer("skip_lines", skip_lines),
-        "StringIDs": _choice("string_ids", string_ids),
+        "header": _choice("header", header),
+        "separator": _character("separator", separator),
+        "decimal": _character("decimal", decimal),
+        "skip_lines": checks.integer("skip_lines", skip_lines),
+        "string_ids": _choice("string_ids", string_ids),
     }
     file.stat()  # Python's own error for a missing file has errno and filename.
     if format == "parquet" or (format is None and _is_parquet(file)):
@@ -108,25 +107,27 @@ def read_graph(
                 renumber=True,
                 keep_repeats=keep_repeats,
             )
-    options = {"Format": format, "Directed": direction, "Columns": wanted, **text_options}
+    options = {"format": format or "", "directed": direction, **text_options}
+    options |= {} if wanted is None else {"columns": wanted}
     return _parse(file, options, keep_repeats)
 
 
 def _parse(file: Path, options: dict[str, Any], keep_repeats: bool) -> Graph:
     path = np.frombuffer(os.fsencode(file), np.uint8)
-    arrays, (directed,) = frame.call("ParseGraph", "cpu", [path], 7, json.dumps(options))
-    source, offsets, target, weights, ids, *names = arrays
-    if names:
-        buffers = [None, *map(pa.py_buffer, names)]
-        ids = pa.Array.from_buffers(pa.large_string(), len(names[0]) - 1, buffers)
+    parsed = engine.parse_graph("cpu", path=path, options=options)
+    found, ids = parsed.contents, parsed.contents.vertex_ids
+    if len(parsed.name_offsets):
+        buffers = [None, pa.py_buffer(parsed.name_offsets), pa.py_buffer(parsed.name_text)]
+        ids = pa.Array.from_buffers(pa.large_string(), len(parsed.name_offsets) - 1, buffers)
     with _naming(file):
-        if offsets is not None:
-            return Graph.from_csr(offsets, target, weights, directed=directed, copy=False)
+        if found.offsets is not None:
+            rows = found.offsets, found.target, found.weights
+            return Graph.from_csr(*rows, directed=found.directed, copy=False)
         graph = Graph.from_edges(
-            source,
-            target,
-            weights,
-            directed=directed,
+            found.source,
+            found.target,
+            found.weights,
+            directed=found.directed,
             num_vertices=None if ids is None else len(ids),
             renumber=ids is None,
             keep_repeats=keep_repeats,
@@ -151,8 +152,8 @@ def _parquet_columns(file: Path, wanted: list[dict[str, Any]] | None) -> list[An
     try:
         parts = pq.ParquetDataset(file)
         names = parts.schema.names
-        arguments = json.dumps(names), json.dumps(wanted)
-        _, (positions,) = frame.call("ChooseEdgeColumns", "cpu", [], 0, *arguments)
+        choice = {} if wanted is None else {"wanted": wanted}
+        positions = engine.choose_columns("cpu", header=names, **choice)
         chosen = [names[position] for position in positions]
         afford(file, sum(unpacked_size(part.metadata, chosen) for part in parts.fragments))
         table = parts.read(chosen)
@@ -203,6 +204,6 @@ def _columns(columns: Any) -> list[dict[str, Any]] | None:
     if "" in columns:
         raise ValueError("columns has an empty name; give that column's position")
     return [
-        {"Name": c} if isinstance(c, str) else {"Position": checks.integer(f"columns[{i}]", c)}
+        {"name": c} if isinstance(c, str) else {"position": checks.integer(f"columns[{i}]", c)}
         for i, c in enumerate(columns)
     ]

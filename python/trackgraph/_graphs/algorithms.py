@@ -9,7 +9,7 @@ from typing import Any
 import numpy as np
 from numpy.typing import DTypeLike
 
-from trackgraph._bridge import checks, frame
+from trackgraph._bridge import checks, engine
 from trackgraph._graphs.graph import Graph
 from trackgraph._graphs.results import Components, Paths, Ranks
 from trackgraph._interop.arrays import ArrayLike, as_optional
@@ -18,7 +18,7 @@ from trackgraph._interop.arrays import ArrayLike, as_optional
 def _handle(graph: Graph) -> int:
     if not isinstance(graph, Graph):
         raise TypeError(f"graph must be a trackgraph Graph, not {type(graph).__name__}")
-    return graph._handle.number
+    return graph._handle
 
 
 def _is_float64(dtype: DTypeLike) -> bool:
@@ -57,10 +57,10 @@ def bfs(
     ([0, 1, 2, -1], [0, 1, 2])
     """
     handle, start = _handle(graph), graph._vertices.position("source", source)
-    depth = checks.UNLIMITED if max_depth is None else checks.integer("max_depth", max_depth)
-    options = handle, start, depth, bool(predecessors)
-    found, facts = frame.call("BFS", checks.device(device), [], 2, *options)
-    return Paths(graph._vertices, start, found, *facts)
+    depth = checks.UNLIMITED if max_depth is None else max_depth
+    options = {"max_depth": depth, "predecessors": predecessors}
+    reply = engine.bfs(device, graph=handle, source=start, options=options)
+    return Paths(graph._vertices, start, reply)
 
 
 def sssp(graph: Graph, source: Any, *, predecessors: bool = False, device: str = "auto") -> Paths:
@@ -76,9 +76,8 @@ def sssp(graph: Graph, source: Any, *, predecessors: bool = False, device: str =
     3.0
     """
     handle, start = _handle(graph), graph._vertices.position("source", source)
-    options = handle, start, bool(predecessors)
-    found, facts = frame.call("SSSP", checks.device(device), [], 2, *options)
-    return Paths(graph._vertices, start, found, *facts)
+    reply = engine.sssp(device, graph=handle, source=start, options={"predecessors": predecessors})
+    return Paths(graph._vertices, start, reply)
 
 
 def connected_components(graph: Graph, *, device: str = "auto") -> Components:
@@ -90,8 +89,8 @@ def connected_components(graph: Graph, *, device: str = "auto") -> Components:
     >>> components.labels.tolist(), components.count, components.sizes.tolist()
     ([0, 0, 2, 3, 3], 3, [2, 1, 2])
     """
-    (labels,), facts = frame.call("WeakComponents", checks.device(device), [], 1, _handle(graph))
-    return Components(graph._vertices, labels, *facts)
+    reply = engine.connected_components(device, graph=_handle(graph))
+    return Components(graph._vertices, reply)
 
 
 def pagerank(
@@ -135,19 +134,15 @@ def pagerank(
     if isinstance(personalization, Mapping):
         chosen = graph._vertices.positions("personalization", list(personalization))
         personalization = np.bincount(chosen, list(personalization.values()), graph.num_vertices)
-    (rank,), facts = frame.call(
-        "PageRank",
-        checks.device(device),
-        [as_optional("personalization", personalization)],
-        1,
-        handle,
-        checks.real("alpha", alpha),
-        tol,
-        checks.integer("max_iter", max_iter),
-        bool(weighted),
-        _is_float64(dtype),
-    )
-    ranks = Ranks(graph._vertices, rank, *facts)
+    options = {
+        "alpha": alpha,
+        "tolerance": tol,
+        "max_iterations": checks.integer("max_iter", max_iter),
+        "weighted": weighted,
+        "personalization": as_optional("personalization", personalization),
+        "float64": _is_float64(dtype),
+    }
+    ranks = Ranks(graph._vertices, engine.pagerank(device, graph=handle, options=options))
     if tol > 0 and not ranks.converged:
         message = f"PageRank did not reach tol={tol} in max_iter={max_iter} iterations"
         warnings.warn(message, RuntimeWarning, stacklevel=2)

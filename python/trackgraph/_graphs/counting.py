@@ -4,11 +4,13 @@ from __future__ import annotations
 
 from typing import Any, Literal
 
-from trackgraph._bridge import frame, native
+from trackgraph._bridge import engine, native
 from trackgraph._bridge.gpu_array import Array
 from trackgraph._graphs.vertices import Vertices
 from trackgraph._interop.arrays import ArrayLike
 from trackgraph._results.summary import Summarised
+
+_DIRECTIONS = ("out", "in")  # in the order of graph.Direction
 
 
 class Counting(Summarised):
@@ -48,23 +50,27 @@ class Counting(Summarised):
         direction : {"out", "in"}
             Count the edges that leave a vertex, or those that enter it.
         """
-        degrees: Array = self._count(vertices, direction, summed=False)[0][0]
+        degrees: Array = engine.degrees("auto", **self._question(vertices, direction))
         return degrees
 
     def number_of_edges(
         self, vertices: ArrayLike | range | None = None, *, direction: Literal["out", "in"] = "out"
     ) -> int:
         """Return the number of edges or, for a range or array of vertices, their summed degrees."""
-        if vertices is None and direction in ("out", "in"):
+        if vertices is None and direction in _DIRECTIONS:
             return self._edges
-        return int(self._count(vertices, direction, summed=True)[1][0])
+        return int(engine.count_edges("auto", **self._question(vertices, direction)))
 
-    def _count(self, vertices: Any, direction: str, summed: bool) -> tuple[list[Any], list[Any]]:
-        if direction not in ("out", "in"):
+    def _question(self, vertices: Any, direction: str) -> dict[str, Any]:
+        if direction not in _DIRECTIONS:
             raise ValueError(f"direction is {direction!r}, but must be 'out' or 'in'")
         listed, first, limit = self._vertices.select(vertices)
-        options = self._handle.number, first, limit, direction == "in", summed
-        return frame.call("Degrees", "auto", [listed], 1, *options)
+        chosen = {"list": listed, "first": first, "limit": limit}
+        return {
+            "graph": self._handle,
+            "vertices": chosen,
+            "direction": _DIRECTIONS.index(direction),
+        }
 
     def _facts(self) -> dict[str, object]:
         return {

@@ -9,7 +9,7 @@ import numpy as np
 import pyarrow as pa
 from numpy.typing import NDArray
 
-from trackgraph._bridge import checks, frame, native
+from trackgraph._bridge import checks, engine, native
 from trackgraph._bridge.gpu_array import on_host
 from trackgraph._graphs.counting import Counting
 from trackgraph._graphs.partition import EdgePartition
@@ -51,11 +51,13 @@ class Graph(Counting):
         raise TypeError("make a Graph with one of its from_ methods, or with read_graph")
 
     @classmethod
-    def _of(cls, reply: list[Any], ids: NDArray[Any] | None, borrowed: object = None) -> Graph:
-        graph = object.__new__(cls)
-        handle, size, graph._edges, graph._directed, graph._weighted = reply[:5]
-        graph._device, graph._paged, graph._resident_share = reply[5:]
-        graph._handle, graph._vertices = native.Handle(handle, borrowed), Vertices(size, ids)
+    def _of(cls, handle: native.Handle, ids: NDArray[Any] | None, borrowed: object = None) -> Graph:
+        handle.borrowed = borrowed
+        graph, facts = object.__new__(cls), engine.graph_facts("cpu", graph=handle)
+        graph._handle, graph._vertices = handle, Vertices(facts.vertices, ids)
+        graph._edges, graph._directed, graph._weighted = facts.edges, facts.directed, facts.weighted
+        graph._device, graph._paged = facts.device, facts.paged
+        graph._resident_share = facts.resident_share
         return graph
 
     def _labelled(self, ids: Any) -> Graph:
@@ -109,10 +111,21 @@ class Graph(Counting):
             ends, renumber = (as_array("source", source), as_array("target", target)), False
         if num_vertices == 0 and ends[0].shape[0]:
             raise ValueError("num_vertices is 0, but there are edges")
-        options = bool(directed), count, bool(renumber), bool(keep_repeats)
-        inputs = *ends, as_optional("weights", weights)
-        found, reply = frame.call("GraphFromEdges", "auto", inputs, 1, *options)
-        return cls._of(reply, found[0] if renumber else ids)
+        handle = engine.from_edges(
+            "auto",
+            edges={
+                "source": ends[0],
+                "target": ends[1],
+                "weights": as_optional("weights", weights),
+            },
+            options={
+                "undirected": not directed,
+                "num_vertices": count,
+                "renumber": renumber,
+                "keep_repeats": keep_repeats,
+            },
+        )
+        return cls._of(handle, engine.vertex_ids("cpu", graph=handle) if renumber else ids)
 
     @classmethod
     def from_csr(
@@ -129,10 +142,14 @@ class Graph(Counting):
         An undirected graph's rows must list both directions. With ``copy=False``, int32 targets
         are used in place, and you must not change the arrays afterwards.
         """
-        rows = as_array("offsets", offsets), as_array("targets", targets)
-        inputs = *rows, as_optional("weights", weights)
-        reply = frame.call("GraphFromCSR", "auto", inputs, 0, bool(directed), not copy)[1]
-        return cls._of(reply, None, None if copy else inputs)
+        rows = {
+            "offsets": as_array("offsets", offsets),
+            "targets": as_array("targets", targets),
+            "weights": as_optional("weights", weights),
+        }
+        options = {"undirected": not directed, "borrow": not copy}
+        handle = engine.from_csr("auto", csr=rows, options=options)
+        return cls._of(handle, None, None if copy else rows)
 
     @classmethod
     def from_table(
@@ -227,7 +244,7 @@ class Graph(Counting):
         return self._vertices.positions("ids", ids)
 
     def _edge_arrays(self) -> list[Any]:
-        arrays = frame.call("GraphEdges", "auto", [], 3, self._handle.number)[0]
+        arrays = engine.graph_edges("auto", graph=self._handle)
         return [on_host(array) for array in arrays if array is not None]
 
     def edges(self) -> Table:
@@ -258,12 +275,13 @@ class Graph(Counting):
         bits = None if hasattr(mask, "__cuda_array_interface__") else as_arrow(mask)
         if bits is not None and len(bits) and pa.types.is_boolean(bits.type):
             refuse_nulls("mask", bits)
-            values, packing = np.frombuffer(bits.buffers()[1], np.uint8), (bits.offset, len(bits))
-            inputs = [values, *ends]
+            packed = np.frombuffer(bits.buffers()[1], np.uint8)
+            given = {"values": packed, "packed": True, "first_bit": bits.offset, "bits": len(bits)}
         else:
-            inputs, packing = [as_array("mask", mask), *ends], (-1, 0)
-        reply = frame.call("GraphMasked", "auto", inputs, 0, self._handle.number, *packing)[1]
-        return self._of(reply, self._vertices.ids, self._handle.borrowed)
+            given = {"values": as_array("mask", mask)}
+        given |= {"source": ends[0], "target": ends[1]}
+        handle = engine.mask_graph("auto", graph=self._handle, mask=given)
+        return self._of(handle, self._vertices.ids, self._handle.borrowed)
 
     def to(self, device: str, *, memory_limit: int | None = None) -> Graph:
         """Return the graph on a device: itself if it is there, and otherwise a copy.
@@ -288,27 +306,31 @@ class Graph(Counting):
             return self._within(name, checks.integer("memory_limit", memory_limit))
         if name in ("auto", self._device) or f"{name}:0" == self._device:
             return self
-        return self._moved("GraphTo", name)
+        return self._moved(engine.move_graph(name, graph=self._handle))
 
     def _within(
         self, device: str, limit: int, strategy: str = "", share: float = 1, replace: bool = True
     ) -> Graph:
         """Page the graph. Tests and benchmarks force the rest, as in internal/force."""
-        return self._moved("GraphToWithin", device, limit, strategy, 1.0 - share, not replace)
+        forced = {"strategy": strategy, "missing": 1.0 - share, "no_replacement": not replace}
+        return self._moved(
+            engine.page_graph(device, graph=self._handle, memory_limit=limit, forced=forced)
+        )
 
-    def _moved(self, function: str, device: str, *options: float | str) -> Graph:
-        reply = frame.call(function, device, [], 0, self._handle.number, *options)[1]
-        *_, paged, _ = reply
-        shares_rows = self._paged or (paged and self._device == "cpu")
-        return self._of(reply, self._vertices.ids, self._handle.borrowed if shares_rows else None)
+    def _moved(self, handle: native.Handle) -> Graph:
+        moved = self._of(handle, self._vertices.ids, self._handle.borrowed)
+        # Only paging shares the host's rows. A copy must not keep them alive.
+        if not (self._paged or (moved._paged and self._device == "cpu")):
+            handle.borrowed = None
+        return moved
 
     def partition(self, rows: int, columns: int = 1) -> list[EdgePartition]:
         """Split the edges into a grid by equal ranges of source and target positions.
 
         The partitions come row by row, on the host.
         """
-        grid = checks.integer("rows", rows), checks.integer("columns", columns)
-        ends, sizes = frame.call("GraphSplit", "auto", [], 2, self._handle.number, *grid)
+        blocks = engine.split_graph("auto", graph=self._handle, rows=rows, columns=columns)
+        ends, sizes = (blocks.source, blocks.target), blocks.sizes.tolist()
         return [
             object.__new__(EdgePartition)._build(
                 tuple(end[first:limit] for end in ends), self._vertices, self._directed, "cpu"

@@ -6,7 +6,7 @@ from typing import Any
 
 from numpy.typing import NDArray
 
-from trackgraph._bridge import checks, frame, native
+from trackgraph._bridge import engine
 from trackgraph._graphs.counting import Counting
 from trackgraph._graphs.vertices import Vertices
 from trackgraph._results import pickling
@@ -27,16 +27,17 @@ class EdgePartition(Counting):
     def _build(
         self, arcs: tuple[NDArray[Any], ...], vertices: Vertices, directed: bool, device: str
     ) -> EdgePartition:
-        reply = frame.call("NewPartition", device, arcs, 0, vertices.size, directed)[1]
-        handle, self._edges, self._stored_rows, self._device = reply
-        self._handle = native.Handle(handle)
+        block = {"source": arcs[0], "target": arcs[1], "num_vertices": vertices.size}
+        self._handle = engine.new_partition(device, block=block | {"undirected": not directed})
+        facts = engine.partition_facts("cpu", partition=self._handle)
+        self._edges, self._stored_rows, self._device = facts.edges, facts.stored_rows, facts.device
         self._arcs, self._vertices, self._directed = arcs, vertices, directed
         return self
 
     def to(self, device: str) -> EdgePartition:
         """Return a copy on a device."""
         copy = object.__new__(EdgePartition)
-        return copy._build(self._arcs, self._vertices, self._directed, checks.device(device))
+        return copy._build(self._arcs, self._vertices, self._directed, device)
 
     def __getstate__(self) -> dict[str, Any]:
         fields = {"arcs": self._arcs, "vertices": tuple(self._vertices), "directed": self._directed}

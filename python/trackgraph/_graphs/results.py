@@ -35,22 +35,15 @@ class Transfers:
     iterations: int
 
 
-_Paged = dict[str, Any] | None  # graph.Transfers, as Go reports it
-
-
 class _ByVertex(Summarised, Tabular, Pickled):
     """One value for each vertex. ``result[id]`` looks one up, and `to_arrow` gives a table."""
 
     __slots__ = ("_ids", "_values", "device", "transfers")
     __iter__ = None  # Lookup is by id, which Python would take for a sequence.
 
-    def __init__(self, vertices: Vertices, values: Array, device: str, paged: _Paged) -> None:
-        self._ids, self._values, self.device = vertices.ids, values, device
-        self.transfers = None
-        if paged is not None:
-            self.transfers = Transfers(
-                float(paged["ResidentShare"]), paged["Bytes"], paged["Iterations"]
-            )
+    def __init__(self, vertices: Vertices, values: Array, reply: Any) -> None:
+        self._ids, self._values, self.device = vertices.ids, values, reply.device
+        self.transfers = reply.transfers and Transfers(**reply.transfers._asdict())
 
     @property
     def _vertices(self) -> Vertices:
@@ -86,12 +79,10 @@ class Paths(_ByVertex):
 
     __slots__ = ("_source", "predecessor")
 
-    def __init__(
-        self, vertices: Vertices, source: int, found: list[Any], device: str, paged: _Paged
-    ) -> None:
-        super().__init__(vertices, found[0], device, paged)
+    def __init__(self, vertices: Vertices, source: int, reply: Any) -> None:
+        super().__init__(vertices, reply.distances, reply)
         self._source = source
-        self.predecessor: Array | None = found[1]
+        self.predecessor: Array | None = reply.predecessors
 
     @property
     def distance(self) -> Array:
@@ -139,11 +130,9 @@ class Components(_ByVertex):
 
     __slots__ = ("count",)
 
-    def __init__(
-        self, vertices: Vertices, labels: Array, device: str, paged: _Paged, count: int
-    ) -> None:
-        super().__init__(vertices, labels, device, paged)
-        self.count = count
+    def __init__(self, vertices: Vertices, reply: Any) -> None:
+        super().__init__(vertices, reply.labels, reply)
+        self.count: int = reply.count
 
     @property
     def labels(self) -> Array:
@@ -180,17 +169,10 @@ class Ranks(_ByVertex):
 
     __slots__ = ("converged", "iterations")
 
-    def __init__(
-        self,
-        vertices: Vertices,
-        rank: Array,
-        device: str,
-        paged: _Paged,
-        iterations: int,
-        converged: bool,
-    ) -> None:
-        super().__init__(vertices, rank, device, paged)
-        self.iterations, self.converged = iterations, converged
+    def __init__(self, vertices: Vertices, reply: Any) -> None:
+        super().__init__(vertices, reply.ranks, reply)
+        self.iterations: int = reply.iterations
+        self.converged: bool = reply.converged
 
     @property
     def rank(self) -> Array:

@@ -6,7 +6,7 @@ from typing import Any
 
 from numpy.typing import NDArray
 
-from trackgraph._bridge import frame
+from trackgraph._bridge import engine
 from trackgraph._bridge.gpu_view import GpuView
 from trackgraph._interop.arrays import ArrayLike, as_array
 
@@ -16,5 +16,5 @@ def host_array(name: str, value: ArrayLike) -> NDArray[Any]:
     array = as_array(name, value)
     if not isinstance(array, GpuView):
         return array
-    copy: NDArray[Any] = frame.call("Copy", "cpu", [array], 1)[0][0]
+    copy: NDArray[Any] = engine.copy("cpu", array=array)
     return copy

@@ -6,7 +6,8 @@ import sys
 from typing import Any
 
 from trackgraph._bridge import elements
-from trackgraph._bridge.gpu_view import LEGACY_STREAM, GpuView, element_named, pack_slot
+from trackgraph._bridge.gpu_view import LEGACY_STREAM, GpuView, element_named
+from trackgraph._bridge.layout import pack_gpu_slot
 
 # The element type and size of each dtype that `view` has seen.
 _known: dict[object, tuple[int, int]] = {}
@@ -54,10 +55,10 @@ def event_slots(edge_index: Any, scores: Any, radius: Any) -> tuple[bytes, ...] 
         return None
     source, stream = edge_index.data_ptr(), _current_stream(ordinal, torch)
     return (
-        pack_slot(index, 1, edges, source, index_size * step, stream),
-        pack_slot(index, 1, edges, source + index_size * row_step, index_size * step, stream),
-        pack_slot(score, 1, scores.numel(), scores.data_ptr(), score_size * score_step, stream),
-        pack_slot(real, 1, radius.numel(), radius.data_ptr(), real_size * radius_step, stream),
+        pack_gpu_slot(index, 1, edges, source, index_size * step, stream),
+        pack_gpu_slot(index, 1, edges, source + index_size * row_step, index_size * step, stream),
+        pack_gpu_slot(score, 1, scores.numel(), scores.data_ptr(), score_size * score_step, stream),
+        pack_gpu_slot(real, 1, radius.numel(), radius.data_ptr(), real_size * radius_step, stream),
     )
 
 

@@ -7,7 +7,7 @@ from typing import Any
 
 import pyarrow as pa
 
-from trackgraph._bridge import checks, frame
+from trackgraph._bridge import checks, engine
 from trackgraph._bridge.gpu_array import Array, on_host
 from trackgraph._interop.arrays import ArrayLike, as_optional
 from trackgraph._results.pickling import Pickled
@@ -100,40 +100,39 @@ def resolve_ambiguities(
     >>> kept.accepted.tolist(), kept.tracks.to_list()
     ([1, 2], [[3, 4, 5], [6, 7, 8]])
     """
-    inputs = candidate_inputs(candidates, pvalue, chi2, ndf)
-    options = resolve_options(min_measurements, max_shared, max_iterations)
-    arrays, (ran_on, converged) = frame.call("Resolve", checks.device(device), inputs, 5, *options)
-    if not converged:
+    reply = engine.resolve(
+        device,
+        candidates=candidate_inputs(candidates, pvalue, chi2, ndf),
+        options=resolve_options(min_measurements, max_shared, max_iterations),
+    )
+    if not reply.converged:
         warnings.warn(
             f"max_iterations={max_iterations} ended ambiguity resolution while tracks still "
             "share measurements",
             RuntimeWarning,
             stacklevel=2,
         )
-    return resolution_of(arrays, ran_on, converged)
+    return resolution_of(reply)
 
 
-def resolution_of(arrays: list[Any], ran_on: str, converged: bool) -> Resolution:
-    """Wrap what Go returns for one event."""
-    accepted, mask, offsets, hits, ids = arrays
-    return Resolution(accepted, mask, Tracks._of(offsets, hits, ids, None, ran_on), converged)
+def resolution_of(reply: Any) -> Resolution:
+    """Wrap what the engine returns for one event."""
+    tracks = Tracks._from_engine(reply.tracks)
+    return Resolution(reply.accepted, reply.mask, tracks, reply.converged)
 
 
-def resolve_options(min_measurements: Any, max_shared: Any, max_iterations: Any) -> tuple[int, ...]:
-    """Return the options in the order that Go takes them."""
+def resolve_options(min_measurements: Any, max_shared: Any, max_iterations: Any) -> dict[str, Any]:
+    """Return the engine's form of the options."""
     cap = checks.UNLIMITED if max_iterations is None else max_iterations
-    return (
-        checks.integer("min_measurements", min_measurements),
-        checks.integer("max_shared", max_shared),
-        checks.integer("max_iterations", cap),
-    )
+    return {"min_measurements": min_measurements, "max_shared": max_shared, "max_iterations": cap}
 
 
-def candidate_inputs(candidates: Any, pvalue: Any, chi2: Any, ndf: Any) -> tuple[Any, ...]:
-    """Return one event's arrays in the order that Go takes them."""
-    return (
-        *as_flat_tracks("candidates", candidates),
-        as_optional("pvalue", pvalue),
-        as_optional("chi2", chi2),
-        as_optional("ndf", ndf),
-    )
+def candidate_inputs(candidates: Any, pvalue: Any, chi2: Any, ndf: Any) -> dict[str, Any]:
+    """Return the engine's form of one event's candidates."""
+    offsets, hits, hit_ids = as_flat_tracks("candidates", candidates)
+    return {
+        "tracks": {"offsets": offsets, "hits": hits, "hit_ids": hit_ids},
+        "pvalue": as_optional("pvalue", pvalue),
+        "chi2": as_optional("chi2", chi2),
+        "ndf": as_optional("ndf", ndf),
+    }

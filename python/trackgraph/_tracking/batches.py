@@ -3,10 +3,10 @@
 from __future__ import annotations
 
 import warnings
-from collections.abc import Callable, Iterable, Sequence
+from collections.abc import Callable, Iterable
 from typing import Any, Literal
 
-from trackgraph._bridge import checks, frame
+from trackgraph._bridge import engine
 from trackgraph._interop.arrays import ArrayLike
 from trackgraph._tracking import pyg_batch
 from trackgraph._tracking.ambiguity import (
@@ -15,7 +15,7 @@ from trackgraph._tracking.ambiguity import (
     resolution_of,
     resolve_options,
 )
-from trackgraph._tracking.building import dwalk_options, event_inputs
+from trackgraph._tracking.building import builder_options, event_inputs
 from trackgraph._tracking.event import Event
 from trackgraph._tracking.tracks import Tracks
 
@@ -61,11 +61,12 @@ def dwalk_batch(
         hit_ids = own_ids if hit_ids is None else hit_ids
     events = _listed("events", events)
     inputs = _inputs(_graph_inputs, events, hit_ids=hit_ids)
-    options = dwalk_options(score_cut, th_min, th_add, min_hits, metric)
-    arrays, ran_on = frame.call(
-        "DWalkBatch", checks.device(device), inputs, 4 * len(events), *options
+    options = builder_options(
+        score_cut, th_min=th_min, th_add=th_add, min_hits=min_hits, metric=metric
     )
-    return list(map(Tracks._of, arrays[0::4], arrays[1::4], arrays[2::4], arrays[3::4], ran_on))
+    return list(
+        map(Tracks._from_engine, engine.dwalk_batch(device, events=inputs, options=options))
+    )
 
 
 def resolve_ambiguities_batch(
@@ -107,11 +108,7 @@ def resolve_ambiguities_batch(
     events = _listed("events", events)
     inputs = _inputs(candidate_inputs, events, pvalue=pvalue, chi2=chi2, ndf=ndf)
     options = resolve_options(min_measurements, max_shared, max_iterations)
-    arrays, facts = frame.call(
-        "ResolveBatch", checks.device(device), inputs, 5 * len(events), *options
-    )
-    each = (arrays[first : first + 5] for first in range(0, len(arrays), 5))
-    results = list(map(resolution_of, each, facts[0::2], facts[1::2]))
+    results = list(map(resolution_of, engine.resolve_batch(device, events=inputs, options=options)))
     if capped := [i for i, result in enumerate(results) if not result.converged]:
         warnings.warn(
             f"max_iterations={max_iterations} ended ambiguity resolution while tracks still share "
@@ -128,7 +125,7 @@ def _listed(name: str, values: Any) -> list[Any]:
     return list(values)
 
 
-def _inputs(convert: Callable[..., Sequence[Any]], events: list[Any], **columns: Any) -> list[Any]:
+def _inputs(convert: Callable[..., dict[str, Any]], events: list[Any], **columns: Any) -> list[Any]:
     """Return the arrays of all events in one list. Each column has an entry for each event."""
     table = [events]
     for name, column in columns.items():
@@ -140,14 +137,14 @@ def _inputs(convert: Callable[..., Sequence[Any]], events: list[Any], **columns:
     inputs: list[Any] = []
     for i, row in enumerate(zip(*table, strict=True)):
         try:
-            inputs += convert(*row)
+            inputs.append(convert(*row))
         except (TypeError, ValueError) as error:
             kind = TypeError if isinstance(error, TypeError) else ValueError
             raise kind(f"events[{i}]: {error}") from None
     return inputs
 
 
-def _graph_inputs(event: Any, hit_ids: ArrayLike | None) -> Sequence[Any]:
+def _graph_inputs(event: Any, hit_ids: ArrayLike | None) -> dict[str, Any]:
     if not isinstance(event, (tuple, list)):
         if isinstance(event, Event):
             return event_inputs(event, None, None, hit_ids)

@@ -2,12 +2,11 @@
 
 from __future__ import annotations
 
-from collections.abc import Sequence
 from typing import Any, Literal
 
-from trackgraph._bridge import checks, frame
+from trackgraph._bridge import engine
 from trackgraph._interop import tensors
-from trackgraph._interop.arrays import ArrayLike, as_array, as_pair
+from trackgraph._interop.arrays import ArrayLike, as_array, as_optional, as_pair
 from trackgraph._tracking.event import Event
 from trackgraph._tracking.tracks import Tracks
 
@@ -67,10 +66,11 @@ def dwalk(
     >>> tracks.to_list(), tracks.labels.tolist()
     ([[0, 1, 3]], [0, 0, -1, 0])
     """
-    inputs = event_inputs(edge_index, scores, radius, hit_ids)
-    return _build(
-        "DWalk", device, inputs, *dwalk_options(score_cut, th_min, th_add, min_hits, metric)
+    event = event_inputs(edge_index, scores, radius, hit_ids)
+    options = builder_options(
+        score_cut, th_min=th_min, th_add=th_add, min_hits=min_hits, metric=metric
     )
+    return Tracks._from_engine(engine.dwalk(device, event=event, options=options))
 
 
 def component_tracks(
@@ -96,10 +96,9 @@ def component_tracks(
     >>> tg.component_tracks(edges, scores, radius, score_cut=0.75).to_list()
     [[0, 1, 3]]
     """
-    inputs = event_inputs(edge_index, scores, radius, hit_ids)
-    return _build(
-        "ComponentTracks", device, inputs, _cut(score_cut), checks.integer("min_hits", min_hits)
-    )
+    event = event_inputs(edge_index, scores, radius, hit_ids)
+    options = builder_options(score_cut, min_hits=min_hits)
+    return Tracks._from_engine(engine.component_tracks(device, event=event, options=options))
 
 
 def junction_removal(
@@ -122,14 +121,13 @@ def junction_removal(
     >>> tg.junction_removal(edges, scores, radius).to_list()
     [[0, 1, 2]]
     """
-    inputs = event_inputs(edge_index, scores, radius, hit_ids)
-    return _build(
-        "JunctionRemoval", device, inputs, _cut(score_cut), checks.integer("min_hits", min_hits)
-    )
+    event = event_inputs(edge_index, scores, radius, hit_ids)
+    options = builder_options(score_cut, min_hits=min_hits)
+    return Tracks._from_engine(engine.junction_removal(device, event=event, options=options))
 
 
-def event_inputs(edge_index: Any, scores: Any, radius: Any, hit_ids: Any) -> Sequence[Any]:
-    """Return one event's arrays in the order that Go takes them."""
+def event_inputs(edge_index: Any, scores: Any, radius: Any, hit_ids: Any) -> dict[str, Any]:
+    """Return the engine's form of one event."""
     if isinstance(edge_index, Event):
         event, (edge_index,) = edge_index, edge_index._require("edge_index")
         scores = event._require("scores")[0] if scores is None else scores
@@ -138,32 +136,15 @@ def event_inputs(edge_index: Any, scores: Any, radius: Any, hit_ids: Any) -> Seq
     elif scores is None or radius is None:
         missing = "scores" if scores is None else "radius"
         raise TypeError(f"{missing} must be an array, unless the first argument is an Event")
-    arrays = tensors.event_slots(edge_index, scores, radius) or (
+    source, target, scores, radius = tensors.event_slots(edge_index, scores, radius) or (
         *as_pair("edge_index", edge_index),
         as_array("scores", scores),
         as_array("radius", radius),
     )
-    return *arrays, None if hit_ids is None else as_array("hit_ids", hit_ids)
+    ids = as_optional("hit_ids", hit_ids)
+    return {"source": source, "target": target, "scores": scores, "radius": radius, "hit_ids": ids}
 
 
-def dwalk_options(
-    score_cut: Any, th_min: Any, th_add: Any, min_hits: Any, metric: Any
-) -> tuple[float | str, ...]:
-    """Return D-Walk's options in the order that Go takes them."""
-    return (
-        _cut(score_cut),
-        checks.real("th_min", th_min),
-        checks.real("th_add", th_add),
-        checks.integer("min_hits", min_hits),
-        checks.text("metric", metric),
-    )
-
-
-def _cut(score_cut: Any) -> float:
-    return _NO_SCORE_CUT if score_cut is None else checks.real("score_cut", score_cut)
-
-
-def _build(builder: str, device: str, inputs: Sequence[Any], *options: float | str) -> Tracks:
-    arrays, (ran_on,) = frame.call(builder, checks.device(device), inputs, 4, *options)
-    offsets, hits, ids, labels = arrays
-    return Tracks._of(offsets, hits, ids, labels, ran_on)
+def builder_options(score_cut: float | None, **others: Any) -> dict[str, Any]:
+    """Return the engine's form of a builder's options."""
+    return {"score_cut": _NO_SCORE_CUT if score_cut is None else score_cut, **others}

@@ -2,7 +2,8 @@
 
 from __future__ import annotations
 
-from trackgraph._bridge import checks, frame
+from trackgraph._bridge import engine
+from trackgraph._bridge.memory import afford
 from trackgraph._tracking.event import Event
 from trackgraph._tracking.tracks import Tracks
 
@@ -40,33 +41,24 @@ def simulate_event(
     >>> 80 < len(tracks) < 150
     True
     """
-    columns, _ = frame.call(
-        "Simulate",
-        "cpu",
-        [],
-        16,
-        checks.integer("seed", seed),
-        checks.integer("particles", particles),
-        checks.real("noise", noise),
-        checks.real("false_edges", false_edges),
-        checks.real("candidates", candidates),
-    )
-    x, y, z, radius, layer, particle_id, pt, eta = columns[:8]
-    ends, scores, edge_truth, offsets, entries, pvalue, chi2, ndf = columns[8:]
+    options = {"particles": particles, "noise": noise, "false_edges": false_edges}
+    made = engine.simulate("cpu", options=options | {"candidates": candidates, "seed": seed})
+    hits, edges, fits = made.hits, made.edges, made.candidates
+    afford("edge_index", 2 * edges.source.nbytes)
     return Event(
-        ends.reshape(2, len(scores)),
-        scores,
-        radius,
-        x=x,
-        y=y,
-        z=z,
-        particle_id=particle_id,
-        pt=pt,
-        eta=eta,
-        columns={"layer": layer},
-        edge_truth=edge_truth,
-        candidates=Tracks._of(offsets, entries, None, None, "cpu"),
-        pvalue=pvalue,
-        chi2=chi2,
-        ndf=ndf,
+        (edges.source, edges.target),
+        edges.scores,
+        hits.radius,
+        x=hits.x,
+        y=hits.y,
+        z=hits.z,
+        particle_id=hits.particle_id,
+        pt=hits.pt,
+        eta=hits.eta,
+        columns={"layer": hits.layer},
+        edge_truth=edges.truth,
+        candidates=Tracks._of(fits.offsets, fits.hits, None, None, "cpu"),
+        pvalue=fits.pvalue,
+        chi2=fits.chi2,
+        ndf=fits.ndf,
     )

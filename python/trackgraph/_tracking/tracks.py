@@ -10,7 +10,7 @@ from typing import TYPE_CHECKING, Any
 import numpy as np
 import pyarrow as pa
 
-from trackgraph._bridge import frame
+from trackgraph._bridge import engine
 from trackgraph._bridge.gpu_array import Array, on_host, section, settled
 from trackgraph._interop import extras
 from trackgraph._interop.arrays import ArrayLike, as_array, as_arrow, refuse_nulls
@@ -56,6 +56,10 @@ class Tracks(Summarised, Pickled):
         return tracks
 
     @classmethod
+    def _from_engine(cls, reply: Any) -> Tracks:
+        return cls._of(reply.offsets, reply.hits, reply.hit_ids, reply.labels, reply.device)
+
+    @classmethod
     def from_offsets(cls, offsets: ArrayLike, hits: ArrayLike) -> Tracks:
         """Make tracks over existing arrays, which must not change afterwards.
 
@@ -66,10 +70,11 @@ class Tracks(Summarised, Pickled):
         hits : array of integers
             Positions or ids. They keep their type and are not copied.
         """
-        given = as_array("offsets", offsets), as_array("hits", hits)
-        made, (device,) = frame.call("CheckTracks", "auto", given, 2)
-        offsets, hits = (settled(a) if b is None else b for a, b in zip(given, made, strict=True))
-        return cls._of(offsets, hits, None, None, device)
+        offsets, hits = as_array("offsets", offsets), as_array("hits", hits)
+        changed = engine.check_tracks("auto", offsets=offsets, hits=hits)
+        offsets = settled(offsets) if changed.offsets is None else changed.offsets
+        hits = settled(hits) if changed.hits is None else changed.hits
+        return cls._of(offsets, hits, None, None, changed.device)
 
     @property
     def offsets(self) -> Array:

@@ -1,0 +1,58 @@
+package pybind
+
+import (
+	"github.com/trackgraph/trackgraph/gocore/ambiguity"
+	"github.com/trackgraph/trackgraph/gocore/array"
+	"github.com/trackgraph/trackgraph/gocore/device"
+	"github.com/trackgraph/trackgraph/gocore/graph"
+	"github.com/trackgraph/trackgraph/gocore/graphio"
+	"github.com/trackgraph/trackgraph/gocore/matching"
+	"github.com/trackgraph/trackgraph/gocore/simulate"
+	"github.com/trackgraph/trackgraph/gocore/trackbuild"
+	"github.com/trackgraph/trackgraph/pybind/internal/binding"
+	"github.com/trackgraph/trackgraph/pybind/internal/frame"
+)
+
+// functions lists all that Python can call, as engine.NAME(device, PARAMETER=...).
+var functions = map[string]binding.Function{
+	"devices":           binding.Bind(device.List),
+	"memory_usage":      binding.Bind((*device.Device).MemoryUsage),
+	"release_memory":    binding.Bind((*device.Device).ReleaseMemory),
+	"check_host_memory": binding.Bind(device.CheckHostMemory, "size"),
+	"copy":              binding.Bind(array.Array.Copy, "array"),
+	"locate":            binding.Bind(locate, "array"),
+	"holdings":          binding.Bind(currentHoldings),
+	"frame_layout":      binding.Bind(frame.Layout),
+
+	"check_tracks":     binding.Bind(checkTracks, "offsets", "hits"),
+	"dwalk":            binding.Bind(trackbuild.DWalk, "event", "options"),
+	"dwalk_batch":      binding.Bind(trackbuild.DWalkBatch, "events", "options"),
+	"component_tracks": binding.Bind(trackbuild.Components, "event", "options"),
+	"junction_removal": binding.Bind(trackbuild.JunctionRemoval, "event", "options"),
+	"resolve":          binding.Bind(ambiguity.Resolve, "candidates", "options"),
+	"resolve_batch":    binding.Bind(ambiguity.ResolveBatch, "events", "options"),
+	"evaluate":         binding.Bind(matching.Evaluate, "tracks", "truth", "options"),
+	"bin_efficiency":   binding.Bind(matching.BinEfficiency, "values", "reconstructed", "edges", "confidence"),
+	"simulate":         binding.Bind(simulate.Run, "options"),
+
+	"parse_graph":     binding.Bind(parseGraph, "path", "options"),
+	"choose_columns":  binding.Bind(graphio.ChooseColumns, "header", "wanted"),
+	"from_edges":      binding.Bind(graph.FromEdges, "edges", "options"),
+	"from_csr":        binding.Bind(graph.FromCSR, "csr", "options"),
+	"graph_facts":     binding.Bind(factsOfGraph, "graph"),
+	"vertex_ids":      binding.Bind(vertexIDs, "graph"),
+	"graph_edges":     binding.Bind((*graph.Graph).Edges, "graph"),
+	"move_graph":      binding.Bind((*graph.Graph).To, "graph"),
+	"page_graph":      binding.Bind(pageGraph, "graph", "memory_limit", "forced"),
+	"mask_graph":      binding.Bind(maskGraph, "graph", "mask"),
+	"split_graph":     binding.Bind(splitGraph, "graph", "rows", "columns"),
+	"new_partition":   binding.Bind(graph.NewPartition, "block"),
+	"partition_facts": binding.Bind(factsOfPartition, "partition"),
+	"degrees":         binding.Bind(degrees, "graph", "vertices", "direction"),
+	"count_edges":     binding.Bind(countEdges, "graph", "vertices", "direction"),
+
+	"bfs":                  binding.Bind(graph.BFS, "graph", "source", "options"),
+	"sssp":                 binding.Bind(graph.SSSP, "graph", "source", "options"),
+	"connected_components": binding.Bind(graph.ConnectedComponents, "graph", "options"),
+	"pagerank":             binding.Bind(graph.PageRank, "graph", "options"),
+}

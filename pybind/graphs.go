@@ -1,0 +1,130 @@
+package pybind
+
+// The functions here stand in for those of graph and graphio whose types cannot cross as they are.
+
+import (
+	"context"
+	"slices"
+
+	"github.com/trackgraph/trackgraph/gocore/array"
+	"github.com/trackgraph/trackgraph/gocore/device"
+	"github.com/trackgraph/trackgraph/gocore/graph"
+	"github.com/trackgraph/trackgraph/gocore/graphio"
+	"github.com/trackgraph/trackgraph/internal/force"
+)
+
+type graphFacts struct {
+	Vertices, Edges           int
+	Directed, Weighted, Paged bool
+	Device                    string
+	ResidentShare             float64
+}
+
+func factsOfGraph(g *graph.Graph) graphFacts {
+	return graphFacts{g.NumVertices(), g.NumEdges(), g.Directed(), g.Weighted(), g.Paged(), g.Device(), g.ResidentShare()}
+}
+
+type partitionFacts struct {
+	Edges, StoredRows int
+	Device            string
+}
+
+func factsOfPartition(p *graph.Partition) partitionFacts {
+	return partitionFacts{p.NumEdges(), p.StoredRows(), p.Device()}
+}
+
+func vertexIDs(ctx context.Context, dev *device.Device, g *graph.Graph) (array.Array, error) {
+	return g.VertexIDs().Copy(ctx, dev)
+}
+
+func pageGraph(ctx context.Context, dev *device.Device, g *graph.Graph, memoryLimit int, forced force.Paging) (*graph.Graph, error) {
+	return g.ToWithin(force.With(ctx, forced), dev, memoryLimit)
+}
+
+// edgeMask holds a bool for each edge, or with Packed a bit. If Source and Target are present, it
+// follows that list of edges and not the graph's.
+type edgeMask struct {
+	Values         array.Array
+	Packed         bool
+	FirstBit, Bits int
+	Source, Target array.Array
+}
+
+func maskGraph(ctx context.Context, dev *device.Device, g *graph.Graph, given edgeMask) (*graph.Graph, error) {
+	mask := graph.BoolMask(given.Values)
+	if given.Packed {
+		mask = graph.BitMask(given.Values, given.FirstBit, given.Bits)
+	}
+	if given.Source.Type() == array.Absent {
+		return g.Masked(ctx, dev, mask)
+	}
+	return g.MaskedByEdges(ctx, dev, given.Source, given.Target, mask)
+}
+
+// joinedBlocks holds the arcs of all blocks, one block after the other.
+type joinedBlocks struct {
+	Source, Target []int32
+	Sizes          []int64
+}
+
+func splitGraph(ctx context.Context, dev *device.Device, g *graph.Graph, rows, columns int) (joinedBlocks, error) {
+	blocks, err := g.Split(ctx, dev, rows, columns)
+	if err != nil {
+		return joinedBlocks{}, err
+	}
+	sources, targets, sizes, arcs := [][]int32{}, [][]int32{}, []int64{}, 0
+	for _, block := range blocks {
+		sources, targets = append(sources, block.Source), append(targets, block.Target)
+		sizes, arcs = append(sizes, int64(len(block.Source))), arcs+len(block.Source)
+	}
+	// Both ends are joined here, and then copied again into C memory.
+	if err := device.CheckHostMemory(16 * arcs); err != nil {
+		return joinedBlocks{}, err
+	}
+	return joinedBlocks{slices.Concat(sources...), slices.Concat(targets...), sizes}, nil
+}
+
+// vertexChoice is a list of positions or, if that is absent, a range of them.
+type vertexChoice struct {
+	List         array.Array
+	First, Limit int
+}
+
+func (v vertexChoice) vertices() graph.Vertices {
+	if v.List.Type() == array.Absent {
+		return graph.VertexRange(v.First, v.Limit)
+	}
+	return graph.VertexList(v.List)
+}
+
+func degrees(ctx context.Context, dev *device.Device, g graph.Counter, chosen vertexChoice, direction graph.Direction) (array.Array, error) {
+	return graph.Degrees(ctx, dev, g, chosen.vertices(), direction)
+}
+
+func countEdges(ctx context.Context, dev *device.Device, g graph.Counter, chosen vertexChoice, direction graph.Direction) (int, error) {
+	return graph.CountEdges(ctx, dev, g, chosen.vertices(), direction)
+}
+
+// graphFile is a file's contents, with any names of vertices laid out as an Arrow array of strings.
+type graphFile struct {
+	Contents    graphio.Contents
+	NameOffsets []int64
+	NameText    []uint8
+}
+
+// parseGraph takes the path as bytes, because it need not be UTF-8.
+func parseGraph(ctx context.Context, dev *device.Device, path []uint8, options graphio.Options) (graphFile, error) {
+	contents, err := graphio.Parse(ctx, dev, string(path), options)
+	file := graphFile{Contents: contents}
+	if names := contents.Names; names != nil {
+		file.Contents.Names, file.NameOffsets = nil, make([]int64, len(names)+1)
+		for i, name := range names {
+			file.NameOffsets[i+1] = file.NameOffsets[i] + int64(len(name))
+		}
+		file.NameText = make([]uint8, 0, file.NameOffsets[len(names)])
+		for _, name := range names {
+			file.NameText = append(file.NameText, name...)
+		}
+	}
+	return file, err
+}
