@@ -11,8 +11,9 @@ inline namespace go {
 
 struct alignas(16) Rank {
   uint64_t quality;  // larger is better
-  int32_t shared;
-  int32_t length;
+  int32_t id;        // breaks ties, and is 0 if the caller gave no ids
+  int16_t shared;    // max_track_length keeps these two small, so that a rank is one load
+  int16_t length;
 };
 
 // Each word is (a round, a track), so that a new round overrides the last without a reset.
@@ -30,6 +31,7 @@ struct ResolveArgs {
   Reals pvalue;  // null under the chi2 rule
   const float* chi2;
   Integers ndf;
+  Integers track_ids;  // may be null
   int32_t track_count;
   int32_t entry_count;
   int32_t min_measurements;
@@ -70,10 +72,11 @@ struct Candidate {
 
   __device__ bool operator<(const Candidate& other) const {
     if (track == none || other.track == none) return other.track != none;
-    const int64_t share = int64_t{rank.shared} * other.rank.length;
-    const int64_t other_share = int64_t{other.rank.shared} * rank.length;
+    const int32_t share = rank.shared * other.rank.length;
+    const int32_t other_share = other.rank.shared * rank.length;
     if (share != other_share) return share > other_share;
     if (rank.quality != other.rank.quality) return rank.quality < other.rank.quality;
+    if (rank.id != other.rank.id) return rank.id < other.rank.id;
     return track < other.track;
   }
 };
@@ -99,7 +102,9 @@ __device__ uint32_t read_track(const ResolveArgs& args, int32_t track) {
       (track == args.track_count - 1 && limit != args.entry_count)) {
     return invalid;
   }
-  Rank rank{0, 0, limit - first};
+  const int64_t id = args.track_ids.data ? at(args.track_ids, track) : 0;
+  if (limit - first > max_track_length || id != int32_t(id)) return too_long;
+  Rank rank{0, int32_t(id), 0, int16_t(limit - first)};
   if (args.pvalue.data) {
     const double pvalue = at(args.pvalue, track);
     if (isnan(pvalue)) return invalid;
@@ -111,7 +116,7 @@ __device__ uint32_t read_track(const ResolveArgs& args, int32_t track) {
     rank.quality = pack(rank.length, ~ordered_bits(__fdiv_rn(chi2, float(ndf))));
   }
   args.ranks[track] = rank;
-  return rank.length > max_track_length ? too_long : 0;
+  return 0;
 }
 
 // Finds the entry that stands for this entry's id. The first probe keeps small ids close together,
@@ -168,7 +173,7 @@ __device__ void contend(const ResolveArgs& args, uint64_t& title, uint32_t round
     if (high_half(seen) == round) {
       const int32_t holder = low_half(seen);
       const Rank& rank = args.ranks[holder];
-      const Candidate rival{holder, {rank.quality, fresh(rank.shared), rank.length}};
+      const Candidate rival{holder, {rank.quality, rank.id, fresh(rank.shared), rank.length}};
       if (!(rival < challenger)) return;
     }
     const uint64_t found = atomic_cas(title, seen, pack(round, challenger.track));

@@ -66,6 +66,11 @@ __device__ bool store_as(Element type, void* array, int64_t i, From value) {
 __device__ bool convert_element(const ConvertArgs& args, int64_t i) {
   const uint8_t* from = args.from + i * args.stride;
   const auto put = [&](auto value) { return store_as(args.to_type, args.to, i, value); };
+  // A float with more digits than its type holds may have been rounded, and is then no id.
+  const auto put_real = [&](double value, int digits) {
+    const bool to_integer = args.to_type == Element::int32 || args.to_type == Element::int64;
+    return put(value) && !(to_integer && fabs(value) >= double(int64_t{1} << digits));
+  };
   switch (args.from_type) {
     case Element::int8:
       return put(int64_t{load<int8_t>(from)});
@@ -82,13 +87,13 @@ __device__ bool convert_element(const ConvertArgs& args, int64_t i) {
     case Element::uint64:
       return put(load<uint64_t>(from));
     case Element::float16:
-      return put(double{__half2float(load<__half>(from))});
+      return put_real(__half2float(load<__half>(from)), 11);
     case Element::bfloat16:
-      return put(double{__uint_as_float(uint32_t{load<uint16_t>(from)} << 16)});
+      return put_real(__uint_as_float(uint32_t{load<uint16_t>(from)} << 16), 8);
     case Element::float32:
-      return put(double{load<float>(from)});
+      return put_real(load<float>(from), 24);
     case Element::float64:
-      return put(load<double>(from));
+      return put_real(load<double>(from), 53);
     default:
       return put(int64_t{load<uint8_t>(from)});
   }

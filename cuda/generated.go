@@ -10,8 +10,9 @@ import "unsafe"
 
 type Rank struct {
 	Quality uint64
-	Shared  int32
-	Length  int32
+	Id      int32
+	Shared  int16
+	Length  int16
 }
 
 // This compiles only while alignas adds no padding.
@@ -34,6 +35,7 @@ type ResolveArgs struct {
 	Pvalue          Reals
 	Chi2            Ptr[float32]
 	Ndf             Integers
+	TrackIds        Integers
 	TrackCount      int32
 	EntryCount      int32
 	MinMeasurements int32

@@ -25,7 +25,7 @@ func ResolveBatch(ctx context.Context, dev *device.Device, events []Candidates, 
 		Arrays: func(e Candidates) []mem.Array {
 			return []mem.Array{
 				mem.Array(e.Tracks.Offsets), mem.Array(e.Tracks.Hits), mem.Array(e.Tracks.HitIDs),
-				mem.Array(e.PValue), mem.Array(e.Chi2), mem.Array(e.NDF),
+				mem.Array(e.PValue), mem.Array(e.Chi2), mem.Array(e.NDF), mem.Array(e.TrackIDs),
 			}
 		},
 		Size:      func(e Candidates) int { return max(e.Tracks.Hits.Len(), e.Tracks.Len()) },
@@ -45,7 +45,8 @@ func resolveJoined(c *engine.Call, events []Candidates, options Options) []Resul
 	inputs := make([]input, len(events))
 	for i, event := range events {
 		inputs[i] = prepare(c, event)
-		if c.Err() != nil || inputs[i].pvalue.Present() != inputs[0].pvalue.Present() {
+		if c.Err() != nil || inputs[i].pvalue.Present() != inputs[0].pvalue.Present() ||
+			inputs[i].trackIDs.Present() != inputs[0].trackIDs.Present() {
 			return nil
 		}
 	}
@@ -78,6 +79,9 @@ func join(c *engine.Call, inputs []input, firstTracks, firstEntries []int) (inpu
 	} else {
 		joined.chi2, joined.ndf = c.NewGPU(mem.Float32, tracks), c.NewGPU(mem.Int64, tracks)
 	}
+	if inputs[0].trackIDs.Present() {
+		joined.trackIDs = c.NewGPU(mem.Int64, tracks)
+	}
 	s := c.Splicer()
 	for i, in := range inputs {
 		s.Join(cuda.SplicingOffsets, joined.offsets, firstTracks[i], in.offsets, in.ids.Len(), firstEntries[i])
@@ -85,6 +89,7 @@ func join(c *engine.Call, inputs []input, firstTracks, firstEntries []int) (inpu
 		s.Join(cuda.SplicingReals, joined.pvalue, firstTracks[i], in.pvalue, 0, 0)
 		s.Join(cuda.SplicingWords, joined.chi2, firstTracks[i], in.chi2, 0, 0)
 		s.Join(cuda.SplicingIntegers, joined.ndf, firstTracks[i], in.ndf, 0, 0)
+		s.Join(cuda.SplicingIntegers, joined.trackIDs, firstTracks[i], in.trackIDs, 0, 0)
 	}
 	return joined, s.Run()
 }

@@ -5,6 +5,7 @@ import (
 
 	"github.com/trackgraph/trackgraph/gocore/internal/engine"
 	"github.com/trackgraph/trackgraph/gocore/internal/fault"
+	"github.com/trackgraph/trackgraph/gocore/internal/heap"
 	"github.com/trackgraph/trackgraph/gocore/internal/mem"
 )
 
@@ -35,6 +36,22 @@ func qualities(c *engine.Call, in input, offsets []int32, minMeasurements int) [
 			return nil
 		}
 		quality[t] = uint64(length)<<32 | uint64(^orderedBits32(chi2[t]/float32(ndf[t])))
+	}
+	return quality
+}
+
+// breakTies replaces qualities by ranks, in which the lower id is the worse of two equal tracks.
+func breakTies(c *engine.Call, quality []uint64, trackIDs mem.Array) []uint64 {
+	ids := mem.Slice[int64](c.Input("track_ids", c.ToHost(trackIDs), mem.Int64))
+	if c.Err() != nil || len(ids) == 0 {
+		return quality
+	}
+	tracks := engine.Temporary[heap.Entry](c, len(ids))
+	for t, id := range ids {
+		tracks[t] = heap.Entry{Key: quality[t], Tie: uint64(id ^ math.MinInt64), Item: int32(t)}
+	}
+	for rank, worstFirst := 0, heap.NewQueue(c, tracks); worstFirst.Len() > 0 && !c.Interrupted(rank); rank++ {
+		quality[worstFirst.Pop().Item] = uint64(rank)
 	}
 	return quality
 }

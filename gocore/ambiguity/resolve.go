@@ -3,7 +3,7 @@
 // It rejects short candidates, and then removes the worst one for as long as any shares too much.
 // The worst has the highest fraction of shared entries. Ties go to the lowest p-value under
 // traccc's rule, or under ACTS's to the fewest measurements and then the highest chi2/ndf, and
-// finally to the lowest position. The results are exactly those of the two greedy resolvers.
+// finally to the lowest id or position. The results are exactly those of the two greedy resolvers.
 package ambiguity
 
 import (
@@ -27,6 +27,9 @@ type Candidates struct {
 	PValue array.Array
 	// Chi2 and NDF select ACTS's rule. Their quotient is a float32.
 	Chi2, NDF array.Array
+	// TrackIDs optionally holds an integer for each track. Of two tracks that tie, the one with the
+	// lower id is removed first. ACTS's files need it, because they list the tracks in no order.
+	TrackIDs array.Array
 }
 
 // NoLimit is the MaxIterations that lets the loop run to its end.
@@ -104,24 +107,26 @@ func Resolve(ctx context.Context, dev *device.Device, candidates Candidates, opt
 const gpuBreakEven = 5_500
 
 // input is candidates whose arrays have matching lengths and the types that the algorithm reads.
-type input struct{ offsets, ids, pvalue, chi2, ndf mem.Array }
+type input struct{ offsets, ids, pvalue, chi2, ndf, trackIDs mem.Array }
 
 func prepare(c *engine.Call, candidates Candidates) input {
 	in := input{
 		mem.Array(candidates.Tracks.Offsets), mem.Array(candidates.Tracks.Hits),
 		mem.Array(candidates.PValue), mem.Array(candidates.Chi2), mem.Array(candidates.NDF),
+		mem.Array(candidates.TrackIDs),
 	}
 	if in.pvalue.Present() == in.chi2.Present() || in.chi2.Present() != in.ndf.Present() {
 		c.Fail(fault.Value("give either pvalue (traccc's rule), or chi2 and ndf (ACTS's rule)"))
 	}
 	hitIDs := mem.Array(candidates.Tracks.HitIDs)
-	c.Locate(in.offsets, in.ids, hitIDs, in.pvalue, in.chi2, in.ndf)
+	c.Locate(in.offsets, in.ids, hitIDs, in.pvalue, in.chi2, in.ndf, in.trackIDs)
 	c.Offload(in.ids.Len(), gpuBreakEven)
 	in.offsets = jagged.Offsets(c, in.offsets, in.ids)
 	c.CheckMatch("hit_ids", hitIDs, in.ids.Len(), "entries")
 	c.CheckMatch("pvalue", in.pvalue, candidates.Tracks.Len(), "tracks")
 	c.CheckMatch("chi2", in.chi2, candidates.Tracks.Len(), "tracks")
 	c.CheckMatch("ndf", in.ndf, candidates.Tracks.Len(), "tracks")
+	c.CheckMatch("track_ids", in.trackIDs, candidates.Tracks.Len(), "tracks")
 
 	if in.ids.Type() == mem.Uint64 {
 		// Ids are only compared for equality.
@@ -131,6 +136,7 @@ func prepare(c *engine.Call, candidates Candidates) input {
 	in.pvalue = c.Input("pvalue", in.pvalue, mem.Float32, mem.Float64)
 	in.chi2 = c.Input("chi2", in.chi2, mem.Float32)
 	in.ndf = c.Indices("ndf", in.ndf)
+	in.trackIDs = c.Indices("track_ids", in.trackIDs)
 	return in
 }
 

@@ -7,6 +7,7 @@ import (
 	"github.com/trackgraph/trackgraph/gocore/internal/heap"
 	"github.com/trackgraph/trackgraph/gocore/internal/jagged"
 	"github.com/trackgraph/trackgraph/gocore/internal/mem"
+	"github.com/trackgraph/trackgraph/gocore/internal/prim"
 )
 
 // contest runs the sequential definition. A track's rank only improves, so it can wait in the
@@ -32,7 +33,7 @@ type holders struct {
 
 func resolveOnCPU(c *engine.Call, in input, options Options) survivors {
 	offsets := jagged.Check(c, in.offsets, in.ids.Len())
-	quality := qualities(c, in, offsets, options.MinMeasurements)
+	quality := breakTies(c, qualities(c, in, offsets, options.MinMeasurements), in.trackIDs)
 	measurement, count := numberMeasurements(c, c.ToHost(in.ids))
 	if c.Err() != nil {
 		return survivors{}
@@ -71,6 +72,13 @@ func resolveOnCPU(c *engine.Call, in input, options Options) survivors {
 		}
 	}
 	return s.pack(c)
+}
+
+func numberMeasurements(c *engine.Call, ids mem.Array) (numbers []int32, count int) {
+	if ids.Type() == mem.Int32 {
+		return prim.Compact(c, mem.Slice[int32](ids))
+	}
+	return prim.Compact(c, mem.Slice[int64](ids))
 }
 
 func (s *contest) entries(t int32) []int32 { return s.measurement[s.offsets[t]:s.offsets[t+1]] }

@@ -30,6 +30,7 @@ func resolveOnGPU(c *engine.Call, in input, options Options) (survivors, bool) {
 		Pvalue:          engine.Reals(c.ToGPU(in.pvalue)),
 		Chi2:            engine.Ptr[float32](c.ToGPU(in.chi2)),
 		Ndf:             engine.Integers(c.ToGPU(in.ndf)),
+		TrackIds:        engine.Integers(c.ToGPU(in.trackIDs)),
 		TrackCount:      int32(tracks),
 		EntryCount:      int32(entries),
 		MinMeasurements: int32(min(options.MinMeasurements, engine.MaxLength)),

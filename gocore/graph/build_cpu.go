@@ -6,6 +6,7 @@ import (
 
 	"github.com/trackgraph/trackgraph/gocore/internal/engine"
 	"github.com/trackgraph/trackgraph/gocore/internal/mem"
+	"github.com/trackgraph/trackgraph/gocore/internal/prim"
 )
 
 // edgeGrain is the number of edges that a CPU thread takes at a time.
@@ -13,22 +14,19 @@ const edgeGrain = 1 << 18
 
 func highestOnCPU(c *engine.Call, ids mem.Array) uint64 {
 	if ids = c.ToHost(ids); ids.Type() == mem.Int32 {
-		return highest(c, mem.Slice[int32](ids))
+		return prim.Highest(c, mem.Slice[int32](ids))
 	}
-	return highest(c, mem.Slice[int64](ids))
+	return prim.Highest(c, mem.Slice[int64](ids))
 }
 
-// highest compares ids as unsigned, so that a negative one shows too.
-func highest[ID int32 | int64](c *engine.Call, ids []ID) uint64 {
-	found := make([]uint64, c.Threads())
-	c.For(len(ids), edgeGrain, func(worker, first, limit int) {
-		most := found[worker]
-		for _, id := range ids[first:limit] {
-			most = max(most, uint64(id))
-		}
-		found[worker] = most
-	})
-	return slices.Max(found)
+func renumberOnCPU(c *engine.Call, l edgeList) (edgeList, mem.Array) {
+	ends := [2][]int64{wideOnHost(c, l.source), wideOnHost(c, l.target)}
+	source, target := c.NewHost(mem.Int32, len(ends[0])), c.NewHost(mem.Int32, len(ends[0]))
+	if c.Err() != nil {
+		return l, mem.Array{}
+	}
+	ids := prim.RankIDs(c, ends, [2][]int32{mem.Slice[int32](source), mem.Slice[int32](target)})
+	return edgeList{source, target, l.weights}, c.Copy(mem.Of(ids))
 }
 
 // accumulate turns counts into where each begins, and returns their sum.

@@ -8,6 +8,7 @@ import (
 	"github.com/trackgraph/trackgraph/gocore/internal/engine"
 	"github.com/trackgraph/trackgraph/gocore/internal/fault"
 	"github.com/trackgraph/trackgraph/gocore/internal/mem"
+	"github.com/trackgraph/trackgraph/gocore/internal/prim"
 )
 
 // Block is a graph's arcs from one range of vertices to another, as plain data that can be sent to
@@ -68,7 +69,7 @@ type Partition struct {
 func NewPartition(ctx context.Context, dev *device.Device, block Block) (*Partition, error) {
 	return engine.Run(ctx, (*engine.Device)(dev), func(c *engine.Call) (*Partition, error) {
 		c.CheckMatch("target", mem.Of(block.Target), len(block.Source), "edges")
-		if len(block.Source) > 0 && max(highest(c, block.Source), highest(c, block.Target)) >= uint64(max(block.NumVertices, 0)) ||
+		if len(block.Source) > 0 && max(prim.Highest(c, block.Source), prim.Highest(c, block.Target)) >= uint64(max(block.NumVertices, 0)) ||
 			block.NumVertices < 0 || block.NumVertices > engine.MaxLength {
 			c.Fail(fault.Value("the block's arcs are not within its %d vertices", block.NumVertices))
 		}

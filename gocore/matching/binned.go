@@ -2,8 +2,9 @@ package matching
 
 import (
 	"context"
-	"math"
 	"sort"
+
+	"gonum.org/v1/gonum/mathext"
 
 	"github.com/trackgraph/trackgraph/gocore/internal/fault"
 	"github.com/trackgraph/trackgraph/gocore/internal/mem"
@@ -61,34 +62,10 @@ func BinEfficiency(ctx context.Context, values []float64, reconstructed []bool, 
 	return b, nil
 }
 
-// lowerLimit bisects for the efficiency at which k or more successes in n have the chance tail.
+// lowerLimit returns the efficiency at which k or more successes in n have the chance tail.
 func lowerLimit(k, n, tail float64) float64 {
 	if k == 0 {
 		return k / n
 	}
-	low, high := 0.0, k/n
-	for range 52 {
-		if middle := (low + high) / 2; chanceOfAtLeast(k, n, middle) < tail {
-			low = middle
-		} else {
-			high = middle
-		}
-	}
-	return low
-}
-
-// chanceOfAtLeast sums a binomial tail. With p below k/n its terms fall, so it can stop early.
-func chanceOfAtLeast(k, n, p float64) float64 {
-	term := math.Exp(logFactorial(n) - logFactorial(k) - logFactorial(n-k) + k*math.Log(p) + (n-k)*math.Log1p(-p))
-	sum := 0.0
-	for ; sum+term > sum; k++ {
-		sum += term
-		term *= (n - k) / (k + 1) * p / (1 - p)
-	}
-	return sum
-}
-
-func logFactorial(n float64) float64 {
-	value, _ := math.Lgamma(n + 1)
-	return value
+	return mathext.InvRegIncBeta(k, n-k+1, tail)
 }

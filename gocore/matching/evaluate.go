@@ -1,9 +1,9 @@
 // Package matching compares tracks with the particles that made their hits.
 //
 // For a track and a particle, purity is their common hits over the track's hits, and completeness
-// is their common hits over the particle's. A ratio passes if it is at least the given fraction and
-// above one half. The Style says which ratios must pass for the track to be matched, and for the
-// particle to be reconstructed. One pass over each track's hits finds all of its ratios.
+// is their common hits over the particle's. The Style says which ratios must pass for the track to
+// be matched, and for the particle to be reconstructed. The Counting says whose books are kept:
+// ours, ACTS's or acorn's. One pass over each track's hits finds all of its ratios.
 package matching
 
 import (
@@ -12,25 +12,13 @@ import (
 	"github.com/trackgraph/trackgraph/gocore/array"
 	"github.com/trackgraph/trackgraph/gocore/device"
 	"github.com/trackgraph/trackgraph/gocore/internal/engine"
-	"github.com/trackgraph/trackgraph/gocore/internal/fault"
 	"github.com/trackgraph/trackgraph/gocore/track"
 )
 
-// Style is a rule for matching tracks and particles.
-type Style string
-
-const (
-	// ATLAS asks only for purity.
-	ATLAS Style = "atlas"
-	// OneWay asks a track for purity, and a particle for completeness.
-	OneWay Style = "one_way"
-	// TwoWay asks both for both.
-	TwoWay Style = "two_way"
-)
-
-// Truth describes hits, with one entry for each in every array. Only ParticleID is required.
+// Truth describes the hits and their particles. Only ParticleID is required. Each array has an
+// entry for each hit.
 type Truth struct {
-	// ParticleID holds integers, with 0 for noise.
+	// ParticleID holds integers.
 	ParticleID array.Array
 	// Target holds booleans. A particle is a target only if one of its hits is marked.
 	Target array.Array
@@ -40,6 +28,33 @@ type Truth struct {
 	HitIDs array.Array
 	// Variables are averaged over each particle's hits.
 	Variables []Variable
+	// Noise is the ParticleID of a hit that has no particle. Give -1 for the largest uint64.
+	Noise int64
+	// Particles optionally lists the simulated particles.
+	Particles ParticleList
+	// Measurements is read only by CountACTS.
+	Measurements Measurements
+}
+
+// ParticleList has an entry for each simulated particle, with hits or without.
+type ParticleList struct {
+	// ID holds distinct integers.
+	ID array.Array
+	// Target optionally holds booleans. A particle is then a target only if it is listed and marked.
+	Target array.Array
+}
+
+// Measurements gives the truth as ACTS holds it: a hit consists of one or two measurements, and a
+// measurement may come from several particles. If it is zero, each hit is one measurement.
+type Measurements struct {
+	// First holds the id of each hit's measurement. If it is absent, the ids are the hits' positions.
+	// Hits that have the same measurement count once on a track.
+	First array.Array
+	// Second optionally holds the id of each hit's other measurement, or -1 if it has none.
+	Second array.Array
+	// ID and ParticleID have an entry for each time that a particle contributed to a measurement.
+	// They include the measurements that are part of no hit.
+	ID, ParticleID array.Array
 }
 
 // Variable is a named quantity, such as the transverse momentum of each hit's particle.
@@ -48,56 +63,33 @@ type Variable struct {
 	Values array.Array
 }
 
-// Options are the settings of Evaluate. Start from DefaultOptions.
-type Options struct {
-	Style Style
-	// Fraction is the least ratio that passes, between 0 and 1.
-	Fraction float64
-	// MinHits is the size of the smallest track that counts, and of the smallest target.
-	MinHits int
-}
-
-// DefaultOptions returns two-way matching at one half.
-func DefaultOptions() Options { return Options{Style: TwoWay, Fraction: 0.5, MinHits: 3} }
-
-func (o Options) check() error {
-	switch {
-	case o.Style != ATLAS && o.Style != OneWay && o.Style != TwoWay:
-		return fault.Value("matching is %q, but must be %q, %q or %q", o.Style, ATLAS, OneWay, TwoWay)
-	case !(o.Fraction >= 0 && o.Fraction <= 1):
-		return fault.Value("fraction is %v, but must be between 0 and 1", o.Fraction)
-	case o.MinHits < 1:
-		return fault.Value("min_hits is %d, but must be at least 1", o.MinHits)
-	}
-	return nil
-}
-
-// judge says whether a pair with the given numbers of hits matches the track, and whether it
-// reconstructs the particle.
-func (o Options) judge(common, ofTrack, ofParticle int32) (matches, reconstructs bool) {
-	passes := func(all int32) bool { return common > all/2 && float64(common)/float64(all) >= o.Fraction }
-	pure, complete := passes(ofTrack), passes(ofParticle)
-	switch o.Style {
-	case ATLAS:
-		return pure, pure
-	case OneWay:
-		return pure, complete
-	default:
-		return pure && complete, pure && complete
-	}
-}
-
-// Evaluate matches tracks to particles. A hit that a track lists twice counts once.
+// Evaluate matches tracks to particles. A hit that a track lists twice counts once, except under
+// CountACTS.
 //
 // It runs on the CPU, and downloads input that is on a GPU.
 func Evaluate(ctx context.Context, dev *device.Device, tracks track.Tracks, truth Truth, options Options) (Report, error) {
 	return engine.Run(ctx, (*engine.Device)(dev), func(c *engine.Call) (Report, error) {
-		c.Fail(options.check())
+		options, err := options.checked()
+		c.Fail(err)
 		in := prepare(c, tracks, truth)
-		particles, owners := listParticles(c, in, options.MinHits)
 		if err := c.Err(); err != nil {
 			return Report{}, err
 		}
-		return match(c, in, particles, owners, options), nil
+		var report Report
+		switch options.Counting {
+		case CountACTS:
+			report = countAsACTS(c, in, truth.Measurements, options)
+		case CountAcorn:
+			report = countAsAcorn(c, in, options)
+		default:
+			return match(c, in, options), nil
+		}
+		report.Counts.Counting = options.Counting
+		if in.weight.len() > 0 {
+			// The TrackML score has one definition, whoever counts the rest.
+			plain := match(c, in, DefaultOptions()).Counts
+			report.Counts.ScoredWeight, report.Counts.TotalWeight = plain.ScoredWeight, plain.TotalWeight
+		}
+		return report, nil
 	})
 }

@@ -29,3 +29,23 @@ func ExampleBinEfficiency() {
 	fmt.Printf("%v from %.3f to %.3f, %v", binned.Efficiency, binned.Lower, binned.Upper, err)
 	// Output: [0.5 1] from [0.134 0.500] to [0.866 1.000], <nil>
 }
+
+func ExampleCounting() {
+	// Particle 7 is found three times over, and particle 5 left no hit.
+	tracks := track.FromLists([][]int32{{0, 1, 2}, {0, 1, 2}, {0, 1, 2}})
+	truth := matching.Truth{
+		ParticleID: array.Of([]int64{7, 7, 7}),
+		Particles:  matching.ParticleList{ID: array.Of([]int64{5, 7})},
+	}
+	var mixed matching.Counts
+	for _, counting := range []matching.Counting{matching.CountTrackgraph, matching.CountACTS} {
+		report, err := matching.Evaluate(context.Background(), nil, tracks, truth, counting.Options())
+		fmt.Printf("%.2f %.2f %v\n", report.Counts.Efficiency(), report.Counts.DuplicateRate(), err)
+		mixed = mixed.Add(report.Counts)
+	}
+	fmt.Println(mixed.Efficiency())
+	// Output:
+	// 1.00 2.00 <nil>
+	// 0.50 0.67 <nil>
+	// NaN
+}

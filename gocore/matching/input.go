@@ -8,17 +8,25 @@ import (
 	"github.com/trackgraph/trackgraph/gocore/internal/fault"
 	"github.com/trackgraph/trackgraph/gocore/internal/jagged"
 	"github.com/trackgraph/trackgraph/gocore/internal/mem"
+	"github.com/trackgraph/trackgraph/gocore/internal/prim"
 	"github.com/trackgraph/trackgraph/gocore/track"
 )
 
-// input is checked and on the host. An absent target or weight is empty.
+// input is checked and on the host. An absent mask is nil, and an absent weight is empty.
 type input struct {
 	offsets, hits []int32 // the tracks, as positions
 	particleID    []int64
 	target        []bool
 	weight        reals
 	variables     []reals
+
+	noise           int64
+	noiseIsParticle bool
+	listed          *prim.Numbering // the truth's list of particles, or nil
+	marked          []bool          // by the rows of that list
 }
+
+func (in input) entries(track int) []int32 { return in.hits[in.offsets[track]:in.offsets[track+1]] }
 
 // reals are float32 or float64, so that neither has to be converted.
 type reals struct {
@@ -53,8 +61,14 @@ func prepare(c *engine.Call, tracks track.Tracks, truth Truth) input {
 	in := input{
 		offsets:    jagged.Check(c, jagged.Offsets(c, offsets, entries), entries.Len()),
 		particleID: ids(c, "particle_id", particleID),
-		target:     mask(c, "target", mem.Array(truth.Target), hits),
+		target:     mask(c, "target", mem.Array(truth.Target), hits, "hits"),
 		weight:     realsOf(c, "weight", mem.Array(truth.Weight), hits),
+		noise:      truth.Noise,
+	}
+	listed, marked := mem.Array(truth.Particles.ID), mem.Array(truth.Particles.Target)
+	if listed.Present() || marked.Present() {
+		c.Require("the list of particles", listed)
+		in.listed, in.marked = numberDistinct(c, "the particles' particle_id", listed), mask(c, "particles", marked, listed.Len(), "particles")
 	}
 	for _, variable := range truth.Variables {
 		c.Require(variable.Name, mem.Array(variable.Values))
@@ -76,6 +90,8 @@ func prepare(c *engine.Call, tracks track.Tracks, truth Truth) input {
 
 // ids returns integers that are only compared for equality, so a uint64 keeps its bits.
 func ids(c *engine.Call, name string, a mem.Array) []int64 {
+	c.Locate(a)
+	c.CheckLength(name, a)
 	c.CheckIntegers(name, a)
 	if a.Type() == mem.Uint64 {
 		a = a.As(mem.Int64)
@@ -100,11 +116,14 @@ func realsOf(c *engine.Call, name string, a mem.Array, hits int) reals {
 	return reals{wide: mem.Slice[float64](a)}
 }
 
-func mask(c *engine.Call, name string, a mem.Array, hits int) []bool {
+func mask(c *engine.Call, name string, a mem.Array, count int, things string) []bool {
 	c.Locate(a)
-	c.CheckMatch(name, a, hits, "hits")
+	c.CheckMatch(name, a, count, things)
 	if a.Len() > 0 && a.Type() != mem.Bool {
 		c.Fail(fault.Type("%s must hold booleans, such as pt > 1, not %s", name, a.Type()))
+	}
+	if a.Present() && a.Len() == 0 {
+		return []bool{} // An empty mask is still a mask.
 	}
 	return mem.Slice[bool](c.ToHost(a))
 }
@@ -128,20 +147,26 @@ func positions(c *engine.Call, entries mem.Array, hits int) []int32 {
 	return found
 }
 
-func lookUp(c *engine.Call, entries, hitIDs mem.Array) []int32 {
-	positionOf := newNumbering(c, hitIDs.Len()/2)
-	for hit, id := range ids(c, "hit_ids", hitIDs) {
-		if earlier, isNew := positionOf.add(id); !isNew {
-			c.Fail(fault.Value("hit_ids[%d] is %v, and so is hit_ids[%d]", hit, shown(id, hitIDs), earlier))
-			return nil
+// numberDistinct numbers ids by their positions, and refuses one that comes twice.
+func numberDistinct(c *engine.Call, name string, a mem.Array) *prim.Numbering {
+	numbering := prim.NewNumbering(c, a.Len()/2)
+	for i, id := range ids(c, name, a) {
+		if earlier, isNew := numbering.Add(id); !isNew {
+			c.Fail(fault.Value("%s[%d] is %v, and so is %s[%d]", name, i, shown(id, a), name, earlier))
+			break
 		}
-		if c.Interrupted(hit) {
-			return nil
+		if c.Interrupted(i) {
+			break
 		}
 	}
+	return numbering
+}
+
+func lookUp(c *engine.Call, entries, hitIDs mem.Array) []int32 {
+	positionOf := numberDistinct(c, "hit_ids", hitIDs)
 	found := engine.Temporary[int32](c, entries.Len())
 	for i, id := range ids(c, "hits", entries) {
-		hit := positionOf.find(id)
+		hit := positionOf.Find(id)
 		if hit < 0 {
 			c.Fail(fault.Value("hits[%d] is %v, which is not among hit_ids", i, shown(id, entries)))
 			return nil

@@ -10,7 +10,11 @@ type overlap struct {
 	listed    []bool  // by hit
 }
 
-func (o *overlap) measure(entries, owners []int32) {
+func newOverlap(c *engine.Call, hits, particles int) overlap {
+	return overlap{common: engine.Temporary[int32](c, particles), listed: engine.Temporary[bool](c, hits)}
+}
+
+func (o *overlap) clear() {
 	for _, hit := range o.hits {
 		o.listed[hit] = false
 	}
@@ -18,19 +22,28 @@ func (o *overlap) measure(entries, owners []int32) {
 		o.common[particle] = 0
 	}
 	o.hits, o.particles = o.hits[:0], o.particles[:0]
+}
+
+func (o *overlap) vote(particle int32) {
+	if o.common[particle]++; o.common[particle] == 1 {
+		o.particles = append(o.particles, particle)
+	}
+}
+
+func (o *overlap) measure(entries, owners []int32) {
+	o.clear()
 	for _, hit := range entries {
 		if o.listed[hit] {
 			continue
 		}
 		o.listed[hit], o.hits = true, append(o.hits, hit)
 		if particle := owners[hit]; particle != noise {
-			if o.common[particle]++; o.common[particle] == 1 {
-				o.particles = append(o.particles, particle)
-			}
+			o.vote(particle)
 		}
 	}
 }
 
+// majority returns the particle with most votes. Of several, it is the one that got a vote first.
 func (o *overlap) majority() (particle, common int32) {
 	particle = noise
 	for _, other := range o.particles {
@@ -41,17 +54,21 @@ func (o *overlap) majority() (particle, common int32) {
 	return particle, common
 }
 
-func match(c *engine.Call, in input, particles Particles, owners []int32, options Options) Report {
+// match judges every pair of a track and a particle that have a hit in common.
+func match(c *engine.Call, in input, options Options) Report {
+	census := takeCensus(c, in)
+	particles, owners := census.particles(c, in, census.owners, options), census.owners
+	if c.Err() != nil {
+		return Report{}
+	}
 	tracks := len(in.offsets) - 1
-	column := func() []int32 { return engine.Make[int32](c, tracks)[:0] }
-	rows := Tracks{column(), column(), column(), column(), engine.Make[bool](c, tracks)[:0]}
-	o := overlap{common: engine.Temporary[int32](c, len(particles.ID)), listed: engine.Temporary[bool](c, len(owners))}
+	rows, o := roomForTracks(c, tracks), newOverlap(c, len(owners), len(particles.ID))
 	scored := engine.Temporary[bool](c, len(owners))
 	for t := range tracks {
 		if c.Interrupted(t) {
 			break
 		}
-		o.measure(in.hits[in.offsets[t]:in.offsets[t+1]], owners)
+		o.measure(in.entries(t), owners)
 		size := int32(len(o.hits))
 		leader, common := o.majority()
 		if common > size/2 && common > particles.Hits[leader]/2 {
@@ -71,33 +88,15 @@ func match(c *engine.Call, in input, particles Particles, owners []int32, option
 				particles.Tracks[particle]++
 			}
 		}
-		rows.Position, rows.Hits = append(rows.Position, int32(t)), append(rows.Hits, size)
-		rows.Particle, rows.CommonHits = append(rows.Particle, leader), append(rows.CommonHits, common)
-		rows.Matched = append(rows.Matched, matched)
+		rows.add(t, size, leader, common, matched)
 	}
-	return Report{count(particles, rows, in.weight, scored), particles, rows}
-}
-
-func count(particles Particles, tracks Tracks, weights reals, scored []bool) Counts {
-	counts := Counts{Tracks: len(tracks.Matched)}
-	for _, matched := range tracks.Matched {
-		if matched {
-			counts.Matched++
-		}
-	}
-	for row, found := range particles.Tracks {
-		if particles.Target[row] {
-			counts.Targets++
-			counts.Reconstructed += min(int(found), 1)
-			counts.Duplicates += max(int(found)-1, 0)
-		}
-	}
-	for hit := range weights.len() {
-		weight := weights.at(hit)
+	counts := count(particles, rows)
+	for hit := range in.weight.len() {
+		weight := in.weight.at(hit)
 		counts.TotalWeight += weight
 		if scored[hit] {
 			counts.ScoredWeight += weight
 		}
 	}
-	return counts
+	return Report{counts, particles, rows}
 }

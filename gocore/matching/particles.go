@@ -1,56 +1,85 @@
 package matching
 
-import "github.com/trackgraph/trackgraph/gocore/internal/engine"
+import (
+	"github.com/trackgraph/trackgraph/gocore/internal/engine"
+	"github.com/trackgraph/trackgraph/gocore/internal/prim"
+)
 
 // noise is the row of a hit that has no particle.
 const noise = -1
 
-// listParticles returns the particles before any matching, and each hit's row among them.
-func listParticles(c *engine.Call, in input, minHits int) (Particles, []int32) {
-	const usualHitsOfParticle = 10
-	owners := engine.Temporary[int32](c, len(in.particleID))
-	rows := newNumbering(c, len(owners)/usualHitsOfParticle)
-	for hit, id := range in.particleID {
-		if c.Interrupted(hit) {
-			return Particles{}, nil
-		}
-		if id == 0 {
-			owners[hit] = noise
-			continue
-		}
-		owners[hit], _ = rows.add(id)
-	}
-
-	n := len(rows.ids)
-	particles := Particles{
-		ID: rows.ids, Hits: engine.Make[int32](c, n), Target: engine.Make[bool](c, n), Tracks: engine.Make[int32](c, n),
-	}
-	firstHits := engine.Temporary[int32](c, n)
-	for hit, row := range owners {
-		if row != noise {
-			if particles.Hits[row]++; particles.Hits[row] == 1 {
-				firstHits[row] = int32(hit)
-			}
-			particles.Target[row] = particles.Target[row] || len(in.target) == 0 || in.target[hit]
-		}
-	}
-	for row, hits := range particles.Hits {
-		particles.Target[row] = particles.Target[row] && int(hits) >= minHits
-	}
-	for _, values := range in.variables {
-		particles.Variables = append(particles.Variables, means(c, values, owners, firstHits, particles.Hits))
-	}
-	return particles, owners
+// census numbers the particles of an event. Those that own a hit come first.
+type census struct {
+	rows   *prim.Numbering
+	owners []int32 // each hit's row, or noise
 }
 
-// means sums departures from each particle's first value, so that a constant comes back exactly.
-func means(c *engine.Call, values reals, owners, firstHits, counts []int32) []float64 {
-	result, departures := engine.Make[float64](c, len(counts)), engine.Temporary[float64](c, len(counts))
-	for row, hit := range firstHits {
-		result[row] = values.at(int(hit))
+func takeCensus(c *engine.Call, in input) census {
+	const usualHitsOfParticle = 10
+	s := census{prim.NewNumbering(c, len(in.particleID)/usualHitsOfParticle), engine.Temporary[int32](c, len(in.particleID))}
+	for hit, id := range in.particleID {
+		if c.Interrupted(hit) {
+			break
+		}
+		if s.owners[hit] = noise; id != in.noise || in.noiseIsParticle {
+			s.owners[hit], _ = s.rows.Add(id)
+		}
 	}
+	return s
+}
+
+// particles returns the table of particles before any matching. Each entry of sizedBy is the row of
+// a particle that gains a hit by it.
+func (s census) particles(c *engine.Call, in input, sizedBy []int32, options Options) Particles {
+	if in.listed != nil && options.MinParticleHits <= 0 {
+		for _, id := range in.listed.IDs {
+			s.rows.Add(id)
+		}
+	}
+	if c.Err() != nil {
+		return Particles{}
+	}
+	n := len(s.rows.IDs)
+	p := Particles{
+		ID: s.rows.IDs, Hits: engine.Make[int32](c, n), Target: engine.Make[bool](c, n), Tracks: engine.Make[int32](c, n),
+		Listed: engine.Make[int32](c, n),
+	}
+	for _, row := range sizedBy {
+		if row != noise {
+			p.Hits[row]++
+		}
+	}
+	for hit, isMarked := range in.target {
+		if isMarked && s.owners[hit] != noise {
+			p.Target[s.owners[hit]] = true
+		}
+	}
+	for row, id := range p.ID {
+		if p.Listed[row] = -1; in.listed != nil {
+			p.Listed[row] = in.listed.Find(id)
+		}
+		hasMarkedHit := p.Target[row] || in.target == nil
+		isMarked := in.marked == nil || p.Listed[row] >= 0 && in.marked[p.Listed[row]]
+		p.Target[row] = hasMarkedHit && isMarked && int(p.Hits[row]) >= options.MinParticleHits
+	}
+	for _, values := range in.variables {
+		p.Variables = append(p.Variables, means(c, values, s.owners, n))
+	}
+	return p
+}
+
+// means averages values over each particle's hits, and gives NaN for a particle that owns none.
+// It sums the departures from the first value, so that a constant comes back exactly.
+func means(c *engine.Call, values reals, owners []int32, particles int) []float64 {
+	result, departures := engine.Make[float64](c, particles), engine.Temporary[float64](c, particles)
+	counts := engine.Temporary[int32](c, particles)
 	for hit, row := range owners {
-		if row != noise && values.at(hit) != result[row] {
+		if row == noise {
+			continue
+		}
+		if counts[row]++; counts[row] == 1 {
+			result[row] = values.at(hit)
+		} else if values.at(hit) != result[row] {
 			departures[row] += values.at(hit) - result[row]
 		}
 	}

@@ -63,6 +63,9 @@ func (p *particle) cross(l layer) (hit, bool) {
 
 func (s *simulation) shootParticles() {
 	s.layers = make([][]hit, len(detector))
+	all := &s.event.Particles
+	reserve(s, s.Particles, &all.ID)
+	reserve(s, s.Particles, &all.PT, &all.Eta, &all.Phi, &all.Charge)
 	for id := int64(1); id <= int64(s.Particles) && s.call.Err() == nil; id++ {
 		p := &particle{
 			id:     id,
@@ -72,6 +75,7 @@ func (s *simulation) shootParticles() {
 			z:      5.5 * s.random.NormFloat64(),
 			charge: float64(2*s.random.IntN(2) - 1),
 		}
+		all.add(p)
 		for i, l := range detector {
 			if h, ok := p.cross(l); ok && s.random.Float64() < hitEfficiency {
 				h.along += resolution * s.random.NormFloat64()
@@ -81,6 +85,12 @@ func (s *simulation) shootParticles() {
 			}
 		}
 	}
+}
+
+func (all *Particles) add(p *particle) {
+	all.ID, all.Charge = append(all.ID, p.id), append(all.Charge, float32(p.charge))
+	all.PT, all.Eta = append(all.PT, float32(p.pt)), append(all.Eta, float32(p.eta))
+	all.Phi = append(all.Phi, float32(math.Remainder(p.phi, 2*math.Pi)))
 }
 
 func (s *simulation) addNoise() {

@@ -2,22 +2,33 @@ package simulate
 
 import "math"
 
+// logits is the normal distribution of the logits of a particle's true edges.
+type logits struct{ mean, spread float64 }
+
+var recognised, overlooked = logits{7, 2.6}, logits{-3.6, 0.8}
+
+// logitsFor lets the classifier overlook some particles. As real ones do, it loses slow ones first.
+func (s *simulation) logitsFor(pt float32) logits {
+	if s.random.Float64() < 0.01+0.4*math.Exp(-5*float64(pt)) {
+		return overlooked
+	}
+	return recognised
+}
+
 // connectHits joins each particle's consecutive hits, and adds edges to hits beside them.
 func (s *simulation) connectHits() {
 	e, most := &s.event.Edges, s.particleHits*(1+int(math.Ceil(s.FalseEdges)))
 	reserve(s, most, &e.Source, &e.Target)
 	reserve(s, most, &e.Scores)
 	reserve(s, most, &e.Truth)
-	for _, trajectory := range s.trajectories {
+	for particle, trajectory := range s.trajectories {
 		if s.call.Err() != nil {
 			return
 		}
+		scores := s.logitsFor(s.event.Particles.PT[particle])
 		for i := 1; i < len(trajectory); i++ {
 			inner, outer := trajectory[i-1], trajectory[i]
-			// Classifiers lose the edges of slow particles first.
-			if s.random.Float64() > 0.02+0.25*math.Exp(-4*float64(s.event.Hits.PT[inner])) {
-				s.addEdge(inner, outer, 7+3*s.random.NormFloat64(), true)
-			}
+			s.addEdge(inner, outer, scores.mean+scores.spread*s.random.NormFloat64(), true)
 			for range s.round(s.FalseEdges) {
 				if near := s.neighbour(outer); near != outer {
 					s.addEdge(inner, near, -4.6+2.2*s.random.ExpFloat64()*s.random.Float64(), false)

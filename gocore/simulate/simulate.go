@@ -69,6 +69,13 @@ type Event struct {
 	Hits       Hits
 	Edges      Edges
 	Candidates Candidates
+	Particles  Particles
+}
+
+// Particles lists every simulated particle, with hits or without. PT is in GeV.
+type Particles struct {
+	ID                   []int64
+	PT, Eta, Phi, Charge []float32
 }
 
 // Hits are sorted by layer. Lengths are in mm.

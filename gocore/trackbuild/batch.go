@@ -15,28 +15,50 @@ import (
 // On the CPU the events spread over the threads. On a GPU they share launches in groups that fit
 // its memory, and one group's transfers overlap another's work. Each result owns its memory.
 func DWalkBatch(ctx context.Context, dev *device.Device, events []Event, options DWalkOptions) ([]track.Tracks, error) {
-	options, err := options.checked()
+	return dwalk.buildAll(ctx, dev, events, options)
+}
+
+// ComponentsBatch is to Components what DWalkBatch is to DWalk.
+func ComponentsBatch(ctx context.Context, dev *device.Device, events []Event, options ComponentOptions) ([]track.Tracks, error) {
+	return components.buildAll(ctx, dev, events, options)
+}
+
+// JunctionRemovalBatch is to JunctionRemoval what DWalkBatch is to DWalk.
+func JunctionRemovalBatch(ctx context.Context, dev *device.Device, events []Event, options ComponentOptions) ([]track.Tracks, error) {
+	return junctionRemoval.buildAll(ctx, dev, events, options)
+}
+
+// WalkthroughBatch returns what Walkthrough would for each event, spreading them over the threads.
+func WalkthroughBatch(ctx context.Context, dev *device.Device, events []Event, options WalkthroughOptions) ([]track.Tracks, error) {
+	return walkthrough.buildAll(ctx, dev, events, options)
+}
+
+func (b builder[Options]) buildAll(ctx context.Context, dev *device.Device, events []Event, given Options) ([]track.Tracks, error) {
+	options, err := given.checked()
 	if err != nil {
 		return nil, err
 	}
-	return engine.Batch[Event, track.Tracks]{
+	batch := engine.Batch[Event, track.Tracks]{
 		Arrays: func(e Event) []mem.Array {
 			return []mem.Array{
 				mem.Array(e.Source), mem.Array(e.Target), mem.Array(e.Scores), mem.Array(e.Radius), mem.Array(e.HitIDs),
 			}
 		},
-		Size:      func(e Event) int { return e.Source.Len() + e.Radius.Len() },
-		BreakEven: gpuBreakEven,
+		Size:      Event.size,
+		BreakEven: b.breakEven(),
 		Alone: func(ctx context.Context, dev *engine.Device, e Event) (track.Tracks, error) {
-			return DWalk(ctx, (*device.Device)(dev), e, options)
+			return b.build(ctx, (*device.Device)(dev), e, options)
 		},
-		Joined: func(c *engine.Call, group []Event) []track.Tracks { return dwalkJoined(c, group, options) },
-	}.Run(ctx, (*engine.Device)(dev), events)
+	}
+	if b.onGPU != nil {
+		batch.Joined = func(c *engine.Call, group []Event) []track.Tracks { return b.buildJoined(c, group, options) }
+	}
+	return batch.Run(ctx, (*engine.Device)(dev), events)
 }
 
-// dwalkJoined takes the events as parts of one graph. No track crosses a component, and ties go by
+// buildJoined takes the events as parts of one graph. No track crosses a component, and ties go by
 // positions, which keep their order, so each part gets the tracks that it would get alone.
-func dwalkJoined(c *engine.Call, events []Event, options DWalkOptions) []track.Tracks {
+func (b builder[Options]) buildJoined(c *engine.Call, events []Event, options Options) []track.Tracks {
 	inputs := make([]input, len(events))
 	for i, event := range events {
 		inputs[i] = prepare(c, event)
@@ -46,7 +68,7 @@ func dwalkJoined(c *engine.Call, events []Event, options DWalkOptions) []track.T
 	if !ok {
 		return nil
 	}
-	packed, ok := dwalkOnGPU(c, joined, options)
+	packed, ok := b.onGPU(c, joined, options)
 	if !ok {
 		return nil
 	}

@@ -2,6 +2,7 @@ package trackbuild
 
 import (
 	"context"
+	"math"
 
 	"github.com/trackgraph/trackgraph/gocore/device"
 	"github.com/trackgraph/trackgraph/gocore/internal/engine"
@@ -10,16 +11,27 @@ import (
 
 // settings are the options of a builder.
 type settings[Options any] interface {
-	// checked returns the options with every count in the range of an int32.
+	// checked returns the options with every count in the range of an int32. It returns the
+	// defaults for the zero value.
 	checked() (Options, error)
 }
 
-// build runs one of an algorithm's two forms. The GPU's may give the input back.
-func build[Options settings[Options]](
-	ctx context.Context, dev *device.Device, event Event, given Options,
-	onCPU func(*engine.Call, input, Options) packedTracks,
-	onGPU func(*engine.Call, input, Options) (packedTracks, bool),
-) (track.Tracks, error) {
+// builder holds the two forms of an algorithm. The GPU's form returns false to hand the input back
+// to the CPU, and is nil if there is none.
+type builder[Options settings[Options]] struct {
+	onCPU func(*engine.Call, input, Options) packedTracks
+	onGPU func(*engine.Call, input, Options) (packedTracks, bool)
+}
+
+// breakEven is the number of hits and edges from which uploading an event pays.
+func (b builder[Options]) breakEven() int {
+	if b.onGPU == nil {
+		return math.MaxInt
+	}
+	return 9_000
+}
+
+func (b builder[Options]) build(ctx context.Context, dev *device.Device, event Event, given Options) (track.Tracks, error) {
 	return engine.Run(ctx, (*engine.Device)(dev), func(c *engine.Call) (track.Tracks, error) {
 		options, err := given.checked()
 		c.Fail(err)
@@ -27,13 +39,13 @@ func build[Options settings[Options]](
 		if err := c.Err(); err != nil {
 			return track.Tracks{}, err
 		}
-		if c.OnGPU() {
-			if packed, ok := onGPU(c, in, options); ok {
+		if c.Offload(event.size(), b.breakEven()); c.OnGPU() && b.onGPU != nil {
+			if packed, ok := b.onGPU(c, in, options); ok {
 				return packed.deliver(c, in), nil
 			}
-			// The CPU also finds and words whatever is wrong with bad input.
-			c.FallBack()
 		}
-		return onCPU(c, in, options).deliver(c, in), nil
+		// Bad input comes here from the GPU too, because the CPU's form says what is wrong with it.
+		c.FallBack()
+		return b.onCPU(c, in, options).deliver(c, in), nil
 	})
 }

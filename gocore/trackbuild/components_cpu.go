@@ -82,20 +82,12 @@ func componentRoots(c *engine.Call, g hitGraph) []int32 {
 
 func removeJunctionsOnCPU(c *engine.Call, in input, options ComponentOptions) packedTracks {
 	g := linkHits(c, in, options.ScoreCut, 0)
-	// The earliest edge with a hit's best score uses it up.
-	claims := func(best *float32, score float32) bool {
-		if score != *best {
-			return false
-		}
-		*best = -1
-		return true
-	}
 	kept := g.edges[:0]
 	for i, e := range g.edges {
 		if c.Interrupted(i) {
 			break
 		}
-		leaves, enters := claims(&g.links[e.inner].bestOut, e.score), claims(&g.links[e.outer].bestIn, e.score)
+		leaves, enters := claimBest(&g.links[e.inner].bestOut, e.score), claimBest(&g.links[e.outer].bestIn, e.score)
 		if leaves && enters {
 			kept = append(kept, edge{e.inner, e.outer, 1})
 		}

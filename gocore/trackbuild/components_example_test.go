@@ -38,3 +38,15 @@ func ExampleJunctionRemoval() {
 	fmt.Println(tracks.Lists())
 	// Output: [[0 1 2]] <nil>
 }
+
+func ExampleWalkthrough() {
+	// Both ways out of hit 1 are equally long, so the earlier edge wins.
+	tracks, err := trackbuild.Walkthrough(context.Background(), device.Auto(), forkedEvent, trackbuild.WalkthroughOptions{})
+	if err != nil {
+		fmt.Println(err)
+		return
+	}
+	defer tracks.Close()
+	fmt.Println(tracks.Lists())
+	// Output: [[0 1 2]] <nil>
+}

@@ -8,6 +8,7 @@
 package trackbuild
 
 import (
+	"cmp"
 	"context"
 	"math"
 
@@ -30,7 +31,8 @@ const (
 // NoScoreCut is the ScoreCut that keeps every edge.
 const NoScoreCut = -1
 
-// DWalkOptions are the settings of DWalk. Start from DefaultDWalkOptions.
+// DWalkOptions are the settings of DWalk. The zero value means the defaults. To change some of
+// them, start from DefaultDWalkOptions.
 type DWalkOptions struct {
 	// ScoreCut drops every edge whose score is not above it, before anything else.
 	ScoreCut float32
@@ -50,7 +52,7 @@ func DefaultDWalkOptions() DWalkOptions {
 }
 
 func (o DWalkOptions) checked() (DWalkOptions, error) {
-	switch {
+	switch o = cmp.Or(o, DefaultDWalkOptions()); {
 	case math.IsNaN(float64(o.ScoreCut)):
 		return o, fault.Value("score_cut is NaN")
 	case math.IsNaN(float64(o.ThMin)):
@@ -79,5 +81,7 @@ func (o DWalkOptions) floor() float32 {
 // A GPU hands input back to the CPU if it would take thousands of dependent passes, which no
 // ordinary event does. The result's Device then says "cpu".
 func DWalk(ctx context.Context, dev *device.Device, event Event, options DWalkOptions) (track.Tracks, error) {
-	return build(ctx, dev, event, options, dwalkOnCPU, dwalkOnGPU)
+	return dwalk.build(ctx, dev, event, options)
 }
+
+var dwalk = builder[DWalkOptions]{dwalkOnCPU, dwalkOnGPU}

@@ -24,8 +24,7 @@ const (
 	targetName = "edge_index[1]"
 )
 
-// gpuBreakEven is the number of hits and edges from which uploading an event pays.
-const gpuBreakEven = 9_000
+func (e Event) size() int { return e.Source.Len() + e.Radius.Len() }
 
 // input is an event whose arrays have matching lengths and the types that the algorithms read.
 type input struct {
@@ -50,7 +49,6 @@ func prepare(c *engine.Call, event Event) input {
 	c.CheckMatch("hit_ids", in.hitIDs, in.radius.Len(), "hits")
 	c.CheckIntegers("hit_ids", in.hitIDs)
 	c.Locate(in.source, in.target, in.scores, in.radius, in.hitIDs)
-	c.Offload(in.source.Len()+in.radius.Len(), gpuBreakEven)
 
 	indexType := mem.Int64
 	if in.source.Type() == mem.Int32 && in.target.Type() == mem.Int32 {

@@ -104,6 +104,16 @@ func (g *hitGraph) link(batch []edge, scoreCut, weakest float32) {
 	}
 }
 
+// claimBest reports whether an edge has its hit's best score, and is the first to ask. Edges that
+// ask in input order thus break ties in favour of the earliest.
+func claimBest(best *float32, score float32) bool {
+	if score != *best {
+		return false
+	}
+	*best = -1
+	return true
+}
+
 func joined(link, hit int32) int32 {
 	if link == none {
 		link = hit

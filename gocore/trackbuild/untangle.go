@@ -46,18 +46,22 @@ func (t *tangle) keyThrough(way heap.Entry) uint64 {
 	return keyOf(math.Float32frombits(uint32(way.Tie)) + t.oldValue(way.Item))
 }
 
+func newTangle(c *engine.Call, edges []edge, paths *pathSet) *tangle {
+	t := &tangle{
+		call: c, paths: paths, epoch: 1,
+		hits: engine.Temporary[tangledHit](c, len(paths.taken)), ways: engine.Temporary[heap.Entry](c, len(edges)),
+	}
+	t.stack = t.hitList()
+	return t
+}
+
 // untangle takes the paths of edges that have weights for scores.
 func untangle(c *engine.Call, edges []edge, floor float32, paths *pathSet) {
 	if len(edges) == 0 {
 		return
 	}
-	t := &tangle{
-		call: c, paths: paths, epoch: 1,
-		hits: engine.Temporary[tangledHit](c, len(paths.taken)), ways: engine.Temporary[heap.Entry](c, len(edges)),
-	}
+	t := newTangle(c, edges, paths)
 	path, uncovered := t.hitList(), t.hitList()
-	t.stack = t.hitList()
-
 	sources := t.group(edges, uncovered)
 	t.valueAll(append(path, sources...))
 	first := engine.Temporary[heap.Entry](c, len(sources))
@@ -126,8 +130,8 @@ func (t *tangle) group(edges []edge, sources []int32) []int32 {
 }
 
 // valueAll extends the sources to an order in which every edge leads forwards, and values the hits
-// from its end.
-func (t *tangle) valueAll(order []int32) {
+// from its end. It returns that order.
+func (t *tangle) valueAll(order []int32) []int32 {
 	for i := 0; i < len(order) && !t.stopped(); i++ {
 		for _, way := range t.waysOut(order[i]) {
 			// Until it is valued, a hit counts the edges that have reached it.
@@ -145,6 +149,7 @@ func (t *tangle) valueAll(order []int32) {
 		ways.Init()
 		t.hits[order[i]].valuedIn = t.epoch
 	}
+	return order
 }
 
 func (t *tangle) waysOut(hit int32) heap.Heap {

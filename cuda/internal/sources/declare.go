@@ -21,7 +21,7 @@ var (
 // Go and CUDA align these, and structs of them, in the same way.
 var scalars = map[string]string{
 	"void": "byte", "bool": "bool", "float": "float32", "double": "float64", "uint8_t": "uint8",
-	"int32_t": "int32", "uint32_t": "uint32", "int64_t": "int64", "uint64_t": "uint64",
+	"int16_t": "int16", "int32_t": "int32", "uint32_t": "uint32", "int64_t": "int64", "uint64_t": "uint64",
 }
 
 // Declare translates the kernels' signatures and their `inline namespace go` blocks into Go.

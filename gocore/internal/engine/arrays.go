@@ -55,7 +55,11 @@ func (c *Call) convertOnHost(name string, a mem.Array, to mem.Type) mem.Array {
 	for first := 0; first < a.Len() && c.Err() == nil; first += piece {
 		limit := min(first+piece, a.Len())
 		if i := mem.Convert(converted.Sub(first, limit), a.Sub(first, limit)); i >= 0 {
-			c.Fail(fault.Value("%s is %v, which is not an integer that fits %s", fault.At(name, first+i), a.At(first+i), to))
+			cause := ""
+			if a.Type().IsFloat() {
+				cause = ", or is so large that a float may have rounded it"
+			}
+			c.Fail(fault.Value("%s is %v, which is not an integer that fits %s%s", fault.At(name, first+i), a.At(first+i), to, cause))
 		}
 	}
 	return converted
@@ -71,8 +75,10 @@ func (c *Call) convertOnGPU(name string, a mem.Array, to mem.Type) mem.Array {
 		return converted
 	}
 	if report, err := c.Wait(); err == nil && report.Outcome == cuda.OutcomeBadInput {
-		// The host finds the position and words the error.
-		return c.convertOnHost(name, c.ToHost(a), to)
+		// The host finds the position and words the error, unless it came from the rounding of a
+		// 16-bit float, which the host gets widened.
+		c.convertOnHost(name, c.ToHost(a), to)
+		c.Fail(fault.Value("%s holds integers that %s may have rounded", name, a.Type()))
 	}
 	return converted
 }

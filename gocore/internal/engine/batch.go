@@ -44,9 +44,7 @@ func (b Batch[Event, Result]) Run(ctx context.Context, dev *Device, events []Eve
 	r := &batchRun[Event, Result]{Batch: b, ctx: ctx, events: events, results: make([]Result, len(events))}
 	results, err := Run(ctx, dev, r.run)
 	if err != nil {
-		for _, result := range r.results {
-			result.Close()
-		}
+		r.dropResults()
 	}
 	return results, err
 }
@@ -65,6 +63,7 @@ type batchRun[Event any, Result interface{ Close() }] struct {
 type group struct{ first, limit int }
 
 func (r *batchRun[Event, Result]) run(c *Call) ([]Result, error) {
+	r.dropResults() // This may be a second try, on the CPU.
 	if err := r.place(c); err != nil {
 		return nil, err
 	}
@@ -93,6 +92,13 @@ func (r *batchRun[Event, Result]) run(c *Call) ([]Result, error) {
 		c.Fail(failure)
 	}
 	return r.results, nil
+}
+
+func (r *batchRun[Event, Result]) dropResults() {
+	for _, result := range r.results {
+		result.Close()
+	}
+	clear(r.results)
 }
 
 // place chooses one device for the whole batch.

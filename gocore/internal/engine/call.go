@@ -7,6 +7,7 @@ package engine
 
 import (
 	"context"
+	"errors"
 	"runtime"
 
 	"github.com/trackgraph/trackgraph/gocore"
@@ -21,12 +22,13 @@ type Call struct {
 	target Target
 	err    error
 
-	home     *gpu.GPU // where results go, or nil for the host
-	gpu      *gpu.GPU // where any GPU work is queued
-	onGPU    bool
-	lane     *gpu.Lane
-	aside    *gpu.Lane // for uploads that overlap the lane's work
-	detached bool
+	home      *gpu.GPU // where results go, or nil for the host
+	gpu       *gpu.GPU // where any GPU work is queued
+	onGPU     bool
+	lane      *gpu.Lane
+	aside     *gpu.Lane // for uploads that overlap the lane's work
+	detached  bool
+	offloaded bool // whether an automatic device chose a GPU for host input
 
 	temporaries, results []mem.Array
 	hostBlocks           []*[]uint64
@@ -47,7 +49,12 @@ func Run[Result any](ctx context.Context, dev *Device, work func(*Call) (Result,
 		}
 		return err
 	}())
-	if err := c.finish(); err != nil {
+	switch err := c.finish(); {
+	case c.offloaded && errors.Is(err, gocore.ErrOutOfMemory):
+		// The GPU was only a way to be faster, and the CPU may have room.
+		target.Auto = false
+		return Run(ctx, NewDevice(target), work)
+	case err != nil:
 		return *new(Result), err
 	}
 	return result, nil
@@ -147,6 +154,10 @@ func (c *Call) Locate(inputs ...mem.Array) {
 		if c.gpu != nil && c.gpu != a.GPU() {
 			c.Fail(fault.Value("an input is on %s, but the call uses %s", a.GPU().Name, c.gpu.Name))
 		}
+		if c.home == nil {
+			// This comes before any allocation, which would spoil the caller's capture.
+			c.Fail(a.GPU().RefuseCapture(c.target.Streams))
+		}
 		c.home, c.gpu = a.GPU(), a.GPU()
 		c.onGPU = c.onGPU || c.target.Auto
 	}
@@ -172,7 +183,7 @@ func (c *Call) Offload(size, breakEven int) {
 	} else if size >= breakEven*coldStartFactor {
 		c.gpu, _ = gpu.Open(0) // Without a GPU, the CPU is the right choice.
 	}
-	c.onGPU = c.gpu != nil
+	c.onGPU, c.offloaded = c.gpu != nil, c.gpu != nil
 }
 
 // OnGPU reports whether the work belongs on the GPU.

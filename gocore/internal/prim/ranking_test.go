@@ -1,4 +1,4 @@
-package graph
+package prim
 
 import (
 	"math/rand/v2"
@@ -12,7 +12,7 @@ import (
 
 func TestDistinctMergesAnyNumberOfRuns(t *testing.T) {
 	random := rand.New(rand.NewPCG(1, 2))
-	for _, edges := range []int{0, 3, edgeGrain, 2*edgeGrain + 1} {
+	for _, edges := range []int{0, 3, idGrain, 2*idGrain + 1} {
 		var ends [2][]int64
 		for i := range 2 * edges {
 			ends[i%2] = append(ends[i%2], (random.Int64N(int64(4*edges))-5)<<30)

@@ -1,31 +1,42 @@
-package graph
+package prim
 
 import (
 	"slices"
 	"sync/atomic"
 
 	"github.com/trackgraph/trackgraph/gocore/internal/engine"
-	"github.com/trackgraph/trackgraph/gocore/internal/mem"
 )
 
-func renumberOnCPU(c *engine.Call, l edgeList) (edgeList, mem.Array) {
-	ends := [2][]int64{wideOnHost(c, l.source), wideOnHost(c, l.target)}
-	edges := len(ends[0])
-	positions := [2]mem.Array{c.NewHost(mem.Int32, edges), c.NewHost(mem.Int32, edges)}
-	if c.Err() != nil {
-		return l, mem.Array{}
-	}
+// idGrain is the number of ids that a thread takes at a time.
+const idGrain = 1 << 18
+
+// Highest compares ids as unsigned numbers, so that a negative one shows too.
+func Highest[ID int32 | int64](c *engine.Call, ids []ID) uint64 {
+	found := make([]uint64, c.Threads())
+	c.For(len(ids), idGrain, func(worker, first, limit int) {
+		most := found[worker]
+		for _, id := range ids[first:limit] {
+			most = max(most, uint64(id))
+		}
+		found[worker] = most
+	})
+	return slices.Max(found)
+}
+
+// RankIDs returns the distinct ids at the ends of edges in ascending order, and fills ranks with
+// each end's position among them. Unlike a Numbering, it uses all threads.
+func RankIDs(c *engine.Call, ends [2][]int64, ranks [2][]int32) []int64 {
 	var ids []int64
 	var table []int32 // by id, when the ids are small enough for that
-	if most := max(highest(c, ends[0]), highest(c, ends[1])); most < uint64(min(4*edges, engine.MaxLength)) {
+	if most := max(Highest(c, ends[0]), Highest(c, ends[1])); most < uint64(min(4*len(ends[0]), engine.MaxLength)) {
 		table = engine.Temporary[int32](c, int(most)+1)
 		ids = numberDensely(c, ends, table)
 	} else {
 		ids = distinct(c, ends)
 	}
 	for end, given := range ends {
-		found := mem.Slice[int32](positions[end])
-		c.For(edges, edgeGrain/16, func(_, first, limit int) {
+		found := ranks[end]
+		c.For(len(given), idGrain/16, func(_, first, limit int) {
 			for i := first; i < limit; i++ {
 				if table != nil {
 					found[i] = table[given[i]]
@@ -36,12 +47,12 @@ func renumberOnCPU(c *engine.Call, l edgeList) (edgeList, mem.Array) {
 			}
 		})
 	}
-	return edgeList{positions[0], positions[1], l.weights}, c.Copy(mem.Of(ids))
+	return ids
 }
 
 func numberDensely(c *engine.Call, ends [2][]int64, table []int32) []int64 {
 	for _, given := range ends {
-		c.For(len(given), edgeGrain, func(_, first, limit int) {
+		c.For(len(given), idGrain, func(_, first, limit int) {
 			for _, id := range given[first:limit] {
 				if atomic.LoadInt32(&table[id]) == 0 {
 					atomic.StoreInt32(&table[id], 1)
@@ -62,7 +73,7 @@ func numberDensely(c *engine.Call, ends [2][]int64, table []int32) []int64 {
 func distinct(c *engine.Call, ends [2][]int64) []int64 {
 	ids := engine.Temporary[int64](c, 2*len(ends[0]))
 	copy(ids[copy(ids, ends[0]):], ends[1])
-	runs := slices.Collect(slices.Chunk(ids, edgeGrain))
+	runs := slices.Collect(slices.Chunk(ids, idGrain))
 	c.For(len(runs), 1, func(_, i, _ int) {
 		slices.Sort(runs[i])
 		runs[i] = slices.Compact(runs[i])

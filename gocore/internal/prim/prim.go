@@ -1,0 +1,2 @@
+// Package prim holds the building blocks that the CPU forms of several algorithms share.
+package prim

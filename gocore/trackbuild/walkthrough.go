@@ -1,0 +1,48 @@
+package trackbuild
+
+import (
+	"cmp"
+	"context"
+
+	"github.com/trackgraph/trackgraph/gocore/device"
+	"github.com/trackgraph/trackgraph/gocore/track"
+)
+
+// WalkthroughOptions are the settings of Walkthrough. The zero value means the defaults. To change
+// some of them, start from DefaultWalkthroughOptions.
+type WalkthroughOptions struct {
+	// ScoreCut drops every edge whose score is not above it, before anything else.
+	ScoreCut float32
+	// ThMin is the least score of an edge that is kept for being the best way out of its hit.
+	ThMin float32
+	// ThAdd is the score above which an edge is always kept.
+	ThAdd float32
+	// MinHits is the length of the shortest track, and at least 2.
+	MinHits int
+}
+
+// DefaultWalkthroughOptions returns the usual settings of acorn, which keeps tracks of two hits.
+func DefaultWalkthroughOptions() WalkthroughOptions {
+	return WalkthroughOptions{ScoreCut: 0.01, ThMin: 0.1, ThAdd: 0.6, MinHits: 2}
+}
+
+func (o WalkthroughOptions) checked() (WalkthroughOptions, error) {
+	o = cmp.Or(o, DefaultWalkthroughOptions())
+	same, err := DWalkOptions{o.ScoreCut, o.ThMin, o.ThAdd, o.MinHits, Length}.checked()
+	o.MinHits = same.MinHits
+	return o, err
+}
+
+// Walkthrough builds the tracks of acorn's FastWalkthrough, in mode 0 and without reusing hits.
+//
+// Like D-Walk, it takes each component without a branch as a track, if that has three hits. In the
+// other components it keeps the strong edges, and each hit's best way out. The hits then take
+// turns, inner ones first. A hit that is still free takes the longest path of free hits that starts
+// there. Ties go to the earliest edge.
+//
+// The turns are sequential, so it runs on the CPU. For input on a GPU, the result is on that GPU.
+func Walkthrough(ctx context.Context, dev *device.Device, event Event, options WalkthroughOptions) (track.Tracks, error) {
+	return walkthrough.build(ctx, dev, event, options)
+}
+
+var walkthrough = builder[WalkthroughOptions]{onCPU: walkthroughOnCPU}
