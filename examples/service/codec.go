@@ -20,10 +20,17 @@ import (
 )
 
 // decodeOptions reads a query such as "score_cut=0.01&th_add=0.7".
-func decodeOptions(query url.Values) (trackbuild.DWalkOptions, error) {
+func decodeOptions(raw string) (trackbuild.DWalkOptions, error) {
 	options := trackbuild.DefaultDWalkOptions()
+	query, err := url.ParseQuery(raw)
+	if err != nil {
+		return options, fmt.Errorf("%w: the query is malformed: %w", gocore.ErrInvalidValue, err)
+	}
 	thresholds := map[string]*float32{"score_cut": &options.ScoreCut, "th_min": &options.ThMin, "th_add": &options.ThAdd}
-	for name := range query {
+	for name, values := range query {
+		if len(values) > 1 {
+			return options, fmt.Errorf("%w: the query gives %s twice", gocore.ErrInvalidValue, name)
+		}
 		value, err := strconv.ParseFloat(query.Get(name), 32)
 		if err != nil || thresholds[name] == nil {
 			return options, fmt.Errorf("%w: %s=%s, but the options are the numbers score_cut, th_min and th_add",

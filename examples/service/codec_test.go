@@ -6,7 +6,6 @@ import (
 	"errors"
 	"math"
 	"net/http"
-	"net/url"
 	"runtime"
 	"strings"
 	"testing"
@@ -58,14 +57,13 @@ func TestNoClaimInTheMetadataIsTakenOnTrust(t *testing.T) {
 func FuzzRequest(f *testing.F) {
 	h := newHandler(device.CPU(), limits{bytes: 1 << 20, requests: 1})
 	for _, body := range [][]byte{request(f), request(f, ipc.WithLZ4()), request(f, ipc.WithZstd())} {
-		_, err := h.answer(f.Context(), nil, bytes.NewReader(body))
+		_, err := h.answer(f.Context(), "", bytes.NewReader(body))
 		require.NoError(f, err)
 		f.Add("", body)
 		f.Add("th_add=0.7&score_cut=nan", body[:len(body)/2])
 	}
 	f.Fuzz(func(t *testing.T, query string, body []byte) {
-		options, _ := url.ParseQuery(query)
-		reply, err := h.answer(t.Context(), options, bytes.NewReader(body))
+		reply, err := h.answer(t.Context(), query, bytes.NewReader(body))
 		if err != nil {
 			require.Contains(t, []int{http.StatusBadRequest, http.StatusRequestEntityTooLarge}, status(err), err)
 			return

@@ -5,7 +5,6 @@ import (
 	"errors"
 	"io"
 	"net/http"
-	"net/url"
 	"os"
 	"time"
 
@@ -34,7 +33,7 @@ func (h *handler) ServeHTTP(w http.ResponseWriter, r *http.Request) {
 	// The request's context also ends when the client hangs up, and DWalk then stops.
 	ctx, cancel := context.WithTimeout(r.Context(), h.limits.time)
 	defer cancel()
-	reply, err := h.answer(ctx, r.URL.Query(), http.MaxBytesReader(w, r.Body, h.limits.bytes))
+	reply, err := h.answer(ctx, r.URL.RawQuery, http.MaxBytesReader(w, r.Body, h.limits.bytes))
 	if err != nil {
 		http.Error(w, err.Error(), status(err))
 		return
@@ -43,7 +42,7 @@ func (h *handler) ServeHTTP(w http.ResponseWriter, r *http.Request) {
 	_, _ = w.Write(reply) // It fails only if nobody is left to tell.
 }
 
-func (h *handler) answer(ctx context.Context, query url.Values, body io.Reader) ([]byte, error) {
+func (h *handler) answer(ctx context.Context, query string, body io.Reader) ([]byte, error) {
 	options, err := decodeOptions(query)
 	if err != nil {
 		return nil, err

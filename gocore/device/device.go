@@ -73,6 +73,15 @@ func (d *Device) WithStream(stream uintptr, others ...uintptr) *Device {
 	return handle(t)
 }
 
+// AwaitEvent makes the later work on a CUstream of this GPU wait for a CUevent. That is how an
+// ArrowDeviceArray says when its data will be complete.
+func (d *Device) AwaitEvent(stream, event uintptr) error {
+	if d.target().GPU == nil {
+		return fault.Value("the device is %s, but only a GPU has events", d)
+	}
+	return d.target().GPU.Await(stream, event)
+}
+
 // WithThreads returns a handle that uses at most that many CPU threads in a call. The default, 0,
 // is GOMAXPROCS, which honours a container's limit.
 func (d *Device) WithThreads(threads int) *Device {

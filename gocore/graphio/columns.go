@@ -1,11 +1,13 @@
 package graphio
 
 import (
+	"regexp"
 	"slices"
 	"strings"
 	"unicode"
 
 	"github.com/trackgraph/trackgraph/gocore/internal/fault"
+	"github.com/trackgraph/trackgraph/gocore/internal/text"
 )
 
 // Column is the column with a Name, in any case, or if that is empty the one at a Position from 0.
@@ -21,7 +23,8 @@ const (
 	sourceRole role = iota
 	targetRole
 	weightRole
-	tagRole // the "a" of a DIMACS arc
+	tagRole       // the "a" of a DIMACS arc
+	directionRole // Gephi's "Directed" or "Undirected"
 	noRole
 )
 
@@ -37,7 +40,7 @@ var usualNames = [...][]string{
 var fillerWords = strings.NewReplacer("vertex", "", "node", "", "nid", "", "index", "", "idx", "", "id", "", "name", "")
 
 func roleOf(name string) role {
-	if isNumber([]byte(name)) {
+	if text.IsNumber([]byte(name)) {
 		return noRole
 	}
 	name = strings.Map(func(r rune) rune {
@@ -73,8 +76,10 @@ func ChooseColumns(header []string, wanted []Column) ([]int, error) {
 	}
 	known := [...]int{-1, -1, -1}
 	var others []int
+	hasNames := slices.ContainsFunc(header, func(name string) bool { return name != "" })
 	for position, name := range header {
 		switch r := roleOf(name); {
+		case hasNames && isRowLabel(name) && (name != "" || position == 0 || header[position-1] == ""):
 		case r == noRole:
 			others = append(others, position)
 		case known[r] >= 0:
@@ -83,11 +88,11 @@ func ChooseColumns(header []string, wanted []Column) ([]int, error) {
 			known[r] = position
 		}
 	}
-	if len(others) == len(header) && len(header) == 3 {
+	if known == [...]int{-1, -1, -1} && len(others) == 3 {
 		return others, nil
 	}
 	if known[sourceRole] >= 0 && known[targetRole] >= 0 {
-		others = slices.DeleteFunc(others, func(position int) bool { return isRowLabel(header[position]) })
+		others = slices.DeleteFunc(others, func(position int) bool { return header[position] == "" || header[position] == remark })
 		if known[weightRole] >= 0 {
 			return known[:], nil
 		} else if len(others) > 0 {
@@ -110,10 +115,13 @@ func ChooseColumns(header []string, wanted []Column) ([]int, error) {
 	return known[:], nil
 }
 
-// isRowLabel holds for the names under which pandas and R write their row numbers.
-func isRowLabel(name string) bool {
-	return name == "" || name == "Unnamed: 0" || name == "__index_level_0__"
-}
+// remark stands for the name of a column that is known not to be the weight.
+const remark = "(remark)"
+
+var rowLabel = regexp.MustCompile(`^(|Unnamed: \d+(\.\d+)?|__index_level_\d+__|__null_dask_index__)$`)
+
+// isRowLabel holds for the names under which pandas, Dask and R write their row numbers.
+func isRowLabel(name string) bool { return rowLabel.MatchString(name) }
 
 func findColumns(header []string, wanted []Column) ([]int, error) {
 	var positions []int

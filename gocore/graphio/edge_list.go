@@ -2,139 +2,57 @@ package graphio
 
 import (
 	"bytes"
+	"cmp"
+	"regexp"
 	"slices"
+	"strings"
+
+	"github.com/trackgraph/trackgraph/gocore/internal/text"
 )
 
-const (
-	sampleSize     = 200 // lines
-	mostTitleLines = 20
-)
+// SNAP's files say in a comment whether they are undirected.
+var saysUndirected = regexp.MustCompile(`(?i)^undirected( node)? (graph|network)\b`)
 
-// sample is the first lines of an edge list that are not comments.
-type sample struct {
-	*file
-	options     Options
-	rows        []line
-	lastComment line // before the first row
-	separator   byte
-}
-
-// parseEdgeList reads an edge list, whose vertices may have been declared elsewhere.
-func (f *file) parseEdgeList(options Options, declared *vertices) (Contents, error) {
-	s := f.sample(options)
-	t, err := s.layOut()
-	if err != nil {
-		return Contents{}, err
+// parseEdgeList reads an edge list, whose vertices may have been declared elsewhere. It also reports
+// whether the file says that it is undirected.
+func (f *file) parseEdgeList(options Options, declared *vertices) (contents Contents, undirected bool, err error) {
+	hints := text.Hints{
+		Separator: options.Separator, Header: text.Choice(options.Header), TextIDs: text.Choice(options.StringIDs),
+		Expects: func(names []string) bool { return namesColumns(names, options.Columns) },
 	}
-	t.declared = declared
+	sample, err := text.Guess(&f.File, hints)
+	if err != nil {
+		return contents, false, err
+	}
+	konect := konectHeaderOf(sample.Preamble)
+	t := &table{file: f, Dialect: sample.Dialect, decimal: options.Decimal, declared: declared}
+	if err := t.assignRoles(sample, konect.columns(options.Columns, sample.Width)); err != nil {
+		return contents, false, err
+	}
 	if declared == nil {
-		t.stringIDs = options.StringIDs == Yes || options.StringIDs == Detect && !s.idsAreNumbers(t.roles)
-		t.idAdvice = "; if the ids are text, pass string_ids=True"
+		t.stringIDs = options.StringIDs == Yes || options.StringIDs == Detect && !idsAreNumbers(sample, t.roles)
+		t.anyTextIsID, t.idAdvice = options.StringIDs == Yes, "; if the ids are text, pass string_ids=True"
 	}
-	return t.parse()
-}
-
-func (f *file) sample(options Options) *sample {
-	s := &sample{file: f, options: options, separator: blanks}
-	var votes [256]int
-	for l := range f.lines(f.start) {
-		if isComment(l.text) {
-			if len(s.rows) == 0 {
-				s.lastComment = l
-			}
-			continue
-		}
-		if separator := separatorOf(l.text); len(fieldsOf(l.text, separator)) > 1 {
-			if votes[separator]++; votes[separator] >= votes[s.separator] {
-				s.separator = separator
-			}
-		}
-		if s.rows = append(s.rows, l); len(s.rows) == sampleSize {
-			break
-		}
+	if options.Directed != Detect {
+		t.roles = replaced(t.roles, directionRole, noRole)
 	}
-	if options.Separator != "" {
-		s.separator = options.Separator[0]
+	if contents, err = t.parse(); err != nil {
+		return contents, false, err
 	}
-	return s
-}
-
-func (s *sample) fields(l line) [][]byte { return fieldsOf(l.text, s.separator) }
-
-// layOut finds the header and the columns, and leaves only edges in the sample.
-func (s *sample) layOut() (*table, error) {
-	t := &table{file: s.file, body: s.start, separator: s.separator, decimal: s.options.Decimal, isComment: isComment}
-	if len(s.rows) == 0 {
-		t.roles = []role{sourceRole, targetRole}
-		return t, nil
+	if konect != nil && declared == nil {
+		return konect.apply(f, contents)
 	}
-	header, titles, err := s.findHeader()
-	if err != nil {
-		return nil, err
-	}
-	if titles > 0 {
-		t.body = s.rows[titles-1].next
-	}
-	s.rows = s.rows[titles:]
-	var names []string
-	if header.text != nil {
-		names, t.model, t.body = s.names(header), header.offset, header.next
-		if s.options.Columns == nil && countRoles(names) >= 2 {
-			s.unnameRemarks(names)
-		}
-	} else {
-		first, err := split(nil, s.rows[0].text, s.separator)
-		// An empty last field is a missing value if other rows fill it, and otherwise padding.
-		names, t.model = make([]string, max(len(filled(first)), min(len(first), s.usualWidth()))), s.rows[0].offset
-		if err != nil {
-			return nil, s.failAt(t.model, "%v", err)
-		} else if len(names) < 2 {
-			return nil, s.failAt(t.model, "an edge needs a source and a target, but the line is %s; "+
-				"see the options separator and skip_lines", show(s.rows[0].text))
-		}
-	}
-	positions, err := ChooseColumns(names, s.options.Columns)
-	if err != nil {
-		return nil, s.failAt(t.model, "%v", err)
-	}
-	t.roles = slices.Repeat([]role{noRole}, len(names))
-	for r, position := range positions {
-		t.roles[position] = role(r)
-	}
-	return t, nil
-}
-
-func (s *sample) usualWidth() (usual int) {
-	votes := map[int]int{}
-	for _, row := range s.rows {
-		width := len(s.fields(row))
-		if votes[width]++; votes[width] >= votes[usual] {
-			usual = width
-		}
-	}
-	return usual
-}
-
-// names splits a header, which may have its own separator and spaces within its names.
-func (s *sample) names(header line) (names []string) {
-	separator := s.separator
-	if separator == blanks && s.options.Separator == "" {
-		separator = separatorOf(header.text)
-	}
-	for _, field := range fieldsOf(header.text, separator) {
-		names = append(names, string(field))
-	}
-	return names
+	declares := func(l text.Line) bool { return saysUndirected.Match(text.Uncommented(l.Text)) }
+	return contents, t.undirected || slices.ContainsFunc(sample.Preamble, declares), nil
 }
 
 // namesColumns reports whether a line has two of the usual names, or the wanted ones.
-func (s *sample) namesColumns(l line) bool {
-	names := s.names(l)
-	if slices.ContainsFunc(s.options.Columns, func(c Column) bool { return c.Name != "" }) {
-		_, err := findColumns(names, s.options.Columns)
+func namesColumns(names []string, wanted []Column) bool {
+	if slices.ContainsFunc(wanted, func(c Column) bool { return c.Name != "" }) {
+		_, err := findColumns(names, wanted)
 		return err == nil
 	}
-	return countRoles(names) >= 2 && !slices.ContainsFunc(s.fields(l), isNumber)
+	return countRoles(names) >= 2 && !slices.ContainsFunc(names, func(name string) bool { return text.IsNumber([]byte(name)) })
 }
 
 func countRoles(names []string) (count int) {
@@ -146,114 +64,103 @@ func countRoles(names []string) (count int) {
 	return count
 }
 
-// unnameRemarks takes the unknown names from columns without numbers, which cannot be weights.
-func (s *sample) unnameRemarks(names []string) {
+// assignRoles decides what each column holds.
+func (t *table) assignRoles(sample *text.Sample, wanted []Column) error {
+	if sample.Width == 0 {
+		t.Width, t.roles = 2, []role{sourceRole, targetRole}
+		return nil
+	}
+	model := sample.Body
+	if sample.Names == nil && len(sample.Rows) > 0 {
+		model = sample.Rows[0].Offset
+	} else if sample.Names != nil {
+		model = max(model-1, 0)
+	}
+	if sample.Width < 2 {
+		return t.FailAt(model, "an edge needs a source and a target, but the line has one field; see the options separator and skip_lines")
+	}
+	names, direction := slices.Clone(sample.Names), directionColumn(sample)
+	if names == nil {
+		names, wanted = make([]string, sample.Width), t.findAttribute(sample, wanted)
+	} else if wanted == nil && countRoles(names) >= 2 {
+		unnameRemarks(sample, names, direction >= 0)
+	}
+	positions, err := ChooseColumns(names, wanted)
+	if err != nil {
+		return t.FailAt(model, "%v", err)
+	}
+	t.roles = slices.Repeat([]role{noRole}, len(names))
+	if direction >= 0 {
+		t.roles[direction] = directionRole
+	}
+	for r, position := range positions {
+		t.roles[position] = role(r)
+	}
+	return nil
+}
+
+// directionColumn finds the column Type, in which Gephi says of each edge whether it is directed.
+func directionColumn(sample *text.Sample) int {
+	column := slices.IndexFunc(sample.Names, func(name string) bool { return strings.EqualFold(name, "type") })
+	if column < 0 || len(sample.Rows) == 0 {
+		return -1
+	}
+	fields := sample.Fields(sample.Rows[0])
+	if column >= len(fields) || !bytes.HasSuffix(bytes.ToLower(fields[column]), []byte("directed")) {
+		return -1
+	}
+	return column
+}
+
+// findAttribute looks for the weight in the dictionaries of an edge list that NetworkX wrote, and
+// returns the columns to read.
+func (t *table) findAttribute(sample *text.Sample, wanted []Column) []Column {
+	if sample.Width != 3 || len(sample.Rows) == 0 || len(wanted) == 2 {
+		return wanted
+	}
+	if first := sample.Fields(sample.Rows[0]); len(first) != 3 || !text.IsDictionary(first[2]) {
+		return wanted
+	}
+	name, columns := "weight", []Column{{Position: 0}, {Position: 1}, {Position: 2}}
+	if wanted != nil {
+		name = cmp.Or(wanted[weightRole].Name, name)
+		copy(columns, wanted[:weightRole])
+	} else if !bytes.Contains(t.Data, []byte("'weight': ")) {
+		return columns[:weightRole]
+	}
+	t.attribute = attributePattern(strings.ToValidUTF8(name, ""))
+	return columns
+}
+
+// unnameRemarks takes the unknown names from the columns that cannot be weights: those without
+// numbers, and those that Gephi adds.
+func unnameRemarks(sample *text.Sample, names []string, isGephi bool) {
 	numeric := make([]bool, len(names))
-	for _, row := range s.rows {
-		for i, field := range s.fields(row) {
-			if i < len(names) && isNumber(field) {
+	for _, row := range sample.Rows {
+		for i, field := range sample.Fields(row) {
+			if i < len(names) && text.IsNumber(field) {
 				numeric[i] = true
 			}
 		}
 	}
 	for i, name := range names {
-		if !numeric[i] && roleOf(name) == noRole {
-			names[i] = ""
+		isGephis := isGephi && slices.Contains([]string{"id", "label", "timeset"}, strings.ToLower(name))
+		if isGephis || !numeric[i] && roleOf(name) == noRole {
+			names[i] = remark
 		}
 	}
 }
 
-// findHeader returns the header, if any, and the number of rows that come before the first edge.
-// A line is passed over as a title only if it could not be an edge, whole or damaged.
-func (s *sample) findHeader() (header line, titles int, err error) {
-	switch s.options.Header {
-	case Yes:
-		return s.rows[0], 1, nil
-	case No:
-		return header, 0, nil
-	}
-	width := s.usualWidth()
-	numeric := s.mostRows(func(fields [][]byte) bool { return len(fields) >= 2 && allNumbers(fields[:2]) })
-	isEdgeLike := func(l line) bool {
-		fields := s.fields(l)
-		return len(fields) == width && (!numeric || slices.ContainsFunc(fields, isNumber))
-	}
-	for i, row := range s.rows[:min(len(s.rows), mostTitleLines)] {
-		switch {
-		case s.namesColumns(row):
-			return row, i + 1, nil
-		case startsWithDigit(row.text):
-			titles = i
-		case !isEdgeLike(row):
-			continue
-		case numeric && s.options.StringIDs == Detect:
-			return header, 0, s.failAt(row.offset, "%s could be a title, a header or an edge among integer ids; "+
-				"pass skip_lines, header=True or string_ids=True", show(row.text))
-		}
-		break
-	}
-	if numeric && titles > 0 && s.options.StringIDs != Yes {
-		return s.headerAmong(s.rows[:titles], width)
-	}
-	if s.headsNumbers() {
-		return s.rows[0], 1, nil
-	}
-	// NumPy and SNAP write the header as a comment.
-	header = s.lastComment
-	header.text = bytes.TrimLeft(header.text, "#%/ \t")
-	if s.namesColumns(header) && len(s.names(header)) == width {
-		return header, 0, nil
-	}
-	return line{}, 0, nil
-}
-
-// headerAmong looks at the lines of words above integer ids, none of which has the usual names.
-func (s *sample) headerAmong(titles []line, width int) (header line, count int, err error) {
-	last := titles[len(titles)-1]
-	if len(s.names(last)) != width {
-		return header, len(titles), nil
-	}
-	if i := slices.IndexFunc(titles, func(l line) bool { return len(s.fields(l)) == width }); 0 <= i && i < len(titles)-1 {
-		return header, 0, s.failAt(titles[i].offset, "%s could be a title or an edge among integer ids; "+
-			"pass skip_lines or string_ids=True", show(titles[i].text))
-	}
-	return last, len(titles), nil
-}
-
-// headsNumbers reports whether the first row is words above a column of weights, or names one.
-func (s *sample) headsNumbers() bool {
-	first := s.fields(s.rows[0])
-	if len(s.rows) < 2 || len(first) < 3 || slices.ContainsFunc(first, isNumber) {
-		return false
-	}
-	second := s.fields(s.rows[1])
-	if _, err := parseWeight(first[2]); err == nil || len(first[2]) == 0 {
-		return false
-	}
-	return len(second) == len(first) && slices.ContainsFunc(second, isNumber)
-}
-
-// mostRows reports whether a test holds for half of the rows or more, leaving aside likely titles.
-func (s *sample) mostRows(test func(fields [][]byte) bool) bool {
-	width, passed, failed := s.usualWidth(), 0, 0
-	for _, row := range s.rows {
-		if fields := s.fields(row); test(fields) {
-			passed++
-		} else if len(fields) == width {
-			failed++
-		}
-	}
-	return passed >= failed
-}
-
-func (s *sample) idsAreNumbers(roles []role) bool {
+func idsAreNumbers(sample *text.Sample, roles []role) bool {
 	source, target := slices.Index(roles, sourceRole), slices.Index(roles, targetRole)
-	return s.mostRows(func(fields [][]byte) bool {
-		return len(fields) > max(source, target) && isNumber(fields[source]) && isNumber(fields[target])
+	return sample.MostRows(func(fields [][]byte) bool {
+		return len(fields) > max(source, target) && text.IsNumber(fields[source]) && text.IsNumber(fields[target])
 	})
 }
 
-func startsWithDigit(text []byte) bool {
-	text = bytes.TrimLeft(trim(text), "\"',;|+-. \t")
-	return len(text) > 0 && isDigit(text[0])
+func replaced(roles []role, old, with role) []role {
+	if i := slices.Index(roles, old); i >= 0 {
+		roles[i] = with
+	}
+	return roles
 }

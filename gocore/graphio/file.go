@@ -2,15 +2,19 @@ package graphio
 
 import (
 	"bytes"
-	"compress/gzip"
+	"compress/bzip2"
 	"errors"
 	"fmt"
 	"io"
 	"os"
 
+	"github.com/klauspost/compress/gzip"
+	"github.com/klauspost/compress/zstd"
+	"golang.org/x/text/transform"
+
 	"github.com/trackgraph/trackgraph/gocore/internal/engine"
-	"github.com/trackgraph/trackgraph/gocore/internal/fault"
 	"github.com/trackgraph/trackgraph/gocore/internal/mem"
+	"github.com/trackgraph/trackgraph/gocore/internal/text"
 )
 
 const (
@@ -19,19 +23,25 @@ const (
 	leastMappedSize = 1 << 24
 )
 
-var gzipMagic = []byte{0x1f, 0x8b, 0x08}
+// unpackers maps the first bytes of a compressed file to its library.
+var unpackers = map[string]func(io.Reader) (io.ReadCloser, error){
+	"\x1f\x8b\x08": func(r io.Reader) (io.ReadCloser, error) { return gzip.NewReader(r) },
+	"\x28\xb5\x2f\xfd": func(r io.Reader) (io.ReadCloser, error) {
+		decoder, err := zstd.NewReader(r)
+		return decoder.IOReadCloser(), err
+	},
+	"BZh": func(r io.Reader) (io.ReadCloser, error) { return io.NopCloser(bzip2.NewReader(r)), nil },
+}
 
-// file is a file's bytes, uncompressed, during one call.
+// file is a file's bytes, unpacked, during one call.
 type file struct {
-	call    *engine.Call
-	path    string
-	data    []byte
-	start   int       // where the text begins, after any skipped lines
+	text.File
+	buffer  mem.Array // what holds the data, unless that is mapped
 	mapping mem.Array // the data as int32, if it is mapped
 }
 
 func load(c *engine.Call, path string, binary bool) (*file, error) {
-	f := &file{call: c, path: path}
+	f := &file{File: text.File{Call: c, Path: path}}
 	opened, err := os.Open(path)
 	if err != nil {
 		return nil, err
@@ -42,7 +52,7 @@ func load(c *engine.Call, path string, binary bool) (*file, error) {
 		return nil, err
 	}
 	if info.IsDir() {
-		return nil, f.fail("this is a folder, not a file")
+		return nil, f.Fail("this is a folder, not a file")
 	}
 	size := int(info.Size())
 	if binary && size >= leastMappedSize && size%4 == 0 {
@@ -50,7 +60,7 @@ func load(c *engine.Call, path string, binary bool) (*file, error) {
 	}
 	switch {
 	case f.mapping.Present():
-		f.data = f.mapping.Bytes()
+		f.Data = f.mapping.Bytes()
 	case info.Mode().IsRegular() && size > 0:
 		err = f.readInParallel(opened, size)
 	default:
@@ -59,30 +69,31 @@ func load(c *engine.Call, path string, binary bool) (*file, error) {
 	if err != nil {
 		return nil, fmt.Errorf("%s: %w", path, err)
 	}
-	// A binary file's vertex count can begin like gzip.
-	if bytes.HasPrefix(f.data, gzipMagic) && (!binary || !fitsBinaryLayout(f.data)) {
-		err = f.decompress()
+	// A binary file's vertex count can begin like a compressed file.
+	if binary && fitsBinaryLayout(f.Data) {
+		return f, nil
 	}
-	return f, err
+	return f, f.unpack()
 }
 
 func (f *file) readInParallel(from io.ReaderAt, size int) error {
-	f.data = f.call.NewHost(mem.Uint8, size).Bytes()
-	failures := make([]error, f.call.Threads())
-	f.call.For(size, readSize, func(worker, first, limit int) {
-		if _, err := from.ReadAt(f.data[first:limit], int64(first)); err != nil {
+	f.buffer = f.Call.NewHost(mem.Uint8, size)
+	f.Data = f.buffer.Bytes()
+	failures := make([]error, f.Call.Threads())
+	f.Call.For(size, readSize, func(worker, first, limit int) {
+		if _, err := from.ReadAt(f.Data[first:limit], int64(first)); err != nil {
 			failures[worker] = err
 		}
 	})
-	return errors.Join(f.call.Err(), errors.Join(failures...))
+	return errors.Join(f.Call.Err(), errors.Join(failures...))
 }
 
 func (f *file) readStream(from io.Reader, expectedSize int) error {
 	var buffer mem.Array
-	for size := 0; f.call.Err() == nil; {
+	for size := 0; f.Call.Err() == nil; {
 		if size == buffer.Len() {
-			larger := f.call.NewHost(mem.Uint8, max(size+size/2, expectedSize, 1<<12))
-			f.call.For(size, readSize, func(_, first, limit int) {
+			larger := f.Call.NewHost(mem.Uint8, max(size+size/2, expectedSize, 1<<12))
+			f.Call.For(size, readSize, func(_, first, limit int) {
 				copy(larger.Bytes()[first:limit], buffer.Bytes()[first:limit])
 			})
 			buffer.Close()
@@ -91,37 +102,68 @@ func (f *file) readStream(from io.Reader, expectedSize int) error {
 		}
 		count, err := from.Read(buffer.Bytes()[size:min(size+readSize, buffer.Len())])
 		size += count
-		f.data = buffer.Bytes()[:size]
+		f.buffer, f.Data = buffer, buffer.Bytes()[:size]
 		if errors.Is(err, io.EOF) {
 			break
 		} else if err != nil {
 			return err
 		}
 	}
-	return f.call.Err()
+	return f.Call.Err()
 }
 
-func (f *file) decompress() error {
-	defer f.mapping.Close()
-	f.mapping = mem.Array{}
+func (f *file) unpack() error {
 	const usualRatio = 4
-	stream, err := gzip.NewReader(bytes.NewReader(f.data))
-	if err == nil {
-		err = f.readStream(stream, usualRatio*len(f.data))
+	for magic, open := range unpackers {
+		if !bytes.HasPrefix(f.Data, []byte(magic)) {
+			continue
+		}
+		defer f.buffer.Close()
+		defer f.mapping.Close()
+		f.mapping = mem.Array{}
+		stream, err := open(bytes.NewReader(f.Data))
+		if err == nil {
+			defer stream.Close()
+			err = f.readStream(stream, usualRatio*len(f.Data))
+		}
+		if err != nil && f.Call.Err() == nil {
+			return f.Fail("the compressed data is damaged or cut short: %v", err)
+		}
+		break
 	}
-	if err != nil && f.call.Err() == nil {
-		return f.fail("the gzip data is damaged or cut short: %v", err)
+	return f.Call.Err()
+}
+
+// decode makes the data UTF-8 with line feeds.
+func (f *file) decode(encoding string) error {
+	decoder, err := text.Decoder(encoding)
+	if err != nil {
+		return err
 	}
-	return f.call.Err()
+	raw, rawBuffer := f.Data, f.buffer
+	defer rawBuffer.Close()
+	if f.buffer = f.Call.NewHost(mem.Uint8, len(raw)); f.Call.Err() != nil {
+		return f.Call.Err()
+	}
+	if f.Data, _, err = transform.Append(decoder, f.buffer.Bytes()[:0], raw); err != nil {
+		return f.Fail("%v", err)
+	}
+	f.Replaced = len(f.Data) != len(raw) && text.WasReplaced(raw, f.Data)
+	if err := f.RefuseOtherFormats(); err != nil {
+		return err
+	}
+	if at := f.FindBinary(); at >= 0 {
+		return f.FailAt(at, "this is not text, since it has a zero byte; for a binary graph give its format, and for UTF-16 its encoding")
+	}
+	f.MendLineEnds()
+	return f.Call.Err()
 }
 
-func (f *file) fail(format string, args ...any) error {
-	return fault.Value("%s: %s", f.path, fmt.Sprintf(format, args...))
+// loadText loads and decodes a file that belongs with f.
+func (f *file) loadText(path string, options Options) (*file, error) {
+	other, err := load(f.Call, path, false)
+	if err != nil {
+		return nil, err
+	}
+	return other, other.decode(options.Encoding)
 }
-
-// failAt words an error in the line that holds a byte.
-func (f *file) failAt(offset int, format string, args ...any) error {
-	return fault.Value("%s, line %d: %s", f.path, f.lineNumber(offset), fmt.Sprintf(format, args...))
-}
-
-func (f *file) lineNumber(offset int) int { return 1 + bytes.Count(f.data[:offset], []byte{'\n'}) }

@@ -5,7 +5,6 @@ import (
 	"compress/gzip"
 	"errors"
 	"slices"
-	"strconv"
 	"testing"
 
 	"github.com/stretchr/testify/require"
@@ -14,12 +13,13 @@ import (
 	"github.com/trackgraph/trackgraph/gocore/array"
 	"github.com/trackgraph/trackgraph/gocore/internal/engine"
 	"github.com/trackgraph/trackgraph/gocore/internal/mem"
+	"github.com/trackgraph/trackgraph/gocore/internal/text"
 )
 
 // verify checks that a parser either blames the file or gives arrays that fit together.
 func verify(t *testing.T, data []byte, parse func(*file) (Contents, error)) {
 	contents, err := engine.Run(t.Context(), nil, func(c *engine.Call) (Contents, error) {
-		return parse(&file{call: c, path: "fuzzed", data: slices.Clone(data)})
+		return parse(&file{File: text.File{Call: c, Path: "fuzzed", Data: slices.Clone(data)}})
 	})
 	if err != nil {
 		require.ErrorIs(t, err, gocore.ErrInvalidValue)
@@ -59,12 +59,17 @@ func fuzzText(f *testing.F, format Format, seeds ...string) {
 
 func FuzzEdgeList(f *testing.F) {
 	fuzzText(f, EdgeList, "", "# from to\n1\t2\r\n2 3.0 # why\n", "A title\nweight;dst;src\n0,5;1;2\n;;\n",
-		"\ufeff\"a \"\"b\",c,1e3\nc,d,-2\n", "\xff\xfe1\x00 \x002\x00", "1|2|3.25\r4|5|6\r", ",u,v\n0,1,2\n")
+		"\ufeff\"a \"\"b\",c,1e3\nc,d,-2\n", "\xff\xfe1\x00 \x002\x00", "1|2|3.25\r4|5|6\r", ",u,v\n0,1,2\n",
+		"% bip unweighted\n% 2 2 2\n1 1\n2 1\n", "a b {'weight': 2}\n", "Source,Target,Type\n#a,b,Undirected\n", "\"V1\" \"V2\"\n\"1\" 5 6\n")
 }
 
 func FuzzMatrixMarket(f *testing.F) {
 	fuzzText(f, MatrixMarket, "%%MatrixMarket matrix coordinate real symmetric\n% c\n3 3 2\n2 1 .5\n3 3 1e-3\n",
 		"%%MatrixMarket matrix coordinate pattern general\n2 2 1\n1 2", "%%MatrixMarket matrix coordinate integer general\n2 2 9\n1 2 3.0\n")
+}
+
+func FuzzMETIS(f *testing.F) {
+	fuzzText(f, METIS, "% ring\n3 3\n2 3\n1 3\n1 2\n", "3 1 11 2\n1 1 2 5\n1 1 1 5\n1 1\n")
 }
 
 func FuzzDIMACS(f *testing.F) {
@@ -97,7 +102,7 @@ func FuzzGzip(f *testing.F) {
 	f.Add(packed.Bytes()[:packed.Len()/2])
 	f.Fuzz(func(t *testing.T, data []byte) {
 		verify(t, data, func(in *file) (Contents, error) {
-			if err := in.decompress(); err != nil {
+			if err := in.unpack(); err != nil {
 				return Contents{}, err
 			}
 			return in.parse(Options{})
@@ -110,11 +115,11 @@ func FuzzGraphalytics(f *testing.F) {
 	f.Add([]byte("id\n70\n-4\n9\n"), []byte("9 70\n-4 8\n"))
 	f.Fuzz(func(t *testing.T, vertexData, edgeData []byte) {
 		verify(t, edgeData, func(edges *file) (Contents, error) {
-			listed, declared, err := (&file{call: edges.call, path: "fuzzed.v", data: vertexData}).parseVertices()
+			listed, declared, err := (&file{File: text.File{Call: edges.Call, Path: "fuzzed.v", Data: vertexData}}).parseVertices()
 			if err != nil {
 				return listed, err
 			}
-			contents, err := edges.parseEdgeList(Options{}, declared)
+			contents, _, err := edges.parseEdgeList(Options{}, declared)
 			contents.VertexIDs = listed.Source
 			return contents, err
 		})
@@ -130,23 +135,6 @@ func FuzzBinary(f *testing.F) {
 	f.Fuzz(func(t *testing.T, data []byte) {
 		for format := range binaryLayouts {
 			verify(t, data, func(in *file) (Contents, error) { return in.parse(Options{Format: format}) })
-		}
-	})
-}
-
-func FuzzFastFractionsAreRoundedCorrectly(f *testing.F) {
-	for _, seed := range []string{"0.1", "9007199254740993.0", "1.", "123456789.123456789", "2.5e-3", "1.5e"} {
-		f.Add(seed)
-	}
-	f.Fuzz(func(t *testing.T, text string) {
-		whole, point := digits([]byte(text), 0, 0)
-		if point == 0 || point > safeDigits || point == len(text) || text[point] != '.' {
-			return
-		}
-		if got, end, ok := scanFraction([]byte(text), 0, point, whole); ok {
-			want, err := strconv.ParseFloat(text[:end], 64)
-			require.NoError(t, err)
-			require.Equal(t, floatWeight(want), got)
 		}
 	})
 }

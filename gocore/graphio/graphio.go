@@ -1,5 +1,6 @@
 // Package graphio reads graph files: edge lists, Graphalytics' .v and .e pairs, Matrix Market
-// coordinate files, DIMACS .gr, and the binary .bcsr, .bwcsr and .bcsc. Any may be gzipped.
+// coordinate files, DIMACS .gr, METIS .graph, and the binary .bcsr, .bwcsr and .bcsc. Any may be
+// compressed with gzip, bzip2 or zstd.
 //
 // A text file's first lines settle its layout. The rest is cut into pieces at line ends, and the
 // pieces are parsed in parallel, straight into the result. A line of plain numbers takes one pass
@@ -8,15 +9,18 @@
 package graphio
 
 import (
+	"bytes"
 	"context"
 	"errors"
 	"fmt"
+	"slices"
 
 	"github.com/trackgraph/trackgraph/gocore"
 	"github.com/trackgraph/trackgraph/gocore/array"
 	"github.com/trackgraph/trackgraph/gocore/device"
 	"github.com/trackgraph/trackgraph/gocore/internal/engine"
 	"github.com/trackgraph/trackgraph/gocore/internal/mem"
+	"github.com/trackgraph/trackgraph/gocore/internal/text"
 )
 
 // Contents is what a file holds, on the host, with its edges in the file's order.
@@ -63,14 +67,14 @@ func Parse(ctx context.Context, dev *device.Device, path string, options Options
 }
 
 func (f *file) parse(options Options) (contents Contents, err error) {
-	format := options.Format.orFrom(f.path)
+	format := options.Format.orFrom(f.Path)
 	if !format.binary() {
-		if err = f.prepareText(); err != nil {
+		if err = f.decode(options.Encoding); err != nil {
 			return contents, err
 		}
 	}
 	if !format.binary() && format != Graphalytics {
-		if err = f.skip(options.SkipLines); err != nil {
+		if err = f.Skip(options.SkipLines); err != nil {
 			return contents, err
 		}
 		if options.Format == "" {
@@ -78,7 +82,7 @@ func (f *file) parse(options Options) (contents Contents, err error) {
 		}
 	}
 	if name := options.unusedBy(format); name != "" {
-		return contents, f.fail("%s does not apply to the format %q", name, format)
+		return contents, f.Fail("%s does not apply to the format %q", name, format)
 	}
 	symmetric := false
 	switch format {
@@ -87,18 +91,44 @@ func (f *file) parse(options Options) (contents Contents, err error) {
 	case DIMACS:
 		contents, err = f.parseDIMACS(options)
 	case Graphalytics:
-		contents, err = f.parseGraphalytics(options)
+		contents, symmetric, err = f.parseGraphalytics(options)
+	case METIS:
+		contents, err = f.parseMETIS(options)
+		symmetric = true
 	case BCSR, BWCSR, BCSC:
 		contents, err = f.parseBinary(format)
 	default:
-		contents, err = f.parseEdgeList(options, nil)
+		contents, symmetric, err = f.parseEdgeList(options, nil)
 	}
 	if err != nil {
 		return Contents{}, err
 	}
 	contents.Directed = options.Directed == Yes || options.Directed == Detect && !symmetric
 	for _, a := range []array.Array{contents.Source, contents.Offsets, contents.Target, contents.Weights, contents.VertexIDs} {
-		f.call.Keep(mem.Array(a))
+		f.Call.Keep(mem.Array(a))
 	}
-	return contents, f.call.Err()
+	return contents, f.Call.Err()
+}
+
+// announcedFormat returns the format that the first lines show, or else the one presumed.
+func (f *file) announcedFormat(presumed Format) Format {
+	const mostBytesOfComments = 1 << 16
+	for l := range f.Lines(f.Start) {
+		fields := text.Words(bytes.ToLower(l.Text))
+		switch isProblem := len(fields) == 4 && string(fields[0]) == "p" && text.IsNumber(fields[2]) && text.IsNumber(fields[3]); {
+		case isBanner(l.Text):
+			return MatrixMarket
+		case len(fields) == 4 && string(fields[0]) == "p" && string(fields[1]) == "sp":
+			return DIMACS
+		case isProblem && slices.Contains([]string{"edge", "edges", "col", "max", "min"}, string(fields[1])):
+			return DIMACS // Its reader says that this kind of problem is not read.
+		case isDIMACSComment(l.Text) && l.Offset <= f.Start+mostBytesOfComments:
+			continue
+		}
+		break
+	}
+	if presumed == METIS && !f.hasShapeOfMETIS() {
+		return EdgeList
+	}
+	return presumed
 }

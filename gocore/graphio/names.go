@@ -5,10 +5,10 @@ import (
 	"maps"
 	"slices"
 	"strings"
-	"unicode/utf8"
 
 	"github.com/trackgraph/trackgraph/gocore/internal/engine"
 	"github.com/trackgraph/trackgraph/gocore/internal/mem"
+	"github.com/trackgraph/trackgraph/gocore/internal/text"
 )
 
 // bytesOfEntry is the most that a name takes in a growing map or list, apart from its text.
@@ -20,19 +20,23 @@ type localNames struct {
 	list    []string
 }
 
-func (n *localNames) number(field []byte) (int64, error) {
+func (p *piece) numberName(field []byte) (int64, error) {
+	n := &p.names
 	number, ok := n.numbers[string(field)]
 	if ok {
 		return number, nil
 	}
-	if !utf8.Valid(field) {
-		return 0, fmt.Errorf("the vertex %s is not UTF-8; save the file in that encoding", show(field))
+	if !p.IsText(field) {
+		return 0, fmt.Errorf("the vertex %s %s", text.Show(field), text.NotText)
+	}
+	if !p.anyTextIsID && text.IsSpreadsheetError(field) {
+		return 0, fmt.Errorf("the vertex %s is a spreadsheet's mark of a lost value; if it is an id, pass string_ids=True", text.Show(field))
 	}
 	if n.numbers == nil {
 		n.numbers = map[string]int64{}
 	}
 	number = int64(len(n.list))
-	n.numbers[view(field)], n.list = number, append(n.list, view(field))
+	n.numbers[text.View(field)], n.list = number, append(n.list, text.View(field))
 	return number, nil
 }
 
@@ -47,20 +51,20 @@ func (p *piece) affordNames() error {
 // mergeNames returns all names, ascending, and turns the pieces' numbers into positions among them.
 func (t *table) mergeNames(pieces []piece) []string {
 	positions := map[string]int64{}
-	for i := 0; i < len(pieces) && t.call.Err() == nil; i++ {
-		t.call.Afford(len(pieces[i].names.list)*bytesOfEntry + pieces[i].limit - pieces[i].first)
+	for i := 0; i < len(pieces) && t.Call.Err() == nil; i++ {
+		t.Call.Afford(len(pieces[i].names.list)*bytesOfEntry + pieces[i].Limit - pieces[i].First)
 		for _, name := range pieces[i].names.list {
 			if _, ok := positions[name]; !ok {
 				positions[strings.Clone(name)] = 0
 			}
 		}
 	}
-	names := slices.AppendSeq(engine.Make[string](t.call, len(positions))[:0], maps.Keys(positions))
-	sortInterruptibly(t.call, names)
-	for i := 0; i < len(names) && !t.call.Interrupted(i); i++ {
+	names := slices.AppendSeq(engine.Make[string](t.Call, len(positions))[:0], maps.Keys(positions))
+	sortInterruptibly(t.Call, names)
+	for i := 0; i < len(names) && !t.Call.Interrupted(i); i++ {
 		positions[names[i]] = int64(i)
 	}
-	t.call.For(len(pieces), 1, func(_, first, _ int) {
+	t.Call.For(len(pieces), 1, func(_, first, _ int) {
 		p := &pieces[first]
 		byNumber := make([]int64, len(p.names.list))
 		for number, name := range p.names.list {

@@ -1,22 +1,26 @@
 package graphio
 
 import (
+	"cmp"
 	"path/filepath"
 	"slices"
 	"strings"
 
 	"github.com/trackgraph/trackgraph/gocore/internal/fault"
+	"github.com/trackgraph/trackgraph/gocore/internal/text"
 )
 
 // Format names a kind of file.
 type Format string
 
-// The formats. Graphalytics is an edge list with a .v file of vertices beside it.
+// The formats. EdgeList includes the files of SNAP, KONECT, Gephi and NetworkX. Graphalytics is an
+// edge list with a .v file of vertices beside it.
 const (
 	EdgeList     Format = "edges"
 	Graphalytics Format = "graphalytics"
 	MatrixMarket Format = "mtx"
 	DIMACS       Format = "dimacs"
+	METIS        Format = "metis"
 	BCSR         Format = "bcsr"
 	BWCSR        Format = "bwcsr"
 	BCSC         Format = "bcsc"
@@ -36,7 +40,7 @@ const (
 type Options struct {
 	// Format overrides the file's first line and its extension.
 	Format Format
-	// Directed by default makes a symmetric matrix undirected and everything else directed.
+	// Directed by default is Yes, unless the file says that it is undirected or symmetric.
 	Directed Choice
 	// SkipLines is the number of lines to pass over at the top of a text file.
 	SkipLines int
@@ -55,23 +59,20 @@ type Options struct {
 	Separator string
 	// StringIDs says whether the vertex ids are strings and not integers.
 	StringIDs Choice
+
+	// Encoding names the encoding of any text file that is not UTF-8 and has no byte-order mark.
+	Encoding string
 }
 
 func (o Options) check() error {
-	formats := []Format{EdgeList, Graphalytics, MatrixMarket, DIMACS, BCSR, BWCSR, BCSC}
+	formats := []Format{EdgeList, Graphalytics, MatrixMarket, DIMACS, METIS, BCSR, BWCSR, BCSC}
 	switch {
 	case o.Format != "" && !slices.Contains(formats, o.Format):
 		return fault.Value("format is %q, but must be one of %q", o.Format, formats)
 	case min(o.Directed, o.Header, o.StringIDs) < Detect || max(o.Directed, o.Header, o.StringIDs) > No:
 		return fault.Value("Directed, Header and StringIDs must be Detect, Yes or No")
-	case o.SkipLines < 0:
-		return fault.Value("skip_lines is %d, but must not be negative", o.SkipLines)
-	case o.Decimal != "" && o.Decimal != "." && o.Decimal != ",":
-		return fault.Value(`decimal is %q, but must be "." or ","`, o.Decimal)
-	case len(o.Separator) > 1 || strings.ContainsAny(o.Separator, "\r\n\"#+-.0123456789\x00"):
-		return fault.Value("separator is %q, but must be one ASCII character that cannot be part of a number", o.Separator)
 	}
-	return checkColumnCount(o.Columns)
+	return cmp.Or(text.CheckOptions(o.Separator, o.Decimal, o.Encoding, o.SkipLines), checkColumnCount(o.Columns))
 }
 
 // unusedBy names an option that is set although the format has no use for it.
@@ -93,6 +94,8 @@ func (o Options) unusedBy(format Format) string {
 		return "skip_lines"
 	case format.binary() && o.Decimal != "":
 		return "decimal"
+	case format.binary() && o.Encoding != "":
+		return "encoding"
 	}
 	return ""
 }
@@ -109,7 +112,9 @@ func (f Format) orFrom(path string) Format {
 		return MatrixMarket
 	case ".gr":
 		return DIMACS
-	case ".v", ".e":
+	case ".graph", ".metis":
+		return METIS
+	case ".v", ".e", ".properties":
 		return Graphalytics
 	case ".bcsr", ".bwcsr", ".bcsc":
 		return Format(extension[1:])
@@ -117,10 +122,13 @@ func (f Format) orFrom(path string) Format {
 	return EdgeList
 }
 
-// splitExtension looks past a final ".gz", and returns the extension in lower case.
+// packedEndings are the endings of compressed files.
+var packedEndings = []string{".gz", ".bz2", ".zst"}
+
+// splitExtension looks past the ending of a compression, and returns the extension in lower case.
 func splitExtension(path string) (stem, extension string) {
-	if strings.EqualFold(filepath.Ext(path), ".gz") {
-		path = path[:len(path)-len(".gz")]
+	if ending := filepath.Ext(path); slices.Contains(packedEndings, strings.ToLower(ending)) {
+		path = strings.TrimSuffix(path, ending)
 	}
 	extension = filepath.Ext(path)
 	return strings.TrimSuffix(path, extension), strings.ToLower(extension)

@@ -4,49 +4,56 @@ import (
 	"bytes"
 	"errors"
 	"fmt"
-	"math"
+
+	"github.com/trackgraph/trackgraph/gocore/internal/text"
 )
 
 // piece is a run of whole lines that one thread parses.
 type piece struct {
 	*table
-	first, limit   int // in bytes
+	text.Piece
 	firstRow, room int
 
 	columns [weightRole + 1][]int64
 	rows    int
 	floats  bool // whether the weights are the bits of floats
-	marks   marks
 	names   localNames
 	fields  [][]byte
+
+	idMarks, weightMarks text.Marks
+	directed, undirected text.Sighting
 
 	err       error
 	errOffset int
 }
 
 func (p *piece) parse() {
-	data := p.data[:p.limit]
+	data := p.Data[:p.Limit]
 	defer func() { p.names.numbers = nil }() // Only the list is needed afterwards.
-	for at := p.first; at < len(data); {
+	for at := p.First; at < len(data); {
 		if !p.stringIDs {
-			if at = p.parsePlainRows(data, at); at == len(data) {
+			start := at
+			if at = p.parsePlainRows(data, at); at > start {
+				p.idMarks.PlainID.Note(data[start:at], start)
+			}
+			if at == len(data) {
 				return
 			}
 		}
-		l := lineAt(data, at)
+		l := text.LineAt(data, at)
 		if p.err = p.parseRow(l); p.err != nil {
 			p.errOffset = at
 			return
 		}
-		at = l.next
+		at = l.Next
 	}
 }
 
 // parsePlainRows reads rows of unsigned numbers with single separators, and returns the offset of
 // the first line that is anything else.
 func (p *piece) parsePlainRows(data []byte, start int) int {
-	roles, separator, other := p.roles, p.separator, p.separator
-	if separator == blanks {
+	roles, separator, other := p.roles, p.Separator, p.Separator
+	if separator == text.Blanks {
 		other = '\t'
 	}
 	for ; p.rows < p.room; p.rows++ {
@@ -58,8 +65,8 @@ func (p *piece) parsePlainRows(data []byte, start int) int {
 				}
 				at++
 			}
-			value, end := digits(data, at, 0)
-			ok := uint(end-at-1) < safeDigits
+			value, end := text.Digits(data, at, 0)
+			ok := uint(end-at-1) < text.SafeDigits
 			switch r {
 			case sourceRole, targetRole:
 				if ok && p.declared != nil {
@@ -69,8 +76,10 @@ func (p *piece) parsePlainRows(data []byte, start int) int {
 			case weightRole:
 				w := weight{bits: value}
 				if ok && end < len(data) && data[end] == '.' && p.weights != integers && p.decimal != "," {
-					w, end, ok = scanFraction(data, at, end, value)
-					p.marks.point.note(line{text: data[at:end], offset: start})
+					var fraction float64
+					fraction, end, ok = text.ScanFraction(data, at, end, value)
+					w = floatWeight(fraction)
+					p.weightMarks.ClearPoint.Note(data[at:end], start)
 				}
 				if ok {
 					p.putWeight(w)
@@ -78,6 +87,8 @@ func (p *piece) parsePlainRows(data []byte, start int) int {
 			case tagRole:
 				end = at + 1
 				ok = at < len(data) && data[at] == 'a'
+			case directionRole:
+				ok = false
 			}
 			if at = end; !ok {
 				return start
@@ -94,36 +105,28 @@ func (p *piece) parsePlainRows(data []byte, start int) int {
 	return start
 }
 
-func (p *piece) parseRow(l line) (err error) {
-	switch {
-	case len(l.text) > longestLine:
-		return errLongLine
-	case isEmpty(l.text):
+func (p *piece) parseRow(l text.Line) (err error) {
+	if p.isDIMACS && isDIMACSComment(l.Text) {
 		return nil
-	case p.isComment(l.text):
-		return p.checkComment(l.text)
 	}
-	if p.fields, err = split(p.fields[:0], l.text, p.separator); err != nil {
+	if p.fields, err = p.Row(p.fields[:0], l.Text); err != nil || len(p.fields) == 0 {
 		return err
-	}
-	if count := len(filled(p.fields)); count == 0 {
-		return nil
-	} else if count > len(p.roles) || len(p.fields) < len(p.roles) {
-		return fmt.Errorf("%s has %s, but line %d calls for %d", show(l.text), countOf(count, "field"), p.lineNumber(p.model), len(p.roles))
 	}
 	for i, r := range p.roles {
 		switch field := p.fields[i]; {
 		case r == noRole:
 		case r == tagRole:
 			if !bytes.EqualFold(field, []byte("a")) {
-				err = fmt.Errorf(`an arc begins with "a", not %s`, show(field))
+				err = fmt.Errorf(`an arc begins with "a", not %s`, text.Show(field))
 			}
+		case r == directionRole:
+			err = p.noteDirection(field, l.Offset)
 		case len(field) == 0:
 			err = fmt.Errorf("the %s is missing", roleNames[r])
 		case r == weightRole:
-			err = p.parseWeight(field, l.offset)
+			err = p.parseWeight(field, l.Offset)
 		default:
-			p.columns[r][p.rows], err = p.parseVertex(field)
+			p.columns[r][p.rows], err = p.parseVertex(field, l.Offset)
 		}
 		if err != nil {
 			return err
@@ -133,29 +136,27 @@ func (p *piece) parseRow(l line) (err error) {
 	return nil
 }
 
-// checkComment refuses a line such as "#go,#rust", which may well be an edge.
-func (p *piece) checkComment(text []byte) error {
-	if !p.stringIDs {
-		return nil
-	}
-	rest := bytes.TrimLeft(trim(text), "#%/")
-	if len(rest) > 0 && !isBlank(rest[0]) && len(fieldsOf(text, p.separator)) == len(p.roles) {
-		return fmt.Errorf("%s could be a comment or an edge; put a space after a comment's mark, or an id in quotation marks", show(text))
+func (p *piece) noteDirection(field []byte, offset int) error {
+	switch {
+	case bytes.EqualFold(field, []byte("directed")):
+		p.directed.Note(field, offset)
+	case bytes.EqualFold(field, []byte("undirected")):
+		p.undirected.Note(field, offset)
+	default:
+		return fmt.Errorf(`the type %s is neither "Directed" nor "Undirected"; choose with directed`, text.Show(field))
 	}
 	return nil
 }
 
-func (p *piece) parseVertex(field []byte) (int64, error) {
+func (p *piece) parseVertex(field []byte, offset int) (int64, error) {
 	if p.stringIDs {
-		return p.names.number(field)
+		return p.numberName(field)
 	}
-	id, err := parseInteger(trim(field))
+	id, err := text.ParseInteger(text.Trim(field))
 	if err != nil {
-		return 0, fmt.Errorf("the vertex %s %w%s", show(field), err, p.idAdvice)
+		return 0, fmt.Errorf("the vertex %s %w%s", text.Show(field), err, p.idAdvice)
 	}
-	if p.decimal != "." && mayBeThousands(trim(field), '.') && !p.idsHavePoints() {
-		return 0, fmt.Errorf(`the point in the vertex %s could mark thousands; if it does not, pass decimal="."`, show(field))
-	}
+	p.idMarks.NoteID(text.Trim(field), offset)
 	if p.declared == nil {
 		return id, nil
 	}
@@ -166,55 +167,30 @@ func (p *piece) parseVertex(field []byte) (int64, error) {
 	return position, nil
 }
 
-// idsHavePoints reports whether the row's ids were all written as floats.
-func (p *piece) idsHavePoints() bool {
-	for i, r := range p.roles {
-		if r <= targetRole && bytes.IndexByte(p.fields[i], '.') < 0 {
-			return false
-		}
-	}
-	return true
-}
-
 func (p *piece) parseWeight(field []byte, offset int) error {
-	w, err := parseWeight(trim(field))
-	if errors.Is(err, errNotNumber) && p.idAdvice != "" {
-		return fmt.Errorf("the weight %s %w; if this column is no weight, leave it out with columns", show(field), err)
+	if field = text.Trim(field); p.attribute != nil {
+		found := p.attribute.FindSubmatch(field)
+		if found == nil {
+			return fmt.Errorf("%s has no weight; to read the graph without weights, pass columns=[0, 1]", text.Show(field))
+		}
+		field = found[1]
+	}
+	w, err := parseWeight(field)
+	if errors.Is(err, text.ErrNotNumber) && p.idAdvice != "" {
+		return fmt.Errorf("the weight %s %w; if this column is no weight, leave it out with columns", text.Show(field), err)
 	}
 	if err == nil && w.float && p.weights == integers {
 		w.float = false
-		w.bits, err = parseInteger(trim(field))
+		w.bits, err = text.ParseInteger(field)
 	}
 	if err != nil {
-		return fmt.Errorf("the weight %s %w", show(field), err)
+		return fmt.Errorf("the weight %s %w", text.Show(field), err)
 	}
-	p.marks.noteWeight(line{text: field, offset: offset})
+	p.weightMarks.NoteReal(field, offset)
 	p.putWeight(w)
 	return nil
 }
 
 func (p *piece) putWeight(w weight) {
-	if w.float != p.floats {
-		p.turnToFloats()
-		w = w.asFloat()
-	}
-	p.columns[weightRole][p.rows] = w.bits
-}
-
-func (p *piece) turnToFloats() {
-	if p.floats {
-		return
-	}
-	p.floats = true
-	weights := p.columns[weightRole][:p.rows]
-	for i, value := range weights {
-		weights[i] = int64(math.Float64bits(float64(value)))
-	}
-}
-
-func countOf(count int, thing string) string {
-	if count != 1 {
-		thing += "s"
-	}
-	return fmt.Sprint(count, " ", thing)
+	p.floats = storeWeight(p.columns[weightRole], p.rows, w, p.floats)
 }

@@ -2,14 +2,14 @@ package graphio
 
 import (
 	"bytes"
+	"regexp"
 	"slices"
 	"sync/atomic"
 
 	"github.com/trackgraph/trackgraph/gocore/array"
 	"github.com/trackgraph/trackgraph/gocore/internal/mem"
+	"github.com/trackgraph/trackgraph/gocore/internal/text"
 )
-
-const pieceSize = 1 << 18
 
 // weightKind is what a format says about its weights.
 type weightKind int
@@ -23,16 +23,23 @@ const (
 // table is the rows of any text format, and how to read them.
 type table struct {
 	*file
-	body      int // the offset of the first row
-	model     int // the offset of the line that set the number of fields
-	separator byte
+	text.Dialect
 	roles     []role // one for each field
-	isComment func(text []byte) bool
+	isDIMACS  bool   // whose comments begin with "c"
 	decimal   string
 	weights   weightKind
-	declared  *vertices
-	stringIDs bool
-	idAdvice  string
+	attribute *regexp.Regexp // finds the weight in its column, if that holds dictionaries
+
+	declared    *vertices
+	stringIDs   bool
+	anyTextIsID bool // even a spreadsheet's #N/A
+	idAdvice    string
+
+	undirected bool // what a column with the directionRole has said
+}
+
+func (t *table) isComment(line []byte) bool {
+	return t.isDIMACS && isDIMACSComment(line) || t.IsComment(line)
 }
 
 // parse returns the rows as edges.
@@ -41,11 +48,11 @@ func (t *table) parse() (Contents, error) {
 	var columns [weightRole + 1]mem.Array
 	for r := range columns {
 		if slices.Contains(t.roles, role(r)) {
-			columns[r] = t.call.NewHost(mem.Int64, room)
+			columns[r] = t.Call.NewHost(mem.Int64, room)
 		}
 	}
 	var shortage atomic.Pointer[error]
-	t.call.For(len(pieces), 1, func(_, first, _ int) {
+	t.Call.For(len(pieces), 1, func(_, first, _ int) {
 		p := &pieces[first]
 		if shortage.Load() != nil {
 			return
@@ -72,27 +79,28 @@ func (t *table) parse() (Contents, error) {
 		contents.Names = t.mergeNames(pieces)
 	}
 	if t.weights == reals || slices.ContainsFunc(pieces, func(p piece) bool { return p.floats }) {
-		t.call.For(len(pieces), 1, func(_, first, _ int) { pieces[first].turnToFloats() })
+		t.Call.For(len(pieces), 1, func(_, first, _ int) {
+			if p := &pieces[first]; !p.floats {
+				turnToFloats(p.columns[weightRole][:p.rows])
+			}
+		})
 		columns[weightRole] = columns[weightRole].As(mem.Float64)
 	}
 	contents.Source = t.closeGaps(pieces, columns[sourceRole])
 	contents.Target = t.closeGaps(pieces, columns[targetRole])
 	contents.Weights = t.closeGaps(pieces, columns[weightRole])
-	return contents, t.call.Err()
+	return contents, t.Call.Err()
 }
 
 // cut divides the body at line ends, and gives each piece room for as many rows as it could hold.
 func (t *table) cut() (pieces []piece, room int) {
-	for first := t.body; first < len(t.data) && t.call.Err() == nil; {
-		limit := lineAt(t.data, min(first+pieceSize, len(t.data))).next
-		pieces = append(pieces, piece{table: t, first: first, limit: limit})
-		first = limit
+	for _, span := range t.Pieces(t.Body) {
+		pieces = append(pieces, piece{table: t, Piece: span})
 	}
-	t.call.For(len(pieces), 1, func(_, first, _ int) {
+	t.Call.For(len(pieces), 1, func(_, first, _ int) {
 		p := &pieces[first]
-		text := t.data[p.first:p.limit]
-		p.room = bytes.Count(text[:len(text)-1], []byte{'\n'}) + 1
-		p.room = min(p.room, len(text)/2+1)
+		lines := t.Data[p.First:p.Limit]
+		p.room = min(bytes.Count(lines[:len(lines)-1], []byte{'\n'})+1, len(lines)/2+1)
 	})
 	for i := range pieces {
 		pieces[i].firstRow = room
@@ -102,17 +110,31 @@ func (t *table) cut() (pieces []piece, room int) {
 }
 
 func (t *table) firstError(pieces []piece) error {
-	if err := t.call.Err(); err != nil {
+	if err := t.Call.Err(); err != nil {
 		return err
 	}
-	var seen marks
+	var ids, weights text.Marks
+	var directed, undirected text.Sighting
 	for i := range pieces {
-		if p := &pieces[i]; p.err != nil {
-			return t.failAt(p.errOffset, "%v", p.err)
+		p := &pieces[i]
+		if p.err != nil {
+			return t.FailAt(p.errOffset, "%v", p.err)
 		}
-		seen.add(pieces[i].marks)
+		ids.Add(&p.idMarks)
+		weights.Add(&p.weightMarks)
+		directed.Note(p.directed.Text, p.directed.Place)
+		undirected.Note(p.undirected.Text, p.undirected.Place)
 	}
-	return t.checkMarks(seen)
+	if doubted, err := ids.Check(t.decimal, false); err != nil {
+		return t.FailAt(doubted.Place, "the vertex %s %v", text.Show(doubted.Text), err)
+	}
+	if doubted, err := weights.Check(t.decimal, false); err != nil {
+		return t.FailAt(doubted.Place, "the weight %s %v", text.Show(doubted.Text), err)
+	}
+	if t.undirected = undirected.Text != nil; t.undirected && directed.Text != nil {
+		return t.FailAt(max(directed.Place, undirected.Place), "the file has both directed and undirected edges; choose with directed")
+	}
+	return nil
 }
 
 // closeGaps moves the pieces' rows together, where comments and empty lines have left room unused.
@@ -121,7 +143,7 @@ func (t *table) closeGaps(pieces []piece, column mem.Array) array.Array {
 		return array.Array{}
 	}
 	values, rows := mem.Slice[int64](column), 0
-	for i := 0; i < len(pieces) && t.call.Err() == nil; i++ {
+	for i := 0; i < len(pieces) && t.Call.Err() == nil; i++ {
 		if p := &pieces[i]; p.firstRow != rows {
 			copy(values[rows:], values[p.firstRow:][:p.rows])
 		}
@@ -132,12 +154,12 @@ func (t *table) closeGaps(pieces []piece, column mem.Array) array.Array {
 
 // offsetOfRow finds a row again, for an error.
 func (t *table) offsetOfRow(row int) int {
-	for l := range t.lines(t.body) {
-		if !t.isComment(l.text) {
+	for l := range t.Lines(t.Body) {
+		if !t.isComment(l.Text) {
 			if row--; row < 0 {
-				return l.offset
+				return l.Offset
 			}
 		}
 	}
-	return len(t.data)
+	return len(t.Data)
 }

@@ -163,6 +163,7 @@ int cuOccupancyMaxActiveBlocksPerMultiprocessor(int* blocks) { return give(block
 int cuCtxPushCurrent_v2() { return success; }
 int cuCtxPopCurrent_v2() { return success; }
 int cuCtxSynchronize() { return success; }
+int cuStreamIsCapturing(void*, int* capturing) { return give(capturing, 0); }
 int cuStreamWaitEvent() { return success; }
 int cuEventRecord() { return success; }
 int cuEventQuery() { return success; }

@@ -22,6 +22,9 @@ const (
 	statusNotInitialized status = 3
 	statusNoDevice       status = 100
 	statusNotReady       status = 600
+	// These two bound the errors for what must not be done while a CUDA graph is being recorded.
+	statusFirstOfCapture status = 900
+	statusLastOfCapture  status = 908
 )
 
 type function struct {
@@ -53,6 +56,10 @@ type Error struct {
 }
 
 func (e *Error) Error() string {
+	if statusFirstOfCapture <= e.status && e.status <= statusLastOfCapture {
+		return "trackgraph cannot use a GPU while a CUDA graph is being captured, as in torch.cuda.graph, " +
+			"because it must wait for the sizes of its results; call it outside the capture"
+	}
 	var name, text unsafe.Pointer
 	if Context(0).call(getErrorName, uintptr(e.status), uintptr(unsafe.Pointer(&name))) != nil ||
 		Context(0).call(getErrorString, uintptr(e.status), uintptr(unsafe.Pointer(&text))) != nil {

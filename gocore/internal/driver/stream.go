@@ -3,11 +3,12 @@ package driver
 import "unsafe"
 
 var (
-	streamCreate    = declare("cuStreamCreate")
-	streamWaitEvent = declare("cuStreamWaitEvent")
-	eventCreate     = declare("cuEventCreate")
-	eventRecord     = declare("cuEventRecord")
-	eventQuery      = declare("cuEventQuery")
+	streamCreate      = declare("cuStreamCreate")
+	streamWaitEvent   = declare("cuStreamWaitEvent")
+	streamIsCapturing = declare("cuStreamIsCapturing")
+	eventCreate       = declare("cuEventCreate")
+	eventRecord       = declare("cuEventRecord")
+	eventQuery        = declare("cuEventQuery")
 )
 
 // Stream is a CUstream.
@@ -47,4 +48,13 @@ func (c Context) Finished(e Event) (bool, error) {
 		return false, nil
 	}
 	return true, err
+}
+
+// RefuseCapture returns an error if a CUDA graph is being recorded on the stream.
+func (c Context) RefuseCapture(s Stream) error {
+	var capturing int32
+	if err := c.call(streamIsCapturing, uintptr(s), uintptr(unsafe.Pointer(&capturing))); err != nil || capturing == 0 {
+		return err
+	}
+	return &Error{streamIsCapturing.name, statusFirstOfCapture}
 }

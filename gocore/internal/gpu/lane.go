@@ -45,6 +45,21 @@ func (g *GPU) Acquire(streams []uintptr) (*Lane, error) {
 	return l, nil
 }
 
+// RefuseCapture returns an error if a CUDA graph is being recorded on one of the caller's streams.
+func (g *GPU) RefuseCapture(streams []uintptr) error {
+	for _, stream := range streams {
+		if err := g.context.RefuseCapture(streamOf(stream)); err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
+// Await makes the later work on one of the caller's streams wait for one of the caller's events.
+func (g *GPU) Await(stream, event uintptr) error {
+	return g.context.Await(streamOf(stream), driver.Event(event))
+}
+
 // streamOf replaces the handle of the per-thread default stream, since goroutines change threads.
 // The legacy default stream waits for those of all threads.
 func streamOf(handle uintptr) driver.Stream {

@@ -1,5 +1,7 @@
 package mem
 
+import "math"
+
 // Convert copies one host array into another of type int32, int64, float32 or float64. Floats may
 // round. It returns the position of the first value that an integer cannot hold exactly, or -1.
 func Convert(to, from Array) int {
@@ -49,10 +51,15 @@ func convertRounding[To, From Number](to []To, from []From) {
 
 func convertExactly[To, From Number](to []To, from []From, tooLarge float64) int {
 	isFloat := TypeOf[From]().IsFloat()
+	// From here on a float stands for several integers, so it may have been rounded on its way.
+	rounded := float64(1 << 53)
+	if TypeOf[From]() == Float32 {
+		rounded = 1 << 24
+	}
 	for i, value := range from {
 		converted := To(value)
 		// Some processors saturate, and the largest integer rounds back up to tooLarge.
-		if From(converted) != value || (converted < 0) != (value < 0) || isFloat && float64(value) >= tooLarge {
+		if From(converted) != value || (converted < 0) != (value < 0) || isFloat && (float64(value) >= tooLarge || math.Abs(float64(value)) >= rounded) {
 			return i
 		}
 		to[i] = converted
