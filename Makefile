@@ -22,7 +22,7 @@ EMULATOR_SOURCES := $(wildcard scripts/emulator/*.cc scripts/emulator/*.h)
 EMULATOR := build/emulator/libcuda.so.1
 EMULATE := LD_LIBRARY_PATH=$(abspath $(dir $(EMULATOR))) TRACKGRAPH_EMULATED=1 TRACKGRAPH_REQUIRE_GPU=1
 
-.PHONY: demo test test-emulated test-gpu lint format api kernels bench wheel bundle clean
+.PHONY: demo test test-emulated test-gpu lint format api notebooks kernels bench wheel bundle clean
 
 demo: $(EXTENSION)
 	$(BIN)/python scripts/demo.py
@@ -30,7 +30,7 @@ demo: $(EXTENSION)
 test: $(EXTENSION) .venv/.test
 	go test ./...
 	CGO_ENABLED=0 go test -run Example ./gocore/...
-	$(BIN)/pytest
+	$(BIN)/pytest --numprocesses auto --maxprocesses 4 --dist loadfile
 
 test-emulated: $(EXTENSION) $(EMULATOR) .venv/.test
 	$(EMULATE) go test -count=1 -short ./gocore/...
@@ -57,7 +57,10 @@ format: $(GOLANGCI) .venv/.lint
 # Records the public interface. Once it is released, no line may leave these files.
 api: $(EXTENSION) .venv/.test
 	go run ./scripts/api > api/go.txt
-	$(BIN)/python python/tests/release/test_api.py > api/python.txt
+	$(BIN)/python python/tests/release/test_api.py
+
+notebooks: $(EXTENSION) .venv/.test
+	$(BIN)/python scripts/run_notebooks.py notebooks/*.ipynb
 
 kernels: $(if $(findstring $(CUDA),$(NVCC)),$(CUDA))
 	cd cuda && go run ./internal/generate $(NVCC)

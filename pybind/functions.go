@@ -8,6 +8,7 @@ import (
 	"github.com/trackgraph/trackgraph/gocore/graphio"
 	"github.com/trackgraph/trackgraph/gocore/matching"
 	"github.com/trackgraph/trackgraph/gocore/simulate"
+	"github.com/trackgraph/trackgraph/gocore/table"
 	"github.com/trackgraph/trackgraph/gocore/trackbuild"
 	"github.com/trackgraph/trackgraph/pybind/internal/binding"
 	"github.com/trackgraph/trackgraph/pybind/internal/frame"
@@ -21,19 +22,29 @@ var functions = map[string]binding.Function{
 	"check_host_memory": binding.Bind(device.CheckHostMemory, "size"),
 	"copy":              binding.Bind(array.Array.Copy, "array"),
 	"locate":            binding.Bind(locate, "array"),
+	"await_event":       binding.Bind((*device.Device).AwaitEvent, "stream", "event"),
 	"holdings":          binding.Bind(currentHoldings),
 	"frame_layout":      binding.Bind(frame.Layout),
 
-	"check_tracks":     binding.Bind(checkTracks, "offsets", "hits"),
-	"dwalk":            binding.Bind(trackbuild.DWalk, "event", "options"),
-	"dwalk_batch":      binding.Bind(trackbuild.DWalkBatch, "events", "options"),
-	"component_tracks": binding.Bind(trackbuild.Components, "event", "options"),
-	"junction_removal": binding.Bind(trackbuild.JunctionRemoval, "event", "options"),
-	"resolve":          binding.Bind(ambiguity.Resolve, "candidates", "options"),
-	"resolve_batch":    binding.Bind(ambiguity.ResolveBatch, "events", "options"),
-	"evaluate":         binding.Bind(matching.Evaluate, "tracks", "truth", "options"),
-	"bin_efficiency":   binding.Bind(matching.BinEfficiency, "values", "reconstructed", "edges", "confidence"),
-	"simulate":         binding.Bind(simulate.Run, "options"),
+	"check_tracks":           binding.Bind(checkTracks, "offsets", "hits"),
+	"dwalk":                  binding.Bind(trackbuild.DWalk, "event", "options"),
+	"dwalk_batch":            binding.Bind(trackbuild.DWalkBatch, "events", "options"),
+	"component_tracks":       binding.Bind(trackbuild.Components, "event", "options"),
+	"junction_removal":       binding.Bind(trackbuild.JunctionRemoval, "event", "options"),
+	"component_tracks_batch": binding.Bind(trackbuild.ComponentsBatch, "events", "options"),
+	"junction_removal_batch": binding.Bind(trackbuild.JunctionRemovalBatch, "events", "options"),
+	"walkthrough":            binding.Bind(trackbuild.Walkthrough, "event", "options"),
+	"walkthrough_batch":      binding.Bind(trackbuild.WalkthroughBatch, "events", "options"),
+
+	"resolve":        binding.Bind(ambiguity.Resolve, "candidates", "options"),
+	"resolve_batch":  binding.Bind(ambiguity.ResolveBatch, "events", "options"),
+	"evaluate":       binding.Bind(matching.Evaluate, "tracks", "truth", "options"),
+	"bin_efficiency": binding.Bind(matching.BinEfficiency, "values", "reconstructed", "edges", "confidence"),
+	"simulate":       binding.Bind(simulate.Run, "options"),
+
+	"new_splitter": binding.Bind(table.NewSplitter, "name", "options"),
+	"split_text":   binding.Bind((*table.Splitter).Split, "splitter", "data", "is_last"),
+	"read_numbers": binding.Bind(readNumbers, "cells", "options"),
 
 	"parse_graph":     binding.Bind(parseGraph, "path", "options"),
 	"choose_columns":  binding.Bind(graphio.ChooseColumns, "header", "wanted"),

@@ -1,5 +1,7 @@
 import functools
 import os
+import signal
+import threading
 from pathlib import Path
 
 import pytest
@@ -38,3 +40,25 @@ def data():
 @pytest.fixture(scope="session")
 def event():
     return tg.simulate_event(particles=300, false_edges=0.6, seed=1)
+
+
+@pytest.fixture
+def press_ctrl_c():
+    """Return a function that sends SIGINT after some seconds, even where that is ignored."""
+    # Under nohup or in the background, Python starts without its handler.
+    handler, timers = signal.signal(signal.SIGINT, signal.default_int_handler), []
+
+    def after(seconds):
+        timers.append(threading.Timer(seconds, os.kill, [os.getpid(), signal.SIGINT]))
+        timers[-1].start()
+
+    yield after
+    for timer in timers:
+        timer.cancel()
+    signal.signal(signal.SIGINT, handler)
+
+
+@pytest.fixture
+def in_scratch_folder(tmp_path, monkeypatch):
+    """Keep paths relative, so that a folder's name cannot pass for the cause of an error."""
+    monkeypatch.chdir(tmp_path)

@@ -6,6 +6,7 @@ import os
 import subprocess
 import sys
 import textwrap
+from pathlib import Path
 
 import numpy as np
 import pytest
@@ -57,3 +58,14 @@ def run_python(code, **options):
     done = subprocess.run(command, capture_output=True, text=True, timeout=120, **options)
     assert done.returncode == 0, done.stderr
     return done.stdout.strip()
+
+
+def saved(name, text, encoding="utf-8"):
+    """Write a file, and return its name."""
+    Path(name).write_bytes(text if isinstance(text, bytes) else text.encode(encoding))
+    return name
+
+
+def edges_of(graph):
+    """Return a graph's edges as sorted tuples."""
+    return sorted(tuple(row.values()) for row in graph.edges().to_arrow().to_pylist())

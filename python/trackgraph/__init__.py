@@ -13,6 +13,7 @@ from trackgraph._devices import (
     release_memory,
     set_num_threads,
 )
+from trackgraph._formats.events import Events, read_events
 from trackgraph._formats.files import read_event, read_tracks, write_tracks
 from trackgraph._formats.graphs import read_graph
 from trackgraph._graphs.algorithms import bfs, connected_components, pagerank, sssp
@@ -24,15 +25,16 @@ from trackgraph._plots.event import plot_event
 from trackgraph._plots.results import plot_efficiency, plot_scan, plot_sharing
 from trackgraph._results.table import Table
 from trackgraph._scaling.cluster_graph import ClusterGraph
-from trackgraph._scaling.folder import FolderRun, process_folder
+from trackgraph._scaling.folder import process_folder
+from trackgraph._scaling.folder_result import FolderRun
 from trackgraph._tracking.ambiguity import Resolution, resolve_ambiguities
-from trackgraph._tracking.batches import dwalk_batch, resolve_ambiguities_batch
-from trackgraph._tracking.building import component_tracks, dwalk, junction_removal
+from trackgraph._tracking.batches import build_batch, dwalk_batch, resolve_ambiguities_batch
+from trackgraph._tracking.building import component_tracks, dwalk, junction_removal, walkthrough
 from trackgraph._tracking.event import Event
 from trackgraph._tracking.simulate import simulate_event
 from trackgraph._tracking.tracks import Tracks
 
-__version__ = "0.1.0"
+__version__ = "0.2.0.dev0"
 
 __all__ = [
     "ClusterGraph",
@@ -40,6 +42,7 @@ __all__ = [
     "Device",
     "EdgePartition",
     "Event",
+    "Events",
     "FolderRun",
     "GpuArray",
     "Graph",
@@ -52,6 +55,7 @@ __all__ = [
     "Tracks",
     "Transfers",
     "bfs",
+    "build_batch",
     "component_tracks",
     "connected_components",
     "devices",
@@ -68,6 +72,7 @@ __all__ = [
     "plot_sharing",
     "process_folder",
     "read_event",
+    "read_events",
     "read_graph",
     "read_tracks",
     "release_memory",
@@ -77,6 +82,7 @@ __all__ = [
     "set_num_threads",
     "simulate_event",
     "sssp",
+    "walkthrough",
     "write_tracks",
 ]
 

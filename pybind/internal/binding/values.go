@@ -42,6 +42,10 @@ func (r *reader) read(shape *Shape, to reflect.Value) error {
 		to.SetBool(line == "True")
 		return nil
 	case Text:
+		if !strings.Contains(line, `\`) { // The decoder would take a tenth of a small call's time.
+			to.SetString(line[1 : len(line)-1])
+			return nil
+		}
 		return json.Unmarshal([]byte(line), to.Addr().Interface())
 	case Real:
 		value, err := strconv.ParseFloat(line, 64)

@@ -53,12 +53,18 @@ func importArrow(element array.Type, from *C.struct_ArrowArray) (array.Array, er
 }
 
 // exportArrow makes the struct the owner of a host array, unless it fails.
-func exportArrow(a array.Array, to *C.struct_ArrowArray) error {
+func (c *Call) exportArrow(a array.Array, to *C.struct_ArrowArray) error {
 	first, err := layouts[a.Type()].first(a)
 	if err != nil {
 		return err
 	}
-	handle := handles.New(a)
+	// A block of the call's own is shared with the struct. Anything else stays in Go, under a handle.
+	var handle int64
+	if c.memory.forget(first) {
+		defer a.Close()
+	} else {
+		handle = handles.New(a)
+	}
 	if !C.export_values(to, first, C.int64_t(a.Len()), C.int64_t(handle)) {
 		handles.Release(handle)
 		return fmt.Errorf("%w: no room to describe a result", gocore.ErrOutOfMemory)

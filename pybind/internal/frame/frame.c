@@ -1,7 +1,8 @@
 #include "frame.h"
 
+#include <pthread.h>
+#include <stdatomic.h>
 #include <stdlib.h>
-#include <unistd.h>
 
 extern void releaseExported(int64_t handle);  // arrow.go
 
@@ -10,10 +11,40 @@ typedef struct {
   int64_t handle;
 } Export;
 
-static pid_t loading_process;
+// This lies just before the memory of a block.
+typedef struct {
+  _Atomic int64_t owners;
+  int64_t size;
+} Block;
 
-__attribute__((constructor)) static void note_process(void) {
-  loading_process = getpid();
+static _Atomic int64_t bytes_in_blocks;
+
+void* new_block(int64_t size) {
+  Block* block = malloc(sizeof *block + size);
+  if (!block) return NULL;
+  block->owners = 1, block->size = size, bytes_in_blocks += size;
+  return block + 1;
+}
+
+void release_block(void* memory) {
+  Block* block = (Block*)memory - 1;
+  if (--block->owners > 0) return;
+  bytes_in_blocks -= block->size;
+  free(block);
+}
+
+int64_t live_bytes(void) {
+  return bytes_in_blocks;
+}
+
+static bool forked;
+
+static void note_fork(void) {
+  forked = true;
+}
+
+__attribute__((constructor)) static void watch_for_forks(void) {
+  pthread_atfork(NULL, NULL, note_fork);
 }
 
 Header* header_at(uintptr_t address) {
@@ -27,7 +58,8 @@ void release_borrowed(struct ArrowArray* array) {
 static void release_export(struct ArrowArray* array) {
   Export* owner = array->private_data;
   // Go's threads do not survive a fork, so entering Go there can hang. The child leaks instead.
-  if (getpid() == loading_process) releaseExported(owner->handle);
+  if (owner->handle && !forked) releaseExported(owner->handle);
+  if (!owner->handle) release_block((void*)owner->buffers[1]);
   free(owner);
   array->release = NULL;
 }
@@ -35,6 +67,7 @@ static void release_export(struct ArrowArray* array) {
 bool export_values(struct ArrowArray* array, const void* values, int64_t length, int64_t handle) {
   Export* owner = malloc(sizeof *owner);
   if (!owner) return false;
+  if (!handle) ((Block*)values - 1)->owners++;
   *owner = (Export){{NULL, values}, handle};
   *array = (struct ArrowArray){.length = length,
                                .n_buffers = 2,

@@ -11,17 +11,12 @@ import (
 	"slices"
 	"unsafe"
 
-	"github.com/apache/arrow-go/v18/arrow/memory/mallocator"
-
 	"github.com/trackgraph/trackgraph/gocore"
 	"github.com/trackgraph/trackgraph/gocore/array"
 	"github.com/trackgraph/trackgraph/gocore/device"
 	"github.com/trackgraph/trackgraph/pybind/internal/handles"
 	"github.com/trackgraph/trackgraph/pybind/internal/interrupt"
 )
-
-// Results are born in C memory, because Go's heap must not be handed to other languages.
-var allocator = mallocator.NewMallocator()
 
 // Call is a call from Python, with its arrays imported.
 type Call struct {
@@ -31,6 +26,7 @@ type Call struct {
 	In []array.Array
 
 	header  *C.Header
+	memory  *allocator
 	outputs []array.Array
 	values  []any
 	streams []uintptr
@@ -39,7 +35,7 @@ type Call struct {
 
 // Serve runs work on the frame at an address, and returns its Reply.
 func Serve(address int64, deviceName string, work func(*Call) error) string {
-	c := &Call{Context: context.Background(), header: C.header_at(C.uintptr_t(address))}
+	c := &Call{Context: context.Background(), header: C.header_at(C.uintptr_t(address)), memory: new(allocator)}
 	return Reply(func() ([]any, error) {
 		defer c.release()
 		if err := c.open(deviceName); err != nil {
@@ -72,9 +68,6 @@ func Abandon(address int64) {
 	handles.Release(int64(header.handed))
 }
 
-// HostBytes returns the size of the host results that are alive.
-func HostBytes() int64 { return allocator.AllocatedBytes() }
-
 // Return hands arrays to Python, which takes over those that own their memory.
 func (c *Call) Return(arrays ...array.Array) { c.outputs = append(c.outputs, arrays...) }
 
@@ -93,7 +86,7 @@ func (c *Call) Hand(value handles.Closer) int64 {
 }
 
 func (c *Call) configure(dev *device.Device) *device.Device {
-	dev = dev.WithAllocator(allocator).WithThreads(int(c.header.threads))
+	dev = dev.WithAllocator(c.memory).WithThreads(int(c.header.threads))
 	if len(c.streams) > 0 {
 		dev = dev.WithStream(c.streams[0], c.streams[1:]...)
 	}
@@ -157,7 +150,7 @@ func (c *Call) export() error {
 			slot.handle = C.int64_t(handles.New(output))
 		} else if output.Len() == 0 {
 			continue
-		} else if err := exportArrow(output, &slot.host); err != nil {
+		} else if err := c.exportArrow(output, &slot.host); err != nil {
 			return err
 		}
 		c.outputs[i] = array.Array{}

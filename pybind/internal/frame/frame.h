@@ -39,7 +39,13 @@ Header* header_at(uintptr_t address);
 // The release callback of an input, whose memory Python keeps until the call returns.
 void release_borrowed(struct ArrowArray* array);
 
-// Describes values that a handle keeps alive. Returns false if memory has run out.
+// Returns memory with one owner, or NULL. It is freed when its last owner releases it.
+void* new_block(int64_t size);
+void release_block(void* block);
+int64_t live_bytes(void);
+
+// Describes values that a handle keeps alive. Without a handle they are a block, which gains an
+// owner. Returns false if memory has run out.
 bool export_values(struct ArrowArray* array, const void* values, int64_t length, int64_t handle);
 
 // Releases the slots' Arrow arrays, apart from those that a consumer has moved away.

@@ -224,7 +224,7 @@ def test_a_number_of_bins_covers_every_target(event):
         ({"weight": [1, np.nan, 1]}, ValueError, r"weight\[1\] is NaN"),
         ({"variables": {"phi": [1.0]}}, ValueError, "phi has 1 entries"),
         ({"variables": {"hits": [1, 2, 3]}}, ValueError, "already a column"),
-        ({"matching": "best"}, ValueError, 'matching is "best"'),
+        ({"matching": "best"}, ValueError, "matching is 'best'"),
         ({"fraction": 75}, ValueError, "fraction is 75"),
         ({"min_hits": 0}, ValueError, "min_hits is 0"),
     ],

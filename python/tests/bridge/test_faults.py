@@ -63,6 +63,8 @@ CALLS = {
     "dwalk, by the CPU": lambda: tg.dwalk(*chain(), hit_ids=[7, 8, 9], device="cpu").hit_ids,
     "dwalk_batch": lambda: tg.dwalk_batch([chain()] * 3, hit_ids=[[7, 8, 9]] * 3)[2].hit_ids,
     "component_tracks": lambda: tg.component_tracks(*chain()).hits,
+    "walkthrough": lambda: tg.walkthrough(*chain()).hits,
+    "build_batch": lambda: tg.build_batch([chain()] * 3, tg.junction_removal)[2].hits,
     "junction_removal": lambda: tg.junction_removal(*chain()).hits,
     "resolve_ambiguities": lambda: tg.resolve_ambiguities(rivals(), pvalue=[2, 1]).mask,
     "resolve_ambiguities, by ACTS's rule": lambda: (
@@ -193,3 +195,40 @@ def test_bad_gpu_input_leaves_the_context_usable(beside_torch, wild):
             # A kernel that had faulted would make every later call on the context fail.
             assert torch.arange(4, device="cuda").sum().item() == 6, i
     assert tg.dwalk(*chain()).to_list() == [[0, 1, 2]]
+
+
+FULL_GPU = """
+    import ctypes, os, trackgraph as tg
+    event = tg.simulate_event(particles=1500)
+    calls = tg.dwalk, lambda e, **how: tg.resolve_ambiguities(e, **how).tracks
+    calls += (lambda e, **how: tg.dwalk_batch([e] * 2, **how)[1],)
+    tg.set_num_threads(1)
+    tg.dwalk([[0], [1]], [1], [1, 2], device="cuda")
+    print([call(event).device for call in calls])
+    tg.release_memory()
+    if "TRACKGRAPH_EMULATED" in os.environ:
+        ctypes.CDLL("libcuda.so.1").emulatorLeaveFree(ctypes.c_long(0))
+    else:
+        import torch
+        held, size = [], 1 << 36
+        while size >= 1 << 10:
+            try:
+                held.append(torch.empty(size, dtype=torch.uint8, device="cuda"))
+            except torch.OutOfMemoryError:
+                size //= 2
+    print([call(event).device for call in calls])
+    print(all(call(event).to_list() == call(event, device="cpu").to_list() for call in calls))
+    try:
+        tg.dwalk(event, device="cuda")
+    except MemoryError:
+        print("refused")
+"""
+
+
+def test_the_automatic_device_leaves_a_full_gpu_alone():
+    assert run_python(FULL_GPU).split("\n") == [
+        str(["cuda:0"] * 3),
+        str(["cpu"] * 3),
+        "True",
+        "refused",
+    ]

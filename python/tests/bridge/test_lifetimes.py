@@ -114,6 +114,8 @@ def test_a_capsule_holds_its_array_until_it_is_dropped_unconsumed(device, chain)
     if device != "cpu":
         exports += [
             lambda tracks: tracks.hits.__arrow_c_array__(),
+            lambda tracks: tracks.hits.__arrow_c_device_array__(),
+            lambda tracks: tracks.__arrow_c_device_array__(),
             lambda tracks: tracks.hits.__dlpack__(),
             lambda tracks: tracks.hits.__dlpack__(max_version=(1, 0), copy=True),
             lambda tracks: tracks.hits.__dlpack__(dl_device=(1, 0)),
@@ -170,6 +172,8 @@ def fields(value):
         return host(value.degrees()).tolist()
     if isinstance(value, tg.Event):
         return fields(value.hits), fields(value.edges), fields(value.candidates)
+    if isinstance(value, tg.Events):
+        return value.names, list(map(fields, value))
     if isinstance(value, tg.FolderRun):
         return value.files, value.failed, value.resumed, value.report
     if isinstance(value, (tg.GpuArray, np.ndarray)):
@@ -190,6 +194,7 @@ def test_every_public_class_copies_and_pickles(device, chain):
             *(graph, graph.partition(2)[0].to(device), graph.edges()),
             *(tg.bfs(graph, 0), tg.connected_components(graph), tg.pagerank(graph)),
             *(tg.devices()[0], tg.memory_usage(), tg.Transfers(0.5, 8, 1)),
+            tg.read_events({"event": [4, 3], "r": [1.0, 2.0]}),
         ]
 
     before, originals = holdings(), instances()

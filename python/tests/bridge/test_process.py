@@ -1,8 +1,6 @@
 """Loading, interrupts, forks and threads."""
 
 import os
-import signal
-import threading
 from concurrent.futures import ThreadPoolExecutor
 
 import numpy as np
@@ -52,9 +50,9 @@ def quadratic_event(n=300_000):
 
 
 @pytest.mark.large
-def test_ctrl_c_stops_a_call_that_would_take_many_minutes(device):
+def test_ctrl_c_stops_a_call_that_would_take_many_minutes(device, press_ctrl_c):
     arrays = quadratic_event()
-    threading.Timer(0.7, os.kill, [os.getpid(), signal.SIGINT]).start()
+    press_ctrl_c(0.7)
     with pytest.raises(KeyboardInterrupt):
         tg.dwalk(*arrays, th_add=-1, device=device)
     assert len(tg.dwalk([[0, 1], [1, 2]], [1, 1], [1, 2, 3], device=device)) == 1
@@ -98,3 +96,32 @@ def test_sixteen_threads_get_their_own_answers(device):
 
     with ThreadPoolExecutor(16) as pool:
         assert list(pool.map(answers, events * 8)) == [answers(e, "cpu") for e in events] * 8
+
+
+def test_the_tests_of_ctrl_c_end_where_it_is_ignored():
+    test = f"{__file__}::test_ctrl_c_stops_a_call_that_would_take_many_minutes[cpu]"
+    code = f"""
+        import signal, pytest
+        signal.signal(signal.SIGINT, signal.SIG_IGN)
+        raise SystemExit(pytest.main(["-q", "-p", "no:cacheprovider", {test!r}]))
+    """
+    assert "1 passed" in run_python(code)
+
+
+@pytest.mark.parametrize("value", ["graph", "graph.partition(1)[0]", "tg.read_events('one.csv')"])
+def test_a_forked_pool_says_to_spawn_and_does_not_hang(value, tmp_path):
+    (tmp_path / "one.csv").write_text("event,r\n1,30\n")
+    code = f"""
+        import multiprocessing, trackgraph as tg
+
+        def use(value):
+            return value[0] if isinstance(value, tg.Events) else value.number_of_edges()
+
+        graph = tg.Graph.from_edges([0, 1], [1, 2])
+        with multiprocessing.get_context("fork").Pool(1) as pool:
+            try:
+                pool.map_async(use, [{value}]).get(60)
+            except RuntimeError as error:
+                print(error)
+    """
+    assert "'spawn'" in run_python(code, cwd=tmp_path)

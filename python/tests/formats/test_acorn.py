@@ -123,3 +123,70 @@ def test_damaged_files(graph, torch, tmp_path):
     torch.save(graph, path)
     with pytest.raises(ValueError, match=r"event\.pyg: track_edges\[1, 1\] is 4"):
         tg.read_event(path)
+
+
+def config_of(reader):
+    return [[[{"stage": "data_reading", "model": reader}], {"stage": "graph"}], {"stage": "gnn"}]
+
+
+@pytest.mark.parametrize(
+    ("reader", "stored", "in_gev"),
+    [
+        ("ActsReader", 50, 50),
+        ("AthenaRootReader", 50, 0.05),
+        ("TrackMLReader", 1.5, 1.5),
+        ("TrackMLReader", 400, 0.4),
+        ("TrackMLReader", 50, None),
+        ("AthenaReader", 1.5, None),
+    ],
+)
+def test_the_unit_of_pt_is_told_or_asked_for(graph, torch, tmp_path, reader, stored, in_gev):
+    graph.config = config_of(reader)
+    graph["pt" if "pt" in graph else "track_particle_pt"][:] = stored
+    torch.save(graph, path := tmp_path / "event.pyg")
+    assert tg.read_event(path, pt_unit="mev").pt[0] == pytest.approx(stored / 1000)
+    if in_gev is None:
+        with pytest.raises(ValueError, match=r"event\.pyg: .*median pT.*pt_unit="):
+            tg.read_event(path)
+    else:
+        assert tg.read_event(path).particles["pt"] == pytest.approx([in_gev])
+
+
+@pytest.mark.parametrize(
+    "how", [{}, {"pickle_protocol": 5}, {"_use_new_zipfile_serialization": False}]
+)
+def test_numpy_fields_batches_and_views(graph, torch, tmp_path, how):
+    batch = pytest.importorskip("torch_geometric.data").Batch
+    graph = batch.from_data_list([graph])
+    graph.hit_id, graph.hit_weight = (
+        graph.hit_id.numpy().astype(">i4"),
+        torch.ones(9)[1::2].bfloat16(),
+    )
+    graph.edge_index = graph.edge_index.T.contiguous().T
+    torch.save(graph, path := tmp_path / "event.pyg", **how)
+    event = tg.read_event(path)
+    assert tg.evaluate(check(event), event).trackml_score == 0.75
+
+
+def test_a_batch_of_several_graphs_is_not_one_event(graph, torch, tmp_path):
+    batch = pytest.importorskip("torch_geometric.data").Batch.from_data_list([graph, graph])
+    torch.save(batch, tmp_path / "event.pyg")
+    for source in (batch, tmp_path / "event.pyg"):
+        with pytest.raises(ValueError, match="a batch of 2 graphs"):
+            tg.read_event(source)
+
+
+def test_reading_leaves_what_pytorch_accepts_as_it_was(graph, torch, tmp_path):
+    torch.save(graph, tmp_path / "event.pyg")
+    before = set(torch.serialization.get_safe_globals())
+    tg.read_event(tmp_path / "event.pyg")
+    assert set(torch.serialization.get_safe_globals()) == before
+
+
+@pytest.mark.filterwarnings("ignore:1 hits lie on")
+def test_acorn_counts_a_shared_hit_for_its_last_mention(graph):
+    graph["particle_id" if "pt" in graph else "track_particle_id"][:] = graph.hit_id[:2]
+    graph.track_edges[:] = graph.track_edges.new_tensor([[1, 0], [2, 1]])
+    event = tg.read_event(graph)
+    report = tg.evaluate([[0, 1]], event, counting="acorn", min_hits=2, fraction=1)
+    assert (event.particle_id.tolist(), report.counts["reconstructed"]) == ([22, 21, 21, 0], 1)

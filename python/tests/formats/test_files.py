@@ -228,9 +228,9 @@ def test_edges_that_could_be_rows_or_ids():
     [
         ("hits", "24.0", "2x", "hits.csv, line 3: z is '2x', which is not a number"),
         ("hits", "11,3.0,4.0,12.0,8,2,1", "a,b,c,d,e,f,g", "hits.csv, line 2: x is 'b'"),
-        ("hits", "12,6.0,", "\n# c\n12,", "hits.csv, line 5: there are 6 fields, and not 7"),
-        ("hits", "13,9.0", '13,"9.0', "hits.csv, line 4: a quote is not closed"),
-        ("hits", "13,", "13.5,", "line 4: hit_id is '13.5', which is not an exact"),
+        ("hits", "12,6.0,", "\n# c\n12,", "hits.csv, line 5: .* 6 fields, but line 1 calls for 7"),
+        ("hits", "13,9.0", '13,"9.0', "hits.csv, line 4: a quotation mark is not closed"),
+        ("hits", "13,", "13.5,", "line 4: hit_id is '13.5', which is not an integer"),
         ("hits", "13,", "#N/A,", "line 4: hit_id is '#N/A'"),
         ("hits", "14,", "15,", "hits.csv, line 5: hit_id 15 is not in .*truth.csv"),
         ("hits", ",x,y,", ",x,X,", "both called 'x'; choose one with columns="),
@@ -261,7 +261,7 @@ def test_one_column_and_no_rows():
 
 
 def test_what_might_be_misread_is_refused():
-    with pytest.raises(ValueError, match="line 3: z is '1,502', which is not a number"):
+    with pytest.raises(ValueError, match=r"line 3: z is '1,502', which has a comma.*thousands"):
         tg.read_event(save("hits.tsv", "r\tz\n30\t7.5\n70\t1,502\n"))
     with pytest.raises(ValueError, match="line 4: Measurements_ID is missing"):
         tg.read_event(save("tracks_ckf.csv", CKF + "Total" + ",0" * 16 + ",\n"))

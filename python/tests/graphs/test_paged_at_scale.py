@@ -1,8 +1,6 @@
 """Paged graphs of gigabytes. These tests read or fill the free GPU memory, so run them alone."""
 
 import os
-import signal
-import threading
 
 import numpy as np
 import pytest
@@ -89,10 +87,10 @@ def test_a_graph_larger_than_free_memory_is_paged(torch):
         del ballast
 
 
-def test_ctrl_c_stops_a_paged_call(torch):
+def test_ctrl_c_stops_a_paged_call(torch, press_ctrl_c):
     graph, hops, size = torus(torch, 1024, 64)
     half = graph.to("cuda", memory_limit=size // 2)
-    threading.Timer(0.5, os.kill, [os.getpid(), signal.SIGINT]).start()
+    press_ctrl_c(0.5)
     with pytest.raises(KeyboardInterrupt):
         tg.pagerank(half, tol=0, max_iter=10**9)
     verify(half, hops)

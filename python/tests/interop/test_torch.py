@@ -2,6 +2,7 @@
 
 import pytest
 
+import trackgraph as tg
 from trackgraph._interop import arrays, tensors
 
 torch = pytest.importorskip("torch")
@@ -53,3 +54,19 @@ def test_the_shortcut_gives_the_slots_of_the_views(event):
 def test_the_shortcut_leaves_other_events_to_the_views(event):
     by_views(EDGES, SCORES, RADIUS)
     assert tensors.event_slots(*event) is None
+
+
+@pytest.mark.gpu
+@pytest.mark.hardware
+def test_a_call_within_a_captured_graph_is_refused_by_name():
+    torch = pytest.importorskip("torch")
+    arrays = [
+        torch.tensor(a, device="cuda") for a in ([[0, 1], [1, 2]], [1.0, 1.0], [1.0, 2.0, 3.0])
+    ]
+    graph = torch.cuda.CUDAGraph()
+    with torch.cuda.graph(graph):
+        doubled = 2 * arrays[2]
+        with pytest.raises(RuntimeError, match=r"being captured, as in torch\.cuda\.graph"):
+            tg.dwalk(*arrays)
+    graph.replay()
+    assert (doubled.tolist(), tg.dwalk(*arrays).to_list()) == ([2, 4, 6], [[0, 1, 2]])

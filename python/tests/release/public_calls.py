@@ -87,6 +87,8 @@ CALLS = {
     "dwalk": BUILDER,
     "component_tracks": BUILDER,
     "junction_removal": BUILDER,
+    "walkthrough": BUILDER,
+    "build_batch": {"events": [EVENT, EVENT], "builder": tg.walkthrough, "th_add": 0.5},
     "dwalk_batch": {"events": [((SOURCE, TARGET), SCORES, RADIUS), EVENT], "hit_ids": [IDS, None]},
     "resolve_ambiguities": {"candidates": TRACKS, "chi2": FIT, "ndf": [1, 1, 2]},
     "resolve_ambiguities_batch": {"events": [TRACKS, TRACKS], "pvalue": [FIT, FIT]},
@@ -110,6 +112,8 @@ CALLS = {
     "plot_scan": {"scan": SCAN},
     "plot_sharing": {"candidates": TRACKS, "kept": KEPT},
     "read_event": {"source": HITS, "edges": EDGES, "columns": {"score": 2}},
+    "read_events": {"source": HITS | {"event_id": PARTICLES}},
+    "Events.__getitem__": {"self": Made(tg.read_events, source=Made(in_folder)), "index": 0},
     "read_tracks": {"path": Made(in_text, name="tracks.txt", text="1 2 3\n4 5\n")},
     "write_tracks": {"path": "written.csv", "tracks": TRACKS, "event": EVENT},
     "read_graph": {"path": Made(in_text, name="edges.txt", text="a b\n1 2\n"), "columns": (0, "b")},
@@ -146,7 +150,7 @@ CALLS = {
 }
 # Only the library makes these. They are tried as the results of the calls above.
 RESULTS = {"Tracks", "Resolution", "Report", "FolderRun", "Graph", "EdgePartition", "GpuArray"}
-RESULTS |= {"Paths", "Components", "Ranks", "Transfers", "Device", "MemoryUsage"}
+RESULTS |= {"Paths", "Components", "Ranks", "Transfers", "Device", "MemoryUsage", "Events"}
 
 
 def made(value, device):

@@ -1,15 +1,19 @@
-"""The public interface is the recorded one. Run as a script, this prints it for `make api`."""
+"""The public interface is the recorded one. Run as a script, this updates the record."""
 
+import ast
 import dataclasses
+import importlib
 import inspect
 from pathlib import Path
+
+import pytest
 
 import trackgraph as tg
 
 RECORD = Path(__file__).resolve().parents[3] / "api" / "python.txt"
 PACKAGE = str(Path(tg.__file__).parent)
 # Instances of the other classes come from functions and methods.
-CONSTRUCTED = {"ClusterGraph", "Event", "Table"}
+CONSTRUCTED = {"ClusterGraph", "Event", "Table", "TrackBuilding", "AmbiguityResolution"}
 # The fixtures of test_stored.py pin pickling, whichever methods do it.
 UNPINNED = {"__init__", "__repr__", "__reduce__", "__getstate__", "__setstate__"}
 
@@ -68,19 +72,77 @@ def interface():
         else:
             facts = [f" function{signature(public)}"]
         lines += [name + fact for fact in facts]
-    return sorted(lines)
+    if importlib.util.find_spec("acts"):
+        adapter = importlib.import_module("trackgraph.acts")
+        lines += [
+            f"acts.{n} class{signature(getattr(adapter, n).__init__)}" for n in adapter.__all__
+        ]
+    return lines
+
+
+def parameters(line):
+    """Return the name, default and admitted types of a line's positional and keyword parameters."""
+    found = ast.parse(f"def f{line[line.index('(') :]}: ...").body[0].args
+    defaults = [None] * (len(found.args) - len(found.defaults)) + found.defaults
+
+    def described(arguments, defaults):
+        return [
+            (argument.arg, default and ast.unparse(default), admitted(argument.annotation))
+            for argument, default in zip(arguments, defaults, strict=True)
+        ]
+
+    return described(found.args, defaults), described(found.kwonlyargs, found.kw_defaults)
+
+
+def admitted(annotation):
+    words = (node for node in ast.walk(annotation) if isinstance(node, (ast.Name, ast.Constant)))
+    return set(map(ast.unparse, words))
+
+
+def extends(new, old):
+    """Tell whether every call that fits an old line fits a new one, and returns the same type."""
+    if "(" not in old or new.partition("(")[0] != old.partition("(")[0]:
+        return new == old
+    for before, now in zip(parameters(old), parameters(new), strict=True):
+        if len(now) < len(before) or any(default is None for _, default, _ in now[len(before) :]):
+            return False
+        for (name, default, types), (*same, more) in zip(before, now, strict=False):
+            if [name, default] != same or not (types <= more or "Any" in more):
+                return False
+    return new.rpartition(" -> ")[2] == old.rpartition(" -> ")[2]
 
 
 def test_the_interface_is_the_recorded_one():
+    """A signature that has grown has a line for each of its forms, since no line may leave."""
     recorded, current = set(RECORD.read_text().splitlines()), set(interface())
-    gone, new = "\n".join(sorted(recorded - current)), "\n".join(sorted(current - recorded))
+    if not importlib.util.find_spec("acts"):
+        recorded = {line for line in recorded if not line.startswith("acts.")}
+    gone = [old for old in recorded - current if not any(extends(new, old) for new in current)]
+    gone, new = "\n".join(sorted(gone)), "\n".join(sorted(current - recorded))
     assert not gone, f"users rely on these, and they are gone or have changed:\n{gone}"
     assert not new, f"if these are to stay for good, run `make api`:\n{new}"
 
 
+@pytest.mark.parametrize(
+    ("new", "fits"),
+    [
+        ("f function(a: int | str, c: int = 0, *, b: int = 1, d: int = 2) -> int", True),
+        ("f function(a: int, c: int, *, b: int = 1) -> int", False),
+        ("f function(a: int, *, b: int = 2) -> int", False),
+        ("f function(a: str, *, b: int = 1) -> int", False),
+        ("f function(c: int, *, b: int = 1) -> int", False),
+        ("f function(a: int) -> int", False),
+        ("f function(a: int, *, b: int = 1) -> str", False),
+    ],
+)
+def test_only_additions_extend_a_signature(new, fits):
+    assert extends(new, "f function(a: int, *, b: int = 1) -> int") == fits
+
+
 def test_nothing_else_looks_public():
-    assert [name for name in dir(tg) if not name.startswith("_")] == sorted(tg.__all__)
+    names = [name for name in dir(tg) if not name.startswith("_") and name != "acts"]
+    assert names == sorted(tg.__all__)
 
 
 if __name__ == "__main__":
-    print(*interface(), sep="\n")
+    RECORD.write_text("\n".join([*sorted({*RECORD.read_text().splitlines(), *interface()}), ""]))

@@ -32,10 +32,6 @@ def anchors(page):
     return {re.sub(r"[^\w -]", "", heading).lower().replace(" ", "-") for heading in headings}
 
 
-def needs_gpu(notebook):
-    return json.loads(notebook.read_bytes())["metadata"].get("accelerator") == "GPU"
-
-
 @pytest.fixture(autouse=True)
 def figures_off_screen():
     matplotlib = pytest.importorskip("matplotlib")
@@ -80,7 +76,8 @@ def test_samples_that_need_a_server(program, tmp_path, monkeypatch):  # noqa: F8
     """These are fenced as `py`. Only the one for Slurm is not run."""
     pytest.importorskip("distributed")
     page = ROOT / "docs" / "scaling.md"
-    assert [p for p in PAGES if python_samples(p, "py")] == [page]
+    with_such = [p.name for p in PAGES if python_samples(p, "py")]
+    assert with_such == ["README.md", "pipelines.md", page.name]
     local, slurm, spread, request = python_samples(page, "py")
     compile(slurm, page.name, "exec")
     monkeypatch.chdir(tmp_path)
@@ -97,6 +94,17 @@ def test_samples_that_need_a_server(program, tmp_path, monkeypatch):  # noqa: F8
     assert names["tracks"].to_pylist() == tg.dwalk(names["event"]).to_list()
 
 
+@pytest.mark.parametrize("page", ["README.md", "docs/pipelines.md"])
+def test_samples_that_need_a_run_of_the_real_tools(page, data, tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+    Path("run").symlink_to(data / "acts/small/csv")
+    Path("scored").mkdir()
+    Path("scored/event000000001.pyg").symlink_to(data / "acorn/acts-gev.pyg")
+    names = {"tg": tg}
+    exec(python_samples(ROOT / page, "py")[0], names)
+    assert len(names["kept"]) == 102
+
+
 @pytest.mark.parametrize("page", PAGES, ids=lambda page: page.name)
 def test_links_lead_somewhere(page):
     prose = re.sub(r"(`+).*?\1", "", page.read_text(), flags=re.DOTALL)
@@ -106,21 +114,26 @@ def test_links_lead_somewhere(page):
         assert not anchor or anchor in anchors(target)
 
 
-@pytest.mark.parametrize(
-    "path", [p for p in NOTEBOOKS if not needs_gpu(p)], ids=lambda path: path.stem
-)
+@pytest.mark.parametrize("path", NOTEBOOKS, ids=lambda path: path.stem)
 def test_notebooks_run_in_jupyter(path, tmp_path, monkeypatch):
     monkeypatch.delenv("MPLBACKEND", raising=False)
     nbclient, nbformat = pytest.importorskip("nbclient"), pytest.importorskip("nbformat")
     notebook = nbformat.read(path, as_version=4)
+    assert any(cell.get("outputs") for cell in notebook.cells), "run `make notebooks`"
+    assert path.stat().st_size < 400_000
+    if path.stem == "beside_acts":
+        pytest.importorskip("acts")
     nbclient.execute(notebook, cwd=tmp_path, timeout=300)
-    assert any(cell.get("outputs") for cell in notebook.cells)
+    printed = "".join(o.get("text", "") for cell in notebook.cells for o in cell.get("outputs", []))
+    assert printed.count("in every bin: True") == (2 if path.stem == "beside_acts" else 0)
 
 
 @pytest.mark.gpu
 @pytest.mark.hardware
 @pytest.mark.parametrize("path", NOTEBOOKS, ids=lambda path: path.stem)
 def test_notebooks_run_on_a_gpu_host_without_jupyter(path, tmp_path, monkeypatch):
+    if path.stem == "beside_acts":
+        pytest.importorskip("acts")
     monkeypatch.chdir(tmp_path)
     names = {}
     for cell in json.loads(path.read_bytes())["cells"]:

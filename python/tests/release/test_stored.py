@@ -9,7 +9,7 @@ from pathlib import Path
 import pytest
 
 import trackgraph as tg
-from stored.write import contents, process
+from stored.write import RELEASE, contents, process
 
 STORED = Path(__file__).parents[1] / "stored"
 EXPECTED = {
@@ -45,7 +45,7 @@ def test_it_opens_whole(path, tmp_path):
 
 def test_this_release_has_a_pickle_of_each_class():
     classes = {name for name in tg.__all__ if inspect.isclass(getattr(tg, name))}
-    stored = {path.stem for path in EXPECTED if path.parent.name == tg.__version__}
+    stored = {path.stem for path in EXPECTED if path.parent.name == RELEASE}
     assert classes - stored == NOT_PICKLED, "run python/tests/stored/write.py"
 
 

@@ -57,8 +57,11 @@ def die_while_writing(name, unless_exists):
     replace = Path.replace
 
     def fatal(temporary, path):
-        if str(path).endswith(f"tracks/{name}.parquet") and not unless_exists.exists():
-            unless_exists.touch()
+        if str(path).endswith(f"tracks/{name}.parquet") and not (
+            unless_exists and unless_exists.exists()
+        ):
+            if unless_exists:
+                unless_exists.touch()
             os.kill(os.getpid(), signal.SIGKILL)
         return replace(temporary, path)
 
@@ -74,14 +77,20 @@ def test_a_worker_that_is_killed_midway_changes_nothing(expected, tmp_path):
     assert not list(tmp_path.glob("out/*/.*"))
 
 
-def test_an_event_that_dask_gives_up_on_is_named(expected, tmp_path):
+class Poison(distributed.WorkerPlugin):
+    """Makes one event kill every worker that writes it, also those that are started anew."""
+
+    def setup(self, worker):
+        die_while_writing("event011", None)
+
+
+def test_an_event_that_kills_every_worker_fails_alone(expected, tmp_path):
     with two_workers(allowed_failures=0) as client:
-        client.run(die_while_writing, "event011", tmp_path / "killed")
+        client.register_plugin(Poison())
         with pytest.warns(RuntimeWarning, match="died"):
             run = process(tmp_path, client=client)
-        assert "event011-hits.parquet" in run.failed
-        assert len(run.files) >= 20
-        assert contents(process(tmp_path, client=client)) == expected
+    assert list(run.failed) == ["event011-hits.parquet"]
+    assert contents(process(tmp_path)) == expected
 
 
 def test_mistakes_end_the_run(client, expected, tmp_path):

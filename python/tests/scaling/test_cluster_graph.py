@@ -1,4 +1,5 @@
 import numpy as np
+import pyarrow as pa
 import pytest
 
 import trackgraph as tg
@@ -57,3 +58,11 @@ def test_a_lost_worker_gives_the_right_answer_or_none():
         assert_same_answers(made, random_graph())
         with pytest.raises(RuntimeError, match="lost"):
             sent.degrees()
+
+
+def test_string_ids(client):  # noqa: F811
+    spread = tg.ClusterGraph(
+        tg.Graph.from_edges(["a", "a", "b"], ["b", "c", "c"]).partition(2), client
+    )
+    assert spread.degrees(["b", "a"]).tolist() == [1, 2]
+    assert spread.number_of_edges(pa.array(["c"]), direction="in") == 2

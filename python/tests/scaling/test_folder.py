@@ -1,9 +1,12 @@
+import functools
+import json
 import os
 import pickle
 import shutil
 import subprocess
 import sys
 import time
+from pathlib import Path
 
 import numpy as np
 import pyarrow as pa
@@ -257,3 +260,85 @@ def test_output_of_a_later_release_is_left_alone(process, version):
 def test_a_pattern_stays_within_the_folder(process, sample):
     with pytest.raises(ValueError, match="within the folder"):
         process(pattern=f"{sample}/*")
+
+
+def test_any_builder_with_its_own_defaults(process, events):
+    def longest(event, keep):
+        return sorted(tg.dwalk(event).to_list(), key=len)[-keep:]
+
+    partial = functools.partial(tg.walkthrough, min_hits=2, th_add=0.9)
+    for options, build, resumes in [
+        ({"builder": tg.walkthrough}, tg.walkthrough, True),
+        ({"builder": partial, "min_hits": 5}, partial, True),
+        (
+            {"builder": tg.junction_removal, "min_hits": 5},
+            lambda e: tg.junction_removal(e, min_hits=5),
+            True,
+        ),
+        (
+            {"builder": longest, "keep": 2},
+            lambda event: tg.Event(candidates=longest(event, 2)).candidates,
+            False,
+        ),
+    ]:
+        run = process(**options)
+        assert (run.resumed, process(**options).resumed) == (0, 6 * resumes)
+        for name, event in events.items():
+            assert tg.read_tracks(run.files[name]).to_list() == build(event).to_list()
+    with pytest.raises(TypeError, match="junction_removal has no option 'th_add'"):
+        process(builder=tg.junction_removal, th_add=0.7)
+
+
+def stamp_of(path):
+    return json.loads(pq.read_schema(path).metadata[b"trackgraph.stamp"])
+
+
+def test_a_stamp_leaves_out_the_defaults(process):
+    run = process(th_add=0.5, min_hits=3, builder=functools.partial(tg.dwalk, th_min=0.1))
+    assert stamp_of(run.files["event001"])["options"] == {"builder.th_add": 0.5}
+
+
+@pytest.mark.parametrize(("pt", "resumed"), [(800.0, 1), (0.8, 0)], ids=["MeV", "GeV"])
+def test_output_of_the_first_release_stands_unless_it_took_gev_for_mev(
+    sample, tmp_path, pt, resumed
+):
+    torch, data = pytest.importorskip("torch"), pytest.importorskip("torch_geometric.data")
+    fields = {
+        "edge_index": [[0, 1], [1, 2]],
+        "scores": [1.0, 1.0],
+        "r": [1.0, 2.0, 3.0],
+        "z": [0.0] * 3,
+    }
+    fields |= {"track_edges": fields["edge_index"], "particle_id": [4, 4], "pt": [pt, pt]}
+    sample.mkdir()
+    torch.save(data.Data(**{name: torch.tensor(v) for name, v in fields.items()}), sample / "a.pyg")
+    tg.process_folder(sample, tmp_path / "out", pt_unit="MeV", progress=False)
+    old = stamp_of(Path(__file__).parents[1] / "stored/0.1.0/results/tracks/first.parquet")[
+        "options"
+    ]
+    for path in tmp_path.glob("out/*/a.parquet"):
+        table, stamp = pq.read_table(path), stamp_of(path) | {"options": old}
+        metadata = table.schema.metadata | {b"trackgraph.stamp": json.dumps(stamp)}
+        pq.write_table(table.replace_schema_metadata(metadata), path)
+    run = tg.process_folder(sample, tmp_path / "out", min_pt=1, progress=False)
+    assert (run.resumed, run.report.particles["pt"]) == (resumed, pytest.approx([0.8]))
+
+
+def test_a_second_run_on_the_same_output_is_refused(process, sample, tmp_path):
+    code = f"""
+        import trackgraph as tg
+        try:
+            tg.process_folder({str(sample)!r}, {str(tmp_path / "out")!r}, progress=False)
+        except RuntimeError as error:
+            print(error)
+    """
+    refusals = []
+
+    def build(event):
+        if event.name == "event001":
+            refusals.append(run_python(code))
+        return tg.dwalk(event)
+
+    assert len(process(builder=build).files) == 6
+    assert "in use by another process_folder" in refusals[0]
+    assert run_python(code) == ""

@@ -102,7 +102,8 @@ def test_bad_requests_are_explained_and_do_no_harm(program):
         for body, reason in cases:
             status, reply = post(url, body)
             assert (status, reason in reply.decode()) == (400, True), reply
-        assert post(url, stream_of(row), "th_ad=1")[0] == 400
+        for query in ("th_ad=1", "th_add=%zz", "th_add=1;th_min=0", "th_add=1&th_add=0"):
+            assert post(url, stream_of(row), query)[0] == 400
         assert tracks_from(url, *CHAIN, compression="zstd")["hits"].to_pylist() == [[0, 1, 2]]
 
 

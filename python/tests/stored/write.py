@@ -16,6 +16,7 @@ import numpy as np
 
 import trackgraph as tg
 
+RELEASE = tg.__version__.partition(".dev")[0]
 HITS = """\
 hit_id,x,y,z,particle_id,pt,weight,layer
 101,30,0,5,7,1.5,0.125,0
@@ -64,6 +65,8 @@ def contents(value):
     public = {name: getattr(value, name) for name in dir(value) if not name.startswith("_")}
     found = {name: member for name, member in public.items() if not callable(member)}
     found |= {name: public[name]() for name in ("edges", "degrees") if callable(public.get(name))}
+    if isinstance(value, tg.Events):
+        found["events"] = list(value)
     if "to_arrow" in public:
         found["to_arrow"] = value.to_arrow().to_pylist()
     if isinstance(value, tg.Paths) and value.predecessor is not None:
@@ -78,6 +81,9 @@ def tracking_objects(event):
         pvalue=[0.5, 0.25, 0.75],
         chi2=[1.0, 2.0, 3.0],
         ndf=[1, 1, 1],
+        candidate_columns={"track_id": [2, 0, 1]},
+        particles={"particle_id": [7, 9, 11], "pt": [1.5, 0.5, 2.5]},
+        contributions={"measurement_id": [101, 102, 102], "particle_id": [7, 7, 9]},
     )
     tracks = tg.dwalk(event, device="cpu")
     report = tg.evaluate(tracks, event)
@@ -87,6 +93,8 @@ def tracking_objects(event):
         "Tracks-given": event.candidates,
         "Resolution": tg.resolve_ambiguities(event.candidates, pvalue=event.pvalue, device="cpu"),
         "Report": report + report,
+        "Report-acts": tg.evaluate(tracks, event, counting="acts"),
+        "Events": tg.read_events({"event": [4, 3], "r": [1.0, 2.0]})[1:],
         "Table": report.efficiency_by("pt", bins=2),
     }
 
@@ -140,7 +148,7 @@ def stored_tracks(name, tracks):
 
 
 if __name__ == "__main__":
-    destination = Path(__file__).with_name(tg.__version__)
+    destination = Path(__file__).with_name(RELEASE)
     # A pickled FolderRun holds the paths of its files, which must not lead to the fixtures.
     with tempfile.TemporaryDirectory() as scratch:
         write(Path(scratch, "run"))

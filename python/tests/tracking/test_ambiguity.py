@@ -194,3 +194,46 @@ def test_offsets_are_checked_even_if_they_change_later(device, bad):
     offsets[:] = placed(device, np.int32(bad))
     with pytest.raises(ValueError, match=r"offsets\[\d\] is"):
         tg.resolve_ambiguities(candidates, pvalue=[1, 1])
+
+
+@pytest.mark.parametrize("largest", [50, 2**40])
+def test_ties_go_by_track_id_as_if_the_candidates_were_sorted_by_it(device, largest):
+    events, expected = [], []
+    for seed in range(40):
+        rng = np.random.default_rng(seed)
+        candidates, ids = rng.integers(12, size=(15, 3)), rng.integers(-largest, largest, 15)
+        order, fit = np.argsort(ids, kind="stable"), rng.choice([0.25, 0.5], 15)
+        in_order = tg.resolve_ambiguities(
+            candidates[order].tolist(), pvalue=fit[order], device="cpu"
+        )
+        expected.append(sorted(order[in_order.accepted]))
+        events.append(
+            tg.Event(
+                candidates=candidates.tolist(), pvalue=fit, candidate_columns={"track_id": ids}
+            )
+        )
+        assert (
+            host(tg.resolve_ambiguities(events[-1], device=device).accepted).tolist()
+            == expected[-1]
+        )
+    assert [
+        k.accepted.tolist() for k in tg.resolve_ambiguities_batch(events, device=device)
+    ] == expected
+
+
+def test_an_event_supplies_the_fit_that_the_caller_leaves_open():
+    event = tg.Event(candidates=[[1, 2, 3], [3, 4, 5]], pvalue=[0.9, 0.1], chi2=[5, 1], ndf=[1, 1])
+    for changed, options, kept in [
+        (event, {}, 0),
+        (event.replace(pvalue=None), {}, 1),
+        (event, {"chi2": event.chi2}, 1),
+        (event, {"pvalue": [0, 1]}, 1),
+    ]:
+        assert tg.resolve_ambiguities(changed, **options).accepted.tolist() == [kept]
+    scan = tg.scan_thresholds(
+        event.replace(particle_id=[0, 1, 1, 1, 2, 2]),
+        {"max_shared": [1, 2]},
+        builder=tg.resolve_ambiguities,
+        progress=False,
+    )
+    assert scan["tracks"].tolist() == [1, 2]

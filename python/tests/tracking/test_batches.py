@@ -1,7 +1,5 @@
 import ctypes
 import gc
-import os
-import signal
 import threading
 from concurrent.futures import ThreadPoolExecutor
 
@@ -226,9 +224,9 @@ def test_a_batch_larger_than_free_memory_is_split():
 
 
 @pytest.mark.large
-def test_ctrl_c_stops_a_batch(device):
+def test_ctrl_c_stops_a_batch(device, press_ctrl_c):
     events = [quadratic_event()] * 4
-    threading.Timer(0.7, os.kill, [os.getpid(), signal.SIGINT]).start()
+    press_ctrl_c(0.7)
     with pytest.raises(KeyboardInterrupt):
         tg.dwalk_batch(events, th_add=-1, device=device)
     assert [len(tracks) for tracks in tg.dwalk_batch([CHAIN] * 2, device=device)] == [1, 1]

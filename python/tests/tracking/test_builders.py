@@ -6,6 +6,7 @@ import pytest
 import trackgraph as tg
 from support import CASES, EMULATED, host, placed
 from tracking.test_dwalk import EVENTS, random_case
+from tracking.walkthrough_definition import walkthrough
 
 
 def oriented(edge_index, scores, radius, score_cut):
@@ -128,3 +129,32 @@ def test_bad_input(builder, device, change, message):
     good = {"edge_index": [[0, 1], [1, 2]], "scores": [0.5, 0.5], "radius": [0.0, 1.0, 2.0]}
     with pytest.raises(ValueError, match=message):
         builder(**good | change, device=device)
+
+
+def test_the_walkthrough_agrees_with_its_definition():
+    found = 0
+    for seed in range(CASES):
+        arrays, options = random_case(seed)
+        del options["metric"]
+        cuts = {
+            name: -1 if options[name] is None else options[name]
+            for name in ("score_cut", "th_min", "th_add")
+        }
+        expected = [t for t in walkthrough(*arrays, **cuts) if len(t) >= options["min_hits"]]
+        assert tg.walkthrough(*arrays, **options).to_list() == expected, seed
+        found += len(expected)
+    assert found > CASES
+
+
+@pytest.mark.parametrize("build", [*PLAIN, tg.walkthrough, tg.dwalk], ids=lambda f: f.__name__)
+def test_a_batch_gives_what_single_calls_do(build, device):
+    events = [random_case(seed)[0] for seed in range(70)]
+    expected = [build(*event, score_cut=0.05, device="cpu").to_list() for event in events]
+    for given in (events, iter(events)):
+        built = tg.build_batch(given, build, score_cut=0.05, device=device)
+        assert [tracks.to_list() for tracks in built] == expected
+    events[50] = [[0], [1]], [7.0], [1.0, 2.0]
+    with pytest.raises(ValueError, match=r"events\[50\]: scores"):
+        tg.build_batch(iter(events), build, device=device)
+    with pytest.raises(TypeError, match="has no option 'cut'"):
+        tg.build_batch(events, build, cut=1)

@@ -32,3 +32,23 @@ def test_limits():
     assert len(tg.simulate_event(particles=0).radius) == 0
     with pytest.raises(ValueError, match="noise is -1"):
         tg.simulate_event(noise=-1)
+
+
+def test_the_true_edges_give_every_particle_whole():
+    event = tg.simulate_event(particles=2000)
+    edges = event.edge_index[:, event.edge_truth]
+    report = tg.evaluate(tg.dwalk(edges, np.ones(edges.shape[1]), event.radius), event, fraction=1)
+    assert (report.efficiency, report.fake_rate) == (1, 0)
+    assert len(event.particles) == 2000
+    assert event.particles["hits"].sum() == np.count_nonzero(event.particle_id)
+
+
+def test_dwalk_finds_most_particles_with_few_fakes_and_beats_components():
+    event = tg.simulate_event(particles=2000)
+    report = tg.evaluate(tg.dwalk(event), event)
+    assert 0.93 < report.efficiency < 0.97
+    assert report.fake_rate < 0.02
+    for cut in (None, 0.1, 0.5, 0.8):
+        plain = tg.evaluate(tg.component_tracks(event, score_cut=cut), event)
+        assert plain.efficiency < report.efficiency
+        assert plain.fake_rate > report.fake_rate

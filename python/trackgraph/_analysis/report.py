@@ -3,20 +3,25 @@
 from __future__ import annotations
 
 import math
+from collections.abc import Iterator
 from typing import Any, TypeAlias
 
 import numpy as np
 import pyarrow as pa
 from numpy.typing import NDArray
 
+from trackgraph._analysis.counting import acorn_counts, acts_figures, fakes, ratio
 from trackgraph._bridge import checks, engine
 from trackgraph._interop.arrays import ArrayLike
 from trackgraph._interop.host import host_array
-from trackgraph._results.pickling import Pickled
+from trackgraph._results.pickling import FORMAT, Pickled, check_format
 from trackgraph._results.summary import Summarised
 from trackgraph._results.table import Table, Tabular
+from trackgraph._tracking.particles import Columns
 
-Columns: TypeAlias = dict[str, NDArray[Any]]
+# The rows of each event's particles and tracks. The sum of two reports holds a pair of theirs and
+# does not join them, so adding takes the same time however many events there are.
+_Rows: TypeAlias = "list[tuple[Columns, Columns]] | tuple[_Rows, _Rows]"
 
 COUNTS = ("targets", "reconstructed", "tracks", "matched", "duplicates")
 RATES = ("efficiency", "fake_rate", "duplicate_rate")
@@ -38,12 +43,12 @@ class Report(Summarised, Tabular, Pickled):
     (3, True)
     """
 
-    __slots__ = ("_counts", "_particles", "_settings", "_tracks", "_weights")
-    _settings: dict[str, object]
+    __slots__ = ("_counts", "_events", "_rows", "_settings", "_weights")
+    _settings: dict[str, Any]
     _counts: dict[str, int]
     _weights: tuple[float, float]  # scored and total
-    _particles: list[Columns]  # for each event
-    _tracks: list[Columns]
+    _events: int
+    _rows: _Rows
 
     def __init__(self) -> None:
         raise TypeError("a Report is the result of evaluate")
@@ -58,34 +63,68 @@ class Report(Summarised, Tabular, Pickled):
         tracks: list[Columns],
     ) -> Report:
         report = object.__new__(cls)
-        report._settings, report._counts, report._weights = settings, counts, weights
-        report._particles, report._tracks = particles, tracks
+        state = {"settings": settings, "counts": counts, "weights": weights}
+        report.__setstate__({"format": FORMAT, "particles": particles, "tracks": tracks, **state})
         return report
+
+    def __getstate__(self) -> dict[str, Any]:
+        particles, tracks = map(list, zip(*self._each_event(), strict=True))
+        state = {"settings": self._settings, "counts": self._counts, "weights": self._weights}
+        return {"format": FORMAT, "particles": particles, "tracks": tracks, **state}
+
+    def __setstate__(self, state: dict[str, Any]) -> None:
+        check_format(Report, state)
+        self._settings, self._counts = state["settings"], state["counts"]
+        self._rows = list(zip(state["particles"], state["tracks"], strict=True))
+        self._weights, self._events = state["weights"], len(self._rows)
+
+    def _each_event(self) -> Iterator[tuple[Columns, Columns]]:
+        waiting = [self._rows]
+        while waiting:
+            rows = waiting.pop()
+            if isinstance(rows, list):
+                yield from rows
+            else:
+                waiting += reversed(rows)
+
+    @property
+    def counting(self) -> str:
+        """Whose conventions the figures follow: "trackgraph", "acts" or "acorn"."""
+        return str(self._settings.get("counting", "trackgraph"))
 
     @property
     def efficiency(self) -> float:
         """The share of targets that were reconstructed."""
-        return _ratio(self._counts["reconstructed"], self._counts["targets"])
+        return ratio(self._counts["reconstructed"], self._counts["targets"])
 
     @property
     def fake_rate(self) -> float:
         """The share of tracks that match no particle."""
-        return _ratio(self._counts["tracks"] - self._counts["matched"], self._counts["tracks"])
+        return ratio(fakes(self._counts), self._counts["tracks"])
 
     @property
     def duplicate_rate(self) -> float:
-        """The number of further tracks for each reconstructed target."""
-        return _ratio(self._counts["duplicates"], self._counts["reconstructed"])
+        """The number of further tracks for each reconstructed target. ACTS's is for each track."""
+        per = "tracks" if self.counting == "acts" else "reconstructed"
+        return ratio(self._counts["duplicates"], self._counts[per])
 
     @property
     def trackml_score(self) -> float:
         """The share of the hits' weight that was reconstructed, or NaN without weights."""
-        return _ratio(*self._weights)
+        return ratio(*self._weights)
 
     @property
     def counts(self) -> dict[str, int]:
         """The numbers of events, targets, reconstructed, tracks, matched and duplicates."""
-        return {"events": len(self._particles)} | self._counts
+        return {"events": self._events} | self._counts
+
+    @property
+    def figures(self) -> dict[str, float]:
+        """All counts and rates, under the names that the tool whose counting it is gives them."""
+        if self.counting == "acts":
+            return acts_figures(self._counts)
+        counts = acorn_counts(self._counts) if self.counting == "acorn" else self._counts
+        return {**counts, **{name: getattr(self, name) for name in RATES}}
 
     @property
     def particles(self) -> Table:
@@ -94,7 +133,7 @@ class Report(Summarised, Tabular, Pickled):
         The columns are event, particle_id, hits, target, reconstructed, tracks (the number that
         reconstruct it) and each variable.
         """
-        return _stacked(self._particles)
+        return _stacked([particles for particles, _ in self._each_event()])
 
     @property
     def tracks(self) -> Table:
@@ -103,7 +142,7 @@ class Report(Summarised, Tabular, Pickled):
         The columns are event, track_id, hits, matched, and for the particle with most hits on the
         track its particle_id, common_hits, purity and completeness.
         """
-        return _stacked(self._tracks)
+        return _stacked([tracks for _, tracks in self._each_event()])
 
     def efficiency_by(
         self, variable: str, *, bins: int | ArrayLike = 10, confidence: float = ONE_SIGMA
@@ -152,13 +191,12 @@ class Report(Summarised, Tabular, Pickled):
             raise ValueError(
                 f"a report made with {self._settings} cannot be added to one with {other._settings}"
             )
-        return Report._of(
-            self._settings,
-            {name: self._counts[name] + other._counts[name] for name in COUNTS},
-            (self._weights[0] + other._weights[0], self._weights[1] + other._weights[1]),
-            self._particles + other._particles,
-            self._tracks + other._tracks,
-        )
+        total = object.__new__(Report)
+        total._settings, total._events = self._settings, self._events + other._events
+        total._counts = {name: count + other._counts[name] for name, count in self._counts.items()}
+        total._weights = self._weights[0] + other._weights[0], self._weights[1] + other._weights[1]
+        total._rows = self._rows, other._rows
+        return total
 
     def __radd__(self, start: int) -> Report:
         return self if isinstance(start, int) and start == 0 else NotImplemented
@@ -175,7 +213,8 @@ class Report(Summarised, Tabular, Pickled):
         if not math.isnan(self.trackml_score):
             facts["TrackML score"] = self.trackml_score
         counts = {name: self.counts[name] for name in ("targets", "tracks", "events")}
-        return facts | counts | {"matching": self._settings["matching"]}
+        rules = {name: self._settings.get(name) for name in ("matching", "counting")}
+        return facts | counts | {name: rule for name, rule in rules.items() if rule}
 
 
 def bin_count(bins: object) -> int:
@@ -184,10 +223,6 @@ def bin_count(bins: object) -> int:
     if not 1 <= count <= _MOST_BINS:
         raise ValueError(f"bins is {bins}, but must be between 1 and {_MOST_BINS}")
     return count
-
-
-def _ratio(part: float, whole: float) -> float:
-    return part / whole if whole else math.nan
 
 
 def _stacked(events: list[Columns]) -> Table:

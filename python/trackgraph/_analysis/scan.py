@@ -8,6 +8,7 @@ from typing import Any, Literal
 
 import numpy as np
 
+from trackgraph._analysis.counting import DEFAULT_MIN_HITS, Counting
 from trackgraph._analysis.evaluate import evaluate
 from trackgraph._bridge import checks, engine
 from trackgraph._bridge.gpu_view import GpuView
@@ -15,22 +16,27 @@ from trackgraph._interop.arrays import ArrayLike, as_array, as_pair
 from trackgraph._interop.host import host_array
 from trackgraph._interop.progress import with_bar
 from trackgraph._results.table import Table, as_column
+from trackgraph._tracking.ambiguity import resolve_ambiguities
+from trackgraph._tracking.builder_choice import Builder
 from trackgraph._tracking.building import dwalk
 from trackgraph._tracking.event import Event, as_event
-from trackgraph._tracking.tracks import Tracks
+from trackgraph._tracking.tracks import Tracks, as_tracks
 
 
 def scan_thresholds(
     event: Event,
     grid: Mapping[str, Iterable[Any]],
     *,
-    builder: Callable[..., Tracks] = dwalk,
+    builder: Callable[..., Any] = dwalk,
     target: ArrayLike | None = None,
-    matching: Literal["two_way", "one_way", "atlas"] = "two_way",
+    matching: Literal["two_way", "one_way", "atlas"] | str = "two_way",
     fraction: float = 0.5,
-    min_hits: int = 3,
+    min_hits: int = DEFAULT_MIN_HITS,
     device: str = "auto",
     progress: bool | None = None,
+    counting: Counting = "trackgraph",
+    min_particle_hits: int | None = None,
+    particles: ArrayLike | None = None,
 ) -> Table:
     """Build and evaluate tracks for every combination of some options.
 
@@ -41,8 +47,9 @@ def scan_thresholds(
     grid : mapping of str to values
         The values to try for each option of the builder. The last option varies fastest.
     builder : function
-        `dwalk`, `component_tracks` or `junction_removal`.
-    target, matching, fraction, min_hits
+        `dwalk`, `walkthrough`, `component_tracks`, `junction_removal` or `resolve_ambiguities`. A
+        function of your own is called as ``builder(edge_index, scores, radius, **options)``.
+    target, matching, fraction, min_hits, counting, min_particle_hits, particles
         As for `evaluate`. The builder's own ``min_hits`` belongs in the grid.
     device : {"auto", "cpu", "cuda", "cuda:N"}
         Where to build.
@@ -61,29 +68,44 @@ def scan_thresholds(
     >>> len(scan), scan.column_names[:4]
     (6, ['th_min', 'th_add', 'efficiency', 'fake_rate'])
     """
-    if not callable(builder):
-        raise TypeError(f"builder must be a function such as dwalk, not {builder!r}")
-    points, device = _points(grid), checks.device(device)
-    edge_index, scores, radius = as_event("event", event)._require("edge_index", "scores", "radius")
-    graph = edge_index, scores, radius
-    truth: dict[str, Any] = {
-        name: None if values is None else host_array(name, values)
-        for name, values in {"target": target, "weight": event.weight}.items()
+    is_resolver = Builder.of(builder, {}).function is resolve_ambiguities
+    points, device, event = _points(grid), checks.device(device), as_event("event", event)
+    inputs = [event] if is_resolver else event._require("edge_index", "scores", "radius")
+
+    def build(point: dict[str, Any], **where: str) -> Tracks:
+        result = builder(*inputs, **point, **where)
+        return as_tracks("tracks", result.tracks if is_resolver else result)
+
+    # The truth comes to the host once, and without the variables, which a scan does not show.
+    truth = event.replace(pt=None, eta=None, x=None)
+    (truth.particle_id,) = event._host("particle_id")
+    truth.weight, truth.hit_ids = (
+        _on_host("weight", event.weight),
+        _on_host("hit_ids", event.hit_ids),
+    )
+    rules: dict[str, Any] = {"target": _on_host("target", target)}
+    rules |= {"particles": _on_host("particles", particles), "min_particle_hits": min_particle_hits}
+    rules |= {
+        "matching": matching,
+        "fraction": fraction,
+        "min_hits": min_hits,
+        "counting": counting,
     }
-    truth |= {"matching": matching, "fraction": fraction, "min_hits": min_hits}
-    (particle_id,) = event._host("particle_id")
 
     if device == "auto":
         # The engine knows from what size a GPU pays, and shows it by where it runs.
-        ran_on = builder(*graph, **points[0]).device
+        ran_on = build(points[0]).device
         device = device if ran_on == "cpu" else ran_on
-    if device.startswith("cuda"):
-        graph = _uploaded(*graph, device)
+    if device.startswith("cuda") and not is_resolver:
+        inputs = _uploaded(device, *inputs)
     rows = []
     for point in with_bar(points, len(points), "setting", progress):
-        report = evaluate(builder(*graph, **point, device=device), particle_id, **truth)
-        rows.append(point | report._row())
+        rows.append(point | evaluate(build(point, device=device), truth, **rules)._row())
     return Table({name: [row[name] for row in rows] for name in rows[0] if name != "events"})
+
+
+def _on_host(name: str, values: ArrayLike | None) -> Any:
+    return None if values is None else host_array(name, values)
 
 
 def _points(grid: Mapping[str, Iterable[Any]]) -> list[dict[str, Any]]:
@@ -101,7 +123,7 @@ def _points(grid: Mapping[str, Iterable[Any]]) -> list[dict[str, Any]]:
     return [dict(zip(grid, values, strict=True)) for values in itertools.product(*axes)]
 
 
-def _uploaded(edge_index: Any, scores: Any, radius: Any, device: str) -> tuple[Any, Any, Any]:
+def _uploaded(device: str, edge_index: Any, scores: Any, radius: Any) -> list[Any]:
     def upload(name: str, values: Any) -> Any:
         array = as_array(name, values)
         return values if isinstance(array, GpuView) else engine.copy(device, array=array)
@@ -109,4 +131,4 @@ def _uploaded(edge_index: Any, scores: Any, radius: Any, device: str) -> tuple[A
     ends = as_pair("edge_index", edge_index)
     if not any(isinstance(end, GpuView) for end in ends):
         edge_index = [upload("edge_index", end) for end in ends]
-    return edge_index, upload("scores", scores), upload("radius", radius)
+    return [edge_index, upload("scores", scores), upload("radius", radius)]

@@ -33,24 +33,22 @@ class Engine:
 
 def _bind(name: str, on_gpu: frame.OnGpu) -> Callable[..., Any]:
     (signature,) = _values_of(native.function("Describe")(name))
-    write, result = shapes.struct_writer(signature["parameters"] or []), signature["result"]
-    read = result and shapes.reader(result)
-    result_arrays = shapes.count_arrays(result) if result else 0
+    write, result = shapes.writer(signature["parameters"] or []), signature["result"]
+    read, result_arrays = shapes.reader(result), shapes.count_arrays(result) if result else 0
 
     def call(device: Any, /, **arguments: Any) -> Any:
-        request = shapes.Request()
-        write(arguments, request)
-        lines, device = "\n".join(map(str, request.lines)), checks.device(device)
-        run, abandon = native.function("Call"), native.function("Abandon")
+        inputs, lines, longest_list = write(arguments)
+        text, device = "\n".join(map(str, lines)), checks.device(device)
+        run = native.function("Call")
         # A list of arrays in a result is never longer than a list among the arguments.
-        memory, address = frame.build(request.arrays, result_arrays * request.longest_list)
+        memory, address = frame.build(inputs, result_arrays * longest_list)
         try:
-            values = _values_of(run(address, name, device, lines))
+            values = _values_of(run(address, name, device, text))
             arrays = frame.take_results(memory, address, on_gpu)
-            return read and read(iter(arrays), iter(values))
+            return read(iter(arrays), iter(values))
         except BaseException:
             # Ctrl-C may strike while some results have no owner yet.
-            abandon(address)
+            native.function("Abandon")(address)
             raise
 
     return call

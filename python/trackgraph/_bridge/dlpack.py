@@ -21,7 +21,7 @@ _IS_COPIED = 2
 _capsule_name = ctypes.PYFUNCTYPE(ctypes.c_char_p, ctypes.py_object)(
     ("PyCapsule_GetName", ctypes.pythonapi)
 )
-_capsule_pointer = ctypes.PYFUNCTYPE(ctypes.c_void_p, ctypes.py_object, ctypes.c_char_p)(
+capsule_pointer = ctypes.PYFUNCTYPE(ctypes.c_void_p, ctypes.py_object, ctypes.c_char_p)(
     ("PyCapsule_GetPointer", ctypes.pythonapi)
 )
 
@@ -66,7 +66,7 @@ def tensor_in(capsule: object) -> Tensor:
     """Return the tensor inside a capsule, valid while that lives."""
     name = _capsule_name(capsule)
     if name == b"dltensor":
-        return Tensor.from_address(_capsule_pointer(capsule, name))
+        return Tensor.from_address(capsule_pointer(capsule, name))
     if name != b"dltensor_versioned":
         raise TypeError(f"__dlpack__ returned a capsule named {name!r}")
     versioned = _versioned_in(capsule)
@@ -77,7 +77,7 @@ def tensor_in(capsule: object) -> Tensor:
 
 
 def _versioned_in(capsule: object) -> _VersionedTensor:
-    return _VersionedTensor.from_address(_capsule_pointer(capsule, b"dltensor_versioned"))
+    return _VersionedTensor.from_address(capsule_pointer(capsule, b"dltensor_versioned"))
 
 
 class _Carrier(np.ndarray[Any, Any]):

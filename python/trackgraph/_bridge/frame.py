@@ -34,11 +34,11 @@ def build(inputs: Sequence[Any], room: int) -> tuple[bytearray, int]:
     address = ctypes.addressof(ctypes.c_char.from_buffer(frame))
     interruptible = threading.get_ident() == threading.main_thread().ident
     _HEADER.pack_into(frame, 0, len(inputs), room, threads, interruptible)
-    at = _HEADER.size
+    at, release = _HEADER.size, _borrowed_release()
     for array in inputs:
         if type(array) is np.ndarray:
             element, values = elements.BY_DTYPE[array.dtype], pa.py_buffer(array).address
-            buffers, release = address + at + _BUFFERS_AT, _borrowed_release()
+            buffers = address + at + _BUFFERS_AT
             _HOST_INPUT.pack_into(frame, at, element, len(array), 2, buffers, release, values)
         elif array is not None:
             frame[at : at + _SLOT_SIZE] = array if type(array) is bytes else array._slot()

@@ -8,7 +8,7 @@ import numpy as np
 import pyarrow as pa
 from numpy.typing import NDArray
 
-from trackgraph._bridge import dlpack, elements, native
+from trackgraph._bridge import arrow_device, dlpack, elements, native
 from trackgraph._bridge.calls import Engine
 from trackgraph._bridge.gpu_view import LEGACY_STREAM, GpuView
 from trackgraph._bridge.layout import pack_gpu_slot
@@ -17,7 +17,8 @@ from trackgraph._bridge.layout import pack_gpu_slot
 class GpuArray:
     """A one-dimensional array on a GPU, which is complete and may be read on any stream.
 
-    ``torch.from_dlpack`` and ``cupy.asarray`` take it without a copy. Its memory is freed when
+    ``torch.from_dlpack`` and ``cupy.asarray`` take it without a copy, and so do the libraries that
+    know Arrow's device arrays. Its memory is freed when
     neither it nor any such view is left. Pickling it gives a NumPy array.
     """
 
@@ -86,6 +87,20 @@ class GpuArray:
 
     def __arrow_c_array__(self, requested_schema: object = None) -> Any:
         return pa.array(self.to_numpy()).__arrow_c_array__(requested_schema)
+
+    def __arrow_array__(self, type: pa.DataType | None = None) -> pa.Array:
+        # Without this pyarrow would ask for the device array, which its usual build cannot take.
+        return pa.array(self.to_numpy(), type)
+
+    def __arrow_c_device_array__(self, requested_schema: object = None, **options: Any) -> Any:
+        arrow_device.refuse_options(options)
+        # Arrow's own booleans are bits, so these go as its extension type bool8.
+        is_bool = self.dtype == np.dtype(bool)
+        kind = pa.int8() if is_bool else pa.from_numpy_dtype(self.dtype)
+        field = pa.field("", kind, metadata=arrow_device.BOOL8 if is_bool else None)
+        return arrow_device.export(
+            field, [(len(self), self._shared_address())], self._ordinal, self
+        )
 
     def __reduce__(self) -> Any:
         return np.asarray, (self.to_numpy(),)

@@ -20,14 +20,24 @@ def function(name: str) -> Any:
     return _functions[name]
 
 
-def _load() -> Any:
-    global _core
+def is_forked() -> bool:
+    """Tell whether this process was forked from one in which Go was running."""
+    return _forked
+
+
+def refuse_if_forked() -> None:
+    """Raise in a process that cannot call Go."""
     if _forked:
         raise RuntimeError(
             "trackgraph cannot run in a process that was forked after its first call, because "
             "Go's runtime does not survive a fork. Start workers with the 'spawn' or 'forkserver' "
             "method, as in multiprocessing.get_context('spawn')."
         )
+
+
+def _load() -> Any:
+    global _core
+    refuse_if_forked()
     if _core is None:
         core = importlib.import_module("trackgraph._core")
         # A method written in Python could be cut short by Ctrl-C, and would swallow it too.

@@ -1,103 +1,116 @@
 """Turns values into what crosses to Go and back, following the shapes that Go describes.
 
 pybind/internal/binding is the other half. Arrays travel in the frame, and all else as text.
+
+Walking a shape on every call would add half to the time of a small one. So each shape is turned
+into Python source once, as the standard library does for dataclasses.
 """
 
 from __future__ import annotations
 
 import json
 from collections import namedtuple
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterable, Iterator
 from typing import Any, TypeAlias
 
 from trackgraph._bridge import checks, native
 
 Shape: TypeAlias = dict[str, Any]
-Writer: TypeAlias = Callable[[Any, "Request"], None]
-Reader: TypeAlias = Callable[[Iterator[Any], Iterator[Any]], Any]  # from arrays and other values
 
-_AS_LINE: dict[str, Callable[[str, Any], Any]] = {
-    "bool": lambda name, value: bool(value),
-    "integer": checks.integer,
-    "real": checks.real,
-    "text": lambda name, value: json.dumps(checks.string(name, value)),
-    "handle": lambda name, value: int(value),
+# How each kind of value is written as a line, and how it is read from a reply.
+_LINES = {
+    "bool": "bool({value})",
+    "integer": "checks.integer({name!r}, {value})",
+    "real": "checks.real({name!r}, {value})",
+    "text": "quoted(checks.string({name!r}, {value}))",
+    "handle": "int({value})",
+}
+_RESULTS = {
+    "array": "next(arrays)",
+    "handle": "native.Handle(next(values))",
+    "real": "float(next(values))",  # JSON writes a whole float as an integer.
 }
 
 
-class Request:
-    """A call's arguments, flattened."""
+def writer(parameters: list[Shape]) -> Callable[[dict[str, Any]], tuple[list[Any], list[Any], int]]:
+    """Return what flattens arguments into arrays and lines, and finds their longest list.
 
-    __slots__ = ("arrays", "lines", "longest_list")
-
-    def __init__(self) -> None:
-        self.arrays: list[Any] = []
-        self.lines: list[Any] = []
-        self.longest_list = 1
-
-
-def struct_writer(fields: list[Shape]) -> Writer:
-    """Return what adds a dictionary to a request. A field that it leaves out is zero in Go."""
-    names = {field["name"] for field in fields}
-    plan = [(f["name"], f["kind"], _AS_LINE.get(f["kind"]) or _writer(f)) for f in fields]
-
-    def write(values: dict[str, Any], request: Request) -> None:
-        if not values.keys() <= names:
-            raise TypeError(f"the engine takes no {sorted(values.keys() - names)} here")
-        for name, kind, convert in plan:
-            if kind == "array":
-                request.arrays.append(values.get(name))
-            elif kind == "struct":
-                convert(values.get(name, {}), request)
-            elif name not in values:
-                request.lines.append("")
-            elif kind == "list":
-                convert(values[name], request)
-            else:
-                request.lines.append(convert(name, values[name]))
-
-    return write
+    A field that a dictionary leaves out is zero in Go, and one that Go lacks is an error.
+    """
+    body = _writing({"kind": "struct", "name": "arguments", "parts": parameters}, "arguments")
+    lines = ["arrays, lines, longest = [], [], 1", *body, "return arrays, lines, longest"]
+    return _compiled("arguments", lines, {})
 
 
-def _writer(shape: Shape) -> Callable[[Any, Any], Any]:
+def _writing(shape: Shape, value: str) -> Iterator[str]:
+    """Yield the statements that write the value of an expression."""
     name, kind = shape["name"], shape["kind"]
-    if kind == "struct":
-        return struct_writer(shape.get("parts", []))
     if kind == "array":
-        return lambda value, request: request.arrays.append(value)
-    if kind != "list":
-        return lambda value, request: request.lines.append(_AS_LINE[kind](name, value))
-    write_item = _writer(shape["parts"][0])
+        yield f"arrays.append({value})"
+    elif kind == "list":
+        yield f"lines.append(len({value}))"
+        yield f"longest = max(longest, len({value}))"
+        yield f"for {name}_item in {value}:"
+        yield from _indented(_writing(shape["parts"][0], f"{name}_item"))
+    elif kind == "struct":
+        fields, own = shape.get("parts", []), f"{name}_fields"
+        names = {field["name"] for field in fields}
+        yield f"{own} = {value}"
+        yield f"for key in {own}:"
+        yield f"    if key not in {names or ()}:"
+        yield "        raise TypeError(f'the engine takes no {key!r} here')"
+        for field in fields:
+            yield from _writing_field(field, own)
+    else:
+        yield f"lines.append({_LINES[kind].format(name=name, value=value)})"
 
-    def write(items: list[Any], request: Request) -> None:
-        request.lines.append(len(items))
-        request.longest_list = max(request.longest_list, len(items))
-        for item in items:
-            write_item(item, request)
 
-    return write
+def _writing_field(field: Shape, fields: str) -> Iterator[str]:
+    name, kind = field["name"], field["kind"]
+    if kind in ("array", "struct"):
+        yield from _writing(field, f"{fields}.get({name!r}, {None if kind == 'array' else {}})")
+    else:
+        yield f"if {name!r} in {fields}:"
+        yield from _indented(_writing(field, f"{fields}[{name!r}]"))
+        yield "else:"
+        yield "    lines.append('')"
 
 
-def reader(shape: Shape) -> Reader:
-    """Return what rebuilds a result. A struct becomes a named tuple."""
-    kind, parts = shape["kind"], [reader(part) for part in shape.get("parts", [])]
-    if kind == "array":
-        return lambda arrays, values: next(arrays)
+def reader(shape: Shape | None) -> Callable[[Iterator[Any], Iterator[Any]], Any]:
+    """Return what rebuilds a result from its arrays and other values. A struct is a named tuple."""
+    tuples: dict[str, type] = {}
+    return _compiled("arrays, values", [f"return {shape and _reading(shape, tuples)}"], tuples)
+
+
+def _reading(shape: Shape, tuples: dict[str, type]) -> str:
+    """Return the expression that reads a value, and add the named tuples that it needs."""
+    kind, parts = shape["kind"], [_reading(part, tuples) for part in shape.get("parts", [])]
     if kind == "struct":
-        names = [part["name"] for part in shape["parts"]]
-        reply: Any = namedtuple("Reply", names)  # type: ignore[misc]
-        return lambda arrays, values: reply._make([read(arrays, values) for read in parts])
+        name = f"Reply{len(tuples)}"
+        tuples[name] = namedtuple(name, [part["name"] for part in shape["parts"]])
+        return f"tuple.__new__({name}, [{', '.join(parts)}])"
     if kind == "list":
-        return lambda arrays, values: [parts[0](arrays, values) for _ in range(next(values))]
+        return f"[{parts[0]} for _ in range(next(values))]"
     if kind == "optional":
-        return lambda arrays, values: parts[0](arrays, values) if next(values) else None
-    if kind == "handle":
-        return lambda arrays, values: native.Handle(next(values))
-    if kind == "real":  # JSON writes a whole float as an integer.
-        return lambda arrays, values: float(next(values))
-    return lambda arrays, values: next(values)
+        return f"({parts[0]} if next(values) else None)"
+    return _RESULTS.get(kind, "next(values)")
 
 
 def count_arrays(shape: Shape) -> int:
     """Return the number of arrays in a value whose lists have one item each."""
     return int(shape["kind"] == "array") + sum(map(count_arrays, shape.get("parts", [])))
+
+
+def _indented(lines: Iterable[str]) -> Iterator[str]:
+    return (f"    {line}" for line in lines)
+
+
+def _compiled(parameters: str, body: list[str], names: dict[str, Any]) -> Callable[..., Any]:
+    names = names | {
+        "checks": checks,
+        "native": native,
+        "quoted": json.encoder.encode_basestring_ascii,
+    }
+    exec("\n".join([f"def function({parameters}):", *_indented(body)]), names)
+    function: Callable[..., Any] = names["function"]
+    return function

@@ -2,141 +2,115 @@
 
 from __future__ import annotations
 
-import io
-import pickle
-import re
-import warnings
+from collections.abc import Mapping
 from pathlib import Path
 from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
 
-from trackgraph._formats import disk
-from trackgraph._formats.tables import cartesian
-from trackgraph._interop import extras
+from trackgraph._formats import acorn_truth, disk, torch_files
+from trackgraph._formats.torch_files import StandIn, plain
 from trackgraph._interop.host import host_array
 from trackgraph._tracking.event import Event
-from trackgraph._tracking.hit_ids import find_ids
+from trackgraph._tracking.pyg_batch import squared_distance
 
-_MEV_PER_GEV = 1000
-_TRUTH_FIELDS = ("hit_particle_id", "track_particle_id", "track_particle_pt", "track_particle_eta")
 _OLD_NAMES = {
-    "edge_scores": "scores",
-    "edge_y": "y",
-    "hit_r": "r",
-    "hit_phi": "phi",
-    "hit_z": "z",
-    "hit_eta": "eta",
+    **{"edge_scores": "scores", "edge_y": "y", "hit_weight": "weight"},
+    **{f"hit_{name}": name for name in ("r", "phi", "z", "eta")},
     "track_particle_id": "particle_id",
     "track_particle_pt": "pt",
     "track_particle_eta": "eta_particle",
 }
+_OTHER_FIELDS = ("edge_index", "hit_id", "event_id", "config", "ptr")
+_FIELDS = {*_OLD_NAMES, *_OLD_NAMES.values(), *_OTHER_FIELDS, *acorn_truth.FIELDS}
+_GRAPH_CLASSES = ("Data", "Batch", "DataBatch", "DynamicInheritanceGetter")
 
 
-def read(path: Path) -> Event:
-    """Load a file that holds one Data object, without running anything in it."""
+def read(path: Path, pt_unit: str | None, truth: bool | None) -> Event:
+    """Load a file that holds one graph, without running anything in it."""
     raw = disk.contents(path)
-    torch = extras.require("torch", "pyg")
-    data = extras.require("torch_geometric.data.data", "pyg")
-    storage = extras.require("torch_geometric.data.storage", "pyg")
-    # The context manager for this would withdraw the classes from other threads as it left.
-    allowed = [data.Data, data.DataEdgeAttr, data.DataTensorAttr, storage.GlobalStorage]
-    torch.serialization.add_safe_globals(allowed)
     try:
-        graph = torch.load(io.BytesIO(raw), map_location="cpu", weights_only=True)
+        saved = torch_files.load(raw)
+        kind = saved.name if isinstance(saved, StandIn) else type(saved).__name__
+        stored = _fields_of(saved) if kind in _GRAPH_CLASSES else None
+    except torch_files.ForeignCodeError as error:
+        raise ValueError(
+            f"{path}: refused, because loading the {error} in it could run code; "
+            "only a PyTorch Geometric Data object of tensors and plain values is read"
+        ) from None
+    except MemoryError:
+        raise
     except Exception as error:  # A damaged pickle can raise anything.
-        foreign = isinstance(error, pickle.UnpicklingError) and re.search(
-            r"GLOBAL (\S+)", str(error)
-        )
-        if foreign:
-            raise ValueError(
-                f"{path}: refused, because loading the {foreign[1]} in it could run code; "
-                "only a PyTorch Geometric Data object of tensors and plain values is read"
-            ) from None
         raise ValueError(f"{path}: the file is damaged, or was not saved by PyTorch") from error
-    if type(graph) is not data.Data:
-        raise ValueError(f"{path}: this holds a {type(graph).__name__}, and not a Data object")
+    if stored is None:
+        raise ValueError(f"{path}: this holds a {kind}, and not a Data object")
     try:
-        return from_graph(graph, Path(disk.plain_name(path)).stem)
+        return from_fields(stored, Path(disk.plain_name(path)).stem, pt_unit, truth)
     except (TypeError, ValueError) as error:
         raise ValueError(f"{path}: {error}") from None
 
 
-def from_graph(graph: Any, name: str | None = None) -> Event:
-    """View a Data object. Its edges, scores and radii stay on their device."""
-    stored = graph.to_dict()
+def _fields_of(graph: StandIn) -> dict[str, Any]:
+    # PyTorch Geometric has kept the fields in a store since its version 2.
+    fields = graph.state["_store"].state["_mapping"] if "_store" in graph.state else graph.state
+    return {name: plain(value) for name, value in fields.items() if name in _FIELDS}
 
-    def field(new: str) -> Any:
-        return stored.get(new, stored.get(_OLD_NAMES.get(new)))
 
-    def host(new: str) -> NDArray[Any]:
-        if field(new) is None:
-            raise ValueError(f"the graph has no {new} (or {_OLD_NAMES.get(new, new)})")
-        return host_array(new, field(new))
+def from_fields(
+    stored: Mapping[str, Any], name: str | None, pt_unit: str | None, truth: bool | None
+) -> Event:
+    """View the fields of a graph. Its edges, scores and radii stay on their device."""
+    fields: dict[str, Any] = {new: stored.get(old) for new, old in _OLD_NAMES.items()} | dict(
+        stored
+    )
+    fields = {key: value for key, value in fields.items() if value is not None}
+    if (graphs := len(fields.get("ptr", ())) - 1) > 1:
+        raise ValueError(
+            f"this is a batch of {graphs} graphs; read each of batch.to_data_list(), or give the "
+            "batch to build_batch"
+        )
+
+    def host(key: str) -> NDArray[Any]:
+        if key not in fields:
+            raise ValueError(f"the graph has no {key} (or {_OLD_NAMES[key]})")
+        return host_array(key, fields[key])
 
     r, z = host("hit_r"), host("hit_z")
     if len(r) != len(z):
         raise ValueError(f"hit_z has {len(z)} entries, but there are {len(r)} hits")
-    columns = {n: host(f"hit_{n}") for n in ("r", "phi") if field(f"hit_{n}") is not None}
-    if field("hit_eta") is not None:
-        columns["hit_eta"] = host("hit_eta")
-    x, y = cartesian(r, columns["phi"]) if "phi" in columns else (None, None)
-    event_id = stored.get("event_id")
-    event_id = event_id[0] if isinstance(event_id, list) and len(event_id) == 1 else event_id
-    edge_truth = field("edge_y")
-    # The old name y can also be a coordinate.
-    is_truth = edge_truth is not None and str(getattr(edge_truth, "dtype", "")).endswith("bool")
-    return Event(
-        stored.get("edge_index"),
-        field("edge_scores"),
-        field("hit_r") ** 2 + field("hit_z") ** 2,
-        hit_ids=stored.get("hit_id"),
-        x=x,
-        y=y,
+    names = {"r": "hit_r", "phi": "hit_phi", "hit_eta": "hit_eta"}
+    columns = {column: host(key) for column, key in names.items() if key in fields}
+    phi, edge_truth, weight = columns.get("phi"), fields.get("edge_y"), fields.get("hit_weight")
+    # Under their old names, these two can also be a coordinate and a weight of the true edges.
+    is_truth = str(getattr(edge_truth, "dtype", "")).endswith("bool")
+    is_weight = "hit_weight" in stored or getattr(weight, "shape", None) == r.shape
+    known = {} if truth is False else acorn_truth.read(fields, len(r), pt_unit)
+    acorns_reading = known.pop("acorn_particle_id", None)
+    event = Event(
+        fields.get("edge_index"),
+        fields.get("edge_scores"),
+        squared_distance(fields["hit_r"], fields["hit_z"]),
+        hit_ids=fields.get("hit_id"),
+        x=None if phi is None else r * np.cos(phi),
+        y=None if phi is None else r * np.sin(phi),
         z=z,
+        weight=weight if is_weight else None,
         columns=columns,
         edge_truth=edge_truth if is_truth else None,
-        name=name if event_id is None else str(event_id),
-        **_truth({n: host(n) for n in _TRUTH_FIELDS if field(n) is not None}, stored, len(r)),
+        name=_unwrapped(fields["event_id"]) if "event_id" in fields else name,
+        **known,
     )
+    event._acorn_particle_id = acorns_reading
+    return event
 
 
-def _truth(fields: dict[str, NDArray[Any]], stored: dict[str, Any], hits: int) -> dict[str, Any]:
-    """Spread what is known for each true edge over the hits of its particle."""
-    particle_id, of_edges = fields.pop("hit_particle_id", None), fields.get("track_particle_id")
-    if of_edges is None or stored.get("track_edges") is None:
-        return {"particle_id": particle_id}
-    ends = Event(stored["track_edges"])._host_edge_index()
-    for name, values in fields.items():
-        if len(values) != ends.shape[1]:
-            raise ValueError(
-                f"{name} has {len(values)} entries, but there are {ends.shape[1]} track_edges"
-            )
-    if particle_id is None:
-        particle_id = _particles_of_hits(ends, of_edges, hits)
-
-    edge = find_ids(of_edges, particle_id)
-    truth = {"particle_id": particle_id}
-    for name, unit in (("pt", _MEV_PER_GEV), ("eta", 1)):
-        if (given := fields.get(f"track_particle_{name}")) is not None:
-            # A particle with no true edge has the position -1, which picks the NaN.
-            truth[name] = np.where(particle_id == 0, 0, np.append(given / unit, np.nan)[edge])
-    return truth
-
-
-def _particles_of_hits(ends: NDArray[Any], of_edges: NDArray[Any], hits: int) -> NDArray[Any]:
-    if len(bad := np.argwhere((ends < 0) | (ends >= hits))):
-        end, edge = bad[0]
-        raise ValueError(
-            f"track_edges[{end}, {edge}] is {ends[end, edge]}, but there are only {hits} hits"
-        )
-    first_mention = find_ids(ends.T.ravel(), np.arange(hits))
-    particle_id: NDArray[Any] = np.pad(of_edges, (0, 1))[first_mention // 2]
-    if shared := len(np.unique(ends[particle_id[ends] != of_edges])):
-        warnings.warn(
-            f"{shared} hits lie on the track_edges of several particles, and each is given to the "
-            "first of them",
-            stacklevel=5,
-        )
-    return particle_id
+def _unwrapped(event_id: Any) -> str:
+    """Return an event's id. Each pass through a data loader has put it into one more list."""
+    for _ in range(100):
+        event_id = plain(event_id)
+        event_id = event_id.tolist() if hasattr(event_id, "tolist") else event_id
+        if not isinstance(event_id, (list, tuple)) or len(event_id) != 1:
+            break
+        (event_id,) = event_id
+    return str(event_id)

@@ -9,7 +9,7 @@ import numpy as np
 from trackgraph._bridge.gpu_array import on_host
 from trackgraph._formats.sheet import Sheet
 from trackgraph._tracking.event import Event
-from trackgraph._tracking.hit_ids import positions_in
+from trackgraph._tracking.hit_ids import NO_MEASUREMENT, checked_positions, located
 from trackgraph._tracking.tracks import Tracks
 
 SPACE_POINT_COLUMNS = (
@@ -22,7 +22,6 @@ TRACK_COLUMNS = (
     *("truthMatchProbability", "good/duplicate/fake", "Measurements_ID"),
 )
 PROTO_TRACK_COLUMNS = ("trackId", "measurementId", "x", "y", "z")
-_NO_MEASUREMENT = 2**64 - 1
 
 
 def is_space_points(sheet: Sheet) -> bool:
@@ -43,7 +42,7 @@ def refuse_pairing(hits: Sheet, edges: Sheet) -> None:
 
 def warn_of_outliers(sheet: Sheet) -> None:
     """Warn if tracks list measurements that ACTS's resolver would leave out."""
-    if "nOutliers" in sheet and (count := np.count_nonzero(sheet.integers("nOutliers"))):
+    if "nOutliers" in sheet and (count := np.count_nonzero(sheet.labels("nOutliers"))):
         warnings.warn(
             f"{sheet.origin}: {count} of {len(sheet)} tracks have outliers, which the file lists "
             "unmarked among the measurements. ACTS's resolver leaves them out, so its result "
@@ -55,11 +54,12 @@ def warn_of_outliers(sheet: Sheet) -> None:
 def proto_tracks(tracks: Tracks, event: Event) -> str:
     """Return the text of a prototracks file. A strip space point gives a row to each side."""
     x, y, z = event._host("x", "y", "z")
-    positions = positions_in(event, tracks, len(x))
+    tracks = located(event, tracks)
+    positions = checked_positions(tracks, len(x))
     ids = on_host(tracks.hit_ids) if event.hit_ids is None else event._host("hit_ids")[0][positions]
     seconds = event.columns.get("measurement_id_2")
     seconds = (
-        np.full(len(ids), _NO_MEASUREMENT, np.uint64) if seconds is None else seconds[positions]
+        np.full(len(ids), NO_MEASUREMENT, np.uint64) if seconds is None else seconds[positions]
     )
     # NumPy's strings are the shortest that read back as the same number.
     columns = (
@@ -71,6 +71,6 @@ def proto_tracks(tracks: Tracks, event: Event) -> str:
 
     lines = [",".join(PROTO_TRACK_COLUMNS)]
     for track, first, second, *place in zip(*(c.tolist() for c in columns), strict=True):
-        measurements = [first] if second == _NO_MEASUREMENT else [first, second]
+        measurements = [first] if second == NO_MEASUREMENT else [first, second]
         lines += [f"{track},{measurement},{','.join(place)}" for measurement in measurements]
     return "\n".join([*lines, ""])

@@ -2,7 +2,8 @@
 
 from __future__ import annotations
 
-from collections.abc import Collection, Mapping
+import contextlib
+from collections.abc import Collection, Iterator, Mapping
 from pathlib import Path
 from typing import Any
 
@@ -10,37 +11,78 @@ import pyarrow as pa
 import pyarrow.parquet as pq
 
 from trackgraph._bridge.memory import afford
+from trackgraph._formats.naming import natural_order
 
 FORMAT_KEY, FORMAT = b"trackgraph.format", 1
+PARQUET, IPC_FILE, IPC_STREAM = MAGIC = b"PAR1", b"ARROW1", b"\xff\xff\xff\xff"
 
 
-def is_columnar(raw: bytes) -> bool:
-    """Tell whether a file begins as Parquet or Arrow IPC does."""
-    return raw.startswith((b"PAR1", b"ARROW1", b"\xff\xff\xff\xff"))
+def parts_of(folder: Path) -> list[Path]:
+    """Return the files of a table that was saved in parts, as Spark and Dask do."""
+    files = (p for p in folder.rglob("*") if p.suffix.lower() in (".parquet", ".pq", ".parq"))
+    shown = (p for p in files if all(name[0] not in "._" for name in p.relative_to(folder).parts))
+    return sorted(filter(Path.is_file, shown), key=natural_order)
 
 
-def decode(path: Path, raw: bytes) -> pa.Table:
-    """Return the table in a Parquet or Arrow IPC file."""
+@contextlib.contextmanager
+def blaming(path: Path) -> Iterator[None]:
+    """Report Arrow's errors as damage to a file."""
     try:
-        if raw.startswith(b"PAR1"):
-            file = pq.ParquetFile(pa.BufferReader(raw))
-            afford(path, unpacked_size(file.metadata))
-            table = file.read()
-        else:
-            reader = pa.ipc.open_file if raw.startswith(b"ARROW1") else pa.ipc.open_stream
-            table = reader(pa.BufferReader(raw)).read_all()
+        yield
+    except (pa.ArrowException, OSError) as error:
+        if isinstance(error, MemoryError) or getattr(error, "errno", None):
+            raise
+        raise ValueError(
+            f"{path}: the file is damaged or cut short, and not a whole Parquet file or Arrow file "
+            f"({error})"
+        ) from None
+
+
+def open_parquet(path: Path, raw: bytes | None = None) -> pq.ParquetFile:
+    """Open a file, or its contents, so that its pages are verified and read a few at a time."""
+    with blaming(path):
+        source = path if raw is None else pa.BufferReader(raw)
+        file = pq.ParquetFile(
+            source, page_checksum_verification=True, pre_buffer=False, buffer_size=1 << 18
+        )
+    _refuse_newer(path, file.schema_arrow)
+    return file
+
+
+def read_parquet(path: Path, file: pq.ParquetFile, names: list[str] | None = None) -> pa.Table:
+    """Return some columns of an open file, or all."""
+    afford(path, unpacked_size(file.metadata, names))
+    with blaming(path):
+        table = file.read(names)
         table.validate(full=True)
-    except MemoryError:
-        raise
-    except (pa.ArrowException, OSError, ValueError) as error:
-        raise ValueError(f"{path}: the file is damaged or cut short ({error})") from None
-    if is_newer(table.schema):
-        version = table.schema.metadata[FORMAT_KEY].decode(errors="replace")
+    return table
+
+
+def ipc_batches(path: Path, source: pa.NativeFile) -> Iterator[pa.RecordBatch]:
+    """Yield the batches of an Arrow IPC file or stream, and an empty one if it has none."""
+    with blaming(path), source:
+        if source.read_at(len(IPC_FILE), 0) == IPC_FILE:
+            reader = pa.ipc.open_file(source)
+            batches = map(reader.get_batch, range(reader.num_record_batches))
+        else:
+            source.seek(0)
+            batches = reader = pa.ipc.open_stream(source)
+        _refuse_newer(path, reader.schema)
+        batch = None
+        for batch in batches:
+            batch.validate(full=True)
+            yield batch
+        if batch is None:
+            yield pa.RecordBatch.from_pylist([], reader.schema)
+
+
+def _refuse_newer(path: Path, schema: pa.Schema) -> None:
+    if is_newer(schema):
+        version = schema.metadata[FORMAT_KEY].decode(errors="replace")
         raise ValueError(
             f"{path}: this is in format {version}, and this version of trackgraph reads up to "
             f"{FORMAT}; upgrade trackgraph"
         )
-    return table
 
 
 def is_newer(schema: pa.Schema) -> bool:
@@ -62,5 +104,6 @@ def unpacked_size(metadata: pq.FileMetaData, names: Collection[str] | None = Non
 def encode(columns: Mapping[str, Any], metadata: Mapping[bytes, bytes | str]) -> bytes:
     """Return the contents of a Parquet file."""
     sink = pa.BufferOutputStream()
-    pq.write_table(pa.table(columns, metadata={FORMAT_KEY: str(FORMAT), **metadata}), sink)
+    table = pa.table(columns, metadata={FORMAT_KEY: str(FORMAT), **metadata})
+    pq.write_table(table, sink, write_page_checksum=True)
     return bytes(sink.getvalue())

@@ -3,19 +3,21 @@
 from __future__ import annotations
 
 import contextlib
-import gzip
 import io
 import os
 import secrets
 import shutil
-import zlib
 from collections.abc import Iterator
 from pathlib import Path
 
+import pyarrow as pa
+
 from trackgraph._bridge.memory import afford
 
-_PIECE = 1 << 22
+PIECE = 1 << 22  # bytes
 _LONGEST_NAME = 240  # bytes, so that a temporary name stays within 255
+_CODEC_BY_ENDING = {".gz": "gzip", ".bz2": "bz2", ".zst": "zstd"}
+_CODEC_BY_MAGIC = {b"\x1f\x8b\x08": "gzip", b"BZh": "bz2", b"\x28\xb5\x2f": "zstd"}
 
 
 def as_path(name: str, value: object) -> Path:
@@ -27,7 +29,7 @@ def as_path(name: str, value: object) -> Path:
 
 def plain_name(path: Path) -> str:
     """Return a file's name without the ending of its compression."""
-    return path.name[:-3] if path.suffix.lower() == ".gz" else path.name
+    return path.stem if path.suffix.lower() in _CODEC_BY_ENDING else path.name
 
 
 def plain_suffix(path: Path) -> str:
@@ -35,31 +37,55 @@ def plain_suffix(path: Path) -> str:
     return Path(plain_name(path)).suffix.lower()
 
 
-def contents(path: Path) -> bytes:
-    """Return a file's bytes, decompressed if they are gzip."""
+def existing(path: Path) -> Path | None:
+    """Return a file, or else a compressed one of that name, or None."""
+    packed = (path.with_name(path.name + ending) for ending in _CODEC_BY_ENDING)
+    return next(filter(Path.is_file, [path, *packed]), None)
+
+
+def version(path: Path) -> list[int]:
+    """Return a file's size and the time of its last change."""
+    status = path.stat()
+    return [status.st_size, status.st_mtime_ns]
+
+
+def pieces(path: Path) -> Iterator[bytes]:
+    """Yield a file's bytes, unpacked. All pieces but the last have the same size."""
     with path.open("rb") as file:
-        afford(path, size := os.fstat(file.fileno()).st_size)
-        raw = file.read() if size else _drain(path, file)
-    try:
-        is_gzip = raw.startswith(b"\x1f\x8b")
-        return _drain(path, gzip.GzipFile(fileobj=io.BytesIO(raw))) if is_gzip else raw
-    except (OSError, EOFError, zlib.error) as error:
-        raise ValueError(f"{path}: the gzip data is damaged ({error})") from None
+        codec = _CODEC_BY_MAGIC.get(file.peek(3)[:3])
+        try:
+            stream = file if codec is None else pa.CompressedInputStream(file, codec)
+            while piece := stream.read(PIECE):
+                yield piece
+        except (OSError, pa.ArrowException) as error:
+            if codec is None:
+                raise
+            raise ValueError(f"{path}: the compressed data is damaged ({error})") from None
 
 
-def _drain(path: Path, stream: io.BufferedIOBase) -> bytes:
-    """Read a stream of unknown length for as long as there is memory."""
+def joined(path: Path, parts: Iterator[bytes]) -> bytes:
+    """Join a file's pieces for as long as there is memory."""
     whole = io.BytesIO()
-    while piece := stream.read(_PIECE):
+    for piece in parts:
         afford(path, len(piece) + whole.tell() // 8)  # The buffer grows by an eighth.
         whole.write(piece)
     return whole.getvalue()
 
 
+def contents(path: Path) -> bytes:
+    """Return a file's bytes, unpacked."""
+    return joined(path, pieces(path))
+
+
 def replace_contents(path: Path, data: bytes) -> None:
-    """Write a file, as gzip if its name says so. A failure leaves any old file whole."""
+    """Write a file, compressed if its name says so. A failure leaves any old file whole."""
+    if codec := _CODEC_BY_ENDING.get(path.suffix.lower()):
+        sink = pa.BufferOutputStream()
+        with pa.CompressedOutputStream(sink, codec) as packed:
+            packed.write(data)
+        data = sink.getvalue()
     with _replacing(path.resolve()) as temporary, temporary.open("xb") as file:
-        file.write(data if plain_name(path) == path.name else gzip.compress(data, mtime=0))
+        file.write(data)
         file.flush()
         os.fsync(file.fileno())
 

@@ -3,10 +3,10 @@
 from __future__ import annotations
 
 import os
-import sys
-from collections.abc import Mapping
+from collections.abc import Iterable, Iterator, Mapping
 from typing import Any, Literal
 
+from trackgraph._bridge import checks
 from trackgraph._interop.arrays import ArrayLike
 from trackgraph._tracking.event import Event, as_event
 from trackgraph._tracking.tracks import Tracks, as_tracks
@@ -16,8 +16,14 @@ def read_event(
     source: str | os.PathLike[str] | Any,
     edges: str | os.PathLike[str] | Any | None = None,
     *,
-    columns: Mapping[str, str | int] | None = None,
+    columns: Mapping[str, str | int | None] | None = None,
     edges_refer_to: Literal["rows", "ids"] | None = None,
+    pt_unit: Literal["GeV", "MeV"] | None = None,
+    truth: bool | None = None,
+    separator: str | None = None,
+    decimal: Literal[".", ","] | None = None,
+    skip_lines: int = 0,
+    encoding: str | None = None,
 ) -> Event:
     """Read an event from tables, or from the files of TrackML, acorn or ACTS.
 
@@ -27,15 +33,22 @@ def read_event(
         A table of hits, of edges or of track candidates: Parquet, Arrow IPC, delimited text, or a
         data frame. Or acorn's graph, as an object or as a ``.pyg`` file. ``NAME-hits.csv`` brings
         in ``NAME-edges.csv``, ``NAME-truth.csv`` and ``NAME-particles.csv`` where they exist, and
-        so does ``NAME`` alone.
+        so does ``NAME`` alone. ACTS's space points and tracks bring in the truth beside them.
     edges : path or table, optional
         The table of edges that goes with a table of hits.
     columns : mapping of str to str or int, optional
         The name or number of a field's column, where it is not a usual one. The fields are hit_id,
         x, y, z, r, phi, radius, particle_id, pt, eta and weight; source, target, score and
-        truth; and measurements, pvalue, chi2 and ndf.
+        truth; measurements, pvalue, chi2, ndf and track_id; and event. None says that there is no
+        such column.
     edges_refer_to : {"rows", "ids"}, optional
         What the ends of edges are. It is needed only where they could be either.
+    pt_unit : {"GeV", "MeV"}, optional
+        The file's unit. It is needed where acorn's graph leaves a doubt, or a table has MeV.
+    truth : bool, optional
+        False leaves the truth that lies beside a file unread, and True demands it.
+    separator, decimal, skip_lines, encoding
+        For delimited text that leaves them open, as in `read_graph`.
 
     Returns
     -------
@@ -50,25 +63,31 @@ def read_event(
     >>> event.edge_index.tolist()
     [[0, 1], [1, 2]]
     """
-    from trackgraph._formats import acorn, disk, tables
+    from trackgraph._formats import acts_parquet, blocks, disk, sources
+    from trackgraph._formats.options import EventOptions
 
-    chosen = tables.checked_options(columns, edges_refer_to)
-    if is_path := isinstance(source, (str, os.PathLike)):
-        source = disk.as_path("source", source)
-    pyg = sys.modules.get("torch_geometric.data")
-    if (
-        disk.plain_suffix(source) in (".pyg", ".pt")
-        if is_path
-        else pyg and isinstance(source, pyg.Data)
-    ):
-        if edges is not None or chosen or edges_refer_to:
-            raise ValueError("edges, columns and edges_refer_to are for tables, not acorn's graphs")
-        return acorn.read(source) if is_path else acorn.from_graph(source)
-    return tables.read(source, edges, chosen, edges_refer_to)
+    options = EventOptions.of(
+        columns, edges_refer_to, pt_unit, truth, separator, decimal, skip_lines, encoding
+    )
+    if not blocks.is_path(source):
+        return sources.with_truth(sources.read_one(source, edges, options), options, "the source")
+    path = disk.as_path("source", source)
+    if edges is None and (run := acts_parquet.folders_of(path, None)):
+        if len(found := sources.rows_of(acts_parquet.Run(run, options))) != 1:
+            raise ValueError(f"{path} holds {len(found)} events; read it with read_events")
+        return found[0].read()
+    return sources.with_truth(sources.read_one(path, edges, options), options, path)
 
 
 def read_tracks(
-    path: str | os.PathLike[str], *, format: Literal["parquet", "acorn", "acts"] | None = None
+    path: str | os.PathLike[str],
+    *,
+    format: Literal["parquet", "acorn", "acts", "submission"] | None = None,
+    event: int | str | None = None,
+    separator: str | None = None,
+    decimal: Literal[".", ","] | None = None,
+    skip_lines: int = 0,
+    encoding: str | None = None,
 ) -> Tracks:
     """Read what `write_tracks` wrote, acorn's track files, or ACTS's tracks and proto-tracks.
 
@@ -78,8 +97,13 @@ def read_tracks(
     ----------
     path : path
         The file.
-    format : {"parquet", "acorn", "acts"}, optional
-        By default the contents decide, and for text without a header the name.
+    format : {"parquet", "acorn", "acts", "submission"}, optional
+        By default the contents decide, and for text without a header the name. In a submission,
+        track 0 stands for the hits that are on no track.
+    event : int or str, optional
+        Which event to read, if the table has a column of them.
+    separator, decimal, skip_lines, encoding
+        For delimited text that leaves them open, as in `read_graph`.
 
     Examples
     --------
@@ -88,30 +112,36 @@ def read_tracks(
     [[11, 12, 13], [21, 22]]
     """
     from trackgraph._formats import disk, tracks
+    from trackgraph._formats.options import TextOptions
 
-    return tracks.read(disk.as_path("path", path), format)
+    text = TextOptions.of(separator, decimal, skip_lines, encoding)
+    if event is not None and not isinstance(event, str):
+        event = checks.integer("event", event)
+    return tracks.read(disk.as_path("path", path), format, event, text)
 
 
 def write_tracks(
     path: str | os.PathLike[str],
     tracks: Tracks | ArrayLike,
     *,
-    format: Literal["parquet", "acorn", "acts"] | None = None,
-    event: Event | None = None,
+    format: Literal["parquet", "acorn", "acts", "submission"] | None = None,
+    event: Event | Iterable[Event] | None = None,
 ) -> None:
     """Write each track's hit ids. If that fails, any old file is left whole.
 
     Parameters
     ----------
     path : path
-        The file, which is compressed if its name ends in ``.gz``.
+        The file, which is compressed if its name ends in ``.gz``, ``.bz2`` or ``.zst``.
     tracks : Tracks, Arrow list array, Awkward array or list of lists
-        The tracks.
-    format : {"parquet", "acorn", "acts"}, optional
-        A row for each track, acorn's line for each track, or ACTS's proto-tracks. By default the
-        ending decides: ``.parquet``, ``.txt`` or ``.csv``.
-    event : Event, optional
-        The positions of the hits, which ACTS's proto-tracks repeat.
+        The tracks. For a submission of many events, a list of Tracks or a dict by event number.
+    format : {"parquet", "acorn", "acts", "submission"}, optional
+        A row for each track, acorn's line for each track, ACTS's proto-tracks, or TrackML's
+        ``event_id,hit_id,track_id``. By default the ending chooses among the first three:
+        ``.parquet``, ``.txt`` or ``.csv``.
+    event : Event, or one for each event of a submission, optional
+        Proto-tracks repeat the positions of its hits. A submission takes the number in its name,
+        and lists its other hits as track 0.
 
     Examples
     --------
@@ -122,10 +152,32 @@ def write_tracks(
     >>> tg.read_tracks("tracks.parquet").to_list() == tracks.to_list()
     True
     """
-    from trackgraph._formats import disk
+    from trackgraph._formats import disk, trackml
     from trackgraph._formats.tracks import encode, format_of
 
     file = disk.as_path("path", path)
-    event = None if event is None else as_event("event", event)
-    contents = encode(as_tracks("tracks", tracks), format_of(file, format), event)
+    if (kind := format_of(file, format)) == "submission":
+        contents = trackml.submission(_each_event(tracks, event))
+    else:
+        event = None if event is None else as_event("event", event)
+        contents = encode(as_tracks("tracks", tracks), kind, event)
     disk.replace_contents(file, contents)
+
+
+def _each_event(tracks: Any, events: Any) -> Iterator[tuple[int | None, Tracks, Event | None]]:
+    """Yield the number, if it is given, the tracks and the hits of each event of a submission."""
+    each: list[tuple[Any, Any]] = [(None, tracks)]
+    if isinstance(tracks, Mapping):
+        each = [(checks.integer("an event's number", key), part) for key, part in tracks.items()]
+    elif isinstance(tracks, (list, tuple)) and any(isinstance(part, Tracks) for part in tracks):
+        each = [(None, part) for part in tracks]
+    if events is None or isinstance(events, Event):
+        events = [events] * (len(each) if events is None else 1)
+    if not hasattr(events, "__len__") or isinstance(events, (str, Mapping)):
+        raise TypeError(
+            f"event must be an Event or a sequence of them, not {type(events).__name__}"
+        )
+    if len(events) != len(each):
+        raise ValueError(f"there are tracks of {len(each)} events, but event has {len(events)}")
+    for (number, part), event in zip(each, events, strict=True):
+        yield number, as_tracks("tracks", part), None if event is None else as_event("event", event)

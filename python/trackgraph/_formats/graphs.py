@@ -12,10 +12,11 @@ import numpy as np
 import pyarrow as pa
 
 from trackgraph._bridge import checks, engine
-from trackgraph._bridge.memory import afford
 from trackgraph._graphs.graph import Graph
 
-Format = Literal["edges", "graphalytics", "parquet", "mtx", "dimacs", "bcsr", "bwcsr", "bcsc"]
+Format = Literal[
+    "edges", "graphalytics", "parquet", "mtx", "dimacs", "metis", "bcsr", "bwcsr", "bcsc"
+]
 
 _DETECT, _YES, _NO = range(3)  # graphio.Choice
 
@@ -32,8 +33,9 @@ def read_graph(
     skip_lines: int = 0,
     string_ids: bool | None = None,
     keep_repeats: bool = False,
+    encoding: str | None = None,
 ) -> Graph:
-    r"""Read a graph from an edge list, or a Matrix Market, DIMACS or binary CSR file.
+    r"""Read a graph from an edge list, or a Matrix Market, DIMACS, METIS or binary CSR file.
 
     Vertex ids stay as the file writes them. The options are for files that leave something open,
     and the error for such a file names the one to use.
@@ -41,11 +43,12 @@ def read_graph(
     Parameters
     ----------
     path : str or path
-        The file, which may be gzipped. For Graphalytics, either the ``.v`` or the ``.e`` file.
+        The file, perhaps compressed with gzip, bzip2 or zstd, or a folder of Parquet parts. For
+        Graphalytics, the ``.v``, the ``.e`` or the ``.properties`` file.
     directed : bool, optional
-        By default a symmetric matrix is undirected, and everything else is directed.
+        By default a graph is directed, unless its file says otherwise.
     format : str, optional
-        "edges", "graphalytics", "parquet", "mtx", "dimacs", "bcsr", "bwcsr" or "bcsc".
+        "edges", "graphalytics", "parquet", "mtx", "dimacs", "metis", "bcsr", "bwcsr" or "bcsc".
         By default the file's first lines decide, and then its extension.
     columns : sequence of str or int, optional
         The names, or the positions from 0, of an edge list's source, target and any weight.
@@ -61,6 +64,8 @@ def read_graph(
         Whether an edge list's vertex ids are strings and not integers.
     keep_repeats : bool
         Keep repeated edges, which otherwise merge into the lightest. Binary files always keep them.
+    encoding : str, optional
+        The encoding of text that is not UTF-8 and has no byte-order mark, such as ``"cp1252"``.
 
     Returns
     -------
@@ -80,7 +85,8 @@ def read_graph(
     >>> g.vertex_ids.tolist(), tg.sssp(g, 10).distance.tolist()
     ([10, 20, 30], [0.0, 4.0, 5.0])
     """
-    from trackgraph._formats import disk
+    from trackgraph._formats import disk, edge_tables
+    from trackgraph._formats.options import TextOptions
 
     file = disk.as_path("path", path)
     if format is not None and format not in get_args(Format):
@@ -89,23 +95,18 @@ def read_graph(
     keep_repeats = _choice("keep_repeats", keep_repeats) == _YES
     text_options = {
         "header": _choice("header", header),
-        "separator": _character("separator", separator),
-        "decimal": _character("decimal", decimal),
-        "skip_lines": checks.integer("skip_lines", skip_lines),
+        **vars(TextOptions.of(separator, decimal, skip_lines, encoding)),
         "string_ids": _choice("string_ids", string_ids),
     }
     file.stat()  # Python's own error for a missing file has errno and filename.
-    if format == "parquet" or (format is None and _is_parquet(file)):
+    if format == "parquet" or (format is None and edge_tables.is_columnar(file)):
+        if given := [name for name, value in text_options.items() if value]:
+            raise ValueError(f"{file}: {given[0]} does not apply to Parquet or Arrow files")
+        ends, says_undirected = edge_tables.read(file, wanted, direction == _DETECT)
         with _naming(file):
-            if any(text_options.values()):
-                raise ValueError(
-                    "header, separator, decimal, skip_lines and string_ids do not apply to Parquet"
-                )
+            is_directed = direction != _NO and not says_undirected
             return Graph.from_edges(
-                *_parquet_columns(file, wanted),
-                directed=direction != _NO,
-                renumber=True,
-                keep_repeats=keep_repeats,
+                *ends, directed=is_directed, renumber=True, keep_repeats=keep_repeats
             )
     options = {"format": format or "", "directed": direction, **text_options}
     options |= {} if wanted is None else {"columns": wanted}
@@ -135,40 +136,6 @@ def _parse(file: Path, options: dict[str, Any], keep_repeats: bool) -> Graph:
         return graph if ids is None else graph._labelled(ids)
 
 
-def _is_parquet(file: Path) -> bool:
-    if file.suffix.lower() in (".parquet", ".pq"):
-        return True
-    if not file.is_file():  # Looking into a pipe would use it up.
-        return False
-    with file.open("rb") as opened:
-        return opened.read(5) == b"PAR1\x15"  # With the first byte of a page's header.
-
-
-def _parquet_columns(file: Path, wanted: list[dict[str, Any]] | None) -> list[Any]:
-    import pyarrow.parquet as pq
-
-    from trackgraph._formats.columnar import unpacked_size
-
-    try:
-        parts = pq.ParquetDataset(file)
-        names = parts.schema.names
-        choice = {} if wanted is None else {"wanted": wanted}
-        positions = engine.choose_columns("cpu", header=names, **choice)
-        chosen = [names[position] for position in positions]
-        afford(file, sum(unpacked_size(part.metadata, chosen) for part in parts.fragments))
-        table = parts.read(chosen)
-    except MemoryError:
-        raise
-    except (pa.ArrowException, OSError) as error:
-        if getattr(error, "errno", None):
-            raise
-        raise ValueError(f"this is not a whole Parquet file: {error}") from None
-    return [
-        column.cast(column.type.value_type) if pa.types.is_dictionary(column.type) else column
-        for column in table.columns
-    ]
-
-
 @contextlib.contextmanager
 def _naming(file: Path) -> Iterator[None]:
     """Report what is wrong with a file's arrays as wrong with the file."""
@@ -181,19 +148,7 @@ def _naming(file: Path) -> Iterator[None]:
 def _choice(name: str, value: Any) -> int:
     if value is None:
         return _DETECT
-    if not isinstance(value, (bool, np.bool_)):
-        raise TypeError(f"{name} must be True or False, not {value!r}")
-    return _YES if value else _NO
-
-
-def _character(name: str, value: Any) -> str:
-    if value is None:
-        return ""
-    if not isinstance(value, str):
-        raise TypeError(f"{name} must be a string, not {value!r}")
-    if len(value) != 1:
-        raise ValueError(f"{name} is {value!r}, but must be one character")
-    return value
+    return _YES if checks.flag(name, value) else _NO
 
 
 def _columns(columns: Any) -> list[dict[str, Any]] | None:

@@ -28,16 +28,18 @@ def companion(hits: Path, role: str) -> Path | None:
 def hits_file(path: Path) -> Path:
     """Return the file of hits for the stem of an event's files, or for another of those files."""
     if not path.exists():
-        found = (_existing(Path(f"{path}-hits.{kind}")) for kind in ("csv", "parquet", "arrow"))
-        return next(filter(None, found), path)
+        found = (Path(f"{path}-hits.{kind}") for kind in ("csv", "parquet", "arrow"))
+        return next(filter(None, map(disk.existing, found)), path)
     return (_in_role(path, "hits") if name_and_role(path)[1] in COMPANIONS else None) or path
 
 
 def _in_role(path: Path, role: str) -> Path | None:
     name = disk.plain_name(path)
-    parts = _ROLE_AND_ENDING.search(name)
-    return parts and _existing(path.with_name(name[: parts.start(1)] + role + name[parts.end(1) :]))
+    if parts := _ROLE_AND_ENDING.search(name):
+        return disk.existing(path.with_name(name[: parts.start(1)] + role + name[parts.end(1) :]))
+    return None
 
 
-def _existing(path: Path) -> Path | None:
-    return next(filter(Path.is_file, [path, path.with_name(path.name + ".gz")]), None)
+def natural_order(name: object) -> list[str | int]:
+    """Return a key that sorts event9 before event10."""
+    return [int(part) if i % 2 else part for i, part in enumerate(re.split("([0-9]+)", str(name)))]

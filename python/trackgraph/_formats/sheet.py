@@ -1,54 +1,53 @@
-"""One table from a file or from memory, whose columns are found by name and checked on use."""
+"""One table, whose columns are found by name and checked on use."""
 
 from __future__ import annotations
 
-import os
+import contextlib
 from collections.abc import Callable, Mapping, Sequence
-from pathlib import Path
-from typing import Any, TypeAlias
+from typing import Any
 
 import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 from numpy.typing import NDArray
 
-from trackgraph._formats import columnar, disk, text, words
-from trackgraph._formats.text import normal_name
+from trackgraph._bridge import engine
+from trackgraph._formats import blocks
+from trackgraph._formats.blocks import Block
+from trackgraph._formats.options import EventOptions
+from trackgraph._formats.vocabulary import EVENT, Vocabulary, normal_name
 from trackgraph._interop.arrays import as_array
-from trackgraph._results.table import as_column, named_arrays
-from trackgraph._tracking.hit_ids import find_ids
+from trackgraph._interop.arrow_types import is_lists, is_text, plain
+from trackgraph._interop.ids import find_ids, first_inexact
 
-Vocabulary: TypeAlias = Mapping[str, Sequence[str]]  # a field's other names
-Chosen: TypeAlias = Mapping[str, str | int]  # the user's column for a field
+_ROW_LABELS = ("", "Unnamed: 0")
 
 
 class Sheet:
     """A table whose errors give the file, the line or row, and the column."""
 
-    def __init__(
-        self,
-        origin: str,
-        names: Sequence[str] | None,
-        columns: Sequence[pa.ChunkedArray],
-        vocabulary: Vocabulary,
-        chosen: Chosen,
-        rows: text.Rows | None = None,
-    ) -> None:
-        self.origin, self.width, self.has_header = origin, len(columns), names is not None
-        self._names = [*(names or ()), *[""] * (len(columns) - len(names or ()))]
-        self._columns, self._vocabulary, self._rows = columns, vocabulary, rows
-        self._chosen = {field: column for field, column in chosen.items() if field in vocabulary}
+    def __init__(self, block: Block, vocabulary: Vocabulary, options: EventOptions) -> None:
+        self.block, self.origin, self.has_header = block, block.origin, block.names is not None
+        self._names = list(block.names or [""] * len(block.columns))
+        self._vocabulary, self._decimal = {**vocabulary, **EVENT}, options.text.decimal
+        self._chosen = {f: c for f, c in options.columns.items() if f in self._vocabulary}
         self._used: set[int] = set()
 
     def __len__(self) -> int:
-        return next(map(len, self._columns), 0)
+        return len(self.block)
 
     def __contains__(self, field: str) -> bool:
         return self._find(field) is not None
 
+    @property
+    def width(self) -> int:
+        """The number of columns, apart from row labels and the event's number."""
+        labels = sum(name in _ROW_LABELS for name in self._names) if self.has_header else 0
+        return len(self._names) - labels - ("event" in self)
+
     def assume(self, fields: Sequence[str]) -> None:
         """Name the columns of a table without a header, if it has as many and the user has not."""
-        if not self.has_header and not self._chosen and len(fields) == len(self._columns):
+        if not self.has_header and not self._chosen and len(fields) == len(self._names):
             self._names = list(fields)
 
     def name_of(self, field: str) -> str:
@@ -57,11 +56,13 @@ class Sheet:
 
     def error(self, row: int, cause: str) -> ValueError:
         """Return an error about one row."""
-        place = f"line {self._rows.line_of(row)}" if self._rows else f"row {row}"
-        return ValueError(f"{self.origin}, {place}: {cause}")
+        unit = "line" if self.block.is_text else "row"
+        return ValueError(f"{self.origin}, {unit} {self.block.places[row]}: {cause}")
 
     def lacks(self, field: str, what: str) -> ValueError:
         """Return an error about a missing column."""
+        if not self._names:
+            return ValueError(f"{self.origin}: there is no table here")
         has = f"the columns {self._names}" if self.has_header else "no header"
         return ValueError(
             f"{self.origin}: there is no {what}, and the table has {has}; "
@@ -74,57 +75,66 @@ class Sheet:
             row = int(repeats[0])
             raise self.error(row, f"{self.name_of(field)} {ids[row]} is listed twice")
 
+    def refuse_several_events(self, way_out: str) -> None:
+        """Raise if the table has a column of events, and more than one in it."""
+        if "event" in self and len(events := np.unique(self.labels("event"))) > 1:
+            raise ValueError(
+                f"{self.origin}: {self.name_of('event')} shows that there are {len(events)} "
+                f"events in this table; {way_out}"
+            )
+
     def integers(self, field: str) -> NDArray[Any]:
         """Return a column of integers, none of which has been rounded on the way."""
-        return self._integers(self.name_of(field), self._take(field), lambda entry: entry)
+        return self._integers(self.name_of(field), self._take(field), int)
 
     def reals(self, field: str) -> NDArray[Any]:
         """Return a column of numbers. Text becomes float64."""
-        name, column = self.name_of(field), self._take(field)
-        if _is_text(column):
-            column = words.reals(
-                self._with_points(column), lambda row, cause: self.error(row, f"{name} {cause}")
-            )
-        return self._numpy(name, column)
+        return self._numbers(self.name_of(field), self._take(field), int, ids=False)
+
+    def labels(self, field: str) -> NDArray[Any]:
+        """Return a column of integers, or else of strings. It stays among the `others`."""
+        name, column = self.name_of(field), self._column(self._require(field))
+        self._refuse_nulls(name, column, int)
+        if is_text(column) and pc.any(pc.match_substring_regex(column, "^[A-Za-z]")).as_py():
+            return self._strings(name, column)
+        return self._integers(name, column, int)
 
     def flags(self, field: str) -> NDArray[Any]:
         """Return a column of booleans, which may be written as words or as numbers."""
         name, column = self.name_of(field), self._take(field)
-        if _is_text(column):
-            column = pc.replace_substring(pc.utf8_lower(column), "true", "1")
+        if is_text(column):
+            column = pc.replace_substring(pc.ascii_lower(column), "true", "1")
             column = pc.replace_substring(column, "false", "0")
         return self._integers(name, column, int).astype(bool)
 
     def lists(self, field: str) -> tuple[NDArray[Any], NDArray[Any]]:
         """Return the offsets and entries of a column of integer lists, such as ``[12,57,]``."""
         name, column = self.name_of(field), self._take(field)
-        if _is_text(column):
+        if is_text(column):
             if (row := column.index("").as_py()) >= 0:
                 raise self.error(row, f"{name} is missing")
-            spaced = pc.utf8_trim_whitespace(pc.replace_substring_regex(column, r"[][,;\s]+", " "))
+            spaced = pc.replace_substring_regex(column, r'[][,;"\s]+', " ")
+            spaced = pc.ascii_trim_whitespace(spaced)
             no_entries = pa.scalar([], pa.list_(column.type))
             column = pc.if_else(pc.equal(spaced, ""), no_entries, pc.split_pattern(spaced, " "))
-        if not hasattr(column, "value_lengths"):
+        if not is_lists(column):
             raise ValueError(f"{self.origin}: {name} holds {column.type}, and not lists of hits")
         offsets = np.zeros(len(column) + 1, np.int64)
-        np.cumsum(as_array(name, column.value_lengths()), out=offsets[1:])  # type: ignore[arg-type]
+        np.cumsum(column.value_lengths().to_numpy(), out=offsets[1:])
+        return offsets, self._integers(name, plain(column.flatten()), row_of_entry(offsets))
 
-        def row_of(entry: int) -> int:
-            return int(np.searchsorted(offsets, entry, "right")) - 1
-
-        return offsets, self._integers(name, column.flatten(), row_of)
-
-    def others(self) -> dict[str, NDArray[Any]]:
+    def others(self, leaving_out: str = "") -> dict[str, NDArray[Any]]:
         """Return the named columns that have not been asked for, as numbers where they are."""
         columns: dict[str, NDArray[Any]] = {}
         for i, name in enumerate(self._names):
-            if name and i not in self._used:
-                values = self._inferred(self._columns[i].combine_chunks())
-                columns[f"{name}.{i}" if name in columns else name] = values
+            if name not in ("", leaving_out) and i not in self._used:
+                columns[f"{name}.{i}" if name in columns else name] = self._inferred(name, i)
         return columns
 
     def _find(self, field: str) -> int | None:
-        choice = self._chosen.get(field)
+        choice = self._chosen.get(field, "")
+        if choice is None:
+            return None
         if isinstance(choice, int):
             if not 0 <= choice < len(self._names):
                 raise self.lacks(field, f"column {choice}")
@@ -152,14 +162,14 @@ class Sheet:
             raise self.lacks(field, f"column for {field}")
         return position
 
+    def _column(self, position: int) -> pa.Array:
+        return self.block.columns[position]
+
     def _take(self, field: str) -> pa.Array:
         position = self._require(field)
         self._used.add(position)
-        column = self._columns[position].combine_chunks()
-        if pa.types.is_dictionary(column.type):
-            column = column.dictionary_decode()
-        self._refuse_nulls(self.name_of(field), column, int)
-        return pc.utf8_trim(column, ' \t\xa0"') if _is_text(column) else column
+        self._refuse_nulls(self.name_of(field), self._column(position), int)
+        return self._column(position)
 
     def _refuse_nulls(self, name: str, column: pa.Array, row_of: Callable[[int], int]) -> None:
         if column.null_count:
@@ -167,80 +177,99 @@ class Sheet:
 
     def _integers(self, name: str, column: pa.Array, row_of: Callable[[int], int]) -> NDArray[Any]:
         self._refuse_nulls(name, column, row_of)
-        if _is_text(column):
-            column = words.integers(
-                self._with_points(column),
-                lambda entry, cause: self.error(row_of(entry), f"{name} {cause}"),
-            )
-        values = self._numpy(name, column)
+        values = self._numbers(name, column, row_of, ids=True)
         if values.dtype.kind != "f":
             return values
-        limit = 2.0 ** (np.finfo(values.dtype).nmant + 1)
-        if len(bad := np.flatnonzero(~(abs(values) < limit) | (values != np.rint(values)))):
-            cause = (
-                f"{name} is {values[bad[0]]}, which is not an integer that a float holds exactly"
-            )
-            raise self.error(row_of(int(bad[0])), cause)
+        # Half precision has been widened by now, but had already rounded the ids.
+        narrowest = np.float16 if pa.types.is_float16(column.type) else values.dtype
+        if (bad := first_inexact(values, narrowest)) is not None:
+            cause = f"{name} is {values[bad]}, which is not an integer that a float holds exactly"
+            raise self.error(row_of(bad), cause)
         return values.astype(np.int64)
 
-    def _with_points(self, column: pa.Array) -> pa.Array:
-        """Replace decimal commas. Beside points or between commas, they may mark thousands."""
-        if self._rows is None or self._rows.layout.delimiter == ",":
-            return column
-        if pc.any(pc.match_substring(column, ".")).as_py():
-            return column
-        return pc.replace_substring(column, ",", ".")
-
-    def _numpy(self, name: str, column: pa.Array) -> NDArray[Any]:
-        try:
-            return np.asarray(as_array(name, column))
-        except (TypeError, ValueError) as error:
-            raise ValueError(f"{self.origin}: {error}") from None
-
-    def _inferred(self, column: pa.Array) -> NDArray[Any]:
-        if self._rows is not None:
-            numbers = words.numbers(self._with_points(pc.utf8_trim_whitespace(column)))
-            column = column if numbers is None else numbers
-        is_numeric = pa.types.is_integer(column.type) or pa.types.is_floating(column.type)
-        if is_numeric and not column.null_count:
-            return self._numpy("", column)
-        values: NDArray[Any] = column.to_numpy(zero_copy_only=False)
+    def _numbers(
+        self, name: str, column: pa.Array, row_of: Callable[[int], int], ids: bool
+    ) -> NDArray[Any]:
+        if not is_text(column):
+            try:
+                return np.asarray(as_array(name, column))
+            except (TypeError, ValueError) as error:
+                raise ValueError(f"{self.origin}: {error}") from None
+        reply = self._parsed(column, ids)
+        if reply.refusal:
+            cell, cause = reply.refusal
+            shown = column[cell].as_buffer().to_pybytes().decode(errors="backslashreplace")
+            raise self.error(row_of(cell), f"{name} is {shown!r}, which {cause}")
+        values: NDArray[Any] = reply.values
         return values
 
+    def _parsed(self, column: pa.Array, ids: bool) -> Any:
+        _, offsets, text = (buffer or b"" for buffer in column.buffers())
+        cells = {
+            "offsets": np.frombuffer(offsets, np.int64)[column.offset :][: len(column) + 1],
+            "text": np.frombuffer(text, np.uint8),
+        }
+        options = {"ids": ids, "decimal": self._decimal, "decimal_comma": self.block.decimal_comma}
+        return engine.read_numbers("cpu", cells=cells, options=options)
 
-def open_sheet(name: str, source: Any, vocabulary: Vocabulary, chosen: Chosen) -> Sheet:
-    """Open Parquet, Arrow IPC or delimited text by its contents, or a table in memory."""
-    if not isinstance(source, (str, os.PathLike)):
-        if not isinstance(source, Mapping) and not hasattr(source, "__arrow_c_stream__"):
-            raise TypeError(f"{name} must be a path or a table, not {type(source).__name__}")
-        if isinstance(source, Mapping):
-            source = {key: _column(key, part) for key, part in named_arrays(name, source).items()}
-        try:
-            table = pa.table(source)
-        except (pa.ArrowInvalid, pa.ArrowNotImplementedError, OverflowError) as error:
-            raise ValueError(f"{name} is not a table: {error}") from None
-        return Sheet(f"the table {name}", table.column_names, table.columns, vocabulary, chosen)
-    path = disk.as_path(name, source)
-    return sheet_in(path, disk.contents(path), vocabulary, chosen)
+    def _strings(self, name: str, column: pa.Array) -> NDArray[Any]:
+        """Return text, unless some of its bytes are not text."""
+        with contextlib.suppress(pa.ArrowInvalid):
+            column.validate(full=True)
+            if not self.block.replaced or not pc.any(pc.match_substring(column, "\ufffd")).as_py():
+                return np.asarray(column.to_numpy(zero_copy_only=False))
+        cells = column.cast(pa.large_binary()).to_pylist()
+        row = next(i for i, cell in enumerate(cells) if "\ufffd" in cell.decode(errors="replace"))
+        raise self.error(
+            row, f"{name} is not UTF-8; name the file's encoding, as in encoding='cp1252'"
+        )
+
+    def _inferred(self, name: str, position: int) -> NDArray[Any]:
+        column = self._column(position)
+        if self.block.is_text:
+            # A column such as 3.0 holds real numbers, though it would do for ids.
+            text = column.buffers()[2].to_pybytes() if len(column) else b""
+            is_whole = not any(mark in text for mark in b".,eE")
+            for ids in (True, False)[not is_whole :]:
+                if not (reply := self._parsed(column, ids)).refusal:
+                    return np.asarray(reply.values)
+            return self._strings(name, column)
+        if pa.types.is_integer(column.type) or pa.types.is_floating(column.type):
+            if not column.null_count:
+                return self._numbers(name, column, int, ids=False)
+            if pa.types.is_integer(column.type) and (pc.max(pc.abs(column)).as_py() or 0) >= 2**53:
+                return np.array(column.to_pylist(), object)  # Floats would round these.
+        return np.asarray(column.to_numpy(zero_copy_only=False))
 
 
-def _column(name: str, values: Any) -> Any:
-    """Leave lists of hits as they are, since those of one entry each would pass for numbers."""
-    is_lists = isinstance(values, list) and all(isinstance(row, list) for row in values)
-    is_arrow = isinstance(values, (pa.Array, pa.ChunkedArray))
-    return values if is_arrow or (is_lists and values) else as_column(name, values)
+def row_of_entry(offsets: NDArray[Any]) -> Callable[[int], int]:
+    """Return a function that gives the row of an entry in a column of lists."""
+    return lambda entry: int(np.searchsorted(offsets, entry, "right")) - 1
 
 
-def sheet_in(path: Path, raw: bytes, vocabulary: Vocabulary, chosen: Chosen) -> Sheet:
-    """Return the table in a file's contents."""
-    if columnar.is_columnar(raw):
-        table = columnar.decode(path, raw)
-        return Sheet(str(path), table.column_names, table.columns, vocabulary, chosen)
-    names = [*vocabulary, *(name for others in vocabulary.values() for name in others)]
-    names += [name for name in chosen.values() if isinstance(name, str)]
-    rows = text.read_rows(path, raw, set(map(normal_name, names)))
-    return Sheet(str(path), rows.layout.header, rows.columns, vocabulary, chosen, rows)
+def expected_names(vocabulary: Vocabulary, chosen: Mapping[str, Any]) -> list[str]:
+    """Return the names by which a header is known."""
+    fields = {**vocabulary, **EVENT}
+    names = [*fields, *(name for others in fields.values() for name in others)]
+    return names + [name for name in chosen.values() if isinstance(name, str)]
 
 
-def _is_text(column: pa.Array) -> bool:
-    return bool(pa.types.is_string(column.type) or pa.types.is_large_string(column.type))
+def open_sheet(name: str, source: Any, vocabulary: Vocabulary, options: EventOptions) -> Sheet:
+    """Open the table of one event: a file, a table in memory, or rows that were cut from either."""
+    if not isinstance(source, Block):
+        source = blocks.read(
+            name, source, expected_names(vocabulary, options.columns), options.text
+        )
+    sheet = Sheet(source, vocabulary, options)
+    sheet.refuse_several_events("read it with read_events, or deny it with columns={'event': None}")
+    return sheet
+
+
+def open_fixed(source: Any, columns: Sequence[str], options: EventOptions) -> Sheet:
+    """Open a table whose columns a format fixes, so that it needs no header."""
+    chosen = {field: column for field, column in options.columns.items() if field == "event"}
+    sheet = open_sheet(
+        "source", source, dict.fromkeys(columns, ()), EventOptions(chosen, text=options.text)
+    )
+    sheet.assume(columns)
+    return sheet

@@ -2,79 +2,101 @@
 
 from __future__ import annotations
 
-from collections.abc import Mapping
 from pathlib import Path
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
 
-from trackgraph._formats import acts, naming, trackml
-from trackgraph._formats.sheet import Chosen, Sheet, open_sheet
-from trackgraph._formats.text import normal_name
-from trackgraph._formats.tracks import tracks_of_ids
+from trackgraph._formats import acts, acts_truth, disk, naming, trackml
+from trackgraph._formats.acorn_truth import PER_GEV
+from trackgraph._formats.options import EventOptions
+from trackgraph._formats.sheet import Sheet, open_sheet
+from trackgraph._formats.vocabulary import CANDIDATES, EDGES, HITS, Vocabulary, normal_name
+from trackgraph._interop.ids import find_ids
 from trackgraph._tracking.event import Event
-from trackgraph._tracking.hit_ids import find_ids
-
-HITS = {
-    "hit_id": ("hit_ids", "measurement_id_1", "id"),
-    "x": ("hit_x",),
-    "y": ("hit_y",),
-    "z": ("hit_z",),
-    "r": ("hit_r",),
-    "phi": ("hit_phi",),
-    "radius": (),
-    "particle_id": ("hit_particle_id",),
-    "pt": (),
-    "eta": (),
-    "weight": (),
-    "measurement_id_2": (),
-}
-EDGES = {
-    "source": ("edge0", "src", "from", "source_id", "hit_id_1"),
-    "target": ("edge1", "dst", "to", "target_id", "hit_id_2"),
-    "score": ("scores", "edge_score", "edge_scores", "weight"),
-    "truth": ("edge_truth",),
-}
-CANDIDATES = {
-    "measurements": ("measurements_id",),
-    "pvalue": (),
-    "chi2": (),
-    "ndf": (),
-    "nOutliers": (),
-}
+from trackgraph._tracking.tracks import Tracks, tracks_of_ids
 
 _EDGE_COLUMNS = ("source", "target", "score")
 
 
-def read(source: Any, edges: Any, chosen: Chosen, edges_refer_to: str | None) -> Event:
+class Tables(NamedTuple):
+    """The tables of one event. Each is a path, a table in memory, a Block, or None."""
+
+    main: Any  # the hits, or edges or candidates alone
+    edges: Any = None
+    truth: Any = None
+    particles: Any = None
+
+    @classmethod
+    def around(cls, source: Any, edges: Any, with_truth: bool | None) -> Tables:
+        """Add the files that are named like a file of hits."""
+        if not isinstance(source, Path):
+            return cls(source, edges)
+        hits = naming.hits_file(source) if edges is None or not source.exists() else source
+        own_edges, truth, particles = (naming.companion(hits, role) for role in naming.COMPANIONS)
+        edges = own_edges if edges is None else edges
+        return (
+            cls(hits, edges, truth, particles)
+            if truth and with_truth is not False
+            else cls(hits, edges)
+        )
+
+    @property
+    def main_vocabulary(self) -> Vocabulary:
+        """With a table of edges, the names that the user chose for them are not sought here."""
+        return HITS | CANDIDATES | (EDGES if self.edges is None else {})
+
+
+def read(tables: Tables, options: EventOptions, name: str | None = None) -> Event:
     """Read a table and whatever belongs with it."""
-    path = source if isinstance(source, Path) else None
+    path = tables.main if isinstance(tables.main, Path) else None
+    vocabulary, kind = dict(tables.main_vocabulary), ""
     if path is not None:
-        source = path = naming.hits_file(path) if edges is None or not path.exists() else path
-        edges = naming.companion(path, "edges") if edges is None else edges
-    # With a second table, the names that the user chose for edges are not sought in the first.
-    vocabulary = HITS | CANDIDATES | (EDGES if edges is None else {})
-    sheet = open_sheet("source", source, vocabulary, chosen)
-    name = None if path is None else naming.name_and_role(path)[0] or None
+        name, parts = (
+            naming.name_and_role(path)[0] or None,
+            acts_truth.FILE_NAME.fullmatch(disk.plain_name(path)),
+        )
+        kind = parts["kind"].lower() if parts else ""
+    if kind == acts_truth.MEASUREMENTS or kind.startswith("spacepoint"):
+        vocabulary["hit_id"] = (*HITS["hit_id"], "measurement_id")
+        vocabulary |= {axis: (*HITS[axis], f"global_{axis}") for axis in "xyz"}
+    sheet = open_sheet("source", tables.main, vocabulary, options)
     if path is not None:
         sheet.assume(_usual_columns(path))
 
-    if edges is None and "measurements" in sheet:
-        return Event(**_candidate_fields(sheet), name=name)
-    if edges is None and "source" in sheet:
-        return Event(**_edge_fields(sheet, None, edges_refer_to), name=name)
-    fields = _hit_fields(sheet)
-    if path is not None and (truth := naming.companion(path, "truth")):
-        fields = trackml.with_truth(fields, sheet, truth, naming.companion(path, "particles"))
-    if edges is not None:
-        edge_sheet = open_sheet("edges", edges, EDGES, chosen)
-        edge_sheet.assume(_EDGE_COLUMNS)
-        edge_sheet.assume(_EDGE_COLUMNS[:2])
-        if edges_refer_to is None:
-            acts.refuse_pairing(sheet, edge_sheet)
-        fields |= _edge_fields(edge_sheet, (sheet, fields["hit_ids"]), edges_refer_to)
-    return Event(**fields, name=name)
+    if tables.edges is None and "measurements" in sheet:
+        fields = candidate_fields(sheet, tracks_of_ids(*sheet.lists("measurements")))
+    elif tables.edges is None and "source" in sheet:
+        fields = _edge_fields(sheet, None, options.edges_refer_to)
+    else:
+        fields = _graph_fields(sheet, tables, options)
+
+    why_missing: dict[str, str] = {}
+    is_from_acts = "candidates" in fields or kind.startswith(
+        ("spacepoint", acts_truth.MEASUREMENTS)
+    )
+    if path is not None and kind and is_from_acts and fields.get("particle_id") is None:
+        fields, why_missing = acts_truth.joined(fields, sheet, path, options)
+    event = Event(**fields, name=name)
+    event._why_missing = why_missing
+    return event
+
+
+def _graph_fields(sheet: Sheet, tables: Tables, options: EventOptions) -> dict[str, Any]:
+    fields = hit_fields(sheet)
+    if "pt" in fields and options.pt_unit:
+        fields["pt"] = fields["pt"] / PER_GEV[options.pt_unit]
+    if tables.truth is not None:
+        fields = trackml.with_truth(fields, sheet, tables.truth, tables.particles, options)
+    if tables.edges is None:
+        return fields
+    edges = open_sheet("edges", tables.edges, EDGES, options)
+    edges.assume(_EDGE_COLUMNS)
+    edges.assume(_EDGE_COLUMNS[:2])
+    if options.edges_refer_to is None:
+        acts.refuse_pairing(sheet, edges)
+    return fields | _edge_fields(edges, (sheet, fields["hit_ids"]), options.edges_refer_to)
 
 
 def _usual_columns(path: Path) -> tuple[str, ...]:
@@ -86,30 +108,16 @@ def _usual_columns(path: Path) -> tuple[str, ...]:
     return trackml.HIT_COLUMNS if role == "hits" else acts.TRACK_COLUMNS
 
 
-def checked_options(columns: object, edges_refer_to: object) -> Chosen:
-    """Check the options of `read_event`, and return its columns."""
-    if edges_refer_to not in (None, "rows", "ids"):
-        raise ValueError(f"edges_refer_to is {edges_refer_to!r}, but must be 'rows' or 'ids'")
-    if columns is not None and not isinstance(columns, Mapping):
-        raise TypeError("columns must map fields to columns, as in {'score': 'output'}")
-    chosen = dict(columns or {})
-    fields = HITS | EDGES | CANDIDATES
-    for field, column in chosen.items():
-        if field not in fields:
-            raise ValueError(f"columns has {field!r}, but the fields are {', '.join(fields)}")
-        if type(column) not in (str, int):
-            raise TypeError(f"columns[{field!r}] must be a name or a number, not {column!r}")
-    return chosen
-
-
-def _hit_fields(sheet: Sheet) -> dict[str, Any]:
+def hit_fields(sheet: Sheet) -> dict[str, Any]:
+    """Return the fields of an Event that a table of hits gives."""
     reals = ("x", "y", "z", "radius", "pt", "eta", "weight")
     fields: dict[str, Any] = {name: sheet.reals(name) for name in reals if name in sheet}
     fields["hit_ids"] = sheet.integers("hit_id") if "hit_id" in sheet else None
     fields["particle_id"] = sheet.integers("particle_id") if "particle_id" in sheet else None
     others = {name: sheet.reals(name) for name in ("r", "phi") if name in sheet}
     if "x" not in fields and len(others) == 2:
-        fields["x"], fields["y"] = cartesian(others["r"], others["phi"])
+        fields["x"] = others["r"] * np.cos(others["phi"])
+        fields["y"] = others["r"] * np.sin(others["phi"])
     if acts.is_space_points(sheet):
         others["measurement_id_2"] = sheet.integers("measurement_id_2").astype(np.uint64)
 
@@ -120,21 +128,20 @@ def _hit_fields(sheet: Sheet) -> dict[str, Any]:
         # ACTS orders space points by r alone.
         is_flat = "z" not in fields or acts.is_space_points(sheet)
         fields["radius"] = r if is_flat else np.hypot(r, fields["z"])
-    return fields | {"columns": others | sheet.others()}
+    return fields | {"columns": others | sheet.others(leaving_out="local_key")}
 
 
-def cartesian(r: NDArray[Any], phi: NDArray[Any]) -> tuple[NDArray[Any], NDArray[Any]]:
-    """Return x and y."""
-    return r * np.cos(phi), r * np.sin(phi)
-
-
-def _candidate_fields(sheet: Sheet) -> dict[str, Any]:
+def candidate_fields(sheet: Sheet, candidates: Tracks) -> dict[str, Any]:
+    """Return the fields of an Event that a table of candidates gives."""
     acts.warn_of_outliers(sheet)
     fields: dict[str, Any] = {
         name: sheet.reals(name) for name in ("pvalue", "chi2") if name in sheet
     }
     fields["ndf"] = sheet.integers("ndf") if "ndf" in sheet else None
-    return fields | {"candidates": tracks_of_ids(*sheet.lists("measurements"))}
+    columns = sheet.others()
+    if "track_id" in sheet:  # The resolver looks for it under this spelling.
+        columns = {"track_id": columns.pop(sheet.name_of("track_id")), **columns}
+    return fields | {"candidates": candidates, "candidate_columns": columns}
 
 
 def _edge_fields(

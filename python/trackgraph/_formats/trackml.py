@@ -1,26 +1,40 @@
-"""The truth and particles files of the TrackML data set."""
+"""The truth and particles files of the TrackML data set, and its submissions."""
 
 from __future__ import annotations
 
-from pathlib import Path
+import re
+from collections.abc import Iterable
 from typing import Any
 
 import numpy as np
+import pyarrow as pa
+import pyarrow.csv
 from numpy.typing import NDArray
 
-from trackgraph._formats.sheet import Sheet, open_sheet
-from trackgraph._tracking.hit_ids import find_ids
+from trackgraph._bridge.gpu_array import on_host
+from trackgraph._formats.options import EventOptions
+from trackgraph._formats.sheet import Sheet, open_fixed
+from trackgraph._interop.ids import find_ids, picked
+from trackgraph._tracking.event import Event
+from trackgraph._tracking.hit_ids import checked_positions, located
+from trackgraph._tracking.particles import kinematics, truth_of_hits
+from trackgraph._tracking.tracks import Tracks
 
 HIT_COLUMNS = ("hit_id", "x", "y", "z", "volume_id", "layer_id", "module_id")
-_TRUTH_COLUMNS = ("hit_id", "particle_id", "tx", "ty", "tz", "tpx", "tpy", "tpz", "weight")
-_PARTICLE_COLUMNS = ("particle_id", "vx", "vy", "vz", "px", "py", "pz", "q", "nhits")
+TRUTH_COLUMNS = ("hit_id", "particle_id", "tx", "ty", "tz", "tpx", "tpy", "tpz", "weight")
+PARTICLE_COLUMNS = ("particle_id", "vx", "vy", "vz", "px", "py", "pz", "q", "nhits")
+SUBMISSION_COLUMNS = ("event_id", "hit_id", "track_id")
 
 
 def with_truth(
-    fields: dict[str, Any], hits: Sheet, truth_path: Path, particles_path: Path | None
+    fields: dict[str, Any],
+    hits: Sheet,
+    truth_table: Any,
+    particles_table: Any,
+    options: EventOptions,
 ) -> dict[str, Any]:
     """Join the truth to the fields of hits, and each hit's particle to that. Noise gets zeros."""
-    truth = _open(truth_path, _TRUTH_COLUMNS)
+    truth = open_fixed(truth_table, TRUTH_COLUMNS, options)
     rows = _rows_of("hit_id", hits, hits.integers("hit_id"), truth)
     particle_id = truth.integers("particle_id")
     fields = fields | {"particle_id": particle_id[rows]}
@@ -28,26 +42,17 @@ def with_truth(
         fields["weight"] = truth.reals("weight")[rows]
     columns = {name: values[rows] for name, values in truth.others().items()}
 
-    if particles_path is not None:
-        particles = _open(particles_path, _PARTICLE_COLUMNS)
+    if particles_table is not None:
+        particles = open_fixed(particles_table, PARTICLE_COLUMNS, options)
         owners = _rows_of("particle_id", truth, particle_id, particles, noise=0)[rows]
-
-        def of_hits(values: NDArray[Any]) -> NDArray[Any]:
-            spread: NDArray[Any] = np.pad(values, (0, 1))[owners]
-            return spread
-
         momentum = {name: particles.reals(name) for name in ("px", "py", "pz")}
-        pt = np.hypot(momentum["px"], momentum["py"])
-        with np.errstate(divide="ignore", invalid="ignore"):
-            fields["pt"], fields["eta"] = of_hits(pt), of_hits(np.arcsinh(momentum["pz"] / pt))
-        columns |= {name: of_hits(v) for name, v in (momentum | particles.others()).items()}
+        others = momentum | particles.others()
+        columns |= {name: picked(values, owners, 0) for name, values in others.items()}
+        table = {"particle_id": particles.integers("particle_id"), **kinematics(**momentum)}
+        table |= {"charge": particles.reals("q")} if "q" in particles else {}
+        table = {name: values[table["particle_id"] != 0] for name, values in table.items()}
+        fields |= truth_of_hits(table, fields["particle_id"])
     return fields | {"columns": columns | fields["columns"]}
-
-
-def _open(path: Path, columns: tuple[str, ...]) -> Sheet:
-    sheet = open_sheet("source", path, dict.fromkeys(columns, ()), {})
-    sheet.assume(columns)
-    return sheet
 
 
 def _rows_of(
@@ -61,3 +66,47 @@ def _rows_of(
         row = int(missing[0])
         raise asking.error(row, f"{key} {wanted[row]} is not in {table.origin}")
     return rows
+
+
+def submission(events: Iterable[tuple[int | None, Tracks, Event | None]]) -> bytes:
+    """Return the text of a submission for each event's number, tracks and hits.
+
+    Tracks count from 1. The scoring wants every hit listed, so the others follow as track 0.
+    """
+    sink, numbers = pa.BufferOutputStream(), set()
+    sink.write(f"{','.join(SUBMISSION_COLUMNS)}\n".encode())
+    for position, (number, tracks, event) in enumerate(events):
+        if number is None:
+            digits = re.findall("[0-9]+", (event and event.name) or "")
+            number = int(digits[-1]) if digits else position
+        if number in numbers:
+            raise ValueError(
+                f"two events have the number {number}; give the tracks as a dict by number"
+            )
+        numbers.add(number)
+        ids, track_ids = _labelled_hits(tracks, event)
+        table = pa.table([np.full(len(ids), number), ids, track_ids], SUBMISSION_COLUMNS)
+        pyarrow.csv.write_csv(table, sink, pyarrow.csv.WriteOptions(include_header=False))
+    return bytes(sink.getvalue())
+
+
+def _labelled_hits(tracks: Tracks, event: Event | None) -> tuple[NDArray[Any], NDArray[Any]]:
+    ids = on_host(tracks.hit_ids)
+    others = ids[:0]
+    if event is not None and (count := event._hit_count()) is not None:
+        tracks = located(event, tracks)
+        positions = checked_positions(tracks, count)
+        every = np.arange(count) if event.hit_ids is None else event._host("hit_ids")[0]
+        ids, others = every[positions], np.delete(every, positions)
+    if len(shared := np.flatnonzero(find_ids(ids, ids) != np.arange(len(ids)))):
+        raise ValueError(
+            f"hit {ids[shared[0]]} is listed twice, but a submission gives each hit one track; "
+            "see resolve_ambiguities"
+        )
+    return np.append(ids, others), np.pad(tracks._entries()["track_id"] + 1, (0, len(others)))
+
+
+def ends_in_leftovers(track_ids: NDArray[Any]) -> bool:
+    """Tell whether rows are laid out as `submission` writes them, so that track 0 is no track."""
+    steps = np.diff(track_ids[: np.count_nonzero(track_ids)], prepend=0)
+    return bool(np.isin(steps, (0, 1)).all() and steps[:1].all())

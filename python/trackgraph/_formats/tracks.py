@@ -2,22 +2,21 @@
 
 from __future__ import annotations
 
-import itertools
 import re
 from pathlib import Path
-from typing import Any
 
 import numpy as np
 import pyarrow as pa
-from numpy.typing import NDArray
 
 from trackgraph._bridge.gpu_array import on_host
 from trackgraph._bridge.memory import afford
-from trackgraph._formats import acts, columnar, disk, text, words
-from trackgraph._formats.sheet import Sheet, sheet_in
+from trackgraph._formats import acts, blocks, columnar, disk, trackml
+from trackgraph._formats.blocks import Block
+from trackgraph._formats.options import EventOptions, TextOptions
+from trackgraph._formats.sheet import Sheet, expected_names
+from trackgraph._interop.ids import find_ids
 from trackgraph._tracking.event import Event
-from trackgraph._tracking.hit_ids import find_ids
-from trackgraph._tracking.tracks import Tracks
+from trackgraph._tracking.tracks import Tracks, tracks_of_ids
 
 _VOCABULARY = {
     "hit_ids": ("measurements", "measurements_id"),
@@ -26,87 +25,131 @@ _VOCABULARY = {
     "hit_id": ("measurement_id",),
     "nOutliers": (),
 }
-_MEMORY_PER_BYTE = 24  # of acorn's lines, each of whose ids becomes a string
 _FORMATS = {".parquet": "parquet", ".pq": "parquet", ".txt": "acorn", ".csv": "acts"}
+_LINES_SEARCHED = 100  # for a header
 
 
 def format_of(path: Path, given: str | None) -> str:
     """Return the format in which to write a file."""
     chosen = _FORMATS.get(disk.plain_suffix(path)) if given is None else given
-    if chosen not in _FORMATS.values():
+    if chosen not in (*_FORMATS.values(), "submission"):
         cause = (
             f"{path} does not end in .parquet, .txt or .csv"
             if given is None
             else f"format is {given!r}"
         )
-        raise ValueError(f"{cause}; choose format='parquet', 'acorn' or 'acts'")
+        raise ValueError(f"{cause}; choose format='parquet', 'acorn', 'acts' or 'submission'")
     return str(chosen)
 
 
-def tracks_of_ids(offsets: NDArray[Any], ids: NDArray[Any], hits: Any = None) -> Tracks:
-    """Return tracks that know their entries to be ids."""
-    checked = Tracks.from_offsets(offsets, ids)
-    return Tracks._of(checked.offsets, ids if hits is None else hits, ids, None, "cpu")
-
-
-def read(path: Path, given: str | None) -> Tracks:
+def read(path: Path, given: str | None, event: int | str | None, text: TextOptions) -> Tracks:
     """Read tracks in the given format, or in the one that the file's contents and name suggest."""
     if given is not None:
         format_of(path, given)
-    raw = disk.contents(path)
-    if given == "acorn" or (given is None and _is_acorn(path, raw)):
-        afford(path, _MEMORY_PER_BYTE * len(raw))
-        return _from_lines(path, text.decode(raw))
-    sheet = sheet_in(path, raw, _VOCABULARY, {})
+    options, expected = EventOptions(text=text), expected_names(_VOCABULARY, {})
+    if path.is_dir():
+        block = blocks.read("path", path, expected, text)
+    else:
+        pieces = []  # They are kept, since a pipe cannot be read twice.
+        for piece in disk.pieces(path):
+            afford(path, len(piece))
+            pieces.append(piece)
+        if given in ("acorn", None) and not (pieces and pieces[0].startswith(columnar.MAGIC)):
+            lines = blocks.of_text(path, iter(pieces), text, ragged=True)
+            first = next(lines)
+            if given or not _is_table(path, first):
+                if event is not None:
+                    raise ValueError(f"{path}: acorn's files have no column of events to choose by")
+                return _from_lines(
+                    blocks.concatenated([first, *lines]), options, is_sure=bool(given)
+                )
+        block = blocks.concatenated(blocks.of_bytes(path, iter(pieces), expected, text))
+    sheet = _sheet(path, block, given, options)
+    if event is not None:
+        if not len(rows := np.flatnonzero(sheet.labels("event") == event)):
+            raise ValueError(f"{path}: there is no event {event!r} in {sheet.name_of('event')}")
+        sheet = _sheet(path, block.take(rows), given, options)
+    sheet.refuse_several_events("choose one with event=")
+    return _from_table(sheet, given)
+
+
+def _sheet(path: Path, block: Block, given: str | None, options: EventOptions) -> Sheet:
+    sheet = Sheet(block, _VOCABULARY, options)
     sheet.assume(acts.TRACK_COLUMNS)
     if "prototracks" in path.name or given == "acts":
         sheet.assume(acts.PROTO_TRACK_COLUMNS)
+    if given == "submission":
+        sheet.assume(trackml.SUBMISSION_COLUMNS)
+    return sheet
+
+
+def _from_table(sheet: Sheet, given: str | None) -> Tracks:
     if "hit_ids" in sheet:
         acts.warn_of_outliers(sheet)
         offsets, ids = sheet.lists("hit_ids")
         hits = Tracks.from_offsets(*sheet.lists("hits")) if "hits" in sheet else None
         if hits is not None and not np.array_equal(hits.offsets, offsets):
-            raise ValueError(f"{path}: the lists in hits and in hit_ids have different lengths")
+            raise ValueError(
+                f"{sheet.origin}: the lists in hits and in hit_ids have different lengths"
+            )
         return tracks_of_ids(offsets, ids, None if hits is None else hits.hits)
     if "hits" in sheet:
         return Tracks.from_offsets(*sheet.lists("hits"))
     if "track_id" in sheet and "hit_id" in sheet:
-        return _from_entries(sheet)
+        return _from_entries(sheet, given)
     raise ValueError(
-        f"{path}: there is no column hit_ids or Measurements_ID, nor trackId with measurementId; "
-        "for a file without a header, choose format='acorn' or 'acts'"
+        f"{sheet.origin}: there is no column hit_ids or Measurements_ID, nor trackId with "
+        "measurementId; for a file without a header, choose format='acorn', 'acts' or 'submission'"
     )
 
 
-def _is_acorn(path: Path, raw: bytes) -> bool:
-    opening = text.without_comments(text.decode(raw[: 1 << 16]))
+def _opening(lines: Block) -> list[str]:
+    cells = lines.columns[0][:_LINES_SEARCHED].cast(pa.large_binary()).to_pylist()
+    return [cell.decode("ascii", "ignore") for cell in cells]
+
+
+def _is_table(path: Path, lines: Block) -> bool:
+    """Tell a table from acorn's lines, which hold nothing but ids."""
+    opening = "\n".join(_opening(lines))
+    is_acts = disk.plain_suffix(path) == ".csv" and ("prototracks" in path.name or "[" in opening)
     has_header = re.search(r"(track|measurements?|hit)[ _-]?id", opening, re.IGNORECASE)
-    return not (has_header or columnar.is_columnar(raw) or disk.plain_suffix(path) == ".csv")
+    return bool(is_acts or has_header or (not opening and disk.plain_suffix(path) == ".csv"))
 
 
-def _from_lines(path: Path, contents: str) -> Tracks:
-    lines = text.numbered_lines(text.without_comments(contents).replace('"', ""))
-    rows = {number: re.findall(r"[^\s,;]+", line) for number, line in lines}
-    rows = dict(itertools.dropwhile(lambda row: _is_title(row[1]), rows.items()))
-    offsets = np.cumsum([0, *map(len, rows.values())])
-
-    def complain(entry: int, cause: str) -> ValueError:
-        line = list(rows)[np.searchsorted(offsets, entry, "right") - 1]
-        return ValueError(f"{path}, line {line}: a hit id {cause}")
-
-    if not rows and text.without_comments(contents).strip():
-        raise ValueError(f"{path}: no line is a list of hit ids")
-    entries = pa.array(itertools.chain.from_iterable(rows.values()), pa.string())
-    return tracks_of_ids(offsets, words.integers(entries, complain).to_numpy())
+def _from_lines(lines: Block, options: EventOptions, is_sure: bool) -> Tracks:
+    words = [re.findall(r'[^\s,;"]+', line) for line in _opening(lines)]
+    titles = next((i for i, line in enumerate(words) if not _is_title(line)), len(words))
+    if titles and titles == len(lines):
+        raise ValueError(f"{lines.origin}: no line is a list of hit ids")
+    sheet = Sheet(lines.slice(titles, len(lines)), {"a hit id": ()}, options)
+    sheet.assume(["a hit id"])
+    offsets, ids = sheet.lists("a hit id")
+    # The rows of a table are equally long, and repeat their track's number.
+    is_even = (
+        len(offsets) > 2
+        and np.ptp(np.diff(offsets)) == 0
+        and offsets[1] <= len(acts.PROTO_TRACK_COLUMNS)
+    )
+    if is_even and not is_sure and disk.plain_suffix(Path(lines.origin)) == ".csv":
+        columns = ids.reshape(-1, offsets[1]).T
+        if any(len(np.unique(column)) < len(column) for column in columns):
+            raise ValueError(
+                f"{lines.origin}: each line may be a track, or a row of a table without a header; "
+                "add a header, or choose format='acorn', 'acts' or 'submission'"
+            )
+    return tracks_of_ids(offsets, ids)
 
 
 def _is_title(line: list[str]) -> bool:
     return not line or (line[0][0].isalpha() and 2 * sum(map(str.isdigit, line)) <= len(line))
 
 
-def _from_entries(sheet: Sheet) -> Tracks:
+def _from_entries(sheet: Sheet, given: str | None) -> Tracks:
     """Group rows by track, in the order in which the tracks first appear."""
     track, ids = sheet.integers("track_id"), sheet.integers("hit_id")
+    has_its_header = sheet.block.names == list(trackml.SUBMISSION_COLUMNS)
+    if given == "submission" or (has_its_header and trackml.ends_in_leftovers(track)):
+        track, ids = track[track != 0], ids[track != 0]
     first_rows = find_ids(track, track)
     lengths = np.unique(first_rows, return_counts=True)[1]
     offsets = np.concatenate([[0], np.cumsum(lengths)])

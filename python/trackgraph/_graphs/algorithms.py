@@ -13,6 +13,8 @@ from trackgraph._bridge import checks, engine
 from trackgraph._graphs.graph import Graph
 from trackgraph._graphs.results import Components, Paths, Ranks
 from trackgraph._interop.arrays import ArrayLike, as_optional
+from trackgraph._interop.host import host_array
+from trackgraph._interop.labels import labelled
 
 
 def _handle(graph: Graph) -> int:
@@ -26,6 +28,23 @@ def _is_float64(dtype: DTypeLike) -> bool:
         return {"float32": False, "float64": True}[str(np.dtype(dtype))]
     except (KeyError, TypeError, ValueError):
         raise ValueError(f"dtype is {dtype!r}, but must be float32 or float64") from None
+
+
+def _by_position(graph: Graph, name: str, values: Any) -> Any:
+    """Return a value for each position, if they come as a mapping or a Series by id."""
+    if not (by_id := labelled(values)):
+        return values
+    try:
+        chosen = graph._vertices.positions(name, by_id[0])
+    except ValueError:
+        if isinstance(values, Mapping) or values.index.name or len(values) != graph.num_vertices:
+            raise
+        warnings.warn(
+            f"the index of {name} does not hold vertex ids, so it is taken by position",
+            stacklevel=3,
+        )
+        return values
+    return np.bincount(chosen, host_array(name, by_id[1]), graph.num_vertices)
 
 
 def bfs(
@@ -117,7 +136,7 @@ def pagerank(
         Reaching it before a positive `tol` gives a RuntimeWarning.
     weighted : bool
         Follow edges in proportion to their weights.
-    personalization : array by position, or mapping from id, optional
+    personalization : array by position, or mapping or Series by id, optional
         Each vertex's weight as a place to restart.
     dtype : {"float32", "float64"}
         The type of the ranks.
@@ -131,9 +150,7 @@ def pagerank(
     (0.574, True)
     """
     handle, tol = _handle(graph), checks.real("tol", tol)
-    if isinstance(personalization, Mapping):
-        chosen = graph._vertices.positions("personalization", list(personalization))
-        personalization = np.bincount(chosen, list(personalization.values()), graph.num_vertices)
+    personalization = _by_position(graph, "personalization", personalization)
     options = {
         "alpha": alpha,
         "tolerance": tol,

@@ -2,12 +2,13 @@
 
 from __future__ import annotations
 
-from typing import Any, Literal
+from typing import TYPE_CHECKING, Any, Literal
 
 from trackgraph._bridge import engine, native
 from trackgraph._bridge.gpu_array import Array
 from trackgraph._graphs.vertices import Vertices
 from trackgraph._interop.arrays import ArrayLike
+from trackgraph._results import pickling
 from trackgraph._results.summary import Summarised
 
 _DIRECTIONS = ("out", "in")  # in the order of graph.Direction
@@ -22,6 +23,23 @@ class Counting(Summarised):
     _edges: int
     _directed: bool
     _device: str
+
+    def __setstate__(self, state: dict[str, Any]) -> None:
+        pickling.check_format(type(self), state)
+        # An error here would kill a pool's worker, and the pool would wait for it for ever. So in a
+        # forked process the object stays empty, and says why when it is used.
+        if not native.is_forked():
+            self._restore(state)
+
+    def _restore(self, state: dict[str, Any]) -> None:
+        raise NotImplementedError
+
+    if not TYPE_CHECKING:  # It would hide misspelt attributes from the type checker.
+
+        def __getattr__(self, name: str) -> Any:
+            if name in pickling.slots_of(type(self)):
+                native.refuse_if_forked()
+            return object.__getattribute__(self, name)
 
     @property
     def num_vertices(self) -> int:

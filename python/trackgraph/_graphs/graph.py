@@ -3,26 +3,30 @@
 from __future__ import annotations
 
 import itertools
+import warnings
+from collections.abc import Callable
 from typing import Any
 
 import numpy as np
 import pyarrow as pa
 from numpy.typing import NDArray
 
-from trackgraph._bridge import checks, engine, native
+from trackgraph._bridge import arrow_device, checks, engine, native
 from trackgraph._bridge.gpu_array import on_host
+from trackgraph._graphs import networkx_edges
 from trackgraph._graphs.counting import Counting
 from trackgraph._graphs.partition import EdgePartition
-from trackgraph._graphs.vertices import Vertices, as_labels, beyond_int64, number_labels
-from trackgraph._interop import extras
-from trackgraph._interop.arrays import (
-    ArrayLike,
-    as_array,
-    as_arrow,
-    as_optional,
-    as_pair,
-    refuse_nulls,
+from trackgraph._graphs.vertices import (
+    Vertices,
+    as_labels,
+    beyond_int64,
+    number_labels,
+    ordered_ids,
 )
+from trackgraph._interop import extras, gpu_arrow
+from trackgraph._interop.arrays import ArrayLike, as_array, as_optional, as_pair
+from trackgraph._interop.arrow_types import as_arrow, refuse_nulls
+from trackgraph._interop.tables import columns_of
 from trackgraph._results import pickling
 from trackgraph._results.table import Table
 
@@ -164,21 +168,26 @@ class Graph(Counting):
         renumber: bool = False,
         keep_repeats: bool = False,
     ) -> Graph:
-        """Build a graph from named columns of a DataFrame, an Arrow table or a dict.
+        """Build a graph from named columns of a DataFrame, a dict, or an Arrow or Awkward table.
 
-        Further options are those of `from_edges`.
+        A named index is a column like any other. Further options are those of `from_edges`.
         """
-        if not any(hasattr(table, name) for name in ("column_names", "columns", "keys")):
-            raise TypeError(
-                f"table must be a DataFrame, an Arrow table or a dict, not {type(table).__name__}"
+        columns = columns_of("table", table)
+        names = [column.name for column in columns]
+        wanted = [source, target] + ([] if weight is None else [weight])
+        for name in wanted:
+            if names.count(name) != 1:
+                cause = "several columns" if name in names else "no column"
+                raise ValueError(f"the table has {cause} {name!r}")
+        if weight is None and (
+            left_out := [n for n in names if str(n).lower() == "weight" and n not in wanted]
+        ):
+            warnings.warn(
+                f"the column {left_out[0]!r} is left out; pass weight={left_out[0]!r} to use it",
+                stacklevel=2,
             )
-        columns = table.column_names if hasattr(table, "column_names") else table
-        names = [source, target] + ([] if weight is None else [weight])
-        for name in names:
-            if name not in columns:
-                raise ValueError(f"the table has no column {name!r}")
         return cls.from_edges(
-            *(table[name] for name in names),
+            *(columns[names.index(name)].values for name in wanted),
             directed=directed,
             num_vertices=num_vertices,
             renumber=renumber,
@@ -198,29 +207,22 @@ class Graph(Counting):
         return cls.from_edges(*arrays, directed=directed, num_vertices=matrix.shape[0])
 
     @classmethod
-    def from_networkx(cls, graph: Any, *, weight: str | None = "weight") -> Graph:
-        """Build a graph from a NetworkX graph whose nodes are all integers or all strings.
+    def from_networkx(
+        cls, graph: Any, *, weight: str | Callable[..., Any] | None = "weight"
+    ) -> Graph:
+        """Build a graph from a NetworkX graph, whose nodes become the vertex ids.
 
-        If any edge has the attribute `weight`, those without it weigh 1. A multigraph keeps its
-        repeated edges.
+        If any edge has the attribute `weight`, those without it weigh 1. A function is called as
+        ``weight(u, v, data)``, and hides an edge by returning None. A multigraph keeps its repeats.
         """
         if not hasattr(graph, "is_multigraph"):
             raise TypeError(f"graph must be a NetworkX graph, not {type(graph).__name__}")
-        nodes = list(graph)
-        labels = as_labels("nodes", nodes)
-        ids = as_array("nodes", nodes) if labels is None else np.array(nodes, object)
-        vertices = Vertices(len(nodes), np.sort(np.asarray(ids)))
-        edges = list(graph.edges(data=True))
-        ends = [vertices.positions("edges", [edge[end] for edge in edges]) for end in (0, 1)]
-        weighted = any(weight in data for *_, data in edges)
-        return cls.from_edges(
-            ends[0],
-            ends[1],
-            [data.get(weight, 1) for *_, data in edges] if weighted else None,
-            directed=graph.is_directed(),
-            num_vertices=len(nodes),
-            keep_repeats=graph.is_multigraph(),
-        )._labelled(vertices.ids)
+        ids = ordered_ids(list(graph))
+        source, target, weights = networkx_edges.arrays(graph, ids, weight)
+        options = {"directed": graph.is_directed(), "keep_repeats": graph.is_multigraph()}
+        return cls.from_edges(source, target, weights, num_vertices=len(ids), **options)._labelled(
+            ids
+        )
 
     @property
     def weighted(self) -> bool:
@@ -254,7 +256,7 @@ class Graph(Counting):
         """
         source, target, *weights = self._edge_arrays()
         columns = self._vertices.ids_at(source), self._vertices.ids_at(target), *weights
-        return Table(dict(zip(("source", "target", "weight"), columns, strict=False)))
+        return Table._of(dict(zip(("source", "target", "weight"), columns, strict=False)))
 
     def masked(self, mask: ArrayLike, *, edges: ArrayLike | None = None) -> Graph:
         """Return a view that shares this graph's memory and has only some of its edges.
@@ -268,18 +270,16 @@ class Graph(Counting):
         """
         ends: Any = None, None
         if edges is not None:
-            pair = edges if isinstance(edges, (tuple, list)) else as_pair("edges", edges)
+            has_labels = (
+                isinstance(edges, np.ndarray) and edges.ndim == 2 and edges.dtype.kind in "OUT"
+            )
+            pair = (
+                edges if has_labels or isinstance(edges, (tuple, list)) else as_pair("edges", edges)
+            )
             if len(pair) != 2:
                 raise ValueError(f"edges has {len(pair)} rows, but must be a pair (source, target)")
             ends = [self._vertices.as_positions(f"edges[{i}]", pair[i]) for i in (0, 1)]
-        bits = None if hasattr(mask, "__cuda_array_interface__") else as_arrow(mask)
-        if bits is not None and len(bits) and pa.types.is_boolean(bits.type):
-            refuse_nulls("mask", bits)
-            packed = np.frombuffer(bits.buffers()[1], np.uint8)
-            given = {"values": packed, "packed": True, "first_bit": bits.offset, "bits": len(bits)}
-        else:
-            given = {"values": as_array("mask", mask)}
-        given |= {"source": ends[0], "target": ends[1]}
+        given = _mask_values(mask) | {"source": ends[0], "target": ends[1]}
         handle = engine.mask_graph("auto", graph=self._handle, mask=given)
         return self._of(handle, self._vertices.ids, self._handle.borrowed)
 
@@ -342,8 +342,7 @@ class Graph(Counting):
         fields = {"edges": self._edge_arrays(), "vertices": tuple(self._vertices)}
         return {"format": pickling.FORMAT, "directed": self._directed} | fields
 
-    def __setstate__(self, state: dict[str, Any]) -> None:
-        pickling.check_format(Graph, state)
+    def _restore(self, state: dict[str, Any]) -> None:
         size, ids = state["vertices"]
         options = {"directed": state["directed"], "num_vertices": size, "keep_repeats": True}
         built = Graph.from_edges(*state["edges"], **options)._labelled(ids)
@@ -353,3 +352,20 @@ class Graph(Counting):
     def _facts(self) -> dict[str, object]:
         paging = {"edges on the GPU": f"{self._resident_share:.0%}"} if self._paged else {}
         return super()._facts() | {"weighted": self._weighted} | paging
+
+
+def _mask_values(mask: ArrayLike) -> dict[str, Any]:
+    """Return the engine's form of a mask. Arrow's booleans stay packed as bits."""
+    if (on_gpu := arrow_device.imported(mask)) and pa.types.is_boolean(on_gpu.field.type):
+        packed, first, count = (
+            gpu_arrow.bits("mask", on_gpu),
+            on_gpu.array.offset,
+            on_gpu.array.length,
+        )
+        return {"values": packed, "packed": True, "first_bit": first, "bits": count}
+    bits = None if hasattr(mask, "__cuda_array_interface__") else as_arrow(mask)
+    if bits is None or not len(bits) or not pa.types.is_boolean(bits.type):
+        return {"values": as_array("mask", mask)}
+    refuse_nulls("mask", bits)
+    values = np.frombuffer(bits.buffers()[1], np.uint8)
+    return {"values": values, "packed": True, "first_bit": bits.offset, "bits": len(bits)}

@@ -43,8 +43,7 @@ class EdgePartition(Counting):
         fields = {"arcs": self._arcs, "vertices": tuple(self._vertices), "directed": self._directed}
         return {"format": pickling.FORMAT} | fields
 
-    def __setstate__(self, state: dict[str, Any]) -> None:
-        pickling.check_format(EdgePartition, state)
+    def _restore(self, state: dict[str, Any]) -> None:
         self._build(state["arcs"], Vertices(*state["vertices"]), state["directed"], "cpu")
 
     def _facts(self) -> dict[str, object]:

@@ -13,7 +13,7 @@ from trackgraph._bridge.gpu_array import Array, on_host, section
 from trackgraph._graphs.vertices import Vertices
 from trackgraph._results.pickling import Pickled
 from trackgraph._results.summary import Summarised
-from trackgraph._results.table import Tabular
+from trackgraph._results.table import Tabular, arrow_column
 
 
 @dataclass(frozen=True)
@@ -61,7 +61,7 @@ class _ByVertex(Summarised, Tabular, Pickled):
 
     def to_arrow(self) -> pa.Table:
         """Return a table with a row for each vertex, in which vertices appear as their ids."""
-        return pa.table({"vertex": self._vertices.all_ids()} | self._columns())
+        return pa.table({"vertex": arrow_column(self._vertices.all_ids())} | self._columns())
 
 
 class Paths(_ByVertex):
@@ -105,7 +105,7 @@ class Paths(_ByVertex):
         columns = {"distance": on_host(self._values)}
         if self.predecessor is not None:
             before = on_host(self.predecessor)
-            columns["predecessor"] = pa.array(self._vertices.ids_at(before), mask=before < 0)
+            columns["predecessor"] = arrow_column(self._vertices.ids_at(before), mask=before < 0)
         return columns
 
     def _facts(self) -> dict[str, object]:
@@ -146,7 +146,7 @@ class Components(_ByVertex):
         return sizes[sizes > 0]
 
     def _columns(self) -> dict[str, Any]:
-        return {"component": self._vertices.ids_at(on_host(self._values))}
+        return {"component": arrow_column(self._vertices.ids_at(on_host(self._values)))}
 
     def _facts(self) -> dict[str, object]:
         return {"vertices": len(self), "components": self.count, "computed on": self.device}

@@ -2,8 +2,10 @@
 
 from __future__ import annotations
 
+import contextlib
 import math
 import numbers
+import weakref
 from bisect import bisect_left
 from typing import Any, NamedTuple
 
@@ -12,7 +14,8 @@ import pyarrow as pa
 from numpy.typing import NDArray
 
 from trackgraph._bridge.gpu_view import GpuView
-from trackgraph._interop.arrays import ArrayLike, Input, as_array, as_arrow, refuse_nulls
+from trackgraph._interop.arrays import ArrayLike, Input, as_array
+from trackgraph._interop.arrow_types import as_arrow, is_text, refuse_nulls
 from trackgraph._interop.host import host_array
 
 
@@ -20,7 +23,17 @@ class Vertices(NamedTuple):
     """A graph's vertices. Without ids, each vertex is its own position."""
 
     size: int
-    ids: NDArray[Any] | None  # ascending
+    ids: NDArray[Any] | None  # in the order of `ordered_ids`
+
+    @property
+    def are_objects(self) -> bool:
+        """Whether the ids are other than all numbers or all strings, as NetworkX's nodes may be."""
+        return (
+            self.ids is not None
+            and self.ids.dtype == object
+            and self.size > 0
+            and not isinstance(self.ids[0], str)
+        )
 
     def all_ids(self) -> NDArray[Any]:
         """Return the id of each position."""
@@ -36,7 +49,9 @@ class Vertices(NamedTuple):
             vertex = vertex.item()
         if self.ids is None and type(vertex) is int and 0 <= vertex < self.size:
             return vertex
-        if isinstance(vertex, bool) or not isinstance(vertex, (str, numbers.Real)):
+        if not self.are_objects and (
+            isinstance(vertex, bool) or not isinstance(vertex, (str, numbers.Real))
+        ):
             raise TypeError(f"{name} must be a vertex id, not {vertex!r}")
         try:
             return int(self.positions(name, [vertex])[0])
@@ -45,6 +60,8 @@ class Vertices(NamedTuple):
 
     def positions(self, name: str, ids: ArrayLike) -> NDArray[np.int32]:
         """Return the positions of an array of ids."""
+        if self.ids is not None and self.are_objects:
+            return _look_up_objects(self.ids, name, ids)
         labels = as_labels(name, ids)
         given = host_array(name, ids) if labels is None else labels.to_numpy(zero_copy_only=False)
         found, positions = np.zeros(len(given), bool), np.zeros(len(given), np.int64)
@@ -68,7 +85,7 @@ class Vertices(NamedTuple):
             return None, 0, self.size
         if self.ids is not None and isinstance(vertices, range) and vertices.step == 1:
             if self.ids.dtype == object:
-                raise TypeError("vertices is a range, but the graph's ids are strings")
+                raise TypeError("vertices is a range, but the graph's ids are not numbers")
             first, limit = (
                 bisect_left(self.ids, end, key=int) for end in (vertices.start, vertices.stop)
             )
@@ -84,12 +101,40 @@ class Vertices(NamedTuple):
         return as_array(name, ids) if self.ids is None else self.positions(name, ids)
 
 
+def ordered_ids(nodes: list[Any]) -> NDArray[Any]:
+    """Return ids in ascending order. If they cannot be compared, any strings come last."""
+    if all(isinstance(node, (int, float, np.number)) for node in nodes):
+        with contextlib.suppress(ValueError):  # Some integers need more than 64 bits.
+            return np.sort(host_array("nodes", nodes))
+    try:
+        nodes = sorted(nodes)
+    except TypeError:
+        nodes = sorted(nodes, key=lambda node: isinstance(node, str))
+    return np.fromiter(nodes, object, len(nodes))
+
+
+# The position of each id, for as long as the array of ids with this address lives.
+_positions_of_objects: dict[int, dict[Any, int]] = {}
+
+
+def _look_up_objects(known: NDArray[Any], name: str, ids: Any) -> NDArray[np.int32]:
+    if (positions := _positions_of_objects.get(id(known))) is None:
+        positions = _positions_of_objects[id(known)] = {node: i for i, node in enumerate(known)}
+        weakref.finalize(known, _positions_of_objects.pop, id(known), None)
+    found = [positions.get(node, -1) for node in ids]
+    if -1 in found:
+        i = found.index(-1)
+        raise ValueError(f"{name}[{i}] is {list(ids)[i]!r}, which is not a vertex")
+    return np.array(found, np.int32)
+
+
 def as_labels(name: str, ids: ArrayLike) -> pa.Array | None:
     """Return ids as an Arrow array if they are strings, and otherwise None."""
     kind = getattr(getattr(ids, "dtype", None), "kind", None)
     if kind in ("i", "u", "f", "b") or hasattr(ids, "__cuda_array_interface__"):
         return None
-    if getattr(ids, "dtype", None) == np.dtype(object):  # such as the strings of pandas 2
+    # NumPy's objects may be of mixed types, and an index of pandas has no Arrow form.
+    if kind == "O" and (ids.dtype == np.dtype(object) or not hasattr(ids, "__arrow_c_stream__")):
         ids = np.asarray(ids)
     array = as_arrow(ids)
     if array is None:
@@ -101,10 +146,10 @@ def as_labels(name: str, ids: ArrayLike) -> pa.Array | None:
             array = pa.array(list(ids), pa.large_string())
         except pa.ArrowTypeError:
             raise TypeError(f"{name} mixes strings with other ids") from None
-    if array.type not in (pa.string(), pa.large_string(), pa.string_view()):
+    if not is_text(array):
         return None
     refuse_nulls(name, array)
-    return array.cast(pa.large_string())
+    return array
 
 
 def number_labels(source: pa.Array, target: pa.Array) -> tuple[Any, Any, NDArray[Any]]:

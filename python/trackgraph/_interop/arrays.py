@@ -11,10 +11,11 @@ import numpy as np
 import pyarrow as pa
 from numpy.typing import NDArray
 
-from trackgraph._bridge import dlpack, elements, gpu_view, memory
+from trackgraph._bridge import arrow_device, dlpack, elements, gpu_view, memory
 from trackgraph._bridge.gpu_array import GpuArray
 from trackgraph._bridge.gpu_view import GpuView
-from trackgraph._interop import tensors
+from trackgraph._interop import gpu_arrow, tensors
+from trackgraph._interop.arrow_types import as_arrow, is_lists, plain, refuse_nulls
 
 ArrayLike: TypeAlias = Any
 Input: TypeAlias = NDArray[Any] | GpuView
@@ -59,29 +60,6 @@ def as_pair(name: str, value: ArrayLike) -> tuple[Input, Input]:
     return _packed(f"{name}[0]", array[0]), _packed(f"{name}[1]", array[1])
 
 
-def as_arrow(value: ArrayLike) -> pa.Array | None:
-    """Return a value as one Arrow array, or None if it does not speak Arrow."""
-    awkward = sys.modules.get("awkward")
-    if awkward and isinstance(value, awkward.Array):
-        value = awkward.to_arrow(value, extensionarray=False)
-    if not isinstance(value, (pa.Array, pa.ChunkedArray)):
-        if hasattr(value, "__arrow_c_array__"):
-            value = pa.array(value)
-        elif hasattr(value, "__arrow_c_stream__"):
-            value = pa.chunked_array(value)
-        else:
-            return None
-    if isinstance(value, pa.ChunkedArray):
-        value = value.chunk(0) if value.num_chunks == 1 else value.combine_chunks()
-    return value.dictionary_decode() if pa.types.is_dictionary(value.type) else value
-
-
-def refuse_nulls(name: str, array: pa.Array) -> None:
-    """Raise for the first null of an Arrow array."""
-    if array.null_count:
-        raise ValueError(f"{name}[{array.is_null().index(True).as_py()}] is null")
-
-
 def _view(name: str, value: ArrayLike) -> Input:
     if type(value) is np.ndarray:
         return value
@@ -102,6 +80,9 @@ def _view(name: str, value: ArrayLike) -> Input:
     if isinstance(value, np.ma.MaskedArray) and value.mask.any():
         raise ValueError(f"{name}[{', '.join(map(str, np.argwhere(value.mask)[0]))}] is masked")
 
+    # Arrow comes first, because only it can say that a column has nulls.
+    if on_device := arrow_device.imported(value):
+        return gpu_arrow.numbers(name, on_device)
     interface = getattr(value, "__cuda_array_interface__", None)
     on_gpu = _dlpack_device(value) in dlpack.GPU_DEVICE_TYPES if not interface else True
     # Before its third version, the interface could not name a stream.
@@ -144,8 +125,8 @@ def _from_arrow(name: str, array: pa.Array) -> NDArray[Any]:
         values = np.empty(0, np.int64)
     elif pa.types.is_boolean(kind):
         values = array.to_numpy(zero_copy_only=False)
-    elif hasattr(array, "value_lengths") and len(set(array.value_lengths().to_pylist())) == 1:
-        values = _from_arrow(name, array.flatten()).reshape(len(array), -1)
+    elif is_lists(array) and len(set(array.value_lengths().to_pylist())) == 1:
+        values = _from_arrow(name, plain(array.flatten())).reshape(len(array), -1)
     else:
         raise TypeError(f"{name} must hold numbers, not {kind}")
     return values

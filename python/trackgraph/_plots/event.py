@@ -12,7 +12,7 @@ from trackgraph._interop.arrays import ArrayLike
 from trackgraph._interop.host import host_array
 from trackgraph._plots.axes import TRACK_COLOURS, axes, draw_lines, literal
 from trackgraph._tracking.event import Event, as_event
-from trackgraph._tracking.hit_ids import positions_in
+from trackgraph._tracking.hit_ids import checked_positions, located
 from trackgraph._tracking.tracks import Tracks, as_tracks
 
 if TYPE_CHECKING:
@@ -87,8 +87,9 @@ def projected(event: Event, view: str) -> NDArray[Any]:
 
 def paths_of(event: Event, tracks: Tracks, hits: int) -> list[NDArray[Any]]:
     """Return the positions of each track's hits."""
+    tracks = located(event, tracks)
     offsets = host_array("offsets", tracks.offsets)
-    return np.split(positions_in(event, tracks, hits), offsets[1:])[:-1]
+    return np.split(checked_positions(tracks, hits), offsets[1:])[:-1]
 
 
 def detector_axes(given: Axes | None, view: str) -> Axes:

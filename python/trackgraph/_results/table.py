@@ -12,7 +12,8 @@ import pyarrow as pa
 from numpy.typing import NDArray
 
 from trackgraph._interop import extras
-from trackgraph._interop.arrays import ArrayLike, as_arrow
+from trackgraph._interop.arrays import ArrayLike
+from trackgraph._interop.arrow_types import as_arrow
 from trackgraph._interop.host import host_array
 from trackgraph._results.pickling import Pickled
 from trackgraph._results.summary import as_text
@@ -37,8 +38,17 @@ class Tabular:
 
     def to_pandas(self) -> pd.DataFrame:
         """Return the table of `to_arrow` as a pandas DataFrame."""
-        extras.require("pandas", "pandas")
-        return self.to_arrow().to_pandas()
+        pandas = extras.require("pandas", "pandas")
+        table = self.to_arrow()
+        frame = table.to_pandas()
+        for name, column in zip(table.column_names, table.columns, strict=True):
+            # pandas turns integers beside a missing value into floats, which would round large ids.
+            is_rounded = pa.types.is_integer(column.type) and frame[name].dtype.kind == "f"
+            if is_rounded and frame[name].abs().max() >= 2**53:
+                frame[name] = pandas.array(
+                    column.to_pylist(), "UInt64" if column.type == pa.uint64() else "Int64"
+                )
+        return frame
 
     def to_polars(self) -> Any:
         """Return the table of `to_arrow` as a Polars DataFrame."""
@@ -72,6 +82,12 @@ class Table(Tabular, Pickled):
             if len(values) != len(self):
                 raise ValueError(f"column {name!r} has shape {values.shape}, unlike a table's")
 
+    @classmethod
+    def _of(cls, columns: dict[str, NDArray[Any]]) -> Table:
+        table = object.__new__(cls)
+        table._columns = columns
+        return table
+
     @property
     def column_names(self) -> list[str]:
         """The names of the columns, in order."""
@@ -90,7 +106,7 @@ class Table(Tabular, Pickled):
 
     def to_arrow(self) -> pa.Table:
         """Return an Arrow table, which shares the numeric columns."""
-        return pa.table(self._columns)
+        return pa.table({name: arrow_column(values) for name, values in self._columns.items()})
 
     def _preview(self) -> tuple[list[list[str]], str]:
         """Return the text of the first rows, and a note on the others."""
@@ -138,6 +154,14 @@ def as_column(name: str, values: ArrayLike) -> NDArray[Any]:
         raise ValueError(f"{name} cannot be the column of a table: {error}") from None
     # Arrow would turn integers beside a missing value into floats.
     return np.asarray(values) if is_vector else np.fromiter(arrow.to_pylist(), object, len(arrow))
+
+
+def arrow_column(values: NDArray[Any], mask: NDArray[np.bool_] | None = None) -> pa.Array:
+    """Return a column for Arrow. Objects that have no Arrow type in common become their repr."""
+    try:
+        return pa.array(values, mask=mask)
+    except (pa.ArrowInvalid, pa.ArrowTypeError, OverflowError):
+        return pa.array(np.array(list(map(repr, values)), object), mask=mask)
 
 
 def _cell(value: object) -> str:

@@ -38,6 +38,19 @@ def each(
     An item that kills one worker after another, until Dask gives up, yields if_fatal(item).
     """
     task = functools.partial(_on_own_device, job, device)
+    suspects: list[Any] = []
+    yield from _together(client, task, items, suspects)
+    # Dask blames every task that a dying worker held. Alone, only the guilty one dies again.
+    for suspect in suspects:
+        guilty: list[Any] = []
+        yield from _together(client, task, [suspect], guilty)
+        yield from map(if_fatal, guilty)
+
+
+def _together(
+    client: Any, task: Callable[[Any], Any], items: Sequence[Any], killed: list[Any]
+) -> Generator[Any, None, None]:
+    """Yield task(item) for each item. Add those whose workers kept dying to `killed`."""
     options = {"key": "trackgraph", "pure": False, "retries": _RETRIES}
     waiting = dict(zip(client.map(task, items, **options), items, strict=True))
     try:
@@ -45,7 +58,7 @@ def each(
             try:
                 yield future.result()
             except dask().KilledWorker:
-                yield if_fatal(waiting[future])
+                killed.append(waiting[future])
             # Dask would compute a result again if it was still wanted when its worker died.
             del waiting[future]
             future.release()

@@ -10,6 +10,7 @@ from numpy.typing import NDArray
 
 from trackgraph._bridge import checks
 from trackgraph._graphs.partition import EdgePartition
+from trackgraph._graphs.vertices import as_labels
 from trackgraph._interop.arrays import ArrayLike
 from trackgraph._interop.host import host_array
 from trackgraph._results.summary import Summarised
@@ -92,8 +93,11 @@ class ClusterGraph(Summarised):
 
 
 def _portable(vertices: ArrayLike | None) -> Any:
-    is_plain = vertices is None or isinstance(vertices, range)
-    return vertices if is_plain else host_array("vertices", vertices)
+    """Return vertices in a form that can be sent to a worker."""
+    if vertices is None or isinstance(vertices, (range, list, tuple, np.ndarray)):
+        return vertices
+    labels = as_labels("vertices", vertices)
+    return host_array("vertices", vertices) if labels is None else labels
 
 
 def _settle(share: list[EdgePartition], device: str) -> list[EdgePartition]:

@@ -4,85 +4,68 @@ from __future__ import annotations
 
 import os
 import warnings
-from collections.abc import Mapping
-from typing import TYPE_CHECKING, Any, Literal
+from collections.abc import Callable, Mapping
+from typing import Any, Literal
 
-from trackgraph._analysis.report import Report
+from trackgraph._analysis.counting import DEFAULT_MIN_HITS, Counting, settings_of
 from trackgraph._bridge import checks
-from trackgraph._results.pickling import Pickled
-from trackgraph._results.summary import Summarised
+from trackgraph._formats.events import Events, read_events
+from trackgraph._scaling.folder_result import FolderRun
+from trackgraph._tracking.builder_choice import Builder
+from trackgraph._tracking.building import dwalk
 
-if TYPE_CHECKING:
-    from pathlib import Path
-
-
-class FolderRun(Summarised, Pickled):
-    """What `process_folder` did.
-
-    Attributes
-    ----------
-    files : dict of str to Path
-        Each finished event's file of tracks, by the event's name, in the order of the names.
-    failed : dict of str to str
-        Why each of the others failed, by the name of its file.
-    resumed : int
-        The number of events that were found finished.
-    report : Report or None
-        The sum over the finished events that have truth. It holds their counts, and reads the rows
-        of particles and tracks from the output folder when they are asked for.
-    """
-
-    __slots__ = ("failed", "files", "report", "resumed")
-
-    def __init__(
-        self, files: dict[str, Path], failed: dict[str, str], resumed: int, report: Report | None
-    ) -> None:
-        self.files, self.failed, self.resumed, self.report = files, failed, resumed, report
-
-    def _facts(self) -> dict[str, object]:
-        facts = {"finished": len(self.files), "resumed": self.resumed, "failed": len(self.failed)}
-        return facts | ({} if self.report is None else self.report._facts())
+_DWALK_DEFAULTS = Builder(dwalk, {}).defaults
 
 
 def process_folder(
-    folder: str | os.PathLike[str],
+    folder: str | os.PathLike[str] | Events | Any,
     output: str | os.PathLike[str],
     *,
     pattern: str | None = None,
-    columns: Mapping[str, str | int] | None = None,
+    columns: Mapping[str, str | int | None] | None = None,
     edges_refer_to: Literal["rows", "ids"] | None = None,
     score_cut: float | None = None,
     th_min: float = 0.1,
     th_add: float = 0.6,
-    min_hits: int = 3,
+    min_hits: int = DEFAULT_MIN_HITS,
     metric: Literal["score_weighted_length", "length"] = "score_weighted_length",
-    matching: Literal["two_way", "one_way", "atlas"] = "two_way",
+    matching: Literal["two_way", "one_way", "atlas"] | str = "two_way",
     fraction: float = 0.5,
     min_pt: float | None = None,
     device: str = "auto",
     client: Any = None,
     progress: bool | None = None,
+    builder: Callable[..., Any] = dwalk,
+    name: str | None = None,
+    pt_unit: Literal["GeV", "MeV"] | None = None,
+    counting: Counting = "trackgraph",
+    min_particle_hits: int | None = None,
+    **options: Any,
 ) -> FolderRun:
     """Build the tracks of every event in a folder, write them as Parquet, and match them to truth.
 
     Only a few events are in memory at a time. A bad file is named in the result and in a
     RuntimeWarning, and the others go on. A second call skips each event whose output is whole and
-    was made from the same files with the same options, so an interrupted run resumes.
+    was made from the same files with the same options, so an interrupted run resumes. A second run
+    on the same output at the same time is refused.
 
     Parameters
     ----------
-    folder : path
-        Holds ``NAME.pyg`` files, or tables such as ``NAME-hits.csv`` with ``NAME-edges.csv``.
+    folder : path, table or Events
+        Whatever `read_events` takes, or its result.
     output : path
         The folder in which ``tracks/NAME.parquet`` is written. It is made if need be.
-    pattern : str, optional
-        A glob that selects the events' files, such as ``"event00*.pyg"``.
-    columns, edges_refer_to
-        As in `read_event`.
-    score_cut, th_min, th_add, min_hits, metric
-        As in `dwalk`.
-    matching, fraction
-        As in `evaluate`, which also gets `min_hits`.
+    pattern, name, columns, edges_refer_to, pt_unit
+        As in `read_events`. For its other options, call it yourself.
+    builder : function
+        `dwalk`, `walkthrough`, `component_tracks`, `junction_removal` or `resolve_ambiguities`. A
+        function of your own gets the event and the options, and its runs never resume.
+    score_cut, th_min, th_add, metric, **options
+        For the builder, whose own defaults apply.
+    min_hits : int
+        For both the builder and `evaluate`. To set the builder's apart, use ``functools.partial``.
+    matching, fraction, counting, min_particle_hits
+        As in `evaluate`.
     min_pt : float, optional
         Only particles with a higher transverse momentum, in GeV, are targets.
     device : {"auto", "cpu", "cuda", "cuda:N"}
@@ -110,28 +93,41 @@ def process_folder(
     >>> tg.process_folder("sample", "results", progress=False).resumed
     3
     """
-    from trackgraph._formats import tables
     from trackgraph._scaling import folder_run, recipe
 
+    named = {"score_cut": score_cut, "th_min": th_min, "th_add": th_add, "metric": metric}
+    options |= {key: value for key, value in named.items() if _differs(value, _DWALK_DEFAULTS[key])}
+    chosen = Builder.of(builder, options)
+    if (
+        not isinstance(min_hits, checks.Default)
+        and chosen.is_ours
+        and "min_hits" in chosen.defaults
+    ):
+        chosen.options.setdefault("min_hits", min_hits)
+    settings = settings_of(matching, fraction, min_hits, counting, min_particle_hits)
     steps = recipe.Recipe(
-        columns=tables.checked_options(columns, edges_refer_to),
-        edges_refer_to=edges_refer_to,
-        score_cut=None if score_cut is None else checks.real("score_cut", score_cut),
-        th_min=checks.real("th_min", th_min),
-        th_add=checks.real("th_add", th_add),
-        min_hits=checks.integer("min_hits", min_hits),
-        metric=metric,
-        matching=matching,
-        fraction=checks.real("fraction", fraction),
-        min_pt=None if min_pt is None else checks.real("min_pt", min_pt),
+        chosen, settings, None if min_pt is None else checks.real("min_pt", min_pt)
     )
-    run = folder_run.run(folder, output, pattern, steps, checks.device(device), client, progress)
+    # A cluster's client needs no GPU of its own.
+    steps.check(checks.device(device) if client is None else "cpu")
+
+    reading: dict[str, Any] = {"pattern": pattern, "name": name, "columns": columns}
+    reading |= {"edges_refer_to": edges_refer_to, "pt_unit": pt_unit}
+    if not isinstance(folder, Events):
+        folder = read_events(folder, **reading)
+    elif given := [key for key, value in reading.items() if value is not None]:
+        raise ValueError(f"the events have been found already, so give {given[0]} to read_events")
+    run = folder_run.run(folder, output, steps, checks.device(device), client, progress)
     if run.failed:
-        name, reason = next(iter(run.failed.items()))
+        label, reason = next(iter(run.failed.items()))
         warnings.warn(
             f"{len(run.failed)} of {len(run.failed) + len(run.files)} events failed, and the "
-            f"result's `failed` lists them. The first is {name}: {reason}",
+            f"result's `failed` lists them. The first is {label}: {reason}",
             RuntimeWarning,
             stacklevel=2,
         )
     return run
+
+
+def _differs(value: object, default: object) -> bool:
+    return not isinstance(value, (float, str, type(None))) or value != default

@@ -13,12 +13,14 @@ from typing import Any, NamedTuple
 
 import pyarrow as pa
 
-from trackgraph._analysis.report import COUNTS, Report
-from trackgraph._bridge import checks, frame
+from trackgraph._analysis.report import Report
+from trackgraph._bridge import frame
 from trackgraph._formats import disk
+from trackgraph._formats.events import Events
+from trackgraph._formats.sources import FileSource, Source, is_graph_file
 from trackgraph._interop.progress import with_bar
-from trackgraph._scaling import cluster, sources, store
-from trackgraph._scaling.folder import FolderRun
+from trackgraph._scaling import cluster, stamps, store
+from trackgraph._scaling.folder_result import FolderRun
 from trackgraph._scaling.recipe import Recipe
 
 _MOST_THREADS = 8  # Each holds an event, and more would only queue for the interpreter.
@@ -35,66 +37,63 @@ class Finished(NamedTuple):
 class Failed(NamedTuple):
     """An event that has none."""
 
-    source: Path
+    label: str
     reason: str
 
 
 def run(
-    folder: object,
-    output: object,
-    pattern: str | None,
-    recipe: Recipe,
-    device: str,
-    client: Any,
-    progress: bool | None,
+    events: Events, output: object, recipe: Recipe, device: str, client: Any, progress: bool | None
 ) -> FolderRun:
     """Do the work of `process_folder`."""
-    # A cluster's client needs no GPU of its own.
-    recipe.check(device if client is None else "cpu")
-    pattern = None if pattern is None else checks.text("pattern", pattern)
-    events = sources.find(disk.as_path("folder", folder).resolve(), pattern)
-    target = disk.as_path("output", output).resolve()
-    job = functools.partial(_process, recipe, target)
+    target, sources = disk.as_path("output", output).resolve(), events._sources
+    finding = ("source", "edges", "name", "pattern")  # These show in the files that are read.
+    options = {name: value for name, value in events._arguments.items() if name not in finding}
+    job = functools.partial(_process, recipe, options | recipe.options(), target)
+    files = [source.path for source in sources if isinstance(source, FileSource)]
     if client is None:
-        outcomes = _on_threads(functools.partial(job, device), events.items())
+        # The events of one table are read in one pass, which more threads would only disturb.
+        outcomes = _on_threads(
+            functools.partial(job, device), sources, _MOST_THREADS if files else 1
+        )
     else:
         cluster.check(client)
-        outcomes = cluster.each(client, job, device, list(events.items()), _killed_workers)
+        outcomes = cluster.each(client, job, device, sources, _killed_worker)
 
-    store.prepare(target, events.values())
-    with contextlib.closing(outcomes):
-        result = _gather(with_bar(outcomes, len(events), "event", progress))
-    store.sweep(target, result.files)
+    inputs = {file.parent for file in files or (sources[0].versions() if sources else ())}
+    with store.claimed(target, inputs), contextlib.closing(outcomes):
+        result = _gather(with_bar(outcomes, len(sources), "event", progress))
+        store.sweep(target, result.files)
     return result
 
 
 def _process(
-    recipe: Recipe, output: Path, device: str, event: tuple[str, Path]
+    recipe: Recipe, options: dict[str, Any], output: Path, device: str, source: Source
 ) -> Finished | Failed:
-    name, source = event
     try:
         # Taken before reading, so that a file that changes meanwhile is done again next time.
-        stamp = store.stamp(vars(recipe), sources.fingerprint(source))
-        entry = store.Entry(output, name, stamp)
-        if entry.is_finished():
+        entry = store.Entry(output, source.name, stamps.stamp(options, source.versions()))
+        is_graph = isinstance(source, FileSource) and is_graph_file(source.path)
+        if entry.is_finished() and not (is_graph and entry.has_wrong_pt()):
             return Finished(entry, entry.totals(), resumed=True)
         tracks, report = recipe.apply(source, device)
     except Exception as error:
         # A missing library or a failing GPU, like a full disk below, is no fault of this event.
         if isinstance(error, ImportError) or type(error) is RuntimeError:
             raise
-        return Failed(source, str(error) or type(error).__name__)
+        return Failed(source.label, str(error) or type(error).__name__)
     entry.write(tracks, report)
     return Finished(entry, entry.totals(), resumed=False)
 
 
-def _killed_workers(event: tuple[str, Path]) -> Failed:
-    return Failed(event[1], "every worker that tried it died, perhaps for lack of memory")
+def _killed_worker(source: Source) -> Failed:
+    return Failed(source.label, "every worker that tried it died, perhaps for lack of memory")
 
 
-def _on_threads(job: Callable[[Any], Any], items: Iterable[Any]) -> Generator[Any, None, None]:
+def _on_threads(
+    job: Callable[[Any], Any], items: Iterable[Any], most: int
+) -> Generator[Any, None, None]:
     """Yield job(item) for each item. Reading takes most of the time, and releases the GIL."""
-    threads = frame.threads or min(pa.cpu_count(), _MOST_THREADS)
+    threads = 1 if most == 1 else frame.threads or min(pa.cpu_count(), most)
     pool = ThreadPoolExecutor(threads)
     ahead: collections.deque[Future[Any]] = collections.deque()
     try:
@@ -105,8 +104,8 @@ def _on_threads(job: Callable[[Any], Any], items: Iterable[Any]) -> Generator[An
         while ahead:
             yield ahead.popleft().result()
     finally:
-        # An interrupt does not wait for the events in hand, which end whole or not at all.
-        pool.shutdown(wait=False, cancel_futures=True)
+        # The events in hand must end before the output is unlocked for another run.
+        pool.shutdown(cancel_futures=True)
 
 
 def _gather(outcomes: Iterable[Finished | Failed]) -> FolderRun:
@@ -114,7 +113,7 @@ def _gather(outcomes: Iterable[Finished | Failed]) -> FolderRun:
     finished, failed = [], {}
     for outcome in outcomes:
         if isinstance(outcome, Failed):
-            failed[outcome.source.name] = outcome.reason
+            failed[outcome.label] = outcome.reason
         else:
             finished.append(outcome)
     finished.sort(key=lambda event: event.entry.name)
@@ -137,7 +136,7 @@ def _summed_report(finished: list[Finished]) -> Report | None:
     }
     return Report._of(
         totals[0].settings,
-        {name: sum(event.counts[name] for event in totals) for name in COUNTS},
+        {name: sum(event.counts[name] for event in totals) for name in totals[0].counts},
         (math.fsum(e.weights[0] for e in totals), math.fsum(e.weights[1] for e in totals)),
         rows[store.PARTICLES],
         rows[store.MATCHES],

@@ -4,61 +4,69 @@ from __future__ import annotations
 
 import dataclasses
 import math
-from collections.abc import Mapping
-from pathlib import Path
-from typing import Literal
+import secrets
+from typing import Any
 
+import numpy as np
+
+from trackgraph._analysis.counting import settings_of
 from trackgraph._analysis.evaluate import evaluate
 from trackgraph._analysis.report import Report
-from trackgraph._formats.files import read_event
+from trackgraph._formats.sources import Source
+from trackgraph._tracking.builder_choice import Builder
 from trackgraph._tracking.building import dwalk
 from trackgraph._tracking.event import Event
 from trackgraph._tracking.tracks import Tracks
 
+_DEFAULT_SETTINGS = settings_of("two_way", 0.5, 3, "trackgraph", None)
+
 
 @dataclasses.dataclass(frozen=True)
 class Recipe:
-    """Every option of `process_folder` that an event's output depends on."""
+    """The builder, and the rules by which its tracks are judged."""
 
-    columns: Mapping[str, str | int]
-    edges_refer_to: Literal["rows", "ids"] | None
-    score_cut: float | None
-    th_min: float
-    th_add: float
-    min_hits: int
-    metric: Literal["score_weighted_length", "length"]
-    matching: Literal["two_way", "one_way", "atlas"]
-    fraction: float
+    builder: Builder
+    settings: dict[str, Any]  # of evaluate
     min_pt: float | None
 
     def check(self, device: str) -> None:
         """Raise for a bad option once, before every event fails on it."""
         if self.min_pt is not None and math.isnan(self.min_pt):
             raise ValueError("min_pt is NaN")
-        self._analyse(Event([[], []], [], [], particle_id=[], pt=[]), device)
+        empty = Event([[], []], [], [], particle_id=[], pt=[], candidates=[], pvalue=[])
+        self._judge(self.builder.tracks(empty, device) if self.builder.is_ours else [], empty)
 
-    def apply(self, source: Path, device: str) -> tuple[Tracks, Report | None]:
+    def options(self) -> dict[str, Any]:
+        """Return all that an event's output depends on, apart from what is at its default.
+
+        An option that a later release adds thus leaves earlier output standing.
+        """
+        options = {k: v for k, v in self.settings.items() if v != _DEFAULT_SETTINGS.get(k)}
+        options |= {} if self.min_pt is None else {"min_pt": self.min_pt}
+        if not self.builder.is_ours:
+            # The user's function may have changed unseen, so each run gets a stamp of its own.
+            return options | {"builder": secrets.token_hex(8)}
+        if self.builder.function is not dwalk:
+            options["builder"] = self.builder.function.__name__
+        for name, value in self.builder.options.items():
+            if (
+                name != "device"
+                and (plain := np.asarray(value).tolist()) != self.builder.defaults[name]
+            ):
+                options[f"builder.{name}"] = plain
+        return options
+
+    def apply(self, source: Source, device: str) -> tuple[Tracks, Report | None]:
         """Return an event's tracks, and their report if it has truth."""
-        event = read_event(source, columns=self.columns, edges_refer_to=self.edges_refer_to)
-        return self._analyse(event, device)
+        event = source.read()
+        tracks = self.builder.tracks(event, device)
+        return tracks, None if event.particle_id is None else self._judge(tracks, event)
 
-    def _analyse(self, event: Event, device: str) -> tuple[Tracks, Report | None]:
-        tracks = dwalk(
-            event,
-            score_cut=self.score_cut,
-            th_min=self.th_min,
-            th_add=self.th_add,
-            min_hits=self.min_hits,
-            metric=self.metric,
-            device=device,
-        )
-        if event.particle_id is None:
-            return tracks, None
-        return tracks, evaluate(
-            tracks,
-            event,
-            target=None if self.min_pt is None else event._host("pt")[0] > self.min_pt,
-            matching=self.matching,
-            fraction=self.fraction,
-            min_hits=self.min_hits,
-        )
+    def _judge(self, tracks: Any, event: Event) -> Report:
+        masks = {}
+        if self.min_pt is not None:
+            masks = {"target": event._host("pt")[0] > self.min_pt}
+            if "counting" in self.settings:  # ACTS also counts the particles that have no hits.
+                masks = {"particles": event._listed_particles()["pt"] > self.min_pt}
+        rules: dict[str, Any] = self.settings | masks
+        return evaluate(tracks, event, **rules)

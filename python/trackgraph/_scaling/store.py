@@ -6,18 +6,25 @@ files are their own record, and there is no journal that could disagree with the
 
 from __future__ import annotations
 
+import contextlib
+import errno
+import fcntl
 import json
+import warnings
 from collections.abc import Collection, Iterator, Mapping
 from pathlib import Path
 from typing import Any, NamedTuple
 
+import numpy as np
 import pyarrow as pa
 import pyarrow.parquet as pq
 from numpy.typing import NDArray
 
 from trackgraph._analysis.report import Report
 from trackgraph._formats import columnar, disk
+from trackgraph._formats.acorn_truth import SURELY_MEV_ABOVE
 from trackgraph._formats.tracks import as_columns
+from trackgraph._scaling import stamps
 from trackgraph._tracking.tracks import Tracks
 
 TRACKS, PARTICLES, MATCHES = KINDS = "tracks", "particles", "matches"
@@ -41,12 +48,21 @@ class Entry(NamedTuple):
 
     def path(self, kind: str) -> Path:
         """Return where one of them belongs."""
-        return self.output / kind / f"{self.name}.parquet"
+        # A name from a table's column may have slashes in it, and must not lead out of the folder.
+        return self.output / kind / f"{self.name.replace('/', '%2F')}.parquet"
 
     def is_finished(self) -> bool:
         """Tell whether they can stand. Raise if one of them is not ours to replace."""
-        current = {kind for kind in KINDS if self._stamp_of(kind) == self.stamp}
+        current = {kind for kind in KINDS if stamps.agree(self._stamp_of(kind), self.stamp)}
         return TRACKS in current and (len(current) == len(KINDS) or self.totals() is None)
+
+    def has_wrong_pt(self) -> bool:
+        """Tell whether 0.1.0 finished one of acorn's graphs, and took its GeV for MeV."""
+        stored = self._stamp_of(PARTICLES)
+        if stored is None or not stamps.is_old(stored):
+            return False
+        pt = StoredRows(self, PARTICLES).get("pt", np.zeros(0))
+        return bool((pt > 0).any() and np.median(pt[pt > 0]) <= SURELY_MEV_ABOVE / 1000)
 
     def totals(self) -> Totals | None:
         """Return the totals of a finished event, or None if it has no truth."""
@@ -58,8 +74,9 @@ class Entry(NamedTuple):
         totals = None
         if report is not None:
             totals = Totals(report._settings, report._counts, report._weights)._asdict()
-            self._write(PARTICLES, report._particles[0], {})
-            self._write(MATCHES, report._tracks[0], {})
+            particles, matches = next(report._each_event())
+            self._write(PARTICLES, particles, {})
+            self._write(MATCHES, matches, {})
         self._write(TRACKS, as_columns(tracks), {_TOTALS_KEY: json.dumps(totals)})
 
     def _write(self, kind: str, columns: Mapping[str, Any], metadata: dict[bytes, Any]) -> None:
@@ -89,7 +106,7 @@ class StoredRows(Mapping[str, NDArray[Any]]):
         self._entry, self._kind = entry, kind
 
     def __getitem__(self, name: str) -> NDArray[Any]:
-        with self._open() as file:
+        with self._open() as file, columnar.blaming(self._entry.path(self._kind)):
             if name not in file.schema_arrow.names:
                 raise KeyError(name)
             values: NDArray[Any] = file.read([name], use_threads=False)[name].to_numpy()
@@ -113,25 +130,39 @@ class StoredRows(Mapping[str, NDArray[Any]]):
 
     def _open(self) -> pq.ParquetFile:
         path = self._entry.path(self._kind)
-        file = pq.ParquetFile(path)
-        if (file.schema_arrow.metadata or {}).get(_STAMP_KEY) != self._entry.stamp:
+        file = columnar.open_parquet(path)
+        if not stamps.agree((file.schema_arrow.metadata or {}).get(_STAMP_KEY), self._entry.stamp):
             file.close()
             raise ValueError(f"{path} has been replaced since the run that made this report")
         return file
 
 
-def stamp(options: dict[str, Any], inputs: dict[str, list[int]]) -> bytes:
-    """Return the stamp of output that is made with these options from these files."""
-    return json.dumps({"options": options, "inputs": inputs}, sort_keys=True).encode()
-
-
-def prepare(output: Path, sources: Collection[Path]) -> None:
-    """Make the folders, unless they hold the input."""
+@contextlib.contextmanager
+def claimed(output: Path, inputs: Collection[Path]) -> Iterator[None]:
+    """Make the folders, unless they hold the input, and keep other runs out of them meanwhile."""
     folders = [output / kind for kind in KINDS]
-    if shared := {source.parent for source in sources} & {f.resolve() for f in folders}:
+    if shared := {folder.resolve() for folder in inputs} & {f.resolve() for f in folders}:
         raise ValueError(f"the output would be written among the events in {shared.pop()}")
     for folder in folders:
         folder.mkdir(parents=True, exist_ok=True)
+    # The system lets go of the lock when its process ends, so a killed run leaves none behind.
+    with (output / ".lock").open("a") as lock:
+        try:
+            fcntl.flock(lock, fcntl.LOCK_EX | fcntl.LOCK_NB)
+        except BlockingIOError:
+            raise RuntimeError(
+                f"{output} is in use by another process_folder; wait, or choose another output"
+            ) from None
+        except OSError as error:
+            if error.errno not in (errno.ENOSYS, errno.ENOLCK, errno.EOPNOTSUPP):
+                raise
+            warnings.warn(f"{output} cannot be locked, so start no other run on it", stacklevel=5)
+        try:
+            yield
+        finally:
+            # A process that was forked meanwhile shares the lock, and closing alone would keep it.
+            with contextlib.suppress(OSError):
+                fcntl.flock(lock, fcntl.LOCK_UN)
 
 
 def sweep(output: Path, finished: Collection[str]) -> None:

@@ -5,6 +5,7 @@ from __future__ import annotations
 import warnings
 from typing import Any
 
+import numpy as np
 import pyarrow as pa
 
 from trackgraph._bridge import checks, engine
@@ -13,6 +14,7 @@ from trackgraph._interop.arrays import ArrayLike, as_optional
 from trackgraph._results.pickling import Pickled
 from trackgraph._results.summary import Summarised
 from trackgraph._results.table import Tabular
+from trackgraph._tracking.event import Event
 from trackgraph._tracking.tracks import Tracks, as_flat_tracks
 
 
@@ -58,7 +60,7 @@ class Resolution(Summarised, Tabular, Pickled):
 
 
 def resolve_ambiguities(
-    candidates: Tracks | ArrayLike,
+    candidates: Event | Tracks | ArrayLike,
     *,
     pvalue: ArrayLike | None = None,
     chi2: ArrayLike | None = None,
@@ -67,6 +69,7 @@ def resolve_ambiguities(
     max_shared: int = 1,
     max_iterations: int | None = None,
     device: str = "auto",
+    track_ids: ArrayLike | None = None,
 ) -> Resolution:
     """Remove the worst candidate until none shares too much, exactly as traccc or ACTS does.
 
@@ -74,8 +77,9 @@ def resolve_ambiguities(
 
     Parameters
     ----------
-    candidates : Tracks, Arrow list array, Awkward array or list of lists
-        Each candidate's measurement ids, which may be any 64-bit integers.
+    candidates : Event, Tracks, Arrow list array, Awkward array or list of lists
+        Each candidate's measurement ids, which may be any 64-bit integers. An event also supplies
+        `track_ids` and, unless one is given, its fit quality: pvalue if it has that, or else chi2.
     pvalue : array, optional
         Selects traccc's rule: the lowest p-value goes first.
     chi2, ndf : array, optional
@@ -88,6 +92,9 @@ def resolve_ambiguities(
         The most candidates to remove. If that ends the loop, a RuntimeWarning says so.
     device : {"auto", "cpu", "cuda", "cuda:N"}
         Where to run. The result lives where the input did.
+    track_ids : array of integers, optional
+        Of two candidates that tie, the one with the lower id goes first. By default it is the
+        earlier one.
 
     Returns
     -------
@@ -102,7 +109,7 @@ def resolve_ambiguities(
     """
     reply = engine.resolve(
         device,
-        candidates=candidate_inputs(candidates, pvalue, chi2, ndf),
+        candidates=candidate_inputs(candidates, pvalue, chi2, ndf, track_ids),
         options=resolve_options(min_measurements, max_shared, max_iterations),
     )
     if not reply.converged:
@@ -127,12 +134,31 @@ def resolve_options(min_measurements: Any, max_shared: Any, max_iterations: Any)
     return {"min_measurements": min_measurements, "max_shared": max_shared, "max_iterations": cap}
 
 
-def candidate_inputs(candidates: Any, pvalue: Any, chi2: Any, ndf: Any) -> dict[str, Any]:
+def candidate_inputs(
+    candidates: Any, pvalue: Any, chi2: Any, ndf: Any, track_ids: Any
+) -> dict[str, Any]:
     """Return the engine's form of one event's candidates."""
+    if isinstance(candidates, Event):
+        event, (candidates,) = candidates, candidates._require("candidates")
+        pvalue, chi2, ndf = _fit_quality(event, pvalue, chi2, ndf)
+        own_ids = event.candidate_columns.get("track_id")
+        if track_ids is None and getattr(own_ids, "dtype", None) != np.dtype(object):
+            track_ids = own_ids
     offsets, hits, hit_ids = as_flat_tracks("candidates", candidates)
     return {
         "tracks": {"offsets": offsets, "hits": hits, "hit_ids": hit_ids},
         "pvalue": as_optional("pvalue", pvalue),
         "chi2": as_optional("chi2", chi2),
         "ndf": as_optional("ndf", ndf),
+        "track_ids": as_optional("track_ids", track_ids),
     }
+
+
+def _fit_quality(event: Event, pvalue: Any, chi2: Any, ndf: Any) -> tuple[Any, Any, Any]:
+    """Return pvalue, chi2 and ndf, with the event's own in place of what the caller left open."""
+    if pvalue is not None:
+        return pvalue, chi2, ndf
+    if chi2 is None and ndf is None and event.pvalue is not None:
+        return event.pvalue, None, None
+    chi2 = event._require("chi2")[0] if chi2 is None else chi2
+    return None, chi2, event._require("ndf")[0] if ndf is None else ndf

@@ -2,22 +2,81 @@
 
 from __future__ import annotations
 
+import contextlib
+import itertools
+import re
 import warnings
-from collections.abc import Callable, Iterable
+from collections.abc import Callable, Iterable, Iterator, Sized
 from typing import Any, Literal
 
-from trackgraph._bridge import engine
+from trackgraph._bridge import checks, engine
 from trackgraph._interop.arrays import ArrayLike
 from trackgraph._tracking import pyg_batch
 from trackgraph._tracking.ambiguity import (
     Resolution,
     candidate_inputs,
     resolution_of,
+    resolve_ambiguities,
     resolve_options,
 )
-from trackgraph._tracking.building import builder_options, event_inputs
+from trackgraph._tracking.builder_choice import Builder
+from trackgraph._tracking.building import builder_options, dwalk, event_inputs
 from trackgraph._tracking.event import Event
 from trackgraph._tracking.tracks import Tracks
+
+# Events that are read on demand go to the engine so many at a time, to keep memory flat.
+_LAZY_EVENTS_AT_ONCE = 32
+
+
+def build_batch(
+    events: Iterable[Any],
+    builder: Callable[..., Any] = dwalk,
+    *,
+    hit_ids: Iterable[ArrayLike | None] | None = None,
+    device: str = "auto",
+    **options: Any,
+) -> list[Any]:
+    """Return what a builder would for each event, in calls that fill the device.
+
+    Parameters
+    ----------
+    events, hit_ids, device
+        As in `dwalk_batch`.
+    builder : function
+        `dwalk`, `walkthrough`, `component_tracks`, `junction_removal` or `resolve_ambiguities`. A
+        function of your own is called with one event after another.
+    **options
+        The builder's, for all events.
+
+    Returns
+    -------
+    list of Tracks, or of Resolution
+
+    Examples
+    --------
+    >>> chain = [[0, 1], [1, 2]], [0.9, 0.3], [10.0, 20.0, 30.0]
+    >>> [tracks.to_list() for tracks in tg.build_batch([chain, chain], tg.walkthrough, th_min=0.2)]
+    [[[0, 1, 2]], [[0, 1, 2]]]
+    """
+    chosen = Builder.of(builder, options)
+    given: dict[str, Any] = {"device": checks.device(device)} | chosen.options
+    if hit_ids is not None and "hit_ids" not in (chosen.defaults if chosen.is_ours else ()):
+        raise TypeError("hit_ids is only for the library's track builders")
+    if chosen.function is resolve_ambiguities:
+        return resolve_ambiguities_batch(events, **given)
+    if not chosen.is_ours:
+        return [chosen.run(event, device) for event in _iterable("events", events)]
+    if pyg_batch.is_batch(events):
+        events, own_ids = pyg_batch.split(events)
+        hit_ids = own_ids if hit_ids is None else hit_ids
+    settings = chosen.defaults | given
+    device, _ = settings.pop("device"), settings.pop("hit_ids")
+    settings, run = (
+        builder_options(**settings),
+        getattr(engine, f"{chosen.function.__name__}_batch"),
+    )
+    replies = _in_calls(run, device, settings, _graph_inputs, events, hit_ids=hit_ids)
+    return list(map(Tracks._from_engine, replies))
 
 
 def dwalk_batch(
@@ -38,7 +97,7 @@ def dwalk_batch(
 
     Parameters
     ----------
-    events : sequence, or a PyTorch Geometric Batch
+    events : sequence, the result of `read_events`, or a PyTorch Geometric Batch
         Each is a triple ``(edge_index, scores, radius)`` or an `Event`.
     score_cut, th_min, th_add, min_hits, metric, device
         As in `dwalk`, for all events.
@@ -56,21 +115,13 @@ def dwalk_batch(
     >>> [tracks.to_list() for tracks in tg.dwalk_batch([chain, empty, chain])]
     [[[0, 1, 2]], [], [[0, 1, 2]]]
     """
-    if pyg_batch.is_batch(events):
-        events, own_ids = pyg_batch.split(events)
-        hit_ids = own_ids if hit_ids is None else hit_ids
-    events = _listed("events", events)
-    inputs = _inputs(_graph_inputs, events, hit_ids=hit_ids)
-    options = builder_options(
-        score_cut, th_min=th_min, th_add=th_add, min_hits=min_hits, metric=metric
-    )
-    return list(
-        map(Tracks._from_engine, engine.dwalk_batch(device, events=inputs, options=options))
-    )
+    options: dict[str, Any] = {"score_cut": score_cut, "th_min": th_min, "th_add": th_add}
+    options |= {"min_hits": min_hits, "metric": metric}
+    return build_batch(events, dwalk, hit_ids=hit_ids, device=device, **options)
 
 
 def resolve_ambiguities_batch(
-    events: Iterable[Tracks | ArrayLike],
+    events: Iterable[Event | Tracks | ArrayLike],
     *,
     pvalue: Iterable[ArrayLike] | None = None,
     chi2: Iterable[ArrayLike] | None = None,
@@ -79,6 +130,7 @@ def resolve_ambiguities_batch(
     max_shared: int = 1,
     max_iterations: int | None = None,
     device: str = "auto",
+    track_ids: Iterable[ArrayLike] | None = None,
 ) -> list[Resolution]:
     """Return what `resolve_ambiguities` would for each event, in one call that fills the device.
 
@@ -87,10 +139,10 @@ def resolve_ambiguities_batch(
 
     Parameters
     ----------
-    events : sequence
+    events : sequence, or the result of `read_events`
         Each event's candidates, in any form that `resolve_ambiguities` takes.
-    pvalue, chi2, ndf : sequence of arrays, optional
-        The fits, with one array for each event.
+    pvalue, chi2, ndf, track_ids : sequence of arrays, optional
+        One array for each event. An `Event` brings its own.
     min_measurements, max_shared, max_iterations, device
         As in `resolve_ambiguities`, for each event apart.
 
@@ -105,10 +157,10 @@ def resolve_ambiguities_batch(
     >>> [event.accepted.tolist() for event in kept]
     [[1], [0]]
     """
-    events = _listed("events", events)
-    inputs = _inputs(candidate_inputs, events, pvalue=pvalue, chi2=chi2, ndf=ndf)
     options = resolve_options(min_measurements, max_shared, max_iterations)
-    results = list(map(resolution_of, engine.resolve_batch(device, events=inputs, options=options)))
+    columns = {"pvalue": pvalue, "chi2": chi2, "ndf": ndf, "track_ids": track_ids}
+    replies = _in_calls(engine.resolve_batch, device, options, candidate_inputs, events, **columns)
+    results = list(map(resolution_of, replies))
     if capped := [i for i, result in enumerate(results) if not result.converged]:
         warnings.warn(
             f"max_iterations={max_iterations} ended ambiguity resolution while tracks still share "
@@ -119,29 +171,60 @@ def resolve_ambiguities_batch(
     return results
 
 
-def _listed(name: str, values: Any) -> list[Any]:
+def _iterable(name: str, values: Any) -> Iterable[Any]:
     if not isinstance(values, Iterable) or getattr(values, "ndim", None) == 0:
         raise TypeError(f"{name} must have an entry for each event, not be {type(values).__name__}")
-    return list(values)
+    return values
 
 
-def _inputs(convert: Callable[..., dict[str, Any]], events: list[Any], **columns: Any) -> list[Any]:
-    """Return the arrays of all events in one list. Each column has an entry for each event."""
-    table = [events]
-    for name, column in columns.items():
-        table.append([None] * len(events) if column is None else _listed(name, column))
-        if len(table[-1]) != len(events):
+def _in_calls(
+    run: Callable[..., list[Any]],
+    device: str,
+    options: dict[str, Any],
+    convert: Callable[..., dict[str, Any]],
+    events: Any,
+    **columns: Any,
+) -> list[Any]:
+    """Return the engine's reply for each event. Each column has an entry for each event."""
+    events = _iterable("events", events)
+    at_once = None if isinstance(events, (list, tuple)) else _LAZY_EVENTS_AT_ONCE
+    given = {name: list(_iterable(name, c)) for name, c in columns.items() if c is not None}
+    if given and not isinstance(events, Sized):
+        events = list(events)
+    for name, column in given.items():
+        if len(column) != len(events):
             raise ValueError(
-                f"{name} has {len(table[-1])} entries, but there are {len(events)} events"
+                f"{name} has {len(column)} entries, but there are {len(events)} events"
             )
-    inputs: list[Any] = []
-    for i, row in enumerate(zip(*table, strict=True)):
-        try:
-            inputs.append(convert(*row))
-        except (TypeError, ValueError) as error:
-            kind = TypeError if isinstance(error, TypeError) else ValueError
-            raise kind(f"events[{i}]: {error}") from None
-    return inputs
+
+    def inputs() -> Iterator[dict[str, Any]]:
+        for i, event in enumerate(events):
+            try:
+                yield convert(event, *(given[n][i] if n in given else None for n in columns))
+            except (TypeError, ValueError) as error:
+                kind = TypeError if isinstance(error, TypeError) else ValueError
+                raise kind(f"events[{i}]: {error}") from None
+
+    waiting = inputs()
+    replies: list[Any] = []
+    while True:
+        group = list(itertools.islice(waiting, at_once))
+        with _counting_from(len(replies)):
+            replies += run(device, events=group, options=options)
+        if len(group) != at_once:
+            return replies
+        del group  # so that it is freed before the next one is read
+
+
+@contextlib.contextmanager
+def _counting_from(first: int) -> Iterator[None]:
+    """Correct the event's number in an error, since the engine saw only some of the events."""
+    try:
+        yield
+    except (TypeError, ValueError, MemoryError) as error:
+        text = re.sub(r"^events\[(\d+)\]", lambda i: f"events[{first + int(i[1])}]", str(error))
+        error.args = (text,)
+        raise
 
 
 def _graph_inputs(event: Any, hit_ids: ArrayLike | None) -> dict[str, Any]:

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from typing import Any, Literal
 
-from trackgraph._bridge import engine
+from trackgraph._bridge import checks, engine
 from trackgraph._interop import tensors
 from trackgraph._interop.arrays import ArrayLike, as_array, as_optional, as_pair
 from trackgraph._tracking.event import Event
@@ -67,9 +67,7 @@ def dwalk(
     ([[0, 1, 3]], [0, 0, -1, 0])
     """
     event = event_inputs(edge_index, scores, radius, hit_ids)
-    options = builder_options(
-        score_cut, th_min=th_min, th_add=th_add, min_hits=min_hits, metric=metric
-    )
+    options = builder_options(score_cut, min_hits, th_min=th_min, th_add=th_add, metric=metric)
     return Tracks._from_engine(engine.dwalk(device, event=event, options=options))
 
 
@@ -97,7 +95,7 @@ def component_tracks(
     [[0, 1, 3]]
     """
     event = event_inputs(edge_index, scores, radius, hit_ids)
-    options = builder_options(score_cut, min_hits=min_hits)
+    options = builder_options(score_cut, min_hits)
     return Tracks._from_engine(engine.component_tracks(device, event=event, options=options))
 
 
@@ -122,8 +120,45 @@ def junction_removal(
     [[0, 1, 2]]
     """
     event = event_inputs(edge_index, scores, radius, hit_ids)
-    options = builder_options(score_cut, min_hits=min_hits)
+    options = builder_options(score_cut, min_hits)
     return Tracks._from_engine(engine.junction_removal(device, event=event, options=options))
+
+
+def walkthrough(
+    edge_index: Event | ArrayLike,
+    scores: ArrayLike | None = None,
+    radius: ArrayLike | None = None,
+    *,
+    score_cut: float | None = 0.01,
+    th_min: float = 0.1,
+    th_add: float = 0.6,
+    min_hits: int = 2,
+    hit_ids: ArrayLike | None = None,
+    device: str = "auto",
+) -> Tracks:
+    """Build tracks exactly as acorn's FastWalkthrough does, in mode 0 and without reusing hits.
+
+    The hits take turns from the inside out, and each takes the longest path that is still free.
+    That is sequential, so it runs on the CPU. For input on a GPU, the result is on that GPU.
+
+    The arguments and the result are those of `dwalk`, with two differences. An edge of at least
+    `th_min` is kept if it is the best way out of its inner hit. And `min_hits` is 2, because acorn
+    keeps tracks of two hits that it walks out of a branched component.
+
+    Examples
+    --------
+    The longer way out of hit 1 wins, whatever its scores.
+
+    >>> edges, scores = [[0, 1, 1, 2], [1, 2, 3, 4]], [0.9, 0.7, 0.99, 0.7]
+    >>> tg.walkthrough(edges, scores, [10.0, 20.0, 30.0, 30.0, 40.0]).to_list()
+    [[0, 1, 2, 4]]
+    """
+    event = event_inputs(edge_index, scores, radius, hit_ids)
+    options = builder_options(score_cut, min_hits, th_min=th_min, th_add=th_add)
+    return Tracks._from_engine(engine.walkthrough(device, event=event, options=options))
+
+
+BUILDERS = (dwalk, component_tracks, junction_removal, walkthrough)
 
 
 def event_inputs(edge_index: Any, scores: Any, radius: Any, hit_ids: Any) -> dict[str, Any]:
@@ -145,6 +180,7 @@ def event_inputs(edge_index: Any, scores: Any, radius: Any, hit_ids: Any) -> dic
     return {"source": source, "target": target, "scores": scores, "radius": radius, "hit_ids": ids}
 
 
-def builder_options(score_cut: float | None, **others: Any) -> dict[str, Any]:
+def builder_options(score_cut: float | None, min_hits: int, **others: Any) -> dict[str, Any]:
     """Return the engine's form of a builder's options."""
-    return {"score_cut": _NO_SCORE_CUT if score_cut is None else score_cut, **others}
+    cut = _NO_SCORE_CUT if score_cut is None else score_cut
+    return {"score_cut": cut, "min_hits": checks.at_least("min_hits", min_hits, 2), **others}

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import contextlib
 from collections.abc import Mapping
-from typing import Any
+from typing import Any, ClassVar
 
 import numpy as np
 from numpy.typing import NDArray
@@ -15,11 +15,18 @@ from trackgraph._interop.host import host_array
 from trackgraph._results.pickling import Pickled
 from trackgraph._results.summary import Summarised
 from trackgraph._results.table import Table, as_column, named_arrays
+from trackgraph._tracking.particles import checked_noise, count_hits, seen_in_hits
 from trackgraph._tracking.tracks import Tracks, as_tracks
 
 _HIT_FIELDS = ("radius", "hit_ids", "x", "y", "z", "particle_id", "pt", "eta", "weight")
 _EDGE_FIELDS = ("scores", "edge_truth")
 _CANDIDATE_FIELDS = ("pvalue", "chi2", "ndf")
+# What a new value of a field makes stale.
+_DESCRIBED_BY = {
+    "particle_id": ("particles", "contributions"),
+    "hit_ids": ("contributions",),
+    "candidates": ("candidate_columns",),
+}
 _COLUMN_NAMES = {"hit_ids": "hit_id", "scores": "score", "edge_truth": "truth"}
 
 
@@ -38,7 +45,7 @@ class Event(Summarised, Pickled):
     x, y, z : array
         The position of each hit.
     particle_id : array of integers
-        Each hit's particle, with 0 for noise.
+        Each hit's particle, or the first if it has several.
     pt, eta : array
         For each hit, the transverse momentum in GeV and the pseudorapidity of its particle.
     weight : array
@@ -51,6 +58,17 @@ class Event(Summarised, Pickled):
         What `resolve_ambiguities` takes.
     name : str
         A label for summaries and plots.
+    particles : Table or mapping of str to array
+        A row for each simulated particle, with a column particle_id. By default they are those of
+        the hits.
+    noise : int
+        The `particle_id` of a hit that has no particle.
+    candidate_columns : mapping of str to array
+        Anything else that is known about each candidate. A track_id breaks the resolver's ties.
+    contributions : Table or mapping of str to array
+        The columns measurement_id and particle_id, with a row for each particle of each
+        measurement. ACTS's counting reads them. A hit's measurement is its entry in the column
+        measurement_id, or else its id, and a strip hit has another in measurement_id_2.
 
     Examples
     --------
@@ -66,10 +84,22 @@ class Event(Summarised, Pickled):
         "candidates",
         "columns",
         "name",
+        "noise",
+        "candidate_columns",
+        "contributions",
+        "_particles",
+        "_acorn_particle_id",
+        "_why_missing",
         *_HIT_FIELDS,
         *_EDGE_FIELDS,
         *_CANDIDATE_FIELDS,
     )
+    _ADDED_FIELDS: ClassVar[dict[str, Any]] = {
+        "noise": 0,
+        "candidate_columns": {},
+        "why_missing": {},
+        **dict.fromkeys(["contributions", "particles", "acorn_particle_id"]),
+    }
 
     def __init__(
         self,
@@ -92,6 +122,10 @@ class Event(Summarised, Pickled):
         chi2: ArrayLike | None = None,
         ndf: ArrayLike | None = None,
         name: str | None = None,
+        particles: Table | Mapping[str, ArrayLike] | None = None,
+        noise: int = 0,
+        candidate_columns: Mapping[str, ArrayLike] | None = None,
+        contributions: Table | Mapping[str, ArrayLike] | None = None,
     ) -> None:
         hits, edges, fits = _Group("hits"), _Group("edges"), _Group("candidates")
         self.edge_index: Any = None if edge_index is None else edges.hold_ends(edge_index)
@@ -112,10 +146,25 @@ class Event(Summarised, Pickled):
         self.candidates: Any = candidates
         self.pvalue = fits.hold("pvalue", pvalue)
         self.chi2, self.ndf = fits.hold("chi2", chi2), fits.hold("ndf", ndf)
-        self.name = name
+        others = named_arrays(
+            "candidate_columns", {} if candidate_columns is None else candidate_columns
+        )
+        self.candidate_columns = {key: fits.hold_any(key, value) for key, value in others.items()}
+
+        self.name, self.noise = name, checked_noise(noise)
+        self._particles = _table_of_ids("particles", particles, "particle_id")
+        self.contributions = _table_of_ids(
+            "contributions", contributions, "measurement_id", "particle_id"
+        )
+        # Each hit's particle as acorn reads it, where that differs from particle_id.
+        self._acorn_particle_id: NDArray[Any] | None = None
+        # A reader may say here why a field is None, and what to do about it.
+        self._why_missing: dict[str, str] = {}
 
     def replace(self, **fields: Any) -> Event:
         """Return an event with some fields changed, which shares the others with this one.
+
+        New particle ids or candidates leave behind the tables that described the old ones.
 
         Examples
         --------
@@ -124,7 +173,37 @@ class Event(Summarised, Pickled):
         >>> perfect.radius is event.radius
         True
         """
-        return Event(**{name: getattr(self, name) for name in Event.__slots__} | fields)
+        kept = {name: getattr(self, name) for name in Event.__slots__ if name[0] != "_"}
+        kept["particles"] = self._particles
+        for changed in fields.keys() & _DESCRIBED_BY.keys():
+            kept |= dict.fromkeys(_DESCRIBED_BY[changed])
+        event = Event(**kept | fields)
+        event._why_missing = self._why_missing
+        if "particle_id" not in fields:
+            event._acorn_particle_id = self._acorn_particle_id
+        return event
+
+    @property
+    def particles(self) -> Table | None:
+        """A row for each particle, or None if the event has no truth.
+
+        The columns are particle_id and hits (how many), and pt, eta, phi and charge as far as they
+        are known. An event from ACTS counts measurements as hits.
+        """
+        if self.particle_id is None:
+            return self._particles
+        columns = self._listed_particles()
+        made = self.contributions
+        owners = self._host("particle_id")[0] if made is None else made["particle_id"]
+        if "hits" not in columns:
+            columns["hits"] = count_hits(columns["particle_id"], owners)
+        return Table(columns)
+
+    def _listed_particles(self) -> dict[str, NDArray[Any]]:
+        if self._particles is not None:
+            return dict(self._particles._columns)
+        values = self._host_columns(("pt", "eta"))
+        return seen_in_hits(self._host("particle_id")[0], self.noise, values)
 
     @property
     def hits(self) -> Table:
@@ -141,14 +220,17 @@ class Event(Summarised, Pickled):
         columns = dict(zip(("source", "target"), ends, strict=False))
         return Table(columns | self._host_columns(_EDGE_FIELDS))
 
+    def _hit_count(self) -> int | None:
+        present = [name for name in _HIT_FIELDS if getattr(self, name) is not None]
+        return as_array(present[0], getattr(self, present[0])).shape[0] if present else None
+
     def _require(self, *names: str) -> list[Any]:
         """Return the fields that a function cannot do without."""
         values = [getattr(self, name) for name in names]
         missing = [name for name, value in zip(names, values, strict=True) if value is None]
         if missing:
-            raise ValueError(
-                f"the event has no {' or '.join(missing)}; see event.replace({missing[0]}=...)"
-            )
+            advice = self._why_missing.get(missing[0], f"see event.replace({missing[0]}=...)")
+            raise ValueError(f"the event has no {' or '.join(missing)}; {advice}")
         return values
 
     def _host(self, *names: str) -> list[NDArray[Any]]:
@@ -167,20 +249,20 @@ class Event(Summarised, Pickled):
         for name in _HIT_FIELDS + _EDGE_FIELDS + _CANDIDATE_FIELDS:
             state[name] = None if state[name] is None else host_array(name, state[name])
         state["edge_index"] = None if self.edge_index is None else self._host_edge_index()
-        state["columns"] = {name: _on_host(name, values) for name, values in self.columns.items()}
+        for group in ("columns", "candidate_columns"):
+            state[group] = {name: _on_host(name, values) for name, values in state[group].items()}
         return state
 
     def _facts(self) -> dict[str, object]:
         facts: dict[str, object] = {} if self.name is None else {"name": self.name}
-        present = [name for name in _HIT_FIELDS if getattr(self, name) is not None]
-        if present:
-            facts["hits"] = as_array(present[0], getattr(self, present[0])).shape[0]
+        if (hits := self._hit_count()) is not None:
+            facts["hits"] = hits
         if self.edge_index is not None:
             facts["edges"] = as_pair("edge_index", self.edge_index)[0].shape[0]
         if self.candidates is not None:
             facts["candidates"] = len(self.candidates)
         if self.particle_id is not None:
-            facts["particles"] = int(np.count_nonzero(np.unique(self._host("particle_id")[0])))
+            facts["particles"] = len(self._listed_particles()["particle_id"])
         return facts
 
 
@@ -220,6 +302,16 @@ class _Group:
         if isinstance(source, GpuView) or isinstance(target, GpuView):
             return edge_index
         return edge_index if type(edge_index) is np.ndarray else np.stack([source, target])
+
+
+def _table_of_ids(name: str, value: Any, *ids: str) -> Table | None:
+    if value is None:
+        return None
+    table = value if isinstance(value, Table) else Table(named_arrays(name, value))
+    for column in ids:
+        if column not in table or (len(table) and table[column].dtype.kind not in "iu"):
+            raise ValueError(f"{name} needs a column {column} of integers")
+    return table
 
 
 def _on_host(name: str, values: ArrayLike) -> NDArray[Any]:

@@ -1,4 +1,4 @@
-"""From hit ids to positions."""
+"""Decides whether the entries of tracks are ids or positions, and turns the one into the other."""
 
 from __future__ import annotations
 
@@ -7,37 +7,115 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
+from trackgraph._bridge.gpu_array import on_host
 from trackgraph._interop.host import host_array
+from trackgraph._interop.ids import find_ids
 from trackgraph._tracking.event import Event
+from trackgraph._tracking.particles import is_noise
 from trackgraph._tracking.tracks import Tracks
 
-
-def holds_foreign_ids(tracks: Tracks, event: Event) -> bool:
-    """Tell whether tracks are tied to an event by ids alone, as those read from a file are."""
-    return tracks._labels is None and tracks._hit_ids is not None and event.hit_ids is not None
+NO_MEASUREMENT = 2**64 - 1  # as the second one of a space point that is not made of strips
 
 
-def positions_in(event: Event, tracks: Tracks, hits: int) -> NDArray[Any]:
-    """Return the tracks' entries as positions among an event's hits."""
-    if holds_foreign_ids(tracks, event):
-        entries = host_array("hits", tracks.hit_ids)
-        positions, problem = find_ids(event._host("hit_ids")[0], entries), "not among its hit_ids"
+def located(event: Event, tracks: Tracks) -> Tracks:
+    """Return tracks whose `hits` are positions in the event. Those of a builder already are."""
+    if tracks.labels is not None or event.hit_ids is None:
+        return tracks
+    (known,), entries = event._host("hit_ids"), host_array("hits", tracks.hit_ids)
+    offsets = on_host(tracks.offsets)
+    if entries.dtype.kind not in "iu" or known.dtype.kind not in "iu":
+        return tracks
+    if tracks._hit_ids is None:
+        positions = find_ids(known, entries)
+        if not _are_ids(event, offsets, entries, positions):
+            return tracks
+    seconds = event.columns.get("measurement_id_2")
+    if seconds is None:
+        positions = _find_each_once(known, entries)
     else:
-        positions = entries = host_array("hits", tracks.hits)
-        problem = f"not one of its {hits} positions"
+        offsets, positions = _space_points(known, host_array("columns", seconds), offsets, entries)
+    return Tracks.from_offsets(offsets, positions.astype(np.int32))
+
+
+def checked_positions(tracks: Tracks, hits: int) -> NDArray[np.intp]:
+    """Return the entries of tracks that `located` gave, as indices for arrays of the hits."""
+    positions = host_array("hits", tracks.hits)
     if len(bad := np.flatnonzero((positions < 0) | (positions >= hits))):
-        raise ValueError(
-            f"the tracks are not of this event: hits[{bad[0]}] is {entries[bad[0]]}, {problem}"
-        )
+        raise _foreign(bad[0], positions, f"not one of its {hits} positions")
     return positions.astype(np.intp)
 
 
-def find_ids(known: NDArray[Any], wanted: NDArray[Any]) -> NDArray[np.intp]:
-    """Return the first position of each wanted integer among the known ones, or -1."""
-    if not len(known):
-        return np.full(len(wanted), -1)
-    # NumPy would search for int64 among uint64 as floats.
-    known, wanted = known.astype(np.int64), wanted.astype(np.int64)
-    order = np.argsort(known, kind="stable")
-    found = order[np.searchsorted(known[order], wanted).clip(max=len(known) - 1)]
-    return np.where(known[found] == wanted, found, -1)
+def _foreign(entry: int, entries: NDArray[Any], problem: str) -> ValueError:
+    return ValueError(
+        f"the tracks are not of this event: hits[{entry}] is {entries[entry]}, which is {problem}"
+    )
+
+
+def _are_ids(
+    event: Event, offsets: NDArray[Any], entries: NDArray[Any], as_ids: NDArray[Any]
+) -> bool:
+    """Judge entries that do not say what they are, as those of a plain list do not."""
+    if not len(entries) or as_ids.min() < 0 or np.array_equal(as_ids, entries):
+        return False
+    if entries.min() < 0 or entries.max() >= len(event._host("hit_ids")[0]):
+        return True
+    if event.particle_id is None:
+        return False
+    (particle_id,) = event._host("particle_id")
+    follows = _follows_on_track(offsets, len(entries))
+
+    def agreement(positions: NDArray[Any]) -> int:
+        owners = particle_id[positions]
+        same = (owners[1:] == owners[:-1]) & ~is_noise(owners[1:], event.noise)
+        return int(np.count_nonzero(same & follows))
+
+    # Both readings are possible. Positions are the default, unless the truth speaks against them.
+    if agreement(as_ids) > agreement(entries):
+        raise ValueError(
+            "cannot tell whether the tracks hold positions or the event's hit_ids, and they look "
+            "like ids; say so with hit_ids=event.hit_ids, or for positions give "
+            "event.replace(hit_ids=None)"
+        )
+    return False
+
+
+def _follows_on_track(offsets: NDArray[Any], entries: int) -> NDArray[np.bool_]:
+    """Tell for each entry but the first whether it is on the same track as the one before."""
+    follows = np.ones(entries + 1, bool)
+    follows[offsets] = False
+    return follows[1:-1]
+
+
+def _find_each_once(
+    known: NDArray[Any], entries: NDArray[Any], among: NDArray[np.bool_] | bool = True
+) -> NDArray[np.intp]:
+    """Return the positions of ids, and refuse those that no hit has or that several have."""
+    positions = find_ids(known, entries)
+    if len(bad := np.flatnonzero((positions < 0) & among)):
+        raise _foreign(bad[0], entries, "not among its hit_ids")
+    last = len(known) - 1 - find_ids(known[::-1], entries)
+    if len(bad := np.flatnonzero((positions != last) & among)):
+        first, again = positions[bad[0]], last[bad[0]]
+        raise ValueError(f"hit_ids[{again}] is {known[first]}, and so is hit_ids[{first}]")
+    return positions
+
+
+def _space_points(
+    firsts: NDArray[Any], seconds: NDArray[Any], offsets: NDArray[Any], entries: NDArray[Any]
+) -> tuple[NDArray[Any], NDArray[Any]]:
+    """Return the offsets and positions of tracks that may list both strips of a space point.
+
+    A strip can be part of several space points, so only the pair tells which one is meant.
+    """
+
+    def keys(first: NDArray[Any], second: NDArray[Any]) -> NDArray[Any]:
+        a, b = find_ids(firsts, first), find_ids(seconds, second)
+        return np.where((a < 0) | (b < 0), -1, a * len(firsts) + b)
+
+    paired = np.full(len(entries), -1)
+    found = find_ids(keys(firsts, seconds), keys(entries[:-1], entries[1:]))
+    paired[:-1] = np.where(_follows_on_track(offsets, len(entries)), found, -1)
+    is_second = np.roll(paired >= 0, 1)
+    alone = _find_each_once(firsts, entries, among=(paired < 0) & ~is_second)
+    kept_before = np.concatenate([[0], np.cumsum(~is_second)])
+    return kept_before[offsets], np.where(paired < 0, alone, paired)[~is_second]

@@ -9,6 +9,8 @@ from __future__ import annotations
 import sys
 from typing import Any
 
+from trackgraph._interop.host import host_array
+
 
 def is_batch(value: object) -> bool:
     """Tell whether a value is a Batch, without importing PyTorch Geometric."""
@@ -47,7 +49,20 @@ def _radius(batch: Any) -> tuple[str, Any]:
     name = _field(batch, "radius", "hit_r", "r")
     if name == "radius":
         return name, batch[name]
-    return name, batch[name] ** 2 + batch[_field(batch, "hit_z", "z")] ** 2
+    return name, squared_distance(batch[name], batch[_field(batch, "hit_z", "z")])
+
+
+def squared_distance(r: Any, z: Any) -> Any:
+    """Return what acorn orders hits by, on the device of r and z."""
+
+    def widened(values: Any) -> Any:
+        # In half precision, the square of 256 mm is already infinite.
+        if hasattr(values, "element_size"):
+            return values.float() if values.element_size() < 4 else values
+        values = host_array("r and z", values)
+        return values if values.dtype.kind == "f" else values.astype("float64")
+
+    return widened(r) ** 2 + widened(z) ** 2
 
 
 def _edges(batch: Any) -> tuple[Any, list[int]]:

@@ -61,4 +61,7 @@ def simulate_event(
         pvalue=fits.pvalue,
         chi2=fits.chi2,
         ndf=fits.ndf,
+        particles=dict(
+            zip(("particle_id", "pt", "eta", "phi", "charge"), made.particles, strict=True)
+        ),
     )

@@ -4,22 +4,29 @@ from __future__ import annotations
 
 import itertools
 import operator
+import sys
 from collections.abc import Iterator
 from typing import TYPE_CHECKING, Any
 
 import numpy as np
 import pyarrow as pa
 
-from trackgraph._bridge import engine
-from trackgraph._bridge.gpu_array import Array, on_host, section, settled
-from trackgraph._interop import extras
-from trackgraph._interop.arrays import ArrayLike, as_array, as_arrow, refuse_nulls
+from trackgraph._bridge import arrow_device, engine
+from trackgraph._bridge.gpu_array import Array, GpuArray, on_host, section, settled
+from trackgraph._interop import extras, gpu_arrow
+from trackgraph._interop.arrays import ArrayLike, as_array
+from trackgraph._interop.arrow_types import as_arrow, is_lists, refuse_nulls
 from trackgraph._results.pickling import Pickled
 from trackgraph._results.summary import Summarised
 from trackgraph._results.table import awkward_from
 
 if TYPE_CHECKING:
     import pandas as pd
+
+
+# Arrow's metadata and Awkward's attributes have this key if the entries are ids.
+_ENTRIES = "trackgraph.entries"
+IDS, IDS_UNLIKE_POSITIONS = "ids", "ids that are not positions"
 
 
 class Tracks(Summarised, Pickled):
@@ -122,15 +129,45 @@ class Tracks(Summarised, Pickled):
         return [hits[a:b] for a, b in itertools.pairwise(on_host(self._offsets).tolist())]
 
     def to_arrow(self) -> pa.ListArray:
-        """Return an Arrow list array with each track's `hit_ids`."""
-        return pa.ListArray.from_arrays(on_host(self._offsets), pa.array(on_host(self.hit_ids)))
+        """Return an Arrow list array with each track's `hit_ids`. If they are ids, it says so."""
+        values = pa.array(on_host(self.hit_ids))
+        return pa.ListArray.from_arrays(on_host(self._offsets), values, self._arrow_type())
+
+    def _arrow_type(self) -> pa.DataType:
+        mark = self._mark()
+        item = pa.field(
+            "item", pa.from_numpy_dtype(self.hit_ids.dtype), metadata=mark and {_ENTRIES: mark}
+        )
+        return pa.list_(item)
+
+    def _mark(self) -> str | None:
+        if self._hit_ids is None:
+            return None
+        if isinstance(self._hits, GpuArray) or np.array_equal(self._hits, self._hit_ids):
+            return IDS  # A comparison is not worth a download.
+        return IDS_UNLIKE_POSITIONS
+
+    def __arrow_array__(self, type: pa.DataType | None = None) -> pa.Array:
+        # Without this pyarrow would ask for the device array, which its usual build cannot take.
+        return self.to_arrow() if type is None else self.to_arrow().cast(type)
+
+    def __arrow_c_device_array__(self, requested_schema: object = None, **options: Any) -> Any:
+        offsets, entries = self._offsets, self.hit_ids
+        if not (isinstance(offsets, GpuArray) and isinstance(entries, GpuArray)):
+            return self.to_arrow().__arrow_c_device_array__(requested_schema, **options)
+        arrow_device.refuse_options(options)
+        levels = [(len(self), offsets._shared_address()), (len(entries), entries._shared_address())]
+        return arrow_device.export(pa.field("", self._arrow_type()), levels, entries._ordinal, self)
 
     def __arrow_c_array__(self, requested_schema: object = None) -> Any:
         return self.to_arrow().__arrow_c_array__(requested_schema)
 
     def to_awkward(self) -> Any:
         """Return an Awkward array with each track's `hit_ids`."""
-        return awkward_from(self.to_arrow())
+        array, mark = awkward_from(self.to_arrow()), self._mark()
+        if mark is not None:
+            array.attrs[_ENTRIES] = mark
+        return array
 
     def to_pandas(self) -> pd.DataFrame:
         """Return a table with a row for each entry, and the columns track_id and hit_id."""
@@ -155,26 +192,48 @@ def as_tracks(name: str, tracks: Any) -> Tracks:
     """Return Tracks for anything that `as_flat_tracks` takes."""
     if isinstance(tracks, Tracks):
         return tracks
-    return Tracks.from_offsets(*as_flat_tracks(name, tracks)[:2])
+    offsets, hits, ids = as_flat_tracks(name, tracks)
+    return Tracks.from_offsets(offsets, hits) if ids is None else tracks_of_ids(offsets, ids)
+
+
+def tracks_of_ids(offsets: ArrayLike, ids: ArrayLike, hits: Any = None) -> Tracks:
+    """Return tracks that know their entries to be ids."""
+    checked = Tracks.from_offsets(offsets, ids)
+    hits = checked.hits if hits is None else hits
+    return Tracks._of(checked.offsets, hits, checked.hits, None, checked.device)
+
+
+def mark_of(tracks: Any) -> str | None:
+    """Return what an Arrow or Awkward array that came from Tracks says about its entries."""
+    awkward = sys.modules.get("awkward")
+    if awkward and isinstance(tracks, awkward.Array):
+        return str(tracks.attrs.get(_ENTRIES, "")) or None
+    item = getattr(getattr(tracks, "type", None), "value_field", None)
+    marks = (item and item.metadata) or {}
+    return marks.get(_ENTRIES.encode(), b"").decode() or None
 
 
 def as_flat_tracks(name: str, tracks: Any) -> tuple[Any, Any, Any]:
     """Return the offsets, hits and hit ids of Tracks, of an Arrow or Awkward array or of lists."""
     if isinstance(tracks, Tracks):
         return tracks._offsets, tracks._hits, tracks._hit_ids
+    if on_device := arrow_device.imported(tracks):
+        bounds, entries = gpu_arrow.lists(name, on_device)
+        return bounds, entries, entries if mark_of(on_device.field) else None
     is_objects = getattr(tracks, "dtype", None) == np.dtype(object)
     arrow = None if is_objects else as_arrow(tracks)
     lengths, hits = _flatten_lists(name, tracks) if arrow is None else _flatten_arrow(name, arrow)
     offsets = np.zeros(len(lengths) + 1, np.int64)
     np.cumsum(lengths, out=offsets[1:])
-    return offsets, as_array("hits", hits), None
+    hits = as_array("hits", hits)
+    return offsets, hits, hits if mark_of(tracks) or mark_of(arrow) else None
 
 
 def _flatten_arrow(name: str, tracks: pa.Array) -> tuple[Any, Any]:
     refuse_nulls(name, tracks)
     if not len(tracks):
         return [], []
-    if not hasattr(tracks, "value_lengths"):
+    if not is_lists(tracks):
         raise TypeError(f"{name} must hold lists of integers, not {tracks.type}")
     return tracks.value_lengths().to_numpy(), tracks.flatten()
 

@@ -1,7 +1,9 @@
-"""Reading an edge list of ten million lines."""
+"""Reading text files of ten million lines."""
 
 from __future__ import annotations
 
+import subprocess
+import sys
 import tempfile
 from collections.abc import Iterator
 from functools import partial
@@ -42,3 +44,26 @@ def read_graph_on_cpu() -> Iterator[Row]:
             theirs = median_ms(partial(read_with_pyarrow, path), least=3)
             ours = median_ms(partial(tg.read_graph, path), least=3)
             yield Row(job, ours, "pyarrow.csv + SciPy", theirs, target=theirs)
+
+
+def read_event_on_cpu() -> Iterator[Row]:
+    """Time a CSV file of scored edges, and see how its memory grows."""
+    measure = (
+        "import re, sys, trackgraph as tg; getattr(tg, sys.argv[1])(sys.argv[2]); "
+        r"print(re.search(r'VmHWM:\s*(\d+)', open('/proc/self/status').read())[1])"
+    )
+    random = np.random.default_rng(1)
+    source, target = random.integers(VERTICES, size=(2, LINES))
+    table = pa.table({"source": source, "target": target, "score": random.random(LINES).round(6)})
+    with tempfile.TemporaryDirectory() as folder:
+        path, peaks = Path(folder, "edges.csv"), {"read_event": [], "read_graph": []}
+        for lines in (LINES // 4, LINES // 2, LINES):
+            pa.csv.write_csv(table[:lines], path)
+            for reader, found in peaks.items():
+                found.append(
+                    int(subprocess.check_output([sys.executable, "-c", measure, reader, path]))
+                    >> 10
+                )
+        verify("read_event", np.array_equal(tg.read_event(path).scores, table["score"]))
+        ours = median_ms(partial(tg.read_event, path), least=3)
+    yield Row("read_event, 10M lines", ours, note=f"peak MiB at 2.5, 5 and 10M lines: {peaks}")

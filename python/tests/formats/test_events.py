@@ -1,0 +1,126 @@
+"""Folders and tables of many events."""
+
+import gc
+import pickle
+import weakref
+from pathlib import Path
+
+import numpy as np
+import pyarrow as pa
+import pyarrow.compute
+import pyarrow.csv
+import pyarrow.feather
+import pyarrow.parquet as pq
+import pytest
+
+import trackgraph as tg
+
+pytestmark = pytest.mark.usefixtures("in_scratch_folder")
+
+NUMBERS = [10, 2, 33, 9]
+EVENTS = {n: tg.simulate_event(particles=5 + n, seed=n) for n in NUMBERS}
+
+
+def stacked(kind, shuffled=False):
+    tables = [getattr(event, kind).to_arrow() for event in EVENTS.values()]
+    parts = (
+        t.append_column("event_id", [[n] * len(t)]) for n, t in zip(NUMBERS, tables, strict=True)
+    )
+    table = pa.concat_tables(parts)
+    # The events' rows alternate, and keep their order within each event.
+    within = np.concatenate([np.arange(len(t)) for t in tables])
+    return table.take(np.argsort(within, kind="stable")) if shuffled else table
+
+
+def check(events):
+    assert events.names == [f"event{n:09}" for n in sorted(NUMBERS)]
+    for i in (0, 1, 2, 3, 1, -1, 0):
+        expected = EVENTS[sorted(NUMBERS)[i]]
+        assert events[i].name == events.names[i]
+        assert np.array_equal(events[i].particle_id, expected.particle_id)
+        assert tg.dwalk(events[i]).to_list() == tg.dwalk(expected).to_list()
+
+
+WRITERS = {
+    "parquet": lambda table, path: pq.write_table(table, path, row_group_size=150),
+    "arrow": lambda table, path: pa.feather.write_feather(table, path, chunksize=70),
+    "csv": pa.csv.write_csv,
+}
+
+
+@pytest.mark.parametrize("shuffled", [False, True])
+@pytest.mark.parametrize("kind", WRITERS)
+def test_a_table_with_a_column_of_events(kind, shuffled, monkeypatch):
+    monkeypatch.setattr("trackgraph._formats.disk.PIECE", 4000)
+    Path("run").mkdir()
+    for role in ("hits", "edges"):
+        WRITERS[kind](stacked(role, shuffled), f"run/all-{role}.{kind}")
+    for source in (f"run/all-hits.{kind}", "run/all", "run"):
+        check(tg.read_events(source))
+    with pytest.raises(ValueError, match="4 events in this table; read it with read_events"):
+        tg.read_event("run/all")
+    for resumed in (0, 4):
+        run = tg.process_folder(f"run/all-hits.{kind}", "out", progress=False)
+        expected = sum(tg.evaluate(tg.dwalk(event), event) for event in EVENTS.values())
+        assert (run.resumed, run.report.counts) == (resumed, expected.counts)
+
+
+def test_tables_in_memory_and_in_parts():
+    hits, edges = stacked("hits"), stacked("edges")
+    check(tg.read_events(hits.to_pandas().set_index("event_id"), edges))
+    pq.write_to_dataset(hits, "hits", partition_cols=["event_id"])
+    check(tg.read_events("hits", edges))
+    renamed = [t.rename_columns([*t.column_names[:-1], "crossing"]) for t in (hits, edges)]
+    check(tg.read_events(*renamed, columns={"event": "crossing"}))
+    with pytest.raises(ValueError, match=r"no column for event.*columns="):
+        tg.read_events(*renamed)
+    with pytest.raises(ValueError, match="edges has the event 9, which"):
+        tg.read_events(hits.filter(pa.compute.field("event_id") != 9), edges)
+
+
+def test_an_error_gives_the_line_in_the_whole_file():
+    Path("h.csv").write_text("event,r\n1,30\n2,70\n# a comment\n2,x\n")
+    events = tg.read_events("h.csv")
+    assert events[0].radius.tolist() == [30]
+    with pytest.raises(ValueError, match="line 5: r is 'x'"):
+        events[1]
+    Path("h.csv").write_text("event,r\n1,30\n")
+    with pytest.raises(ValueError, match="has changed since"):
+        events[0]
+
+
+@pytest.fixture
+def folder():
+    Path("run").mkdir()
+    for number, event in EVENTS.items():
+        pq.write_table(event.hits.to_arrow(), f"run/event{number}-hits.parquet")
+        pq.write_table(event.edges.to_arrow(), f"run/event{number}-edges.parquet")
+    return tg.read_events("run")
+
+
+def test_a_folder_is_a_lazy_sequence_in_the_order_of_its_numbers(folder, monkeypatch):
+    Path("run/event9-hits.parquet").write_text("damaged")
+    monkeypatch.chdir("/")
+    assert (len(folder), folder.names) == (4, ["event2", "event9", "event10", "event33"])
+    for events in (folder[::-2][:1], pickle.loads(pickle.dumps(folder[3:]))):
+        assert [len(event.x) for event in events] == [len(EVENTS[33].x)]
+    with pytest.raises(ValueError, match="event9-hits"):
+        folder[1]
+    with pytest.raises(IndexError, match="no event 4 among 4"):
+        folder[4]
+
+
+def test_a_batch_holds_only_some_of_the_events_at_a_time():
+    alive, most = [], 0
+
+    def events():
+        nonlocal most
+        for _ in range(200):
+            scores = np.ones(2, np.float32)
+            alive.append(weakref.ref(scores))
+            most = max(most, sum(reference() is not None for reference in alive))
+            yield [[0, 1], [1, 2]], scores, [1.0, 2.0, 3.0]
+
+    gc.collect()
+    assert len(tg.dwalk_batch(events())) == 200
+    assert 1 < most < 40

@@ -1,0 +1,126 @@
+"""The truth in acorn's graphs, which is stored for each true edge, with pT in GeV or in MeV."""
+
+from __future__ import annotations
+
+import warnings
+from collections.abc import Mapping
+from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
+
+from trackgraph._interop.arrays import as_pair
+from trackgraph._interop.host import host_array
+from trackgraph._interop.ids import find_ids, picked
+from trackgraph._tracking.particles import Columns, truth_of_hits
+
+# The names that acorn may give each column of the particles, after track_ or hit_.
+_PROPERTIES = {
+    "pt": ("particle_pt",),
+    "eta": ("particle_eta",),
+    "phi": ("particle_phi",),
+    "charge": ("particle_charge", "particle_q"),
+}
+_NAMES = ["particle_id", *(name for names in _PROPERTIES.values() for name in names)]
+FIELDS = ("track_edges", *(f"{owner}_{name}" for owner in ("track", "hit") for name in _NAMES))
+
+PER_GEV = {"GeV": 1, "MeV": 1000}
+# A median pT between these two could be in either unit: 50 MeV hardly leaves a track, and a
+# sample of 50 GeV muons is nothing unusual.
+_SURELY_GEV_BELOW, SURELY_MEV_ABOVE = 10, 150
+
+
+def read(fields: Mapping[str, Any], hits: int, pt_unit: str | None) -> dict[str, Any]:
+    """Return the truth fields of an Event, and acorn_particle_id if acorn would see other ids."""
+    given = {name: host_array(name, fields[name]) for name in FIELDS[1:] if name in fields}
+    particle_id = acorns_reading = given.get("hit_particle_id")
+    if "track_edges" in fields and "track_particle_id" in given:
+        ends, of_edges = _true_edges(fields["track_edges"], given, hits), given["track_particle_id"]
+        particle_id = _first_owners(ends, of_edges, hits) if particle_id is None else particle_id
+        # acorn writes all inner ends and then all outer ones, so that the last mention wins.
+        last_mention = find_ids(ends.ravel()[::-1], np.arange(hits))
+        acorns_reading = picked(np.tile(of_edges, 2)[::-1], last_mention, 0)
+    else:
+        given = {name: values for name, values in given.items() if name.startswith("hit_")}
+    if particle_id is None or acorns_reading is None:
+        return {}
+
+    particles = _particles(given)
+    if "pt" in particles:
+        unit = pt_unit or _unit_of(particles["pt"], fields.get("config"))
+        particles["pt"] = particles["pt"] / PER_GEV[unit]
+    truth = truth_of_hits(particles, particle_id)
+    is_same = np.array_equal(acorns_reading, particle_id)
+    return truth if is_same else truth | {"acorn_particle_id": acorns_reading}
+
+
+def _true_edges(track_edges: Any, given: Columns, hits: int) -> NDArray[Any]:
+    ends = np.stack([host_array("track_edges", e) for e in as_pair("track_edges", track_edges)])
+    for name, values in given.items():
+        if name.startswith("track_") and len(values) != ends.shape[1]:
+            raise ValueError(
+                f"{name} has {len(values)} entries, but there are {ends.shape[1]} track_edges"
+            )
+    if len(bad := np.argwhere((ends < 0) | (ends >= hits))):
+        end, edge = bad[0]
+        raise ValueError(
+            f"track_edges[{end}, {edge}] is {ends[end, edge]}, but there are only {hits} hits"
+        )
+    return ends.astype(np.intp)
+
+
+def _first_owners(ends: NDArray[Any], of_edges: NDArray[Any], hits: int) -> NDArray[Any]:
+    first_mention = find_ids(ends.T.ravel(), np.arange(hits))
+    particle_id = picked(of_edges, first_mention // 2, 0)
+    if shared := len(np.unique(ends[particle_id[ends] != of_edges])):
+        warnings.warn(
+            f"{shared} hits lie on the track_edges of several particles, and each is given to the "
+            "first of them",
+            stacklevel=6,
+        )
+    return particle_id
+
+
+def _particles(given: Columns) -> Columns:
+    """Return a row for each particle, with NaN for what the graph does not say of it."""
+    owners = [owner for owner in ("hit", "track") if f"{owner}_particle_id" in given]
+    ids_by_owner = [given[f"{owner}_particle_id"] for owner in owners]
+    ids = np.unique(np.concatenate(ids_by_owner, dtype=ids_by_owner[0].dtype, casting="unsafe"))
+    particles = {"particle_id": ids[ids != 0]}
+    for owner, owner_ids in zip(owners, ids_by_owner, strict=True):
+        rows = find_ids(owner_ids, particles["particle_id"])
+        for column, names in _PROPERTIES.items():
+            for key in {f"{owner}_{name}" for name in names} & given.keys():
+                if len(given[key]) != len(owner_ids):
+                    raise ValueError(f"{key} has {len(given[key])} entries, not {len(owner_ids)}")
+                values = picked(given[key] / 1, rows, np.nan)
+                particles[column] = np.where(rows < 0, particles.get(column, values), values)
+    return particles
+
+
+def _unit_of(pt: NDArray[Any], config: Any) -> str:
+    """Tell the unit from the reader that made the graph, and from the values themselves."""
+    reader = _reader_in(config)
+    stated = "MeV" if reader.startswith("Athena") else "GeV" if reader == "ActsReader" else None
+    if not len(pt := pt[pt > 0]):
+        return stated or "GeV"
+    median = float(np.median(pt))
+    seen = "GeV" if median < _SURELY_GEV_BELOW else "MeV" if median > SURELY_MEV_ABOVE else None
+    if len(units := {stated, seen} - {None}) == 1:
+        return str(units.pop())
+    doubt = f"though {reader} gives {stated}" if stated else "which could be GeV or MeV"
+    raise ValueError(
+        f"the particles' median pT is {median:.4g}, {doubt}; "
+        "say which it is with pt_unit='GeV' or pt_unit='MeV'"
+    )
+
+
+def _reader_in(config: Any) -> str:
+    """Return the first stage's model. Each later stage has wrapped the settings in another list."""
+    for _ in range(100):
+        if not isinstance(config, (list, tuple)) or not config:
+            break
+        config = config[0]
+    model = config.get("model") if isinstance(config, Mapping) else None
+    model = model[0] if isinstance(model, list) and model else model
+    return model if isinstance(model, str) else ""

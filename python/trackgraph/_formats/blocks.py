@@ -1,0 +1,183 @@
+"""Tables from files and from memory, some rows at a time, before their columns mean anything."""
+
+from __future__ import annotations
+
+import dataclasses
+import itertools
+import os
+from collections.abc import Iterable, Iterator, Sequence
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+import pyarrow as pa
+from numpy.typing import NDArray
+
+from trackgraph._bridge import engine
+from trackgraph._bridge.memory import afford, naming_shortage
+from trackgraph._formats import columnar, disk
+from trackgraph._formats.options import TextOptions
+from trackgraph._interop.arrow_types import as_arrow, is_lists, plain
+from trackgraph._interop.tables import columns_of
+from trackgraph._results.table import as_column
+
+
+@dataclasses.dataclass(frozen=True)
+class Block:
+    """Rows of plain Arrow columns, which know where they stood."""
+
+    origin: str
+    names: list[str] | None  # None if the table has no header
+    columns: list[pa.Array]
+    places: NDArray[np.int64] | range  # each row's line in a text, or its row in any other table
+    is_text: bool = False
+    # What the text has shown: that some number has a decimal comma, and that some bytes were lost.
+    decimal_comma: bool = False
+    replaced: bool = False
+
+    def __len__(self) -> int:
+        return len(self.places)
+
+    def take(self, rows: NDArray[Any]) -> Block:
+        """Return a copy of some rows."""
+        columns = [column.take(rows) for column in self.columns]
+        return dataclasses.replace(self, columns=columns, places=np.asarray(self.places)[rows])
+
+    def slice(self, first: int, limit: int) -> Block:
+        """Return a view of consecutive rows."""
+        columns = [column[first:limit] for column in self.columns]
+        return dataclasses.replace(self, columns=columns, places=self.places[first:limit])
+
+    def exploded(self, origin: str) -> Block:
+        """Return the table in one row whose cells are lists. Its other cells are left out."""
+        cells = [(n, c) for n, c in zip(self.names or (), self.columns, strict=True) if is_lists(c)]
+        columns = [plain(column.flatten()) for _, column in cells]
+        if len(lengths := set(map(len, columns))) > 1:
+            raise ValueError(f"{origin}: the lists of the event have the lengths {sorted(lengths)}")
+        return Block(origin, [name for name, _ in cells], columns, range(max(lengths, default=0)))
+
+
+def concatenated(blocks: Iterable[Block]) -> Block:
+    """Join the blocks of one table, of which there is at least one."""
+    first, *others = parts = list(blocks)
+    if not others:
+        return first
+    for block in others:
+        if block.names != first.names:
+            raise ValueError(
+                f"{block.origin} has the columns {block.names}, "
+                f"but {first.origin} has {first.names}"
+            )
+    parts = [block for block in parts if len(block)] or [first]
+    afford(first.origin, sum(column.nbytes for block in parts for column in block.columns))
+    by_column = zip(*(block.columns for block in parts), strict=True)
+    try:
+        columns = [_joined(pieces) for pieces in by_column]
+    except pa.ArrowException as error:
+        raise ValueError(f"{first.origin}: the parts of the table disagree ({error})") from None
+    places = np.concatenate([np.asarray(block.places, np.int64) for block in parts])
+    replaced = any(block.replaced for block in parts)
+    return dataclasses.replace(first, columns=columns, places=places, replaced=replaced)
+
+
+def _joined(pieces: Sequence[pa.Array]) -> pa.Array:
+    """Join a column, whose type may have grown from one part to the next."""
+    tables = [pa.table({"": piece}) for piece in pieces]
+    return plain(pa.concat_tables(tables, promote_options="permissive")[0])
+
+
+def is_path(source: object) -> bool:
+    """Tell a path from a table in memory."""
+    return isinstance(source, (str, os.PathLike))
+
+
+def read(name: str, source: Any, expected: Sequence[str], options: TextOptions) -> Block:
+    """Return a whole table. The `expected` names help to find the header of a text."""
+    if not is_path(source):
+        if not hasattr(source, "__getitem__") and not hasattr(source, "__arrow_c_stream__"):
+            raise TypeError(f"{name} must be a path or a table, not {type(source).__name__}")
+        return of_table(f"the table {name}", source)
+    path = disk.as_path(name, source)
+    if not path.is_dir():
+        return concatenated(of_bytes(path, disk.pieces(path), expected, options))
+    if not (parts := columnar.parts_of(path)):
+        raise ValueError(f"{path}: this is a folder, and has no Parquet parts; see read_events")
+    whole = concatenated(with_keys(path, part, read(name, part, (), options)) for part in parts)
+    return dataclasses.replace(whole, origin=str(path), places=range(len(whole)))
+
+
+def with_keys(folder: Path, part: Path, block: Block) -> Block:
+    """Add the columns that a partitioned table keeps in its folders' names, as in event_id=7."""
+    for level in part.relative_to(folder).parts[:-1]:
+        key, is_key, value = level.partition("=")
+        if is_key and key not in (block.names or ()):
+            column = plain(pa.repeat(int(value) if value.isdecimal() else value, len(block)))
+            names, columns = [*(block.names or ()), key], [*block.columns, column]
+            block = dataclasses.replace(block, names=names, columns=columns)
+    return block
+
+
+def of_table(origin: str, table: Any, first_row: int | None = None) -> Block:
+    """Return a table that is in memory."""
+    found = columns_of(origin, table, first_row)
+    try:
+        columns = [_as_arrow(str(column.name), column.values) for column in found]
+    except (pa.ArrowException, OverflowError) as error:
+        raise ValueError(f"{origin} is not a table: {error}") from None
+    if len(lengths := set(map(len, columns))) > 1:
+        raise ValueError(f"{origin} is not a table: its columns have the lengths {sorted(lengths)}")
+    rows = range(first_row or 0, (first_row or 0) + max(lengths, default=0))
+    return Block(origin, [str(column.name) for column in found], columns, rows)
+
+
+def _as_arrow(name: str, values: Any) -> pa.Array:
+    # Lists of one hit each would pass for a column of numbers.
+    has_lists = isinstance(values, list) and values and all(isinstance(v, list) for v in values)
+    if has_lists or hasattr(values, "isna"):  # pandas writes a missing value as NaN.
+        return plain(pa.array(values))
+    arrow = None if hasattr(values, "__cuda_array_interface__") else as_arrow(values)
+    return plain(pa.array(as_column(name, values))) if arrow is None else arrow
+
+
+def of_bytes(
+    path: Path, pieces: Iterator[bytes], expected: Sequence[str], options: TextOptions
+) -> Iterator[Block]:
+    """Yield the blocks of Parquet, Arrow IPC or delimited text. The first bytes tell which."""
+    first = next(pieces, b"")
+    pieces = itertools.chain([first], pieces)
+    if not first.startswith(columnar.MAGIC):
+        yield from of_text(path, pieces, options, expected=list(expected))
+    elif (raw := disk.joined(path, pieces)).startswith(columnar.PARQUET):
+        yield of_table(str(path), columnar.read_parquet(path, columnar.open_parquet(path, raw)))
+    else:
+        yield from of_batches(path, columnar.ipc_batches(path, pa.BufferReader(raw)))
+
+
+def of_batches(
+    path: Path, batches: Iterator[pa.RecordBatch], first_row: int = 0
+) -> Iterator[Block]:
+    """Yield a block for each of a file's batches."""
+    with columnar.blaming(path):
+        for batch in batches:
+            yield of_table(str(path), batch, first_row)
+            first_row += len(batch)
+
+
+def of_text(
+    path: Path, pieces: Iterator[bytes], options: TextOptions, **how: Any
+) -> Iterator[Block]:
+    """Yield a block for each piece of a text. Go guesses its dialect, and cuts it into cells."""
+    settings = {"separator": options.separator, "skip_lines": options.skip_lines}
+    settings |= {"encoding": options.encoding, **how}
+    splitter = engine.new_splitter("cpu", name=str(path), options=settings)
+    following = itertools.chain([next(pieces, b"")], pieces, [None])
+    for piece, after in itertools.pairwise(following):
+        data = np.frombuffer(piece or b"", np.uint8)
+        with naming_shortage(path):
+            rows = engine.split_text("cpu", splitter=splitter, data=data, is_last=after is None)
+        buffers = [None, pa.py_buffer(rows.cells.offsets), pa.py_buffer(rows.cells.text)]
+        cells = pa.Array.from_buffers(pa.large_string(), len(rows.cells.offsets) - 1, buffers)
+        afford(path, 2 * cells.nbytes)
+        columns = [cells.take(np.arange(i, len(cells), rows.width)) for i in range(rows.width)]
+        names = rows.names or None
+        yield Block(str(path), names, columns, rows.lines, True, rows.decimal_comma, rows.replaced)

@@ -1,0 +1,107 @@
+"""Edge lists in Parquet and Arrow IPC files."""
+
+from __future__ import annotations
+
+from pathlib import Path
+from typing import Any
+
+import pyarrow as pa
+import pyarrow.compute as pc
+
+from trackgraph._bridge import engine
+from trackgraph._formats import blocks, columnar
+from trackgraph._formats.options import TextOptions
+from trackgraph._interop.arrow_types import is_text
+from trackgraph._interop.tables import Column, columns_of
+
+_GEPHI_COLUMNS = ("type", "id", "label", "timeset")
+
+
+def is_columnar(path: Path) -> bool:
+    """Tell whether a path is a Parquet or Arrow file, or a folder of Parquet parts."""
+    if path.is_dir():
+        return bool(columnar.parts_of(path))
+    if path.suffix.lower() in (".parquet", ".pq"):
+        return True
+    if not path.is_file():  # Looking into a pipe would use it up.
+        return False
+    with path.open("rb") as opened:
+        # An edge list could begin with PAR1, but not with the first byte of a page's header too.
+        return opened.read(8).startswith((columnar.PARQUET + b"\x15", columnar.IPC_FILE + b"\0\0"))
+
+
+def read(
+    path: Path, wanted: list[dict[str, Any]] | None, ask_direction: bool
+) -> tuple[list[pa.Array], bool]:
+    """Return the sources, the targets and any weights, and whether the edges are undirected."""
+    files = columnar.parts_of(path) if path.is_dir() else [path]
+    with files[0].open("rb") as opened:
+        is_ipc = opened.read(len(columnar.IPC_FILE)) == columnar.IPC_FILE
+    if is_ipc:
+        whole = blocks.read("path", path, (), TextOptions())
+        header = list(map(Column, whole.names or (), whole.columns))
+    else:
+        with columnar.open_parquet(files[0]) as first:
+            header = columns_of(str(path), first.schema_arrow.empty_table(), first_row=0)
+    types = [column.name for column in header if column.name.lower() == "type"]
+    if not is_ipc:
+        # The type is read first, because it decides which other columns are remarks.
+        whole = _read_parts(path, files, types)
+    directions = _directions(whole.columns[(whole.names or []).index(types[0])]) if types else set()
+    if len(directions) > 1 and ask_direction:
+        raise ValueError(
+            f"{path}: the table has both directed and undirected edges; choose with directed"
+        )
+    if directions and wanted is None:
+        header = [column for column in header if column.name.lower() not in _GEPHI_COLUMNS]
+    names = _chosen(path, header, wanted)
+    whole = whole if is_ipc else _read_parts(path, files, names)
+    columns = [whole.columns[(whole.names or []).index(name)] for name in names]
+    return columns, ask_direction and directions == {"undirected"}
+
+
+def _read_parts(folder: Path, files: list[Path], names: list[str]) -> blocks.Block:
+    """Read some columns of Parquet files, and any named index."""
+
+    def read_part(path: Path) -> blocks.Block:
+        with columnar.open_parquet(path) as file:
+            stored = [name for name in names if name in file.schema_arrow.names]
+            table = columnar.read_parquet(path, file, stored)
+            # A selection of columns loses what the file says about its index.
+            block = blocks.of_table(
+                str(path), table.replace_schema_metadata(file.schema_arrow.metadata)
+            )
+        if lost := [name for name in names if name not in (block.names or ())]:
+            raise ValueError(f"{path}: this part of {folder} has no column {lost[0]!r}")
+        return block
+
+    return blocks.concatenated(map(read_part, files if names else files[:1]))
+
+
+def _directions(column: pa.Array) -> set[str]:
+    """Return what Gephi's column Type says, or nothing if the column is something else."""
+    words = set(pc.utf8_lower(column).unique().to_pylist()) if is_text(column) else set()
+    return words if words <= {"directed", "undirected"} else set()
+
+
+def _chosen(path: Path, header: list[Column], wanted: list[dict[str, Any]] | None) -> list[str]:
+    def choose(names: list[str]) -> list[str]:
+        try:
+            positions = engine.choose_columns(
+                "cpu", header=names, **({} if wanted is None else {"wanted": wanted})
+            )
+        except ValueError as error:
+            raise ValueError(f"{path}: {error}") from None
+        return [names[position] for position in positions]
+
+    as_stored = [column.name for column in header]
+    if wanted is not None or not any(column.is_index for column in header):
+        return choose(as_stored)
+    # pandas shows an index first and stores it last. With two columns it can only be the source.
+    as_shown = choose([column.name for column in sorted(header, key=lambda c: not c.is_index)])
+    if len(header) > 2 and as_shown != choose(as_stored):
+        raise ValueError(
+            f"{path}: the index may or may not be the source, among {as_stored}; "
+            "choose with columns"
+        )
+    return as_shown

@@ -1,0 +1,32 @@
+"""Looking up integer ids, which may use all 64 bits."""
+
+from __future__ import annotations
+
+from typing import Any
+
+import numpy as np
+import pyarrow as pa
+from numpy.typing import NDArray
+
+
+def find_ids(known: NDArray[Any], wanted: NDArray[Any]) -> NDArray[np.intp]:
+    """Return the first position of each wanted integer among the known ones, or -1."""
+    import pyarrow.compute as pc  # It is slow to load.
+
+    # As int64 a uint64 keeps its bits, and both sides have one type.
+    known, wanted = known.astype(np.int64, copy=False), wanted.astype(np.int64, copy=False)
+    found = pc.index_in(pa.array(wanted), value_set=pa.array(known)).fill_null(-1)
+    return np.asarray(found, np.intp)
+
+
+def picked(values: NDArray[Any], rows: NDArray[Any], otherwise: Any) -> NDArray[Any]:
+    """Return ``values[rows]``, with another value for the row -1."""
+    padded: NDArray[Any] = np.append(values, np.array(otherwise).astype(values.dtype))
+    return np.take(padded, rows)
+
+
+def first_inexact(values: NDArray[Any], stored_as: Any) -> int | None:
+    """Return the position of the first float that is a fraction, or may have been rounded."""
+    limit = 2.0 ** (np.finfo(stored_as).nmant + 1)
+    bad = np.flatnonzero(~(abs(values) < limit) | (values != np.rint(values)))
+    return int(bad[0]) if len(bad) else None

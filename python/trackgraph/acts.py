@@ -1,0 +1,158 @@
+"""Algorithms for the Sequencer of ACTS's Python package, pyacts."""
+
+from __future__ import annotations
+
+import itertools
+from collections.abc import Callable
+from typing import Any
+
+import numpy as np
+
+from trackgraph._bridge import checks
+from trackgraph._bridge.gpu_array import on_host
+from trackgraph._interop import extras
+from trackgraph._tracking.ambiguity import resolve_ambiguities
+from trackgraph._tracking.event import Event
+from trackgraph._tracking.hit_ids import checked_positions, located
+from trackgraph._tracking.tracks import Tracks, as_tracks
+
+_acts = extras.require("acts", "acts")
+_examples = extras.require("acts.examples", "acts")
+
+__all__ = ["AmbiguityResolution", "TrackBuilding"]
+
+_LONGEST_SEED = 255  # ACTS stores a seed's length in one byte.
+
+
+class TrackBuilding(_examples.IAlgorithm):  # type: ignore[misc, name-defined]
+    """Hands each event's space points to a function, and puts its tracks on the whiteboard.
+
+    They are proto tracks, which ``ProtoTracksToParameters`` and the Kalman fitter take.
+
+    Parameters
+    ----------
+    build : function
+        Takes an `Event` with x, y, z and the radius r, and returns tracks of positions in it. The
+        arrays are ACTS's memory, so copy any that you keep. Its name has the event's number.
+    input_space_points, output_proto_tracks : str
+        The keys on the whiteboard.
+    hit_ids : bool
+        Also give the event each space point's first measurement, as hit_ids. The bindings offer
+        these only one by one, which takes longer than D-Walk does.
+    level : acts.logging.Level, optional
+    """
+
+    def __init__(
+        self,
+        build: Callable[[Event], Any],
+        *,
+        input_space_points: str = "spacepoints",
+        output_proto_tracks: str = "trackgraph_proto_tracks",
+        hit_ids: bool = False,
+        level: Any = None,
+    ) -> None:
+        if not callable(build):
+            raise TypeError(f"build must be a function that takes an Event, not {build!r}")
+        level = _acts.logging.INFO if level is None else level
+        super().__init__("trackgraph.TrackBuilding", level)
+        self._build, self._wants_ids = build, checks.flag("hit_ids", hit_ids)
+        self._points = _handle(
+            self, _examples.ReadDataHandle, _acts.SpacePointContainer, input_space_points
+        )
+        # Python can reach a space point's measurements only one at a time. So the tracks go to ACTS
+        # as seeds, which list space points, and its own converter writes the proto tracks.
+        seeds = f"{output_proto_tracks}_as_seeds"
+        self._seeds = _handle(self, _examples.WriteDataHandle, _acts.SeedContainer, seeds)
+        self._tracks = _handle(
+            self, _examples.WriteDataHandle, _examples.ProtoTrackContainer, output_proto_tracks
+        )
+        self._converter = _examples.SeedsToProtoTracks(
+            level=level, inputSeeds=seeds, outputProtoTracks=output_proto_tracks
+        )
+
+    def execute(self, context: Any) -> Any:
+        """Process one event. The Sequencer calls this."""
+        points = self._points(context.eventStore)
+        event = Event(
+            radius=points.r,
+            **{axis: getattr(points, axis) for axis in "xyz"},
+            hit_ids=_first_measurements(points) if self._wants_ids else None,
+            name=f"event{context.eventNumber:09}",
+        )
+        tracks = located(event, as_tracks("the result of build", self._build(event)))
+        self._seeds(context, _as_seeds(tracks, points))
+        return self._converter.execute(context)
+
+
+class AmbiguityResolution(_examples.IAlgorithm):  # type: ignore[misc, name-defined]
+    """Keeps the tracks that ACTS's GreedyAmbiguityResolutionAlgorithm would.
+
+    Parameters
+    ----------
+    input_tracks, output_tracks : str
+        The keys on the whiteboard.
+    level : acts.logging.Level, optional
+    **options
+        Those of `resolve_ambiguities`, such as max_shared and min_measurements.
+    """
+
+    def __init__(
+        self,
+        *,
+        input_tracks: str = "ckf_tracks",
+        output_tracks: str = "trackgraph_tracks",
+        level: Any = None,
+        **options: Any,
+    ) -> None:
+        resolve_ambiguities([], chi2=[], ndf=[], **options)  # A bad option fails here, not mid-run.
+        super().__init__(
+            "trackgraph.AmbiguityResolution", _acts.logging.INFO if level is None else level
+        )
+        self._options, kind = options, _examples.ConstTrackContainer
+        self._input = _handle(self, _examples.ReadDataHandle, kind, input_tracks)
+        self._output = _handle(self, _examples.WriteDataHandle, kind, output_tracks)
+
+    def execute(self, context: Any) -> Any:
+        """Process one event. The Sequencer calls this."""
+        tracks = self._input(context.eventStore)
+        # The bindings have no array of the tracks' measurements, so this loop cannot be spared.
+        measurements = [_measurements_of(tracks[i]) for i in range(len(tracks))]
+        kept = resolve_ambiguities(measurements, chi2=tracks.chi2, ndf=tracks.ndf, **self._options)
+        survivors = _examples.TrackContainer()
+        survivors.ensureDynamicColumns(tracks)
+        for position in on_host(kept.accepted).tolist():
+            survivors.makeTrack().copyFrom(tracks[position])
+        self._output(context, survivors.makeConst())
+        return _examples.ProcessCode.SUCCESS
+
+
+def _handle(algorithm: Any, direction: Any, kind: Any, key: str) -> Any:
+    handle = direction(algorithm, kind, checks.text("a key on the whiteboard", key))
+    handle.initialize(key)
+    return handle
+
+
+def _index_of(link: Any) -> int:
+    return int(_examples.IndexSourceLink.fromSourceLink(link).index())
+
+
+def _first_measurements(points: Any) -> Any:
+    links = (next(points[i].sourceLinks) for i in range(len(points)))
+    return np.fromiter(map(_index_of, links), np.int64, len(points))
+
+
+def _measurements_of(track: Any) -> list[int]:
+    """Return a track's measurements, without its outliers."""
+    states = (s for s in track.trackStatesReversed if s.typeFlags.isMeasurement)
+    return [_index_of(state.uncalibratedSourceLink) for state in states]
+
+
+def _as_seeds(tracks: Tracks, points: Any) -> Any:
+    offsets, positions = on_host(tracks.offsets), checked_positions(tracks, len(points)).tolist()
+    if (longest := np.diff(offsets).max(initial=0)) > _LONGEST_SEED:
+        raise ValueError(f"a track has {longest} space points, and ACTS takes {_LONGEST_SEED}")
+    seeds = _acts.SeedContainer()
+    seeds.assignSpacePointContainer(points)
+    for first, limit in itertools.pairwise(offsets.tolist()):
+        seeds.createSeed().assignSpacePointIndices(positions[first:limit])
+    return seeds
