@@ -17,7 +17,7 @@ PORTABLE_CC = $(shell $(BIN)/python -c 'import ziglang; print(*ziglang.__path__)
 
 ENGINE := go.mod go.sum pybind/build_extension.py $(shell find cuda gocore internal pybind \
 	\( -name _generated -o -name '*_test.go' \) -prune -o \( -name '*.go' -o -name '*.[ch]' -o -name '*.ptx' \) -print)
-KERNELS := $(wildcard cuda/*.cu cuda/*.cuh)
+KERNELS := $(wildcard cuda/*/*.cu cuda/*/*.cuh)
 EMULATOR_SOURCES := $(wildcard scripts/emulator/*.cc scripts/emulator/*.h)
 EMULATOR := build/emulator/libcuda.so.1
 EMULATE := LD_LIBRARY_PATH=$(abspath $(dir $(EMULATOR))) TRACKGRAPH_EMULATED=1 TRACKGRAPH_REQUIRE_GPU=1
@@ -89,7 +89,7 @@ $(EMULATOR): $(KERNELS) $(EMULATOR_SOURCES)
 	mkdir -p $(@D)/cooperative_groups
 	cd $(@D) && touch cuda_fp16.h cooperative_groups.h cooperative_groups/reduce.h cooperative_groups/scan.h
 	$(CXX) -std=c++17 -O1 -g -shared -fPIC -pthread -U_FORTIFY_SOURCE -ffp-contract=off -fno-strict-aliasing \
-		-I $(@D) -include scripts/emulator/device.h -o $@ -x c++ $(filter %.cu %.cc,$^)
+		-I $(@D) -I cuda -include scripts/emulator/device.h -o $@ -x c++ $(filter %.cu %.cc,$^)
 
 $(BIN)/python:
 	$(PYTHON) -m venv .venv

@@ -13,7 +13,7 @@ import (
 )
 
 func TestGeneratedFilesAreCurrent(t *testing.T) {
-	files, err := sources.Read(".")
+	files, err := sources.Read()
 	require.NoError(t, err)
 	require.NotEmpty(t, files)
 
@@ -28,9 +28,11 @@ func TestGeneratedFilesAreCurrent(t *testing.T) {
 
 	want, err := sources.Declare(files)
 	require.NoError(t, err)
-	got, err := os.ReadFile("generated.go")
-	require.NoError(t, err)
-	assert.Equal(t, string(want), string(got), "run `make kernels`")
+	for name, text := range want {
+		got, err := os.ReadFile(name)
+		require.NoError(t, err)
+		assert.Equal(t, string(text), string(got), "run `make kernels`")
+	}
 }
 
 func TestUntranslatableDeclarationsAreRefused(t *testing.T) {

@@ -9,7 +9,7 @@ import (
 	"github.com/trackgraph/trackgraph/gocore/internal/mem"
 )
 
-// resolveOnGPU runs cuda/ambiguity.cu, and returns false if the kernel gave the input back.
+// resolveOnGPU runs cuda/tracking/ambiguity.cu, and returns false if the kernel gave the input back.
 func resolveOnGPU(c *engine.Call, in input, options Options) (survivors, bool) {
 	tracks, entries := in.offsets.Len()-1, in.ids.Len()
 	if tracks == 0 {

@@ -5,7 +5,7 @@ import (
 	"github.com/trackgraph/trackgraph/gocore/internal/engine"
 )
 
-// componentsOnGPU runs cuda/component_tracks.cu, and returns false if the kernel gave the input back.
+// componentsOnGPU runs cuda/tracking/component_tracks.cu, and returns false if the kernel gave the input back.
 func componentsOnGPU(c *engine.Call, in input, options ComponentOptions) (packedTracks, bool) {
 	hits, out := in.radius.Len(), in.roomForTracks(c, options.MinHits)
 	engine.Launch(c, cuda.ComponentTracks, max(hits, in.scores.Len()), cuda.ComponentTracksArgs{
@@ -24,7 +24,7 @@ func componentsOnGPU(c *engine.Call, in input, options ComponentOptions) (packed
 	return out.awaitKernel(c)
 }
 
-// removeJunctionsOnGPU does the same with cuda/junction_removal.cu.
+// removeJunctionsOnGPU does the same with cuda/tracking/junction_removal.cu.
 func removeJunctionsOnGPU(c *engine.Call, in input, options ComponentOptions) (packedTracks, bool) {
 	hits, out := in.radius.Len(), in.roomForTracks(c, options.MinHits)
 	engine.Launch(c, cuda.JunctionRemoval, max(hits, in.scores.Len()), cuda.JunctionRemovalArgs{

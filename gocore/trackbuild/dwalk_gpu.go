@@ -5,7 +5,7 @@ import (
 	"github.com/trackgraph/trackgraph/gocore/internal/engine"
 )
 
-// dwalkOnGPU runs cuda/dwalk.cu, and returns false if the kernel gave the input back.
+// dwalkOnGPU runs cuda/tracking/dwalk.cu, and returns false if the kernel gave the input back.
 func dwalkOnGPU(c *engine.Call, in input, options DWalkOptions) (packedTracks, bool) {
 	hits, edges, out := in.radius.Len(), in.scores.Len(), in.roomForTracks(c, options.MinHits)
 	engine.Launch(c, cuda.Dwalk, max(hits, edges), cuda.DWalkArgs{

@@ -29,7 +29,7 @@ type hitLinks struct {
 	bestOut, bestIn        float32
 }
 
-// hitGraph is the first step of track building on the CPU, as in cuda/hit_graph.cuh.
+// hitGraph is the first step of track building on the CPU, as in cuda/tracking/hit_graph.cuh.
 type hitGraph struct {
 	links []hitLinks
 	edges []edge // those that a later cut might keep, in input order

@@ -6,7 +6,7 @@ import (
 	"github.com/trackgraph/trackgraph/gocore/internal/mem"
 )
 
-// kernelGraph is the argument of cuda/hit_graph.cuh.
+// kernelGraph is the argument of cuda/tracking/hit_graph.cuh.
 func (in input) kernelGraph(c *engine.Call, scoreCut float32) cuda.HitGraph {
 	hits, edges := in.radius.Len(), in.scores.Len()
 	return cuda.HitGraph{

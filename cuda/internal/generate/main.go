@@ -17,7 +17,7 @@ import (
 
 // PTX for an old architecture loads on every newer GPU. Fused multiply-add is off because results
 // must equal the CPU's.
-var nvccFlags = []string{"-ptx", "-arch=compute_70", "-std=c++17", "-O3", "--fmad=false"}
+var nvccFlags = []string{"-ptx", "-arch=compute_70", "-std=c++17", "-O3", "--fmad=false", "-I."}
 
 // nvcc puts a hash of the source's location into private names.
 var pathHash = regexp.MustCompile(`(_INTERNAL_|_GLOBAL__N__)[0-9a-f]{8}`)
@@ -32,26 +32,49 @@ func main() {
 }
 
 func generate(nvcc []string) error {
-	files, err := sources.Read(".")
+	files, err := sources.Read()
 	if err != nil {
 		return err
 	}
+	generated, err := sources.Declare(files)
+	if err != nil {
+		return err
+	}
+	for name, text := range generated {
+		if err := os.WriteFile(name, text, 0o644); err != nil {
+			return err
+		}
+	}
 	for _, file := range files {
-		if file.IsModule() {
-			if err := compile(nvcc, file, sources.Header(file, files)); err != nil {
+		if path := filepath.Join("ptx", file.Module()+".ptx"); file.IsModule() {
+			generated[path] = nil
+			if err := compile(nvcc, file, path, sources.Header(file, files)); err != nil {
 				return fmt.Errorf("%s: %w", file.Name, err)
 			}
 		}
 	}
-	declarations, err := sources.Declare(files)
-	if err != nil {
-		return err
-	}
-	return os.WriteFile("generated.go", declarations, 0o644)
+	return removeOthers(generated)
 }
 
-func compile(nvcc []string, file sources.File, header string) error {
-	path := filepath.Join("ptx", file.Module()+".ptx")
+// removeOthers deletes what was generated from sources that no longer exist.
+func removeOthers(wanted map[string][]byte) error {
+	declarations, _ := filepath.Glob("*" + sources.GoSuffix) // Only a malformed pattern fails.
+	modules, _ := filepath.Glob("ptx/*.ptx")
+	for _, path := range slices.Concat(declarations, modules) {
+		if _, ok := wanted[path]; !ok {
+			if err := os.Remove(path); err != nil {
+				return err
+			}
+		}
+	}
+	return nil
+}
+
+// compile leaves PTX alone if its header shows that it was made from these very sources.
+func compile(nvcc []string, file sources.File, path, header string) error {
+	if old, _ := os.ReadFile(path); strings.HasPrefix(string(old), header) {
+		return nil
+	}
 	command := exec.Command(nvcc[0], slices.Concat(nvcc[1:], nvccFlags, []string{"-o", path, file.Name})...)
 	command.Stdout, command.Stderr = os.Stderr, os.Stderr
 	if err := command.Run(); err != nil {

@@ -4,33 +4,34 @@ package sources
 import (
 	"crypto/sha256"
 	"fmt"
+	"io/fs"
 	"os"
-	"path/filepath"
+	"path"
 	"strings"
 )
 
-// File is a .cu or .cuh file.
+// File is a .cu or .cuh file. Its name includes its folder, as in an #include.
 type File struct{ Name, Text string }
 
 // IsModule reports whether the file is compiled on its own.
-func (f File) IsModule() bool { return filepath.Ext(f.Name) == ".cu" }
+func (f File) IsModule() bool { return path.Ext(f.Name) == ".cu" }
 
-// Module is the name of the file's PTX module.
-func (f File) Module() string { return strings.TrimSuffix(f.Name, ".cu") }
+// Module is the file's name without folder and extension. What is generated from it has that name.
+func (f File) Module() string { return strings.TrimSuffix(path.Base(f.Name), path.Ext(f.Name)) }
 
-// Read returns the CUDA sources in a directory, sorted by name.
-func Read(dir string) ([]File, error) {
-	paths, err := filepath.Glob(filepath.Join(dir, "*.cu*"))
+// Read returns the CUDA sources in the folders of the current directory, sorted by name.
+func Read() ([]File, error) {
+	names, err := fs.Glob(os.DirFS("."), "*/*.cu*")
 	if err != nil {
 		return nil, err
 	}
-	files := make([]File, len(paths))
-	for i, path := range paths {
-		text, err := os.ReadFile(path)
+	files := make([]File, len(names))
+	for i, name := range names {
+		text, err := os.ReadFile(name)
 		if err != nil {
 			return nil, err
 		}
-		files[i] = File{filepath.Base(path), string(text)}
+		files[i] = File{name, string(text)}
 	}
 	return files, nil
 }

@@ -5,7 +5,7 @@ import (
 	"github.com/trackgraph/trackgraph/gocore/internal/mem"
 )
 
-// Splicer moves many arrays in one launch of cuda/batch.cu: the events' inputs into the joined
+// Splicer moves many arrays in one launch of cuda/ops/batch.cu: the events' inputs into the joined
 // input, or the parts of the joined result into the events' own.
 type Splicer struct {
 	c       *Call

@@ -1,5 +1,5 @@
 // Package pager serves kernels the arcs of a graph that stays on the host, within one allocation of
-// GPU memory. It carries out what package plan decides, and cuda/paging.cuh is its other half.
+// GPU memory. It carries out what package plan decides, and cuda/ops/paging.cuh is its other half.
 package pager
 
 import (

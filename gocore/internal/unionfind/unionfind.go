@@ -1,5 +1,5 @@
 // Package unionfind is a disjoint-set forest that many goroutines may grow at once, as in
-// cuda/union_find.cuh.
+// cuda/ops/union_find.cuh.
 package unionfind
 
 import "sync/atomic"

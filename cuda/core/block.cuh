@@ -1,0 +1,59 @@
+// Operations of a whole block. Every thread of the block must reach each call.
+#pragma once
+
+#include <cooperative_groups.h>
+#include <cooperative_groups/reduce.h>
+#include <cooperative_groups/scan.h>
+
+#include "core/kernel.cuh"
+
+namespace cg = cooperative_groups;
+
+template <int lanes>
+using Tile = cg::thread_block_tile<lanes, cg::thread_block>;
+
+template <int lanes>
+__device__ Tile<lanes> this_tile() {
+  return cg::tiled_partition<lanes>(cg::this_thread_block());
+}
+
+// Combines every thread's value and gives all of them the result. T{} must be neutral.
+template <class T, class Combine>
+__device__ T block_reduce(T value, Combine combine) {
+  __shared__ T of_warp[warp_lanes];
+  const auto warp = this_tile<warp_lanes>();
+  value = cg::reduce(warp, value, combine);
+  __syncthreads();  // The previous call may still be reading of_warp.
+  if (warp.thread_rank() == 0) of_warp[warp.meta_group_rank()] = value;
+  __syncthreads();
+  const bool present = warp.thread_rank() < warp.meta_group_size();
+  return cg::reduce(warp, present ? of_warp[warp.thread_rank()] : T{}, combine);
+}
+
+template <class T>
+struct Prefix {
+  T before, total;
+};
+
+// Sums the values of the lower threads, and of all.
+template <class T>
+__device__ Prefix<T> block_prefix(T value) {
+  __shared__ T of_warp[warp_lanes];
+  const auto warp = this_tile<warp_lanes>();
+  const T through = cg::inclusive_scan(warp, value);
+  __syncthreads();  // The previous call may still be reading of_warp.
+  if (warp.thread_rank() == warp_lanes - 1) of_warp[warp.meta_group_rank()] = through;
+  __syncthreads();
+  const T own = warp.thread_rank() < warp.meta_group_size() ? of_warp[warp.thread_rank()] : T{};
+  const T warps = cg::inclusive_scan(warp, own);
+  return {warp.shfl(warps - own, warp.meta_group_rank()) + through - value,
+          warp.shfl(warps, warp_lanes - 1)};
+}
+
+// Reserves one place for each calling thread with a single atomic for the warp.
+__device__ inline uint32_t reserve(uint32_t& size) {
+  const auto callers = cg::coalesced_threads();
+  uint32_t first = 0;
+  if (callers.thread_rank() == 0) first = atomicAdd(&size, callers.size());
+  return callers.shfl(first, 0) + callers.thread_rank();
+}

@@ -1,0 +1,23 @@
+// Code generated from tracking/junction_removal.cu by `make kernels`. DO NOT EDIT.
+
+package cuda
+
+import "unsafe"
+
+type BestEdges struct {
+	Leaving  uint32
+	Entering uint32
+}
+
+// This compiles only while alignas adds no padding.
+var _ [0]byte = [unsafe.Sizeof(BestEdges{}) % 8]byte{}
+
+type JunctionRemovalArgs struct {
+	Grid    GridLink
+	Graph   HitGraph
+	Tracks  ChainedTracks
+	MinHits int32
+	Best    Ptr[BestEdges]
+}
+
+var JunctionRemoval = Kernel[JunctionRemovalArgs]{Module: "junction_removal", Name: "junction_removal", Cooperative: true}

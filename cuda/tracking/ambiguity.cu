@@ -1,0 +1,379 @@
+// Greedy ambiguity resolution in one cooperative launch. The method is described in
+// gocore/ambiguity/resolve.go.
+//
+// A track's rank only improves, so one that is not the best holder of any shared measurement will
+// be removed at its present rank whatever happens first. Each round removes all such tracks, until
+// nothing is shared. Sorted by rank at removal they are the sequential order, and a looser
+// max_shared or a cap only cuts that order short.
+#include "core/grid.cuh"
+
+inline namespace go {
+
+struct alignas(16) Rank {
+  uint64_t quality;  // larger is better
+  int32_t id;        // breaks ties, and is 0 if the caller gave no ids
+  int16_t shared;    // max_track_length keeps these two small, so that a rank is one load
+  int16_t length;
+};
+
+// Each word is (a round, a track), so that a new round overrides the last without a reset.
+struct alignas(32) Holders {
+  uint64_t highest;
+  uint64_t lowest;  // holds ~track
+  uint64_t best;
+  uint64_t runner_up;
+};
+
+struct ResolveArgs {
+  GridLink grid;
+  const int32_t* offsets;
+  Integers ids;
+  Reals pvalue;  // null under the chi2 rule
+  const float* chi2;
+  Integers ndf;
+  Integers track_ids;  // may be null
+  int32_t track_count;
+  int32_t entry_count;
+  int32_t min_measurements;
+  int32_t max_shared;
+  int32_t max_iterations;
+
+  int32_t* table;  // a hash table of entries, by id
+  uint64_t table_mask;
+  int32_t* measurement;  // of each entry: one entry that stands for all with its id
+  Holders* holders;      // by measurement
+  Rank* ranks;
+  int32_t* undecided;  // two lists of track_count
+
+  uint8_t* mask;
+  int32_t* accepted;
+  int32_t* kept_offsets;
+  int32_t* kept_entries;
+};
+
+}  // namespace go
+
+namespace {
+
+// Input that needs more than this is no ordinary event, and the CPU is faster on it.
+constexpr int max_rounds = 256;
+constexpr int max_track_length = 4096;
+constexpr int max_probes = 1024;
+
+constexpr int lanes_per_track = 8;
+using TrackTile = Tile<lanes_per_track>;
+
+enum Flag : uint32_t { progress = 1, invalid = 2, too_long = 4, cancel = 8 };
+
+// A track with its rank. Candidates order from worst to best, and no track is worst of all.
+struct Candidate {
+  int32_t track;
+  Rank rank;
+
+  __device__ bool operator<(const Candidate& other) const {
+    if (track == none || other.track == none) return other.track != none;
+    const int32_t share = rank.shared * other.rank.length;
+    const int32_t other_share = other.rank.shared * rank.length;
+    if (share != other_share) return share > other_share;
+    if (rank.quality != other.rank.quality) return rank.quality < other.rank.quality;
+    if (rank.id != other.rank.id) return rank.id < other.rank.id;
+    return track < other.track;
+  }
+};
+
+__device__ Candidate candidate(const ResolveArgs& args, int32_t track) {
+  return {track, track == none ? Rank{} : args.ranks[track]};
+}
+
+// Maps floats to integers in the same order. Adding zero turns -0 into 0.
+__device__ uint64_t ordered_bits(double value) {
+  const int64_t bits = __double_as_longlong(value + 0.0);
+  return bits ^ (bits >> 63 | INT64_MIN);
+}
+
+__device__ uint32_t ordered_bits(float value) {
+  const int32_t bits = __float_as_int(value + 0.0f);
+  return bits ^ (bits >> 31 | INT32_MIN);
+}
+
+__device__ uint32_t read_track(const ResolveArgs& args, int32_t track) {
+  const int32_t first = args.offsets[track], limit = args.offsets[track + 1];
+  if (first < 0 || limit < first || (track == 0 && first != 0) ||
+      (track == args.track_count - 1 && limit != args.entry_count)) {
+    return invalid;
+  }
+  const int64_t id = args.track_ids.data ? at(args.track_ids, track) : 0;
+  if (limit - first > max_track_length || id != int32_t(id)) return too_long;
+  Rank rank{0, int32_t(id), 0, int16_t(limit - first)};
+  if (args.pvalue.data) {
+    const double pvalue = at(args.pvalue, track);
+    if (isnan(pvalue)) return invalid;
+    rank.quality = ordered_bits(pvalue);
+  } else {
+    const float chi2 = args.chi2[track];
+    const int64_t ndf = at(args.ndf, track);
+    if (isnan(chi2) || (ndf <= 0 && rank.length >= args.min_measurements)) return invalid;
+    rank.quality = pack(rank.length, ~ordered_bits(__fdiv_rn(chi2, float(ndf))));
+  }
+  args.ranks[track] = rank;
+  return 0;
+}
+
+// Finds the entry that stands for this entry's id. The first probe keeps small ids close together,
+// and the later ones leave a crowded region at once.
+__device__ uint32_t find_measurement(const ResolveArgs& args, int32_t entry) {
+  const int64_t id = at(args.ids, entry);
+  const uint64_t step = scramble(id) | 1;
+  uint64_t slot = uint64_t(id) <= args.table_mask ? id : step >> 32;
+  for (int probe = 0; probe < max_probes; ++probe, slot += step) {
+    int32_t& occupant = args.table[slot & args.table_mask];
+    int32_t found = occupant;
+    if (found == none) found = atomicCAS(&occupant, none, entry);
+    if (found == none) args.holders[found = entry] = {};
+    if (found == entry || at(args.ids, found) == id) {
+      args.measurement[entry] = found;
+      return 0;
+    }
+  }
+  return too_long;
+}
+
+// Calls visit(track) with a tile of threads for each track in a list of this block.
+template <class Visit>
+__device__ void for_tracks(const int32_t* list, uint32_t size, Visit visit) {
+  const uint32_t tiles = blockDim.x / lanes_per_track;
+  for (uint32_t i = threadIdx.x / lanes_per_track; i < size; i += tiles) visit(list[i]);
+}
+
+// Calls visit(holders) for this lane's part of a track's entries.
+template <class Visit>
+__device__ void for_measurements(const ResolveArgs& args, int32_t track, Visit visit) {
+  const uint32_t limit = args.offsets[track + 1];
+  for (uint32_t entry = args.offsets[track] + threadIdx.x % lanes_per_track; entry < limit;
+       entry += lanes_per_track) {
+    visit(args.holders[args.measurement[entry]]);
+  }
+}
+
+__device__ void hold_measurements(const ResolveArgs& args, int32_t track, uint32_t round) {
+  for_measurements(args, track, [&](Holders& holders) {
+    atomic_max(holders.highest, pack(round, track));
+    atomic_max(holders.lowest, pack(round, ~track));
+  });
+}
+
+__device__ bool is_shared(const Holders& holders) {
+  return low_half(holders.highest) != ~low_half(holders.lowest);
+}
+
+// Leaves the better of `challenger` and the track that `title` names in this round.
+__device__ void contend(const ResolveArgs& args, uint64_t& title, uint32_t round,
+                        const Candidate& challenger) {
+  for (uint64_t seen = fresh(title);;) {
+    if (high_half(seen) == round) {
+      const int32_t holder = low_half(seen);
+      const Rank& rank = args.ranks[holder];
+      const Candidate rival{holder, {rank.quality, rank.id, fresh(rank.shared), rank.length}};
+      if (!(rival < challenger)) return;
+    }
+    const uint64_t found = atomic_cas(title, seen, pack(round, challenger.track));
+    if (found == seen) return;
+    seen = found;
+  }
+}
+
+__device__ void rank_and_contend(const ResolveArgs& args, int32_t track, uint32_t round) {
+  const TrackTile tile = this_tile<lanes_per_track>();
+  Candidate self = candidate(args, track);
+  int32_t shared = 0;
+  for_measurements(args, track, [&](const Holders& holders) { shared += is_shared(holders); });
+  shared = cg::reduce(tile, shared, cg::plus<int32_t>());
+  if (shared != self.rank.shared) {
+    // Whoever finds this track holding a title must also see its new rank.
+    args.ranks[track].shared = self.rank.shared = shared;
+    __threadfence();
+  }
+  for_measurements(args, track, [&](Holders& holders) {
+    if (is_shared(holders)) contend(args, holders.best, round, self);
+  });
+}
+
+__device__ bool holds_a_title(const ResolveArgs& args, int32_t track, uint32_t round) {
+  bool best = false;
+  for_measurements(args, track,
+                   [&](const Holders& holders) { best |= holders.best == pack(round, track); });
+  return this_tile<lanes_per_track>().any(best);
+}
+
+// Lists this block's tracks that are long enough, and returns their number.
+__device__ uint32_t list_long_tracks(const ResolveArgs& args, int32_t* list) {
+  __shared__ uint32_t size;
+  if (threadIdx.x == 0) size = 0;
+  __syncthreads();
+  for (const int64_t track : block_share(args.track_count).by_thread()) {
+    if (args.ranks[track].length >= args.min_measurements) list[reserve(size)] = track;
+  }
+  __syncthreads();
+  return size;
+}
+
+// Removes tracks until nothing is shared. A track without a title leaves the list with its rank
+// frozen: it was removed if that rank counts a shared entry, and survives if not.
+__device__ Outcome remove_in_rounds(const ResolveArgs& args, Grid& grid) {
+  __shared__ uint32_t next_size;
+  int32_t* list = args.undecided + block_share(args.track_count).first;
+  int32_t* next_list = list + args.track_count;
+  uint32_t size = list_long_tracks(args, list);
+  for_tracks(list, size, [&](int32_t track) { hold_measurements(args, track, 1); });
+  grid.sync();
+
+  for (uint32_t round = 1; round <= max_rounds; ++round) {
+    if (threadIdx.x == 0) next_size = 0;
+    for_tracks(list, size, [&](int32_t track) { rank_and_contend(args, track, round); });
+    grid.sync();
+    for_tracks(list, size, [&](int32_t track) {
+      if (!holds_a_title(args, track, round)) return;
+      hold_measurements(args, track, round + 1);
+      if (threadIdx.x % lanes_per_track == 0) next_list[atomicAdd(&next_size, 1)] = track;
+    });
+    __syncthreads();
+    size = next_size;
+    int32_t* const spent = list;
+    list = next_list, next_list = spent;
+
+    const uint32_t flags = grid.vote((size ? progress : 0) | (grid.cancelled() ? cancel : 0));
+    if (flags & cancel) return Outcome::cancelled;
+    if (!flags) return Outcome::done;
+  }
+  return Outcome::over_budget;
+}
+
+// By the final ranks, a measurement stays shared until its second-best holder is removed.
+__device__ void find_runners_up(const ResolveArgs& args, Grid& grid) {
+  constexpr uint32_t round = max_rounds + 1;
+  int32_t* list = args.undecided + block_share(args.track_count).first;
+  const uint32_t size = list_long_tracks(args, list);
+  for_tracks(list, size, [&](int32_t track) {
+    const Candidate self = candidate(args, track);
+    for_measurements(args, track,
+                     [&](Holders& holders) { contend(args, holders.best, round, self); });
+  });
+  grid.sync();
+  for_tracks(list, size, [&](int32_t track) {
+    const Candidate self = candidate(args, track);
+    for_measurements(args, track, [&](Holders& holders) {
+      if (holders.best != pack(round, track)) contend(args, holders.runner_up, round, self);
+    });
+  });
+  grid.sync();
+}
+
+// Whether a track still shares too much once everything up to `last` is removed.
+__device__ bool offends_after(const ResolveArgs& args, int32_t track, const Candidate& last) {
+  int32_t shared = 0;
+  const int32_t limit = args.offsets[track + 1];
+  for (int32_t entry = args.offsets[track]; entry < limit && shared < args.max_shared; ++entry) {
+    const uint64_t runner_up = args.holders[args.measurement[entry]].runner_up;
+    shared += runner_up != 0 && last < candidate(args, low_half(runner_up));
+  }
+  return shared >= args.max_shared;
+}
+
+// The state of the sequential loop after one removal, and a random removal from either side of it.
+struct Probe {
+  int32_t removed;
+  uint32_t offenders;
+  uint64_t earlier, later;  // (a random number, a track), or 0
+};
+
+struct MergeProbes {
+  __device__ Probe operator()(const Probe& a, const Probe& b) const {
+    return {a.removed + b.removed, a.offenders | b.offenders, max(a.earlier, b.earlier),
+            max(a.later, b.later)};
+  }
+};
+
+struct Ending {
+  int32_t last_removed;
+  bool converged;
+};
+
+// Finds the removal at which the sequential loop stops, by bisecting with random pivots.
+__device__ Ending find_ending(const ResolveArgs& args, Grid& grid) {
+  Ending ending{none, true};
+  int32_t too_early = none;
+  for (Candidate pivot{none};;) {
+    const Candidate low = candidate(args, too_early), high = candidate(args, ending.last_removed);
+    Probe probe{};
+    for (const int64_t track : each(args.track_count)) {
+      const Candidate self = candidate(args, track);
+      if (self.rank.length < args.min_measurements) continue;
+      const bool remains = pivot < self;
+      probe.removed += !remains;
+      if (remains && !probe.offenders) {
+        probe.offenders = self.rank.shared >= args.max_shared || offends_after(args, track, pivot);
+      }
+      if (self.rank.shared == 0 || track == pivot.track) continue;
+      const uint64_t ticket = pack(scramble(pack(pivot.track, track)) | 1, track);
+      if (!remains && low < self) probe.earlier = max(probe.earlier, ticket);
+      if (remains && (high.track == none || self < high)) probe.later = max(probe.later, ticket);
+    }
+    probe = grid.reduce(probe, MergeProbes());
+
+    const bool stops = !probe.offenders || probe.removed >= args.max_iterations;
+    if (stops) {
+      ending = {pivot.track, !probe.offenders};
+    } else {
+      too_early = pivot.track;
+    }
+    const uint64_t next = stops ? probe.earlier : probe.later;
+    if (next == 0) return ending;
+    pivot = candidate(args, low_half(next));
+  }
+}
+
+// Packs the tracks that pass `survives`, and reports the numbers of tracks and entries.
+template <class Survives>
+__device__ void write_survivors(const ResolveArgs& args, Grid& grid, bool converged,
+                                Survives survives) {
+  const auto size = [&](int64_t track) {
+    const Candidate self = candidate(args, track);
+    const bool kept = self.rank.length >= args.min_measurements && survives(self);
+    return kept ? pack(1, self.rank.length) : 0;
+  };
+  const uint64_t total = grid.scan(args.track_count, size, [&](int32_t track, uint64_t before) {
+    const int32_t length = low_half(size(track)), first = args.offsets[track];
+    args.mask[track] = length != 0;
+    if (length == 0) return;
+    args.accepted[high_half(before)] = track;
+    args.kept_offsets[high_half(before)] = low_half(before);
+    for (int32_t i = 0; i < length; ++i) args.kept_entries[low_half(before) + i] = first + i;
+  });
+  if (thread_rank() == 0) args.kept_offsets[high_half(total)] = low_half(total);
+  grid.report(Outcome::done, high_half(total), low_half(total), converged);
+}
+
+}  // namespace
+
+GRID_KERNEL(1024, 1) resolve(const __grid_constant__ ResolveArgs args) {
+  Grid grid(args.grid);
+  uint32_t flags = 0;
+  for (const int64_t track : each(args.track_count)) flags |= read_track(args, track);
+  for (const int64_t slot : each(args.table_mask + 1)) args.table[slot] = none;
+  grid.sync();
+  for (const int64_t entry : each(args.entry_count)) flags |= find_measurement(args, entry);
+  flags = grid.vote(flags);
+  if (flags) return grid.report(flags & invalid ? Outcome::bad_input : Outcome::over_budget);
+
+  const Outcome outcome = remove_in_rounds(args, grid);
+  if (outcome != Outcome::done) return grid.report(outcome);
+
+  if (args.max_shared == 1 && args.max_iterations >= args.track_count) {
+    return write_survivors(args, grid, true,
+                           [](const Candidate& self) { return self.rank.shared == 0; });
+  }
+  find_runners_up(args, grid);
+  const Ending ending = find_ending(args, grid);
+  const Candidate last = candidate(args, ending.last_removed);
+  write_survivors(args, grid, ending.converged, [&](const Candidate& self) { return last < self; });
+}

@@ -1,0 +1,136 @@
+// The first and last steps of track building: from scored edges to linked hits, and from chained
+// hits to packed tracks.
+#pragma once
+
+#include "core/grid.cuh"
+
+inline namespace go {
+
+struct alignas(8) OrientedEdge {
+  int32_t inner;  // none for an edge that was dropped
+  int32_t outer;
+};
+
+struct alignas(16) HitLinks {
+  int32_t successor;  // a hit, none or several
+  int32_t predecessor;
+  float best_out;
+  float best_in;
+};
+
+struct HitGraph {
+  Integers source;
+  Integers target;
+  const float* scores;
+  const float* radius;
+  int32_t edge_count;
+  int32_t hit_count;
+  float score_cut;
+  OrientedEdge* edges;
+  HitLinks* links;
+};
+
+struct alignas(8) ChainLink {
+  int32_t next;
+  int32_t length;  // 0 for a free hit, the track's length at its first hit, and otherwise -1
+};
+
+struct ChainedTracks {
+  ChainLink* chain;
+  int32_t* offsets;
+  int32_t* hits;
+  int32_t* labels;
+};
+
+}  // namespace go
+
+constexpr int32_t several = -2;
+
+__device__ inline void note_neighbour(int32_t& link, int32_t seen, int32_t hit) {
+  if (seen == none) seen = atomicCAS(&link, none, hit);
+  if (seen != none && seen != hit && seen != several) link = several;
+}
+
+// Scores above zero order like their bits.
+__device__ inline void note_score(float& best, float seen, float score) {
+  if (score > seen) atomicMax(reinterpret_cast<int32_t*>(&best), __float_as_int(score));
+}
+
+__device__ inline bool link_edge(const HitGraph& graph, int64_t position, float least_best) {
+  const uint64_t a = at(graph.source, position), b = at(graph.target, position);
+  const float score = graph.scores[position];
+  if (max(a, b) >= uint64_t(graph.hit_count) || !(score >= 0 && score <= 1)) return false;
+  if (a == b || score <= graph.score_cut) {
+    graph.edges[position] = {none, none};
+    return true;
+  }
+  const float radius_a = graph.radius[a], radius_b = graph.radius[b];
+  const bool outwards = radius_a < radius_b || (radius_a == radius_b && a < b);
+  const int32_t inner = outwards ? a : b, outer = outwards ? b : a;
+  graph.edges[position] = {inner, outer};
+
+  // Links and scores only move one way, so a stale copy costs at most a needless atomic.
+  HitLinks &from = graph.links[inner], &to = graph.links[outer];
+  const HitLinks seen_from = from, seen_to = to;
+  if (score >= least_best) {
+    note_score(from.best_out, seen_from.best_out, score);
+    note_score(to.best_in, seen_to.best_in, score);
+  }
+  note_neighbour(from.successor, seen_from.successor, outer);
+  note_neighbour(to.predecessor, seen_to.predecessor, inner);
+  return true;
+}
+
+// Fills graph.edges and graph.links, or returns false for bad input. Scores below `least_best` do
+// not count as a hit's best.
+__device__ inline bool link_hits(const HitGraph& graph, Grid& grid, float least_best) {
+  bool valid = true;
+  for (const int64_t hit : each(graph.hit_count)) {
+    graph.links[hit] = {none, none, 0, 0};
+    valid &= !isnan(graph.radius[hit]);
+  }
+  grid.sync();
+  for (const int64_t position : each(graph.edge_count)) {
+    valid &= link_edge(graph, position, least_best);
+  }
+  return !grid.vote(!valid);
+}
+
+__device__ inline void clear_hit(const ChainedTracks& tracks, int32_t hit) {
+  tracks.chain[hit] = {none, 0};
+  tracks.labels[hit] = none;
+}
+
+__device__ inline bool is_taken(const ChainedTracks& tracks, int32_t hit) {
+  return tracks.chain[hit].length != 0;
+}
+
+// Takes a path's hits, and makes it a track if it is long enough.
+template <class Successor>
+__device__ void take_path(const ChainedTracks& tracks, int32_t first, int32_t length,
+                          int32_t min_hits, Successor successor) {
+  for (int32_t hit = first; hit != none;) {
+    const int32_t next = successor(hit);
+    tracks.chain[hit] = {next, hit == first && length >= min_hits ? length : -1};
+    hit = next;
+  }
+}
+
+// Packs the tracks in the order of their first hits, and reports the numbers of tracks and entries.
+__device__ inline void write_tracks(const ChainedTracks& tracks, Grid& grid, int32_t hit_count) {
+  const auto size = [&](int64_t hit) {
+    const int32_t length = tracks.chain[hit].length;
+    return length > 0 ? pack(1, length) : 0;
+  };
+  const uint64_t total = grid.scan(hit_count, size, [&](int32_t first, uint64_t before) {
+    if (size(first) == 0) return;
+    const int32_t track = high_half(before);
+    int32_t entry = tracks.offsets[track] = low_half(before);
+    for (int32_t hit = first; hit != none; hit = tracks.chain[hit].next) {
+      tracks.hits[entry++] = hit;
+      tracks.labels[hit] = track;
+    }
+  });
+  if (thread_rank() == 0) tracks.offsets[high_half(total)] = low_half(total);
+  grid.report(Outcome::done, high_half(total), low_half(total));
+}
