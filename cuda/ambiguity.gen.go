@@ -49,4 +49,10 @@ type ResolveArgs struct {
 	KeptEntries     Ptr[int32]
 }
 
+type ResolveReport struct {
+	Tracks    uint32
+	Entries   uint32
+	Converged bool
+}
+
 var Resolve = Kernel[ResolveArgs]{Module: "ambiguity", Name: "resolve", Cooperative: true}

@@ -24,6 +24,25 @@ type Entry struct {
 // Kernel is an entry point that takes one Args by value.
 type Kernel[Args any] Entry
 
+// GraphKernel is a graph algorithm, which has one kernel for resident and one for paged graphs.
+type GraphKernel[Args any] struct{ Module, Name string }
+
+// GraphArgs is what both kernels of a graph algorithm take.
+type GraphArgs[Args any] struct {
+	Link GraphLink
+	Own  Args
+}
+
+// Resident returns the kernel for a graph that is wholly on the GPU.
+func (k GraphKernel[Args]) Resident() Kernel[GraphArgs[Args]] {
+	return Kernel[GraphArgs[Args]]{k.Module, k.Name, true}
+}
+
+// Paged returns the kernel for a graph whose arcs are fetched on demand.
+func (k GraphKernel[Args]) Paged() Kernel[GraphArgs[Args]] {
+	return Kernel[GraphArgs[Args]]{k.Module, "paged_" + k.Name, true}
+}
+
 // PTX returns the code of a module.
 func PTX(module string) ([]byte, error) {
 	return modules.ReadFile("ptx/" + module + ".ptx")

@@ -2,8 +2,6 @@
 
 package cuda
 
-const WordsPerRank = 4
-
 type DegreesArgs struct {
 	Offsets     Ptr[int64]
 	Stored      Ptr[int32]

@@ -48,3 +48,8 @@ type ChainedTracks struct {
 	Hits    Ptr[int32]
 	Labels  Ptr[int32]
 }
+
+type TrackCounts struct {
+	Tracks  uint32
+	Entries uint32
+}

@@ -15,7 +15,7 @@ const (
 type Mailbox struct {
 	Cancel  int32
 	Outcome Outcome
-	Counts  [4]int64
+	Report  [4]uint64
 }
 
 type Integers struct {

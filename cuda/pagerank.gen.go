@@ -2,17 +2,23 @@
 
 package cuda
 
-const PullPieceArcs = 128
-
 type PageRankArgs struct {
-	Grid        GridLink
-	Out         Rows
-	In          Rows
-	Hubs        PieceList
-	OrderedHubs PieceList
-	HubSums     Ptr[float64]
-	Ranking     Ranking
+	Restart       Ptr[float64]
+	Slots         Ptr[int32]
+	HotSlots      int32
+	Ranks         Ptr[byte]
+	Portions      Ptr[byte]
+	Shares        Ptr[byte]
+	WeightScale   float64
+	Alpha         float64
+	Tolerance     float64
+	MaxIterations int32
 }
 
-var PageRankFloat32 = Kernel[PageRankArgs]{Module: "pagerank", Name: "page_rank_float32", Cooperative: true}
-var PageRankFloat64 = Kernel[PageRankArgs]{Module: "pagerank", Name: "page_rank_float64", Cooperative: true}
+type PageRankReport struct {
+	Iterations int32
+	Converged  bool
+}
+
+var PageRankFloat32 = GraphKernel[PageRankArgs]{Module: "pagerank", Name: "page_rank_float32"}
+var PageRankFloat64 = GraphKernel[PageRankArgs]{Module: "pagerank", Name: "page_rank_float64"}

@@ -6,6 +6,8 @@ import "unsafe"
 
 const PieceArcs = 512
 
+const WordsPerRank = 4
+
 type Rows struct {
 	Offsets     Ptr[int64]
 	Targets     Ptr[int32]
@@ -33,4 +35,9 @@ type PieceList struct {
 type Listed struct {
 	Pieces Ptr[Piece]
 	Size   uint32
+}
+
+type Sweep struct {
+	List     PieceList
+	Partials Ptr[byte]
 }

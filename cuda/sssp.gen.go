@@ -2,15 +2,29 @@
 
 package cuda
 
-type TightArcsArgs struct {
-	Grid      GridLink
-	Out       Rows
-	Hubs      PieceList
-	Distances Reals
-	Tight     Ptr[uint32]
+type SsspArgs struct {
+	Near      FrontierMemory
+	Far       Ptr[int32]
+	FarSizes  Ptr[uint32]
+	QueuedIn  Ptr[uint32]
+	Distances Ptr[byte]
+	Stride    float64
+	Source    int32
 }
 
-var SsspUint32 = Kernel[SsspArgs]{Module: "sssp", Name: "sssp_uint32", Cooperative: true}
-var SsspFloat32 = Kernel[SsspArgs]{Module: "sssp", Name: "sssp_float32", Cooperative: true}
-var SsspFloat64 = Kernel[SsspArgs]{Module: "sssp", Name: "sssp_float64", Cooperative: true}
-var TightArcs = Kernel[TightArcsArgs]{Module: "sssp", Name: "tight_arcs", Cooperative: true}
+type MeasureDistancesArgs struct {
+	Grid        GridLink
+	Distances   Ptr[byte]
+	AreIntegers bool
+	Count       int32
+	Widened     Ptr[float64]
+}
+
+type Farthest struct {
+	Distance float64
+}
+
+var MeasureDistances = Kernel[MeasureDistancesArgs]{Module: "sssp", Name: "measure_distances", Cooperative: true}
+var SsspUint32 = GraphKernel[SsspArgs]{Module: "sssp", Name: "sssp_uint32"}
+var SsspFloat32 = GraphKernel[SsspArgs]{Module: "sssp", Name: "sssp_float32"}
+var SsspFloat64 = GraphKernel[SsspArgs]{Module: "sssp", Name: "sssp_float64"}

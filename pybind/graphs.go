@@ -4,7 +4,6 @@ package pybind
 
 import (
 	"context"
-	"slices"
 
 	"github.com/trackgraph/trackgraph/gocore/array"
 	"github.com/trackgraph/trackgraph/gocore/device"
@@ -16,12 +15,13 @@ import (
 type graphFacts struct {
 	Vertices, Edges           int
 	Directed, Weighted, Paged bool
+	IntegerWeights            bool
 	Device                    string
 	ResidentShare             float64
 }
 
 func factsOfGraph(g *graph.Graph) graphFacts {
-	return graphFacts{g.NumVertices(), g.NumEdges(), g.Directed(), g.Weighted(), g.Paged(), g.Device(), g.ResidentShare()}
+	return graphFacts{g.NumVertices(), g.NumEdges(), g.Directed(), g.Weighted(), g.Paged(), g.IntegerWeights(), g.Device(), g.ResidentShare()}
 }
 
 type partitionFacts struct {
@@ -64,6 +64,7 @@ func maskGraph(ctx context.Context, dev *device.Device, g *graph.Graph, given ed
 // joinedBlocks holds the arcs of all blocks, one block after the other.
 type joinedBlocks struct {
 	Source, Target []int32
+	Weights        []float64
 	Sizes          []int64
 }
 
@@ -72,16 +73,20 @@ func splitGraph(ctx context.Context, dev *device.Device, g *graph.Graph, rows, c
 	if err != nil {
 		return joinedBlocks{}, err
 	}
-	sources, targets, sizes, arcs := [][]int32{}, [][]int32{}, []int64{}, 0
+	arcs, weights := 0, 0
 	for _, block := range blocks {
-		sources, targets = append(sources, block.Source), append(targets, block.Target)
-		sizes, arcs = append(sizes, int64(len(block.Source))), arcs+len(block.Source)
+		arcs, weights = arcs+len(block.Source), weights+len(block.Weights)
 	}
-	// Both ends are joined here, and then copied again into C memory.
-	if err := device.CheckHostMemory(16 * arcs); err != nil {
+	// The arrays are joined here, and then copied again into C memory.
+	if err := device.CheckHostMemory(16 * (arcs + weights)); err != nil {
 		return joinedBlocks{}, err
 	}
-	return joinedBlocks{slices.Concat(sources...), slices.Concat(targets...), sizes}, nil
+	joined := joinedBlocks{make([]int32, 0, arcs), make([]int32, 0, arcs), make([]float64, 0, weights), nil}
+	for _, block := range blocks {
+		joined.Source, joined.Target = append(joined.Source, block.Source...), append(joined.Target, block.Target...)
+		joined.Weights, joined.Sizes = append(joined.Weights, block.Weights...), append(joined.Sizes, int64(len(block.Source)))
+	}
+	return joined, nil
 }
 
 // vertexChoice is a list of positions or, if that is absent, a range of them.

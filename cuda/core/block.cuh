@@ -17,11 +17,28 @@ __device__ Tile<lanes> this_tile() {
   return cg::tiled_partition<lanes>(cg::this_thread_block());
 }
 
+using Warp = Tile<warp_lanes>;
+
+__device__ inline Warp this_warp() {
+  return this_tile<warp_lanes>();
+}
+
+// The number of a ballot's lanes that are below this thread's.
+__device__ inline int count_lower_lanes(uint32_t lanes) {
+  return __popc(lanes & ((1u << threadIdx.x % warp_lanes) - 1));
+}
+
+// Calls serve(lane) with the whole warp, once for each lane that is `asking`.
+template <class Serve>
+__device__ void for_asking_lanes(bool asking, Serve serve) {
+  for (uint32_t open = this_warp().ballot(asking); open; open &= open - 1) serve(__ffs(open) - 1);
+}
+
 // Combines every thread's value and gives all of them the result. T{} must be neutral.
 template <class T, class Combine>
 __device__ T block_reduce(T value, Combine combine) {
   __shared__ T of_warp[warp_lanes];
-  const auto warp = this_tile<warp_lanes>();
+  const Warp warp = this_warp();
   value = cg::reduce(warp, value, combine);
   __syncthreads();  // The previous call may still be reading of_warp.
   if (warp.thread_rank() == 0) of_warp[warp.meta_group_rank()] = value;
@@ -39,7 +56,7 @@ struct Prefix {
 template <class T>
 __device__ Prefix<T> block_prefix(T value) {
   __shared__ T of_warp[warp_lanes];
-  const auto warp = this_tile<warp_lanes>();
+  const Warp warp = this_warp();
   const T through = cg::inclusive_scan(warp, value);
   __syncthreads();  // The previous call may still be reading of_warp.
   if (warp.thread_rank() == warp_lanes - 1) of_warp[warp.meta_group_rank()] = through;

@@ -56,6 +56,16 @@ class Grid {
     return combine_blocks<uint64_t>(partials, gridDim.x, plus);
   }
 
+  // Turns counts into where each begins, and returns their sum. A barrier must come before it.
+  template <class Count>
+  __device__ uint64_t accumulate(Count* counts, int64_t length) {
+    const uint64_t total = scan(
+        length, [&](int64_t i) { return counts[i]; },
+        [&](int64_t i, uint64_t before) { counts[i] = before; });
+    sync();
+    return total;
+  }
+
   // True on one thread only, to be passed to vote(). Reading host memory takes microseconds, so it
   // is done about once a millisecond, and never in a short kernel.
   __device__ bool cancelled() {
@@ -65,13 +75,17 @@ class Grid {
     return fresh(link_.mailbox->cancel);
   }
 
-  __device__ void report(Outcome outcome, int64_t first = 0, int64_t second = 0,
-                         int64_t third = 0) const {
-    if (thread_rank() != 0) return;
-    link_.mailbox->outcome = outcome;
-    link_.mailbox->counts[0] = first;
-    link_.mailbox->counts[1] = second;
-    link_.mailbox->counts[2] = third;
+  // Tells Go how the kernel ended. Without a report the outcome is `done`.
+  __device__ void report(Outcome outcome) const {
+    if (thread_rank() == 0) link_.mailbox->outcome = outcome;
+  }
+
+  // Also passes a struct, which Go reads with engine.Await.
+  template <class Report>
+  __device__ void report(Report value, Outcome outcome = Outcome::done) const {
+    static_assert(sizeof(Report) <= sizeof(Mailbox::report));
+    if (thread_rank() == 0) *reinterpret_cast<Report*>(link_.mailbox->report) = value;
+    report(outcome);
   }
 
  private:

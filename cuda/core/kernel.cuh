@@ -19,7 +19,7 @@ enum class Outcome : int32_t { done, bad_input, over_budget, cancelled, paused }
 struct Mailbox {
   int32_t cancel;
   Outcome outcome;
-  int64_t counts[4];
+  uint64_t report[4];  // holds a struct of the kernel's choice
 };
 
 // An array of 32-bit or of 64-bit integers.
@@ -37,6 +37,8 @@ struct Reals {
 }  // namespace go
 
 constexpr int32_t none = -1;
+// The same bits. As an unsigned number it is above every position, which suits a minimum.
+constexpr uint32_t unsigned_none = UINT32_MAX;
 constexpr int warp_lanes = 32;
 
 __device__ inline int64_t at(Integers array, int64_t i) {
@@ -73,9 +75,21 @@ __device__ inline Strided each(int64_t count) {
   return {thread_rank(), count, thread_count()};
 }
 
+// Like each(), but whole warps stay in the loop together, so indices may pass the count.
+__device__ inline Strided each_by_warp(int64_t count) {
+  return each((count + warp_lanes - 1) / warp_lanes * warp_lanes);
+}
+
+// Every lane of a warp gets the same indices of [0, count), for work that a warp does together.
+__device__ inline Strided each_for_warp(int64_t count) {
+  return {thread_rank() / warp_lanes, count, thread_count() / warp_lanes};
+}
+
 // A run of consecutive indices.
 struct Span {
   int64_t first, limit;
+
+  __device__ int64_t size() const { return limit - first; }
 
   // This thread's part, when a whole block walks the span.
   __device__ Strided by_thread() const { return {first + threadIdx.x, limit, blockDim.x}; }
@@ -100,6 +114,12 @@ __device__ int64_t partition_point(int64_t count, Before before) {
     }
   }
   return low;
+}
+
+// The number of ascending values that are below `value`.
+template <class T>
+__device__ int64_t count_below(const T* values, int64_t count, T value) {
+  return partition_point(count, [&](int64_t i) { return values[i] < value; });
 }
 
 // Reads what other blocks may be writing at this moment, bypassing the incoherent L1 cache.
@@ -140,3 +160,11 @@ __device__ inline uint64_t scramble(uint64_t z) {
   z = (z ^ z >> 27) * 0x94D049BB133111EB;
   return z ^ z >> 31;
 }
+
+// Combines values in a reduction by keeping the larger.
+struct Larger {
+  template <class T>
+  __device__ T operator()(T a, T b) const {
+    return a < b ? b : a;
+  }
+};

@@ -1,9 +1,8 @@
-// Degrees and edge counts, masked or not, of graphs and of partitions. See gocore/graph/degrees.go.
+// Degrees and edge counts, masked or not, of graphs and of partitions. The Go side is
+// gocore/internal/csr/degrees.go.
 #include "ops/rows.cuh"
 
 inline namespace go {
-
-constexpr int32_t words_per_rank = 4;
 
 struct DegreesArgs {
   const int64_t* offsets;

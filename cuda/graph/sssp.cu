@@ -1,51 +1,163 @@
-// Shortest paths on a graph that is on the GPU.
-#include "graph/near_far.cuh"
+// Near-far shortest paths. The method is described in gocore/graph/sssp.go.
+#include "graph/distances.cuh"
+#include "ops/algorithm.cuh"
 
 inline namespace go {
 
-struct TightArcsArgs {
+struct SsspArgs {
+  FrontierMemory near;
+  int32_t* far;         // two lists of vertex_count
+  uint32_t* far_sizes;  // two counts, cleared by Go
+  uint32_t* queued_in;  // the step in which each vertex last joined the near frontier
+  void* distances;
+  double stride;  // by which the horizon moves
+  int32_t source;
+};
+
+struct MeasureDistancesArgs {
   GridLink grid;
-  Rows out;
-  PieceList hubs;
-  Reals distances;
-  uint32_t* tight;  // a bit for each arc, cleared by Go
+  const void* distances;
+  bool are_integers;  // of 32 bits, and otherwise they are doubles
+  int32_t count;
+  double* widened;
+};
+
+struct Farthest {
+  double distance;
 };
 
 }  // namespace go
 
 namespace {
 
-template <class Distance>
-__device__ void search(const SsspArgs& args) {
-  Grid grid(args.grid);
-  NearFar<Distance> search(args);
-  for (search.begin(grid); search.next(grid);) {
-    for_listed_arcs(
-        args.out, search.listed(), [&](int32_t vertex) { return search.distance_of(vertex); },
-        [&](Distance from, int64_t arc) { search.relax(from, args.out, arc); });
+// The least of the distances beyond the horizon. A reduction needs zero to stand for none.
+struct Nearest {
+  double distance;
+
+  __device__ Nearest operator()(Nearest a, Nearest b) const {
+    return a.distance == 0 || (b.distance != 0 && b.distance < a.distance) ? b : a;
   }
-}
+};
+
+template <class Arcs, class Distance>
+struct NearFar {
+  const SsspArgs& args;
+  Arcs& arcs;
+  Grid& grid;
+  struct Progress {
+    Frontier near;
+    double horizon, stride, nearest_far;
+    uint64_t expanded;  // the pieces that were walked within this horizon
+    uint32_t step, far_side;
+  } progress{Frontier(args.near), args.stride, args.stride, 0, 0, 0, 0};
+
+  // A distance for a target, with the one that it had a moment ago.
+  struct Offer {
+    int32_t target;
+    Distance from, length, known;
+  };
+
+  __device__ Distance* distances() const { return static_cast<Distance*>(args.distances); }
+
+  __device__ int32_t* far() const {
+    return args.far + progress.far_side * int64_t{arcs.rows.vertex_count};
+  }
+
+  __device__ void push_far(int32_t vertex) const {
+    far()[reserve(args.far_sizes[progress.far_side])] = vertex;
+  }
+
+  __device__ void begin() const {
+    for (const int64_t vertex : each(arcs.rows.vertex_count)) {
+      distances()[vertex] = vertex == args.source ? 0 : unreached<Distance>;
+      args.queued_in[vertex] = 0;
+    }
+    if (thread_rank() == 0) progress.near.push(arcs.rows, args.source);
+  }
+
+  __device__ bool next() {
+    if (sync_or_cancel(grid, progress.step)) return false;
+    for (progress.near.advance(); progress.near.size() == 0; progress.near.advance()) {
+      const uint32_t waiting = args.far_sizes[progress.far_side];
+      if (waiting == 0) return false;
+      move_horizon(waiting);
+    }
+    progress.expanded += progress.near.size();
+    return ++progress.step, true;
+  }
+
+  __device__ void step() const {
+    const auto offer = [&](const Arc& arc) {
+      return Offer{arc.target, distances()[arc.source], length_of<Distance>(arc),
+                   distances()[arc.target]};
+    };
+    arcs.for_arcs(progress.near.listed(), offer, [&](const Offer& offer) { relax(offer); });
+  }
+
+  __device__ void relax(const Offer& offer) const {
+    const Distance distance = offer.from + offer.length;
+    // The second test catches an integer that has wrapped around.
+    if (distance >= offer.known || distance < offer.from) return;
+    const Distance before = lower(distances()[offer.target], distance);
+    if (distance >= before) return;
+    if (distance <= progress.horizon) {
+      const bool queued = atomicExch(&args.queued_in[offer.target], progress.step) == progress.step;
+      if (!queued) progress.near.push(arcs.rows, offer.target);
+    } else if (before == unreached<Distance>) {
+      // Distances only fall, so a vertex joins the far list once.
+      push_far(offer.target);
+    }
+  }
+
+  // Widens the horizon, and moves the far vertices within it to the near frontier.
+  __device__ void move_horizon(uint32_t waiting) {
+    Progress& p = progress;
+    const double settled = p.horizon;
+    // The stride grows while going through the far list costs more than the work that it yields.
+    p.stride = p.expanded < waiting / 16 ? 2 * p.stride : max(p.stride / 2, args.stride);
+    // If the last move found nothing, this one starts at the nearest vertex that is left.
+    p.horizon = (p.expanded ? settled : max(settled, p.nearest_far)) + p.stride;
+    p.expanded = 0;
+
+    const int32_t* waiters = far();
+    // Every thread has to read this step's counts before any thread changes them.
+    grid.sync();
+    if (thread_rank() == 0) args.far_sizes[p.far_side] = 0;
+    p.far_side ^= 1;
+    Nearest nearest{};
+    for (const int64_t i : each(waiting)) {
+      const double distance = distances()[waiters[i]];
+      if (distance > p.horizon) {
+        push_far(waiters[i]);
+        nearest = nearest(nearest, {distance});
+      } else if (distance > settled) {
+        p.near.push(arcs.rows, waiters[i]);
+      }
+    }
+    p.nearest_far = grid.reduce(nearest, Nearest{}).distance;
+  }
+};
 
 }  // namespace
 
-GRID_KERNEL(1024, 1) sssp_uint32(const __grid_constant__ SsspArgs args) {
-  search<uint32_t>(args);
-}
+GRAPH_KERNEL(1024, 1, sssp_uint32, SsspArgs, NearFar<Arcs, uint32_t>)
+GRAPH_KERNEL(1024, 1, sssp_float32, SsspArgs, NearFar<Arcs, float>)
+GRAPH_KERNEL(1024, 1, sssp_float64, SsspArgs, NearFar<Arcs, double>)
 
-GRID_KERNEL(1024, 1) sssp_float32(const __grid_constant__ SsspArgs args) {
-  search<float>(args);
-}
-
-GRID_KERNEL(1024, 1) sssp_float64(const __grid_constant__ SsspArgs args) {
-  search<double>(args);
-}
-
-// Marks the arcs that lie on a shortest path.
-GRID_KERNEL(1024, 1) tight_arcs(const __grid_constant__ TightArcsArgs args) {
+// Copies the distances as doubles, and reports the longest that is finite.
+GRID_KERNEL(1024, 2) measure_distances(const MeasureDistancesArgs args) {
   Grid grid(args.grid);
-  for_all_arcs(args.out, args.hubs, grid, [&](int32_t vertex, int64_t arc) {
-    if (is_tight(args.distances, vertex, args.out, arc)) {
-      atomicOr(&args.tight[arc / 32], 1u << arc % 32);
+  double farthest = 0;
+  for (const int64_t i : each(args.count)) {
+    double distance = INFINITY;
+    if (!args.are_integers) {
+      distance = static_cast<const double*>(args.distances)[i];
+    } else if (const uint32_t narrow = static_cast<const uint32_t*>(args.distances)[i];
+               narrow != unreached<uint32_t>) {
+      distance = narrow;
     }
-  });
+    args.widened[i] = distance;
+    if (distance < INFINITY) farthest = max(farthest, distance);
+  }
+  grid.report(Farthest{grid.reduce(farthest, Larger{})});
 }

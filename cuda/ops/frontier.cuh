@@ -13,8 +13,8 @@ struct FrontierMemory {
 
 }  // namespace go
 
-// One list is read while the other is filled. Three counts rotate, so that one can be cleared while
-// no thread looks at it, and a step needs a single barrier.
+// One list is read while the other is filled. Their sizes rotate through three counts: one is read,
+// one grows, and the third is cleared for the step after. So a step needs only a single barrier.
 class Frontier {
  public:
   __device__ explicit Frontier(FrontierMemory memory) : memory_(memory) {}
@@ -30,7 +30,7 @@ class Frontier {
     if (thread_rank() == 0) memory_.sizes[(step_ + 2) % 3] = 0;
   }
 
-  // In pieces.
+  // The number of pieces, which is at least that of the vertices with arcs.
   __device__ uint32_t size() const { return size_; }
 
   __device__ Listed listed() const { return {list(step_), size_}; }

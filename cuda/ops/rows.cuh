@@ -1,4 +1,4 @@
-// A graph's arcs, and the one balanced way in which kernels walk them.
+// A graph's arcs in compressed rows, and the pieces into which rows are cut to share out work.
 #pragma once
 
 #include "core/element.cuh"
@@ -8,6 +8,9 @@ inline namespace go {
 
 // A longer row is cut into pieces, so that a hub spreads over many warps.
 constexpr int32_t piece_arcs = 512;
+
+// A mask's ranks count its set bits before every group of this many words.
+constexpr int32_t words_per_rank = 4;
 
 struct Rows {
   const int64_t* offsets;
@@ -26,68 +29,108 @@ struct alignas(16) Piece {
   int32_t count;
 };
 
-// Room for pieces. Go clears the counts.
+// A list that threads are adding pieces to.
 struct PieceList {
   Piece* pieces;
   uint32_t* size;
 };
 
-// Pieces that are ready to be walked.
+// A list that is complete, and ready to be walked.
 struct Listed {
   const Piece* pieces;
   uint32_t size;
 };
 
+// Scratch for the operators that go over all rows. What it has room for is chosen by csr.Sweeps.
+struct Sweep {
+  PieceList list;
+  void* partials;  // what is known so far of each row's result
+};
+
 }  // namespace go
 
-using Warp = Tile<warp_lanes>;
-
-__device__ inline bool is_kept(const Rows& rows, int64_t arc) {
-  return !rows.mask || (rows.mask[arc / 64] >> arc % 64 & 1);
+__device__ inline bool has_bit(const uint64_t* bitmap, int64_t i) {
+  return bitmap[i / 64] >> i % 64 & 1;
 }
 
-// Arcs are read once, and must not push the per-vertex state out of the cache.
+__device__ inline bool is_kept(const Rows& rows, int64_t arc) {
+  return !rows.mask || has_bit(rows.mask, arc);
+}
+
+// Arcs are read once, so they are streamed. That leaves the cache to the vertices' state.
 __device__ inline int32_t target_of(const Rows& rows, int64_t arc) {
   return __ldcs(rows.targets + arc);
 }
 
-template <class T>
-__device__ T weight_of(const Rows& rows, int64_t arc) {
-  switch (rows.weight_type) {
+// Reads a number of any type that weights are stored in. An absent one is 1.
+__device__ inline double weight_at(const void* weights, Element type, int64_t i) {
+  switch (type) {
     case Element::int32:
-      return __ldcs(static_cast<const int32_t*>(rows.weights) + arc);
+      return __ldcs(static_cast<const int32_t*>(weights) + i);
     case Element::float32:
-      return __ldcs(static_cast<const float*>(rows.weights) + arc);
+      return __ldcs(static_cast<const float*>(weights) + i);
     case Element::float64:
-      return __ldcs(static_cast<const double*>(rows.weights) + arc);
+      return __ldcs(static_cast<const double*>(weights) + i);
     default:
       return 1;
   }
 }
 
+__device__ inline void set_weight(void* weights, Element type, int64_t i, double weight) {
+  if (type == Element::int32) static_cast<int32_t*>(weights)[i] = weight;
+  if (type == Element::float32) static_cast<float*>(weights)[i] = weight;
+  if (type == Element::float64) static_cast<double*>(weights)[i] = weight;
+}
+
+// An arc as algorithms see it. Its weight is only read if they ask for it.
+class Arc {
+ public:
+  __device__ Arc(const Rows& rows, int64_t index, int32_t source, int32_t target)
+      : source(source),
+        target(target),
+        weights_(rows.weights),
+        type_(rows.weight_type),
+        index_(index) {}
+
+  __device__ Arc(const Rows& rows, int64_t index, int32_t source)
+      : Arc(rows, index, source, target_of(rows, index)) {}
+
+  __device__ double weight() const { return weight_at(weights_, type_, index_); }
+
+  // Quicker than weight(), for a caller that knows how the weights are stored.
+  template <class Stored>
+  __device__ Stored stored_weight() const {
+    return __ldcs(static_cast<const Stored*>(weights_) + index_);
+  }
+
+  int32_t source, target;
+
+ private:
+  const void* weights_;
+  Element type_;
+  int64_t index_;
+};
+
+// The row of a number beyond the last vertex is empty, which suits loops over each_by_warp().
 __device__ inline Span row_of(const Rows& rows, int64_t vertex) {
   if (vertex >= rows.vertex_count) return {};
   return {rows.offsets[vertex], rows.offsets[vertex + 1]};
-}
-
-// The number of ascending values that are below `value`.
-template <class T>
-__device__ int64_t count_below(const T* values, int64_t count, T value) {
-  return partition_point(count, [&](int64_t i) { return values[i] < value; });
 }
 
 __device__ inline int32_t source_of(const Rows& rows, int64_t arc) {
   return count_below(rows.offsets, rows.vertex_count, arc + 1) - 1;
 }
 
-// Like each(), but whole warps stay in the loop together, so indices may pass the count.
-__device__ inline Strided each_by_warp(int64_t count) {
-  return each((count + warp_lanes - 1) / warp_lanes * warp_lanes);
+// The arc between two vertices, or none. The rows must be sorted.
+__device__ inline int64_t find_arc(const Rows& rows, int32_t source, int32_t target) {
+  const Span row = row_of(rows, source);
+  const int64_t arc = row.first + count_below(rows.targets + row.first, row.size(), target);
+  return arc < row.limit && rows.targets[arc] == target ? arc : none;
 }
 
 template <int32_t length>
 __device__ int64_t pieces_in(Span row) {
-  return (row.limit - row.first + length - 1) / length;
+  return (row.size() + length - 1) / length;
 }
 
 template <int32_t length>
@@ -97,77 +140,48 @@ __device__ void cut_row(Piece* piece, int32_t vertex, Span row) {
   }
 }
 
-// Lists a row that has arcs, in as many pieces as it needs.
+// Adds a row to a list, in as many pieces as it needs. An empty row needs none.
 template <int32_t length = piece_arcs>
 __device__ void push_row(const PieceList& list, int32_t vertex, Span row) {
-  const int64_t arcs = row.limit - row.first;
-  if (arcs == 0) return;
+  if (row.size() == 0) return;
   const uint32_t at =
-      arcs <= length ? reserve(*list.size) : atomicAdd(list.size, pieces_in<length>(row));
+      row.size() <= length ? reserve(*list.size) : atomicAdd(list.size, pieces_in<length>(row));
   cut_row<length>(list.pieces + at, vertex, row);
 }
 
-// Each lane brings a piece and a value. The warp shares out all their arcs evenly, and calls
-// visit(the piece's value, arc) for those that the mask keeps.
-template <class Value, class Visit>
-__device__ void share_arcs(const Rows& rows, Piece piece, Value value, Visit visit) {
-  const Warp warp = this_tile<warp_lanes>();
+// Each lane brings a piece. The warp shares out all their arcs evenly, and calls
+// visit(the piece's vertex, the arc's index) for each.
+template <class Visit>
+__device__ void share_arcs(Piece piece, Visit visit) {
+  const Warp warp = this_warp();
   const int32_t through = cg::inclusive_scan(warp, piece.count);
   const int32_t total = warp.shfl(through, warp_lanes - 1);
   const int64_t shift = piece.first - (through - piece.count);
   for (int32_t base = 0; base < total; base += warp_lanes) {
     const int32_t i = base + warp.thread_rank();
+    // A binary search over the lanes finds the one whose piece holds the warp's i-th arc.
     int owner = 0;
     for (int step = warp_lanes / 2; step > 0; step /= 2) {
       if (warp.shfl(through, owner + step - 1) <= i) owner += step;
     }
     const int64_t arc = warp.shfl(shift, owner) + i;
-    const Value owners_value = warp.shfl(value, owner);
-    if (i < total && is_kept(rows, arc)) visit(owners_value, arc);
+    const int32_t vertex = warp.shfl(piece.vertex, owner);
+    if (i < total) visit(vertex, arc);
   }
 }
 
-// Deals a list out to the lanes, and calls take(piece) with whole warps; a piece may be empty. A
-// short list is spread thinly, since its time is that of the busiest warp.
+// Deals a list out to the lanes, and calls take(piece) with whole warps. A lane's piece may be
+// empty: a short list is spread thinly, since its time is that of the busiest warp.
 template <class Take>
 __device__ void deal_pieces(const Rows& rows, Listed list, Take take) {
   const uint32_t warps = thread_count() / warp_lanes, lane = threadIdx.x % warp_lanes;
   const uint32_t fill_a_warp = float(warp_lanes) * rows.vertex_count / (rows.arc_count + 1);
   const uint32_t lanes = min(max(list.size / warps + 1, fill_a_warp), uint32_t{warp_lanes});
-  // Neighbouring warps of the list are in different blocks, and a hub's pieces in different warps.
+  // Consecutive groups go to different blocks, and a hub's pieces to different groups.
   const uint32_t groups = (list.size + lanes - 1) / lanes;
   for (uint32_t group = threadIdx.x / warp_lanes * gridDim.x + blockIdx.x; group < groups;
        group += warps) {
     const uint64_t i = group + uint64_t{lane} * groups;
     take(lane < lanes && i < list.size ? list.pieces[i] : Piece{});
   }
-}
-
-// Calls visit(describe(vertex), arc) for the arcs of a list.
-template <class Describe, class Visit>
-__device__ void for_listed_arcs(const Rows& rows, Listed list, Describe describe, Visit visit) {
-  deal_pieces(rows, list,
-              [&](Piece piece) { share_arcs(rows, piece, describe(piece.vertex), visit); });
-}
-
-// Calls visit(vertex, arc) for the arcs in span_of(vertex), for all vertices. The list must be
-// empty, and what visit writes is not followed by a barrier.
-template <class SpanOf, class Visit>
-__device__ void for_arcs(const Rows& rows, const PieceList& hubs, Grid& grid, SpanOf span_of,
-                         Visit visit) {
-  for (const int64_t vertex : each_by_warp(rows.vertex_count)) {
-    Span span = vertex < rows.vertex_count ? span_of(vertex) : Span{};
-    if (span.limit - span.first > piece_arcs) {
-      push_row(hubs, vertex, span);
-      span = {};
-    }
-    share_arcs(rows, {span.first, 0, int32_t(span.limit - span.first)}, int32_t(vertex), visit);
-  }
-  grid.sync();
-  for_listed_arcs(rows, {hubs.pieces, *hubs.size}, [](int32_t vertex) { return vertex; }, visit);
-}
-
-template <class Visit>
-__device__ void for_all_arcs(const Rows& rows, const PieceList& hubs, Grid& grid, Visit visit) {
-  for_arcs(rows, hubs, grid, [&](int64_t vertex) { return row_of(rows, vertex); }, visit);
 }

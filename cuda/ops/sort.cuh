@@ -38,7 +38,7 @@ __device__ void sort_by_digit(const Sortable& s, Grid& grid, int shift) {
       const int64_t i = base + warp.thread_rank();
       const int32_t digit = i < limit ? int32_t(s.keys[i] >> shift & (radix - 1)) : none;
       const uint32_t alike = warp.match_any(digit);
-      const int earlier = __popc(alike & ((1u << warp.thread_rank()) - 1));
+      const int earlier = count_lower_lanes(alike);
       if (digit != none) place(i, places[digit] + earlier);
       warp.sync();
       if (digit != none && earlier == 0) places[digit] += __popc(alike);
@@ -49,10 +49,7 @@ __device__ void sort_by_digit(const Sortable& s, Grid& grid, int shift) {
   sweep([](int64_t, int64_t) {});
   for (const int64_t digit : digits) s.bins[digit * warps + own] = places[digit];
   grid.sync();
-  grid.scan(
-      radix * warps, [&](int64_t bin) { return s.bins[bin]; },
-      [&](int64_t bin, uint64_t before) { s.bins[bin] = before; });
-  grid.sync();
+  grid.accumulate(s.bins, radix * warps);
   for (const int64_t digit : digits) places[digit] = s.bins[digit * warps + own];
   sweep([&](int64_t from, int64_t to) {
     s.spare_keys[to] = s.keys[from];

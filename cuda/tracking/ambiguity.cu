@@ -51,6 +51,12 @@ struct ResolveArgs {
   int32_t* kept_entries;
 };
 
+struct ResolveReport {
+  uint32_t tracks;
+  uint32_t entries;
+  bool converged;
+};
+
 }  // namespace go
 
 namespace {
@@ -350,7 +356,7 @@ __device__ void write_survivors(const ResolveArgs& args, Grid& grid, bool conver
     for (int32_t i = 0; i < length; ++i) args.kept_entries[low_half(before) + i] = first + i;
   });
   if (thread_rank() == 0) args.kept_offsets[high_half(total)] = low_half(total);
-  grid.report(Outcome::done, high_half(total), low_half(total), converged);
+  grid.report(ResolveReport{high_half(total), low_half(total), converged});
 }
 
 }  // namespace

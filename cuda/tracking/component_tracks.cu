@@ -87,19 +87,6 @@ __device__ uint32_t list_keys(const ComponentTracksArgs& args, Grid& grid) {
   return grid.vote(place_bits);
 }
 
-__device__ int64_t count_below(const uint64_t* sorted, int64_t count, uint64_t key) {
-  int64_t low = 0;
-  for (int64_t high = count; low < high;) {
-    const int64_t middle = (low + high) / 2;
-    if (sorted[middle] < key) {
-      low = middle + 1;
-    } else {
-      high = middle;
-    }
-  }
-  return low;
-}
-
 // Merges each track's sorted runs of `width` keys in pairs. No two keys are equal, so each finds
 // its own place by counting the lesser keys of the other run.
 __device__ void merge_runs(const ComponentTracksArgs& args, const uint64_t* from, uint64_t* to,
@@ -135,5 +122,5 @@ GRID_KERNEL(1024, 1) component_tracks(const __grid_constant__ ComponentTracksArg
     if (grid.vote(grid.cancelled())) return grid.report(Outcome::cancelled);
   }
   for (const int64_t entry : each(entries)) args.hits[entry] = low_half(sorted[entry]);
-  grid.report(Outcome::done, high_half(total), entries);
+  grid.report(TrackCounts{high_half(total), low_half(total)});
 }

@@ -42,6 +42,11 @@ struct ChainedTracks {
   int32_t* labels;
 };
 
+struct TrackCounts {
+  uint32_t tracks;
+  uint32_t entries;
+};
+
 }  // namespace go
 
 constexpr int32_t several = -2;
@@ -132,5 +137,5 @@ __device__ inline void write_tracks(const ChainedTracks& tracks, Grid& grid, int
     }
   });
   if (thread_rank() == 0) tracks.offsets[high_half(total)] = low_half(total);
-  grid.report(Outcome::done, high_half(total), low_half(total));
+  grid.report(TrackCounts{high_half(total), low_half(total)});
 }

@@ -1,6 +1,7 @@
 package ambiguity
 
 import (
+	"cmp"
 	"context"
 
 	"github.com/trackgraph/trackgraph/cuda"
@@ -18,6 +19,7 @@ import (
 // Events keep launches of their own if MaxShared is above 1 or MaxIterations is set, since each
 // then stops at a removal of its own. So do those with ids that are negative or reach 2⁵⁶.
 func ResolveBatch(ctx context.Context, dev *device.Device, events []Candidates, options Options) ([]Result, error) {
+	options = cmp.Or(options, DefaultOptions())
 	if err := options.check(); err != nil {
 		return nil, err
 	}
@@ -82,7 +84,7 @@ func join(c *engine.Call, inputs []input, firstTracks, firstEntries []int) (inpu
 	if inputs[0].trackIDs.Present() {
 		joined.trackIDs = c.NewGPU(mem.Int64, tracks)
 	}
-	s := c.Splicer()
+	s := engine.NewSplicer(c)
 	for i, in := range inputs {
 		s.Join(cuda.SplicingOffsets, joined.offsets, firstTracks[i], in.offsets, in.ids.Len(), firstEntries[i])
 		s.Join(cuda.SplicingIds, joined.ids, firstEntries[i], in.ids, i+1, firstEntries[i])
@@ -95,11 +97,11 @@ func join(c *engine.Call, inputs []input, firstTracks, firstEntries []int) (inpu
 }
 
 func (s survivors) split(c *engine.Call, firstTracks, firstEntries []int) ([]survivors, bool) {
-	seams := c.Seams(s.offsets, s.entries, firstEntries)
+	seams := engine.Seams(c, s.offsets, s.entries, firstEntries)
 	if seams == nil {
 		return nil, false
 	}
-	splicer, parts := c.Splicer(), make([]survivors, len(seams)-1)
+	splicer, parts := engine.NewSplicer(c), make([]survivors, len(seams)-1)
 	for i := range parts {
 		first, limit := seams[i], seams[i+1]
 		parts[i] = survivors{

@@ -80,7 +80,7 @@ func TestBadOffsetsCannotHideBehindTheNextEvent(t *testing.T) {
 		for _, bad := range []ambiguity.Candidates{with(1, 3, 6), with(0, 3, 5), with(0, 7, 6), with(0, -1, 6)} {
 			events := []ambiguity.Candidates{with(0, 3, 6), bad, with(0, 3, 6)}
 			_, err := ambiguity.ResolveBatch(t.Context(), dev, events, ambiguity.DefaultOptions())
-			require.ErrorContains(t, err, "events[1]: offsets[")
+			require.ErrorContains(t, err, "events[1]: Offsets[")
 		}
 	})
 }

@@ -11,16 +11,16 @@ import (
 
 // qualities checks the fits, and gives each track a number that is larger for a better one.
 func qualities(c *engine.Call, in input, offsets []int32, minMeasurements int) []uint64 {
-	pvalue := mem.Slice[float64](c.Input("pvalue", c.ToHost(in.pvalue), mem.Float64))
+	pvalue := mem.Slice[float64](c.Input("PValue", c.ToHost(in.pvalue), mem.Float64))
 	chi2 := mem.Slice[float32](c.ToHost(in.chi2))
-	ndf := mem.Slice[int64](c.Input("ndf", c.ToHost(in.ndf), mem.Int64))
+	ndf := mem.Slice[int64](c.Input("NDF", c.ToHost(in.ndf), mem.Int64))
 	if c.Err() != nil {
 		return nil
 	}
 	quality := engine.Temporary[uint64](c, len(offsets)-1)
 	for t, p := range pvalue {
 		if math.IsNaN(p) {
-			c.Fail(fault.Value("pvalue[%d] is NaN", t))
+			c.Fail(fault.Value("{PValue}[%d] is NaN", t))
 			return nil
 		}
 		quality[t] = orderedBits64(p)
@@ -28,11 +28,11 @@ func qualities(c *engine.Call, in input, offsets []int32, minMeasurements int) [
 	for t := range chi2 {
 		length := offsets[t+1] - offsets[t]
 		if math.IsNaN(float64(chi2[t])) {
-			c.Fail(fault.Value("chi2[%d] is NaN", t))
+			c.Fail(fault.Value("{Chi2}[%d] is NaN", t))
 			return nil
 		}
 		if ndf[t] <= 0 && int(length) >= minMeasurements {
-			c.Fail(fault.Value("ndf[%d] is %d, but must be positive", t, ndf[t]))
+			c.Fail(fault.Value("{NDF}[%d] is %d, but must be positive", t, ndf[t]))
 			return nil
 		}
 		quality[t] = uint64(length)<<32 | uint64(^orderedBits32(chi2[t]/float32(ndf[t])))
@@ -42,7 +42,7 @@ func qualities(c *engine.Call, in input, offsets []int32, minMeasurements int) [
 
 // breakTies replaces qualities by ranks, in which the lower id is the worse of two equal tracks.
 func breakTies(c *engine.Call, quality []uint64, trackIDs mem.Array) []uint64 {
-	ids := mem.Slice[int64](c.Input("track_ids", c.ToHost(trackIDs), mem.Int64))
+	ids := mem.Slice[int64](c.Input("TrackIDs", c.ToHost(trackIDs), mem.Int64))
 	if c.Err() != nil || len(ids) == 0 {
 		return quality
 	}

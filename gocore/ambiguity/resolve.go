@@ -7,6 +7,7 @@
 package ambiguity
 
 import (
+	"cmp"
 	"context"
 	"math"
 
@@ -35,7 +36,8 @@ type Candidates struct {
 // NoLimit is the MaxIterations that lets the loop run to its end.
 const NoLimit = math.MaxInt
 
-// Options are the settings of Resolve. Start from DefaultOptions.
+// Options are the settings of Resolve. The zero value means the defaults. To change some of them,
+// start from DefaultOptions.
 type Options struct {
 	// MinMeasurements is the length of the shortest candidate that takes part, and at least 1.
 	MinMeasurements int
@@ -53,11 +55,11 @@ func DefaultOptions() Options {
 func (o Options) check() error {
 	switch {
 	case o.MinMeasurements < 1:
-		return fault.Value("min_measurements is %d, but must be at least 1", o.MinMeasurements)
+		return fault.Value("{MinMeasurements} is %d, but must be at least 1", o.MinMeasurements)
 	case o.MaxShared < 1:
-		return fault.Value("max_shared is %d, but must be at least 1", o.MaxShared)
+		return fault.Value("{MaxShared} is %d, but must be at least 1", o.MaxShared)
 	case o.MaxIterations < 0:
-		return fault.Value("max_iterations is %d, but must not be negative", o.MaxIterations)
+		return fault.Value("{MaxIterations} is %d, but must not be negative", o.MaxIterations)
 	}
 	return nil
 }
@@ -87,6 +89,7 @@ func (r Result) Close() {
 // thousands of entries, which no ordinary event does.
 func Resolve(ctx context.Context, dev *device.Device, candidates Candidates, options Options) (Result, error) {
 	return engine.Run(ctx, (*engine.Device)(dev), func(c *engine.Call) (Result, error) {
+		options = cmp.Or(options, DefaultOptions())
 		c.Fail(options.check())
 		in := prepare(c, candidates)
 		if err := c.Err(); err != nil {
@@ -116,27 +119,27 @@ func prepare(c *engine.Call, candidates Candidates) input {
 		mem.Array(candidates.TrackIDs),
 	}
 	if in.pvalue.Present() == in.chi2.Present() || in.chi2.Present() != in.ndf.Present() {
-		c.Fail(fault.Value("give either pvalue (traccc's rule), or chi2 and ndf (ACTS's rule)"))
+		c.Fail(fault.Value("give either {PValue} (traccc's rule), or {Chi2} and {NDF} (ACTS's rule)"))
 	}
 	hitIDs := mem.Array(candidates.Tracks.HitIDs)
 	c.Locate(in.offsets, in.ids, hitIDs, in.pvalue, in.chi2, in.ndf, in.trackIDs)
 	c.Offload(in.ids.Len(), gpuBreakEven)
 	in.offsets = jagged.Offsets(c, in.offsets, in.ids)
-	c.CheckMatch("hit_ids", hitIDs, in.ids.Len(), "entries")
-	c.CheckMatch("pvalue", in.pvalue, candidates.Tracks.Len(), "tracks")
-	c.CheckMatch("chi2", in.chi2, candidates.Tracks.Len(), "tracks")
-	c.CheckMatch("ndf", in.ndf, candidates.Tracks.Len(), "tracks")
-	c.CheckMatch("track_ids", in.trackIDs, candidates.Tracks.Len(), "tracks")
+	c.CheckMatch("HitIDs", hitIDs, in.ids.Len(), "entries")
+	c.CheckMatch("PValue", in.pvalue, candidates.Tracks.Len(), "tracks")
+	c.CheckMatch("Chi2", in.chi2, candidates.Tracks.Len(), "tracks")
+	c.CheckMatch("NDF", in.ndf, candidates.Tracks.Len(), "tracks")
+	c.CheckMatch("TrackIDs", in.trackIDs, candidates.Tracks.Len(), "tracks")
 
 	if in.ids.Type() == mem.Uint64 {
 		// Ids are only compared for equality.
 		in.ids = in.ids.As(mem.Int64)
 	}
-	in.ids = c.Indices("hits", in.ids)
-	in.pvalue = c.Input("pvalue", in.pvalue, mem.Float32, mem.Float64)
-	in.chi2 = c.Input("chi2", in.chi2, mem.Float32)
-	in.ndf = c.Indices("ndf", in.ndf)
-	in.trackIDs = c.Indices("track_ids", in.trackIDs)
+	in.ids = c.Indices("Hits", in.ids)
+	in.pvalue = c.Input("PValue", in.pvalue, mem.Float32, mem.Float64)
+	in.chi2 = c.Input("Chi2", in.chi2, mem.Float32)
+	in.ndf = c.Indices("NDF", in.ndf)
+	in.trackIDs = c.Indices("TrackIDs", in.trackIDs)
 	return in
 }
 

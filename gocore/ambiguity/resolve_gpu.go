@@ -47,13 +47,13 @@ func resolveOnGPU(c *engine.Call, in input, options Options) (survivors, bool) {
 		KeptOffsets:     engine.Ptr[int32](out.offsets),
 		KeptEntries:     engine.Ptr[int32](out.entries),
 	})
-	report, err := c.Wait()
-	if err != nil || report.Outcome != cuda.OutcomeDone {
+	report, outcome := engine.Await[cuda.ResolveReport](c)
+	if outcome != cuda.OutcomeDone {
 		return survivors{}, false
 	}
-	out.accepted = out.accepted.Sub(0, int(report.Counts[0]))
-	out.offsets = out.offsets.Sub(0, int(report.Counts[0])+1)
-	out.entries = out.entries.Sub(0, int(report.Counts[1]))
-	out.converged = report.Counts[2] != 0
+	out.accepted = out.accepted.Sub(0, int(report.Tracks))
+	out.offsets = out.offsets.Sub(0, int(report.Tracks)+1)
+	out.entries = out.entries.Sub(0, int(report.Entries))
+	out.converged = report.Converged
 	return out, true
 }

@@ -4,7 +4,6 @@ import (
 	"context"
 	"math"
 
-	"github.com/trackgraph/trackgraph/cuda"
 	"github.com/trackgraph/trackgraph/gocore/device"
 	"github.com/trackgraph/trackgraph/gocore/internal/engine"
 	"github.com/trackgraph/trackgraph/gocore/internal/fault"
@@ -65,11 +64,9 @@ func (a Array) Address() uintptr { return mem.Array(a).Address() }
 
 // Wait returns once the work that is queued on the device's streams for a GPU array has ended.
 func (a Array) Wait(ctx context.Context, dev *device.Device) error {
-	_, err := engine.Run(ctx, (*engine.Device)(dev), func(c *engine.Call) (cuda.Mailbox, error) {
-		if c.Locate(mem.Array(a)); mem.Array(a).GPU() == nil {
-			return cuda.Mailbox{}, nil
-		}
-		return c.Wait()
+	_, err := engine.Run(ctx, (*engine.Device)(dev), func(c *engine.Call) (bool, error) {
+		c.Locate(mem.Array(a))
+		return mem.Array(a).GPU() == nil || c.Wait(), nil
 	})
 	return err
 }

@@ -4,15 +4,16 @@ import (
 	"context"
 	"math"
 
-	"github.com/trackgraph/trackgraph/cuda"
 	"github.com/trackgraph/trackgraph/gocore/array"
 	"github.com/trackgraph/trackgraph/gocore/device"
+	"github.com/trackgraph/trackgraph/gocore/internal/csr"
 	"github.com/trackgraph/trackgraph/gocore/internal/engine"
 	"github.com/trackgraph/trackgraph/gocore/internal/fault"
 	"github.com/trackgraph/trackgraph/gocore/internal/mem"
 )
 
-// PageRankOptions are the settings of PageRank. Start from DefaultPageRankOptions.
+// PageRankOptions are the settings of PageRank. If Alpha, Tolerance and MaxIterations are all 0, they
+// get their defaults. To change one of them, start from DefaultPageRankOptions.
 type PageRankOptions struct {
 	// Alpha is the chance of following an edge rather than restarting.
 	Alpha float64
@@ -32,18 +33,26 @@ func DefaultPageRankOptions() PageRankOptions {
 	return PageRankOptions{Alpha: 0.85, Tolerance: 1e-6, MaxIterations: 100}
 }
 
-func (o PageRankOptions) check(g *Graph) error {
-	switch {
-	case !(o.Alpha >= 0 && o.Alpha <= 1):
-		return fault.Value("alpha is %v, but must be between 0 and 1", o.Alpha)
-	case !(o.Tolerance >= 0):
-		return fault.Value("tol is %v, but must not be negative", o.Tolerance)
-	case o.MaxIterations < 0:
-		return fault.Value("max_iter is %d, but must not be negative", o.MaxIterations)
-	case o.Weighted:
-		return g.checkWeights()
+func (o PageRankOptions) checked(g *Graph) (PageRankOptions, error) {
+	if usual := DefaultPageRankOptions(); o.Alpha == 0 && o.Tolerance == 0 && o.MaxIterations == 0 {
+		o.Alpha, o.Tolerance, o.MaxIterations = usual.Alpha, usual.Tolerance, usual.MaxIterations
 	}
-	return nil
+	o.MaxIterations = min(o.MaxIterations, engine.MaxLength-1)
+	switch facts := g.rows.Facts(); {
+	case !(o.Alpha >= 0 && o.Alpha <= 1):
+		return o, fault.Value("{Alpha} is %v, but must be between 0 and 1", o.Alpha)
+	case !(o.Tolerance >= 0):
+		return o, fault.Value("{Tolerance} is %v, but must not be negative", o.Tolerance)
+	case o.MaxIterations < 0:
+		return o, fault.Value("{PageRankOptions.MaxIterations} is %d, but must not be negative", o.MaxIterations)
+	case o.Weighted && facts.InfiniteWeight:
+		return o, fault.Value("the graph has an infinite weight, which cannot be followed in proportion")
+	case o.Weighted && facts.HeaviestPower-facts.LightestPower > 1800:
+		return o, fault.Value("the graph's weights differ by a factor of over 10^540, which float64 cannot sum")
+	case o.Weighted:
+		return o, g.checkWeights()
+	}
+	return o, nil
 }
 
 // Ranks is the result of PageRank.
@@ -62,128 +71,91 @@ type Ranks struct {
 // Close frees the ranks, if they hold GPU or allocator memory.
 func (r Ranks) Close() { r.Ranks.Close() }
 
+// Values returns the ranks on the host.
+func (r Ranks) Values() ([]float64, error) { return asFloat64(r.Ranks) }
+
 // PageRank ranks vertices as NetworkX defines it: the rank of a vertex without outgoing edges is
 // spread like a restart.
 //
-// In each iteration every vertex pulls the shares of its incoming neighbours, so nothing is written
-// twice. Devices differ only by their rounding.
+// A vertex's share is its rank over its outgoing weight. In each iteration every vertex sums the
+// shares of the vertices that point to it, so no two threads write to the same place. Devices differ
+// only by their rounding.
 func PageRank(ctx context.Context, dev *device.Device, g *Graph, options PageRankOptions) (Ranks, error) {
-	return traverse(ctx, dev, g, func(c *engine.Call, l *lease) (Ranks, error) {
-		c.Fail(options.check(g))
-		options.MaxIterations = min(options.MaxIterations, engine.MaxLength-1)
-		p := walk{PageRankOptions: options, restart: restartVector(c, mem.Array(options.Personalization), g.NumVertices())}
-		place := func(r rows) rows {
-			if !options.Weighted {
-				r = r.unweighted()
-			}
-			if l != nil {
-				return r
-			}
-			return r.each(c.Here)
-		}
-		p.out = place(g.out)
-		if p.in = p.out; g.directed {
-			p.in = place(g.incoming(c))
-		}
-		// Weights can be of any size, so their shares need float64's range. Masks share that code.
-		wanted, working := mem.Float32, mem.Float32
-		if options.Float64 {
-			wanted = mem.Float64
-		}
-		if options.Float64 || p.out.weights.Present() || p.out.mask.Present() {
-			working = mem.Float64
-		}
-		var ranks mem.Array
-		if l != nil && working != wanted {
-			ranks = l.Array(working, g.NumVertices())
-		} else {
-			ranks = c.New(working, g.NumVertices())
-		}
-
-		result := Ranks{Converged: true, Device: c.Where()}
-		if err := c.Err(); err != nil {
+	return csr.Traverse(ctx, dev, g.store(), func(t *csr.Traversal) (Ranks, error) {
+		options, err := options.checked(g)
+		if err != nil {
 			return Ranks{}, err
 		}
+		w, found := newWalk(t, g, options), Ranks{Converged: true, Device: t.Where()}
 		switch {
-		case ranks.Len() == 0:
-		case c.OnGPU():
-			result.Iterations, result.Converged = p.onGPU(scratch{c, l}, ranks, g.directed)
-		case working == mem.Float32:
-			result.Iterations, result.Converged = walkOnCPU(c, p, mem.Slice[float32](ranks))
+		case t.Err() != nil || g.NumVertices() == 0:
+		case t.OnGPU():
+			found.Iterations, found.Converged = w.onGPU(t)
+		case w.ranks.Type() == mem.Float32:
+			found.Iterations, found.Converged = walkOnCPU[float32](t, w)
 		default:
-			result.Iterations, result.Converged = walkOnCPU(c, p, mem.Slice[float64](ranks))
+			found.Iterations, found.Converged = walkOnCPU[float64](t, w)
 		}
-		result.Ranks, result.Transfers = array.Array(c.Result(c.Input("", ranks, wanted))), l.transfers()
-		return result, nil
+		if !options.Float64 {
+			w.ranks = t.Input("", w.ranks, mem.Float32)
+		}
+		found.Ranks, found.Transfers = result(t.Call, w.ranks), transfers(t)
+		return found, nil
 	})
 }
 
-// walk is a PageRank problem, with its rows where the call runs, unless they are paged.
+// walk is a PageRank problem.
 type walk struct {
 	PageRankOptions
-	out, in rows
-	restart mem.Array // float64 on the host that sums to 1, or absent for a uniform one
+	in    csr.Rows  // whose targets are slots, if there are any
+	slots mem.Array // where each vertex's share is kept, or absent for its position
+	// weightScale brings the weights near 1, so that neither their sums nor the shares overflow.
+	weightScale     float64
+	restart         mem.Array // float64 on the host that sums to 1, or absent for a uniform one
+	ranks, outgoing mem.Array // both float32 or both float64
+}
+
+func newWalk(t *csr.Traversal, g *Graph, options PageRankOptions) walk {
+	const iterationsThatRepaySlots = 4
+	n, out := g.NumVertices(), g.rows.Out()
+	w := walk{PageRankOptions: options, weightScale: 1, restart: restartVector(t.Call, mem.Array(options.Personalization), n)}
+	if w.in = g.rows.In(t.Call); options.MaxIterations >= iterationsThatRepaySlots {
+		w.in, w.slots = t.HubsFirst()
+	}
+	if facts := g.rows.Facts(); options.Weighted && g.Weighted() {
+		w.weightScale = math.Ldexp(1, min(max(-(facts.LightestPower+facts.HeaviestPower)/2, -1000), 1000))
+	} else {
+		out, w.in = out.Unweighted(), w.in.Unweighted()
+	}
+	// Weights can be of any size, so their shares need float64's range. Masks use the same code.
+	precision := mem.Float32
+	if options.Float64 || !out.Plain() {
+		precision = mem.Float64
+	}
+	w.ranks, w.outgoing = t.New(precision, n), t.Scratch(precision, n)
+	t.RowWeights(out, w.weightScale, w.outgoing)
+	return w
 }
 
 func restartVector(c *engine.Call, given mem.Array, vertices int) mem.Array {
 	if !given.Present() {
 		return given
 	}
-	c.CheckMatch("personalization", given, vertices, "vertices")
+	c.CheckMatch("Personalization", given, vertices, "vertices")
 	c.Admit(given)
-	restart := c.Copy(c.Input("personalization", c.ToHost(given), mem.Float64))
+	restart := c.Copy(c.Input("Personalization", c.ToHost(given), mem.Float64))
 	values, total := mem.Slice[float64](restart), 0.0
 	for i, value := range values {
 		if total += value; !(value >= 0) {
-			c.Fail(fault.Value("personalization[%d] is %v, but must not be negative", i, value))
+			c.Fail(fault.Value("{Personalization}[%d] is %v, but must not be negative", i, value))
 			break
 		}
 	}
 	if vertices > 0 && (total == 0 || math.IsInf(total, 1)) {
-		c.Fail(fault.Value("personalization sums to %v", total))
+		c.Fail(fault.Value("{Personalization} sums to %v", total))
 	}
 	for i := range values {
 		values[i] /= total
 	}
 	return restart
-}
-
-func (p walk) onGPU(s scratch, ranks mem.Array, directed bool) (iterations int, converged bool) {
-	c, n := s.call, ranks.Len()
-	ranking := cuda.Ranking{
-		Ranks: engine.Ptr[byte](ranks), Portions: engine.Ptr[byte](s.array(ranks.Type(), n)),
-		Alpha: p.Alpha, Tolerance: p.Tolerance, MaxIterations: int32(p.MaxIterations),
-	}
-	if p.restart.Present() {
-		restart := s.array(mem.Float64, n)
-		c.Upload(restart, p.restart.Bytes())
-		ranking.Restart = engine.Ptr[float64](restart)
-	}
-	sums := engine.Ptr[float64](s.array(mem.Float64, n))
-	resident, paged := cuda.PageRankFloat32, cuda.PagedPageRankFloat32
-	if ranks.Type() == mem.Float64 {
-		resident, paged = cuda.PageRankFloat64, cuda.PagedPageRankFloat64
-	}
-
-	var report cuda.Mailbox
-	if s.lease == nil {
-		ranking.Shares = engine.Ptr[byte](s.array(ranks.Type(), 2*n))
-		pieces := p.out.arcs()/cuda.PullPieceArcs + p.out.arcs()/cuda.PieceArcs
-		engine.Launch(c, resident, p.in.threads(), cuda.PageRankArgs{
-			Grid: c.Link(), Out: p.out.onGPU(c), In: p.in.onGPU(c), Hubs: s.list(pieces), OrderedHubs: s.list(pieces),
-			HubSums: sums, Ranking: ranking,
-		})
-		report, _ = c.Wait() // The call remembers the error.
-	} else {
-		ranking.Shares = engine.Ptr[byte](s.array(ranks.Type(), n))
-		args := cuda.PagedPageRankArgs{
-			Grid: c.Link(), In: s.lease.hold(In, p.Weighted), Pieces: s.pieces(p.in.pieces()), Sums: sums, Ranking: ranking,
-			Weigh: directed || p.out.weights.Present() || p.out.mask.Present(),
-		}
-		report = s.lease.Run(func(paging cuda.Paging) {
-			args.Paging = paging
-			engine.Launch(c, paged, p.in.threads(), args)
-		})
-	}
-	return int(report.Counts[0]), report.Counts[1] != 0
 }

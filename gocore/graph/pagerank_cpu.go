@@ -3,41 +3,39 @@ package graph
 import (
 	"math"
 
+	"github.com/trackgraph/trackgraph/gocore/internal/csr"
 	"github.com/trackgraph/trackgraph/gocore/internal/engine"
 	"github.com/trackgraph/trackgraph/gocore/internal/mem"
 )
 
-// tally is kept for each piece of the vertices, so the totals do not depend on the threads.
+// tally is kept for each range of vertices, so that the totals do not depend on the threads.
 type tally struct{ change, dangling float64 }
 
 type hostWalk[Real float32 | float64] struct {
-	in      hostRows // whose targets are slots
-	slots   []int32  // where each vertex's share is kept, or nil for its position
-	alpha   float64
-	restart []float64 // or nil for a uniform one
+	in                 *csr.Host
+	slots              []int32
+	alpha, weightScale float64
+	restart            []float64
 
 	ranks        []Real
 	portions     []Real // of a vertex's rank that goes along one unit of weight
 	shares, next []Real // rank times portion
 }
 
-func walkOnCPU[Real float32 | float64](c *engine.Call, p walk, ranks []Real) (iterations int, converged bool) {
-	out, pieces := p.out.onHost(c), make([]tally, len(ranks)/vertexGrain+1)
+func walkOnCPU[Real float32 | float64](t *csr.Traversal, p walk) (iterations int, converged bool) {
+	c, ranks := t.Call, mem.Slice[Real](p.ranks)
 	w := &hostWalk[Real]{
-		in: *p.in.onHost(c), alpha: p.Alpha, restart: mem.Slice[float64](p.restart), ranks: ranks,
-		portions: engine.Temporary[Real](c, len(ranks)),
-		shares:   engine.Temporary[Real](c, len(ranks)), next: engine.Temporary[Real](c, len(ranks)),
+		in: t.Host(p.in), slots: mem.Slice[int32](p.slots), alpha: p.Alpha, weightScale: p.weightScale,
+		restart: mem.Slice[float64](p.restart), ranks: ranks, portions: mem.Slice[Real](p.outgoing),
+		shares: engine.Temporary[Real](c, len(ranks)), next: engine.Temporary[Real](c, len(ranks)),
 	}
-	const iterationsThatRepayGrouping = 4
-	if p.MaxIterations >= iterationsThatRepayGrouping {
-		w.slots, w.in.targets = groupHubs(c, out, w.in.targets)
-	}
-	room := engine.Temporary[Real](c, min(c.Threads(), len(pieces))*min(vertexGrain, len(ranks)))
+	pieces := make([]tally, len(ranks)/csr.VertexGrain+1)
+	room := engine.Temporary[Real](c, min(c.Threads(), len(pieces))*min(csr.VertexGrain, len(ranks)))
 	sweep := func(rank func(first int, fresh []Real)) (total tally) {
-		c.For(len(ranks), vertexGrain, func(worker, first, limit int) {
-			fresh := room[worker*vertexGrain:][:limit-first]
+		c.For(len(ranks), csr.VertexGrain, func(worker, first, limit int) {
+			fresh := room[worker*csr.VertexGrain:][:limit-first]
 			rank(first, fresh)
-			pieces[first/vertexGrain] = w.publish(first, fresh)
+			pieces[first/csr.VertexGrain] = w.publish(first, fresh)
 		})
 		w.shares, w.next = w.next, w.shares
 		for _, piece := range pieces {
@@ -46,7 +44,7 @@ func walkOnCPU[Real float32 | float64](c *engine.Call, p walk, ranks []Real) (it
 		return total
 	}
 
-	last := sweep(func(first int, fresh []Real) { w.start(out, first, fresh) })
+	last := sweep(w.start)
 	for ; iterations < p.MaxIterations && !converged && c.Err() == nil; iterations++ {
 		restarting := 1 - p.Alpha + p.Alpha*last.dangling
 		last = sweep(func(first int, fresh []Real) { w.pull(restarting, first, fresh) })
@@ -55,12 +53,12 @@ func walkOnCPU[Real float32 | float64](c *engine.Call, p walk, ranks []Real) (it
 	return iterations, converged
 }
 
-// start gives even ranks to the vertices from first on, and works out their portions.
-func (w *hostWalk[Real]) start(out *hostRows, first int, ranks []Real) {
+// start gives even ranks to the vertices from first on, and turns their outgoing weights into portions.
+func (w *hostWalk[Real]) start(first int, ranks []Real) {
 	for i := range ranks {
 		ranks[i] = Real(1 / float64(len(w.ranks)))
-		if weight := out.outflow(first + i); weight > 0 {
-			w.portions[first+i] = Real(1 / weight)
+		if weight := w.portions[first+i]; weight > 0 {
+			w.portions[first+i] = 1 / weight
 		}
 	}
 }
@@ -71,11 +69,11 @@ func (w *hostWalk[Real]) pull(restarting float64, first int, ranks []Real) {
 	if w.restart == nil {
 		uniform = restarting / float64(len(w.ranks))
 	}
-	if w.in.plain() {
-		pullPlain(ranks, w.in.offsets[first:], w.in.targets, w.shares, w.alpha, uniform)
+	if w.in.Plain() {
+		pullPlain(ranks, w.in.Offsets[first:], w.in.Targets, w.shares, w.alpha, uniform)
 	} else {
 		for i := range ranks {
-			ranks[i] = Real(w.alpha*inflow(&w.in, first+i, w.shares) + uniform)
+			ranks[i] = Real(w.alpha*w.inflow(first+i) + uniform)
 		}
 	}
 	if w.restart != nil {
@@ -85,7 +83,7 @@ func (w *hostWalk[Real]) pull(restarting float64, first int, ranks []Real) {
 	}
 }
 
-// publish stores new ranks and their shares, and uses up its argument.
+// publish stores new ranks and their shares, and may overwrite its argument.
 func (w *hostWalk[Real]) publish(first int, fresh []Real) (t tally) {
 	ranks, portions, shares := w.ranks[first:][:len(fresh)], w.portions[first:][:len(fresh)], fresh
 	if w.slots == nil {
@@ -108,25 +106,11 @@ func (w *hostWalk[Real]) publish(first int, fresh []Real) (t tally) {
 	return t
 }
 
-func (r *hostRows) plain() bool { return r.mask == nil && r.weights.kind == mem.Absent }
-
-func (r *hostRows) outflow(vertex int) (weight float64) {
-	if r.plain() {
-		return float64(r.offsets[vertex+1] - r.offsets[vertex])
-	}
-	for arc := r.offsets[vertex]; arc < r.offsets[vertex+1]; arc++ {
-		if r.keeps(arc) {
-			weight += r.weights.at(arc)
-		}
-	}
-	return weight
-}
-
 // inflow sums the shares that reach a vertex.
-func inflow[Real float32 | float64](r *hostRows, vertex int, shares []Real) (sum float64) {
-	for arc := r.offsets[vertex]; arc < r.offsets[vertex+1]; arc++ {
-		if r.keeps(arc) {
-			sum += float64(shares[r.targets[arc]]) * r.weights.at(arc)
+func (w *hostWalk[Real]) inflow(vertex int) (sum float64) {
+	for arc := w.in.Offsets[vertex]; arc < w.in.Offsets[vertex+1]; arc++ {
+		if w.in.Keeps(arc) {
+			sum += float64(w.shares[w.in.Targets[arc]]) * (w.in.Weights.At(arc) * w.weightScale)
 		}
 	}
 	return sum

@@ -5,47 +5,40 @@ import (
 	"slices"
 	"sync/atomic"
 
+	"github.com/trackgraph/trackgraph/gocore/internal/csr"
 	"github.com/trackgraph/trackgraph/gocore/internal/engine"
 	"github.com/trackgraph/trackgraph/gocore/internal/mem"
+	"github.com/trackgraph/trackgraph/gocore/internal/prim"
 )
 
-type (
-	distance interface{ uint32 | float32 | float64 }
-	weight   interface{ int32 | float32 | float64 }
-)
+type weight interface{ int32 | float32 | float64 }
 
-// ssspOnCPU fills distances with the bits of float64s, and returns the longest.
-//
-// The method is delta-stepping (Meyer and Sanders, 2003): the vertices of the nearest bucket relax
-// their arcs in parallel until it stays empty. Each bucket spans one step of distance.
-func ssspOnCPU(c *engine.Call, r *hostRows, distances []uint64, source int32, step float64) float64 {
-	wide, infinity := mem.Slice[float64](mem.Of(distances)), math.Inf(1)
-	switch r.weights.kind {
-	case mem.Absent:
-		hops := engine.Temporary[int32](c, len(wide))
-		searchOnCPU(c, r, &hostRows{}, hops, source, engine.MaxLength)
-		return widen(c, wide, hops, none)
-	case mem.Float32:
-		narrow := engine.Temporary[float32](c, len(wide))
-		settle(c, r, r.weights.singles, narrow, float32(infinity), float32(infinity), source, step)
-		return widen(c, wide, narrow, float32(infinity))
-	case mem.Int32:
-		// Distances of 32 bits fit the cache better. Below 2³¹, adding a weight cannot wrap.
-		narrow := engine.Temporary[uint32](c, len(wide))
-		if settle(c, r, r.weights.integers, narrow, math.MaxUint32, 1<<31, source, step) {
-			return widen(c, wide, narrow, math.MaxUint32)
-		}
-		settle(c, r, r.weights.integers, wide, infinity, infinity, source, step)
-	default:
-		settle(c, r, r.weights.doubles, wide, infinity, infinity, source, step)
+// unreachedOf returns infinity, or the largest integer.
+func unreachedOf[D prim.Word]() D {
+	if _, isInteger := any(D(0)).(uint32); isInteger {
+		return D(uint32(math.MaxUint32))
 	}
-	return widen(c, wide, wide, infinity)
+	return D(math.Inf(1))
 }
 
-// widen copies distances, and returns the longest.
-func widen[D distance | int32](c *engine.Call, wide []float64, distances []D, unreached D) float64 {
+func (s shortestPaths) settleOnCPU(distances mem.Array) {
+	r, stride := s.Host(s.rows), s.stride(4, 2)
+	switch {
+	case s.Err() != nil:
+	case distances.Type() == mem.Uint32:
+		settle(s.Call, r, r.Weights.Integers, mem.Slice[uint32](distances), 1<<31, s.source, stride)
+	case distances.Type() == mem.Float32:
+		settle(s.Call, r, r.Weights.Singles, mem.Slice[float32](distances), unreachedOf[float32](), s.source, stride)
+	case r.Weights.Type == mem.Int32:
+		settle(s.Call, r, r.Weights.Integers, mem.Slice[float64](distances), math.Inf(1), s.source, stride)
+	default:
+		settle(s.Call, r, r.Weights.Doubles, mem.Slice[float64](distances), math.Inf(1), s.source, stride)
+	}
+}
+
+func widenOnCPU[D prim.Word](c *engine.Call, wide []float64, distances []D) float64 {
 	const grain = 1 << 16
-	longest := make([]D, len(wide)/grain+1)
+	longest, unreached := make([]D, len(wide)/grain+1), unreachedOf[D]()
 	c.For(len(wide), grain, func(_, first, limit int) {
 		most := D(0)
 		for i, d := range distances[first:limit] {
@@ -60,54 +53,63 @@ func widen[D distance | int32](c *engine.Call, wide []float64, distances []D, un
 	return float64(slices.Max(longest))
 }
 
-type stepping[D distance, W weight] struct {
-	rows      *hostRows
+type stepping[D prim.Word, W weight] struct {
+	rows      *csr.Host
 	weights   []W
 	distances []D
 	// expanded marks the vertices whose arcs have seen their present distance. Any other that has
 	// been reached waits in the bucket for its distance.
-	expanded          bitmap
-	buckets           *buckets
+	expanded          prim.Bitmap
+	buckets           *prim.Buckets
 	offers            [][]offer[D] // for each thread
 	unreached, tooFar D
-	horizon           D // beyond the current bucket
+	horizon           D            // beyond the current bucket
+	repeats           atomic.Int64 // how often a vertex had to be expanded anew
 	gaveUp            atomic.Bool
 }
 
 // offer is a distance for a target, with the one that it had a moment ago.
-type offer[D distance] struct {
+type offer[D prim.Word] struct {
 	distance, known D
 	target          int32
 }
 
-// settle finds the distances, unless one of them reaches tooFar.
-func settle[D distance, W weight](c *engine.Call, r *hostRows, weights []W, distances []D, unreached, tooFar D, source int32, step float64) bool {
+// settle finds the distances. It gives up as soon as one of them reaches tooFar.
+func settle[D prim.Word, W weight](c *engine.Call, r *csr.Host, weights []W, distances []D, tooFar D, source int32, stride float64) {
 	s := &stepping[D, W]{
-		rows: r, weights: weights, distances: distances, unreached: unreached, tooFar: tooFar,
-		expanded: engine.Temporary[uint64](c, bitmapWords(len(distances))),
-		buckets:  newBuckets(c, step), offers: make([][]offer[D], c.Threads()),
+		rows: r, weights: weights, distances: distances, unreached: unreachedOf[D](), tooFar: tooFar,
+		expanded: engine.Temporary[uint64](c, prim.BitmapWords(len(distances))),
+		buckets:  prim.NewBuckets(c, stride), offers: make([][]offer[D], c.Threads()),
 	}
-	fill(c, distances, unreached)
+	prim.Fill(c, distances, s.unreached)
 	distances[source] = 0
-	s.buckets.add(0, s.buckets.of(0), source)
+	s.buckets.Add(0, s.buckets.Of(0), source)
 
-	frontier, nearest := newHostFrontier(c, r), &vertexList{}
+	frontier, nearest := csr.NewFrontier(c, r), &prim.VertexList{}
 	refile, relax := s.refile, s.relax
-	list := func(worker int, vertices []int32) { frontier.add(worker, s.claim(vertices)) }
-	for c.Err() == nil && !s.gaveUp.Load() {
-		oneStep := s.buckets.takeNearest(nearest)
+	list := func(worker int, vertices []int32) { frontier.Add(worker, s.claim(vertices)) }
+	for taken := 0; c.Err() == nil && !s.gaveUp.Load(); {
+		oneStride := s.buckets.TakeNearest(nearest)
 		switch {
-		case nearest.size == 0:
-			return true
-		case oneStep:
-			s.horizon = D(min(s.buckets.horizon(), float64(unreached)))
-			nearest.consume(c, list)
-			frontier.expand(c, relax)
+		case nearest.Len() == 0:
+			return
+		case oneStride:
+			taken += nearest.Len()
+			s.horizon = D(min(s.buckets.Horizon(), float64(s.unreached)))
+			nearest.Consume(c, list)
+			frontier.Expand(c, relax)
 		default:
-			nearest.consume(c, refile)
+			nearest.Consume(c, refile)
+		}
+		// One stride may not suit the whole graph. It shrinks where most work is done over again.
+		if taken > len(distances)/8 {
+			if 2*s.repeats.Swap(0) > int64(taken) {
+				s.buckets.Refine(nearest)
+				nearest.Consume(c, refile)
+			}
+			taken = 0
 		}
 	}
-	return false
 }
 
 // refile spreads the vertices of a wide bucket over narrower ones.
@@ -115,10 +117,10 @@ func (s *stepping[D, W]) refile(worker int, vertices []int32) {
 	waiting := 0
 	for _, vertex := range vertices {
 		vertices[waiting] = vertex
-		waiting += engine.One(!s.expanded.has(int64(vertex)))
+		waiting += engine.One(!s.expanded.Has(int64(vertex)))
 	}
 	for _, vertex := range vertices[:waiting] {
-		s.buckets.add(worker, s.buckets.of(float64(s.distances[vertex])), vertex)
+		s.buckets.Add(worker, s.buckets.Of(float64(s.distances[vertex])), vertex)
 	}
 }
 
@@ -126,7 +128,7 @@ func (s *stepping[D, W]) refile(worker int, vertices []int32) {
 func (s *stepping[D, W]) claim(vertices []int32) []int32 {
 	claimed := vertices[:0]
 	for _, vertex := range vertices {
-		if s.expanded.claim(vertex) {
+		if s.expanded.Claim(vertex) {
 			claimed = append(claimed, vertex)
 		}
 	}
@@ -135,77 +137,64 @@ func (s *stepping[D, W]) claim(vertices []int32) []int32 {
 
 // relax goes over a batch in stages. No branch or atomic write then stands between the cache misses
 // of a stage, so they overlap.
-func (s *stepping[D, W]) relax(worker int, batch []span) {
+func (s *stepping[D, W]) relax(worker int, batch []csr.Span) {
 	for _, row := range batch {
-		engine.Touch(&s.distances[row.vertex])
-		engine.Touch(&s.rows.targets[row.begin])
-		engine.Touch(&s.weights[row.begin])
+		engine.Touch(&s.distances[row.Vertex])
+		engine.Touch(&s.rows.Targets[row.Begin])
+		engine.Touch(&s.weights[row.Begin])
 	}
-	offers, count := roomForBatch(&s.offers[worker], s.rows), 0
+	offers, count := csr.RoomForBatch(&s.offers[worker], s.rows), 0
 	for _, row := range batch {
 		count += s.listOffers(offers[count:], row)
 	}
 	offers, distances := offers[:count], s.distances
 	for i := range offers {
-		offers[i].known = atomicLoad(&distances[offers[i].target])
+		offers[i].known = prim.AtomicLoad(&distances[offers[i].target])
 	}
+	repeats := 0
 	for _, o := range offers {
 		if o.distance < o.known {
-			s.accept(worker, o)
+			repeats += engine.One(s.accept(worker, o))
 		}
+	}
+	if repeats > 0 {
+		s.repeats.Add(int64(repeats))
 	}
 }
 
-// listOffers leaves out what cannot help a target that has been expanded. That is about half of all
-// arcs, and a bit is far more likely to be in the cache than a distance.
-func (s *stepping[D, W]) listOffers(offers []offer[D], row span) (count int) {
-	start := atomicLoad(&s.distances[row.vertex])
+// listOffers skips an arc whose target has been expanded, unless it ends within the horizon and so
+// might still improve on it. That spares about half of all arcs a look at a distance, and the
+// target's bit is far more likely to be in the cache.
+func (s *stepping[D, W]) listOffers(offers []offer[D], row csr.Span) (count int) {
+	start := prim.AtomicLoad(&s.distances[row.Vertex])
 	if start >= s.tooFar {
 		s.gaveUp.Store(true)
 		return 0
 	}
-	targets, expanded, horizon, masked := s.rows.targetsOf(row), s.expanded, s.horizon, s.rows.mask != nil
-	for i, weight := range s.weights[row.begin:][:len(targets)] {
-		if masked && !s.rows.keeps(row.begin+int64(i)) {
+	targets, expanded, horizon, masked := s.rows.TargetsOf(row), s.expanded, s.horizon, s.rows.Mask != nil
+	for i, weight := range s.weights[row.Begin:][:len(targets)] {
+		if masked && !s.rows.Keeps(row.Begin+int64(i)) {
 			continue
 		}
 		target, through := targets[i], start+D(weight)
 		offers[count].distance, offers[count].target = through, target
-		count += engine.One(!expanded.load(target)) | engine.One(through <= horizon)
+		count += engine.One(!expanded.Load(target)) | engine.One(through <= horizon)
 	}
 	return count
 }
 
-func (s *stepping[D, W]) accept(worker int, o offer[D]) {
-	before := atomicMin(&s.distances[o.target], o.distance)
+// accept lowers a target's distance, and reports whether its arcs have seen a longer one.
+func (s *stepping[D, W]) accept(worker int, o offer[D]) (repeated bool) {
+	before := prim.AtomicMin(&s.distances[o.target], o.distance)
 	if before <= o.distance {
-		return
+		return false
 	}
-	bucket := s.buckets.of(float64(o.distance))
-	if before == s.unreached || bucket != s.buckets.of(float64(before)) || s.expanded.release(o.target) {
-		s.buckets.add(worker, bucket, o.target)
-	}
-}
-
-// extend adds an arc's weight to a distance, in the weights' own precision.
-func (r *hostRows) extend(distance float64, arc int64) float64 {
-	switch w := &r.weights; w.kind {
-	case mem.Int32:
-		return distance + float64(w.integers[arc])
-	case mem.Float32:
-		return float64(float32(distance) + w.singles[arc])
-	case mem.Float64:
-		return distance + w.doubles[arc]
-	default:
-		return distance + 1
-	}
-}
-
-func tightArcsOnCPU(c *engine.Call, r *hostRows, distances weights, tight bitmap) {
-	r.eachArc(c, func(_ int, vertex int32, arc int64) {
-		through := r.extend(distances.at(int64(vertex)), arc)
-		if !math.IsInf(through, 1) && through == distances.at(int64(r.targets[arc])) {
-			tight.set(arc)
+	bucket := s.buckets.Of(float64(o.distance))
+	if before != s.unreached && bucket == s.buckets.Of(float64(before)) {
+		if repeated = s.expanded.Release(o.target); !repeated {
+			return false // It already waits in the right bucket.
 		}
-	})
+	}
+	s.buckets.Add(worker, bucket, o.target)
+	return repeated
 }

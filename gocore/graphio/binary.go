@@ -6,6 +6,7 @@ import (
 
 	"github.com/trackgraph/trackgraph/gocore/array"
 	"github.com/trackgraph/trackgraph/gocore/internal/engine"
+	"github.com/trackgraph/trackgraph/gocore/internal/fault"
 	"github.com/trackgraph/trackgraph/gocore/internal/mem"
 )
 
@@ -50,10 +51,10 @@ func (f *file) checkBinarySize(format Format, width int) (n, m int, err error) {
 		return 0, 0, f.Fail("the file has %d bytes, but its header alone takes %d", len(f.Data), usualHeaderSize)
 	}
 	if width == 0 {
-		advice := ""
+		advice := fault.Value("")
 		for _, other := range []Format{BCSR, BWCSR, BCSC} {
 			if widthOfCounts(other, f.Data) > 0 {
-				advice = `; the size fits format="` + string(other) + `"`
+				advice = fault.Value("; the size fits {Format: %q}", other)
 			}
 		}
 		return 0, 0, f.Fail("the header claims %d vertices and %d edges, which as .%s do not take the file's %d bytes%s",

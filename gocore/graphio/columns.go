@@ -60,7 +60,7 @@ func roleOf(name string) role {
 
 func checkColumnCount(columns []Column) error {
 	if columns != nil && len(columns) != 2 && len(columns) != 3 {
-		return fault.Value("columns has %d entries, but needs a source, a target and at most a weight", len(columns))
+		return fault.Value("{Columns} has %d entries, but needs a source, a target and at most a weight", len(columns))
 	}
 	return nil
 }
@@ -83,7 +83,7 @@ func ChooseColumns(header []string, wanted []Column) ([]int, error) {
 		case r == noRole:
 			others = append(others, position)
 		case known[r] >= 0:
-			return nil, fault.Value("both %q and %q could be the %s; choose with columns", header[known[r]], name, roleNames[r])
+			return nil, fault.Value("both %q and %q could be the %s; choose with {Columns}", header[known[r]], name, roleNames[r])
 		default:
 			known[r] = position
 		}
@@ -96,7 +96,7 @@ func ChooseColumns(header []string, wanted []Column) ([]int, error) {
 		if known[weightRole] >= 0 {
 			return known[:], nil
 		} else if len(others) > 0 {
-			return nil, fault.Value("the column %q may or may not be the weight; choose with columns", header[others[0]])
+			return nil, fault.Value("the column %q may or may not be the weight; choose with {Columns}", header[others[0]])
 		}
 	}
 	for r := range known[:weightRole] {
@@ -106,9 +106,9 @@ func ChooseColumns(header []string, wanted []Column) ([]int, error) {
 	}
 	switch {
 	case known[sourceRole] < 0 || known[targetRole] < 0:
-		return nil, fault.Value("an edge needs a source and a target, but the columns are %.40q; see the options separator and skip_lines", header)
+		return nil, fault.Value("an edge needs a source and a target, but the columns are %.40q; see the options {Separator} and {SkipLines}", header)
 	case len(others) > 0:
-		return nil, fault.Value("there are %d columns; choose the source, the target and any weight with columns", len(header))
+		return nil, fault.Value("there are %d columns; choose the source, the target and any weight with {Columns}", len(header))
 	case known[weightRole] < 0:
 		return known[:weightRole], nil
 	}
@@ -134,13 +134,13 @@ func findColumns(header []string, wanted []Column) ([]int, error) {
 			if position < 0 {
 				return nil, fault.Value("there is no column %q among %.40q", column.Name, header)
 			} else if slices.Contains(header[position+1:], header[position]) {
-				return nil, fault.Value("two columns are named %q; give columns a position", column.Name)
+				return nil, fault.Value("two columns are named %q; give {Columns} a position", column.Name)
 			}
 		}
 		if position < 0 || position >= len(header) {
-			return nil, fault.Value("columns asks for position %d, but there are %d columns, counted from 0", position, len(header))
+			return nil, fault.Value("{Columns} asks for position %d, but there are %d columns, counted from 0", position, len(header))
 		} else if slices.Contains(positions, position) {
-			return nil, fault.Value("columns asks for the column at position %d twice", position)
+			return nil, fault.Value("{Columns} asks for the column at position %d twice", position)
 		}
 		positions = append(positions, position)
 	}

@@ -19,7 +19,7 @@ func (f *file) parseDIMACS(options Options) (Contents, error) {
 		case isDIMACSComment(l.Text) || len(fields) == 0:
 			continue
 		case text.IsNumber(fields[0]) || len(fields) > 1 && string(fields[0]) == "a" && text.IsNumber(fields[1]):
-			return Contents{}, f.FailAt(l.Offset, `an edge comes before the line "p sp VERTICES ARCS"; for an edge list, pass format="edges"`)
+			return Contents{}, f.FailAt(l.Offset, `an edge comes before the line "p sp VERTICES ARCS"; for an edge list, pass {Format: "edges"}`)
 		case string(fields[0]) != "p":
 			continue // A title.
 		case len(fields) != 4 || string(fields[1]) != "sp":

@@ -31,7 +31,7 @@ func (f *file) parseEdgeList(options Options, declared *vertices) (contents Cont
 	}
 	if declared == nil {
 		t.stringIDs = options.StringIDs == Yes || options.StringIDs == Detect && !idsAreNumbers(sample, t.roles)
-		t.anyTextIsID, t.idAdvice = options.StringIDs == Yes, "; if the ids are text, pass string_ids=True"
+		t.anyTextIsID, t.idsMayBeText = options.StringIDs == Yes, true
 	}
 	if options.Directed != Detect {
 		t.roles = replaced(t.roles, directionRole, noRole)
@@ -77,7 +77,7 @@ func (t *table) assignRoles(sample *text.Sample, wanted []Column) error {
 		model = max(model-1, 0)
 	}
 	if sample.Width < 2 {
-		return t.FailAt(model, "an edge needs a source and a target, but the line has one field; see the options separator and skip_lines")
+		return t.FailAt(model, "an edge needs a source and a target, but the line has one field; see the options {Separator} and {SkipLines}")
 	}
 	names, direction := slices.Clone(sample.Names), directionColumn(sample)
 	if names == nil {

@@ -101,7 +101,7 @@ func (f *file) parseVertices() (Contents, *vertices, error) {
 		return listed, nil, err
 	}
 	ids := mem.Slice[int64](mem.Array(listed.Source))
-	f.Call.CheckLength(f.Path, mem.Array(listed.Source))
+	f.Call.CheckLength("the list of vertices", mem.Array(listed.Source))
 	sortInterruptibly(f.Call, ids)
 	for i := 1; i < len(ids) && !f.Call.Interrupted(i); i++ {
 		if ids[i] == ids[i-1] {

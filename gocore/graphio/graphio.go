@@ -19,6 +19,7 @@ import (
 	"github.com/trackgraph/trackgraph/gocore/array"
 	"github.com/trackgraph/trackgraph/gocore/device"
 	"github.com/trackgraph/trackgraph/gocore/internal/engine"
+	"github.com/trackgraph/trackgraph/gocore/internal/fault"
 	"github.com/trackgraph/trackgraph/gocore/internal/mem"
 	"github.com/trackgraph/trackgraph/gocore/internal/text"
 )
@@ -82,7 +83,7 @@ func (f *file) parse(options Options) (contents Contents, err error) {
 		}
 	}
 	if name := options.unusedBy(format); name != "" {
-		return contents, f.Fail("%s does not apply to the format %q", name, format)
+		return contents, f.Fail("%s does not apply to the format %q", fault.Field(name), format)
 	}
 	symmetric := false
 	switch format {

@@ -58,7 +58,7 @@ func (k *konectHeader) apply(f *file, contents Contents) (_ Contents, undirected
 	undirected = k.shape != "asym"
 	if found := int64(contents.Source.Len()); found < k.edges {
 		return contents, false, f.FailAt(k.counts.Offset, "%d edges are announced, but the file ends after %d; "+
-			"to read it as a plain edge list, pass skip_lines=%d", k.edges, found, f.LineNumber(k.counts.Offset))
+			"to read it as a plain edge list, pass {SkipLines: %d}", k.edges, found, f.LineNumber(k.counts.Offset))
 	}
 	source, target := mem.Slice[int64](mem.Array(contents.Source)), mem.Slice[int64](mem.Array(contents.Target))
 	if len(source) == 0 {

@@ -27,7 +27,7 @@ func (f *file) parseMatrixMarket(options Options) (contents Contents, symmetric 
 			}
 		case text.HasCommentMark(l.Text), t.roles == nil && (len(fields) == 0 || !text.IsNumber(fields[0])):
 		case t.roles == nil:
-			return contents, false, f.FailAt(l.Offset, `numbers come before any "%%%%MatrixMarket matrix" line; for an edge list, pass format="edges"`)
+			return contents, false, f.FailAt(l.Offset, `numbers come before any "%%%%MatrixMarket matrix" line; for an edge list, pass {Format: "edges"}`)
 		default:
 			if contents, err = t.parseEntries(l); err == nil && symmetric && options.Directed == Yes {
 				contents = f.mirror(contents)

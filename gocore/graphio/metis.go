@@ -85,7 +85,7 @@ func (f *file) parseMETISHeader() (metisLayout, error) {
 		// The layout's digits stand for vertex sizes, vertex weights and edge weights.
 		counts = append(counts, []int64{0, 1}[min(max(len(counts)-2, 0), 2):]...)
 		if len(counts) != 4 || !slices.Contains([]int64{0, 1, 10, 11, 100, 101, 110, 111}, counts[2]) || counts[3] > text.LongestLine {
-			return metisLayout{}, f.FailAt(l.Offset, `%s is not a METIS header, "VERTICES EDGES [LAYOUT]"; for an edge list, pass format="edges"`, text.Show(l.Text))
+			return metisLayout{}, f.FailAt(l.Offset, `%s is not a METIS header, "VERTICES EDGES [LAYOUT]"; for an edge list, pass {Format: "edges"}`, text.Show(l.Text))
 		}
 		own := counts[2]/100 + counts[2]/10%10*max(counts[3], 1)
 		return metisLayout{l, counts[0], min(counts[1], 1<<61), int(own), counts[2]%10 == 1}, f.checkVertexCount(l, counts[0])
@@ -116,7 +116,7 @@ func (a *metisArcs) readAll() error {
 			continue
 		}
 		if vertex == a.layout.vertices {
-			return a.FailAt(l.Offset, `the METIS header announces only %d vertices; for an edge list, pass format="edges"`, vertex)
+			return a.FailAt(l.Offset, `the METIS header announces only %d vertices; for an edge list, pass {Format: "edges"}`, vertex)
 		}
 		if err := a.readLine(l, vertex); err != nil {
 			return err
@@ -128,9 +128,9 @@ func (a *metisArcs) readAll() error {
 		return a.Call.Err()
 	case a.listed != 2*a.layout.edges:
 		return a.FailAt(header, `the METIS header announces %d edges, each listed at both ends, but there are %d entries; `+
-			`for an edge list, pass format="edges"`, a.layout.edges, a.listed)
+			`for an edge list, pass {Format: "edges"}`, a.layout.edges, a.listed)
 	case a.imbalance != 0:
-		return a.FailAt(header, `METIS lists each edge at both its ends, but this file does not; for an edge list, pass format="edges"`)
+		return a.FailAt(header, `METIS lists each edge at both its ends, but this file does not; for an edge list, pass {Format: "edges"}`)
 	}
 	return nil
 }
@@ -143,7 +143,7 @@ func (a *metisArcs) readLine(l text.Line, vertex int64) error {
 	for entry := range slices.Chunk(fields[a.layout.ownNumbers:], step) {
 		id, err := text.ParseInteger(entry[0])
 		if err != nil || id < 1 || id > a.layout.vertices {
-			return a.FailAt(l.Offset, `%s is not among the METIS vertices 1 to %d; for an edge list, pass format="edges"`, text.Show(entry[0]), a.layout.vertices)
+			return a.FailAt(l.Offset, `%s is not among the METIS vertices 1 to %d; for an edge list, pass {Format: "edges"}`, text.Show(entry[0]), a.layout.vertices)
 		}
 		var w weight
 		if a.layout.weighted {

@@ -1,12 +1,12 @@
 package graphio
 
 import (
-	"fmt"
 	"maps"
 	"slices"
 	"strings"
 
 	"github.com/trackgraph/trackgraph/gocore/internal/engine"
+	"github.com/trackgraph/trackgraph/gocore/internal/fault"
 	"github.com/trackgraph/trackgraph/gocore/internal/mem"
 	"github.com/trackgraph/trackgraph/gocore/internal/text"
 )
@@ -27,10 +27,10 @@ func (p *piece) numberName(field []byte) (int64, error) {
 		return number, nil
 	}
 	if !p.IsText(field) {
-		return 0, fmt.Errorf("the vertex %s %s", text.Show(field), text.NotText)
+		return 0, fault.Value("the vertex %s %s", text.Show(field), text.NotText)
 	}
 	if !p.anyTextIsID && text.IsSpreadsheetError(field) {
-		return 0, fmt.Errorf("the vertex %s is a spreadsheet's mark of a lost value; if it is an id, pass string_ids=True", text.Show(field))
+		return 0, fault.Value("the vertex %s is a spreadsheet's mark of a lost value; if it is an id, pass {StringIDs: Yes}", text.Show(field))
 	}
 	if n.numbers == nil {
 		n.numbers = map[string]int64{}

@@ -68,7 +68,7 @@ func (o Options) check() error {
 	formats := []Format{EdgeList, Graphalytics, MatrixMarket, DIMACS, METIS, BCSR, BWCSR, BCSC}
 	switch {
 	case o.Format != "" && !slices.Contains(formats, o.Format):
-		return fault.Value("format is %q, but must be one of %q", o.Format, formats)
+		return fault.Value("{Format} is %q, but must be one of %q", o.Format, formats)
 	case min(o.Directed, o.Header, o.StringIDs) < Detect || max(o.Directed, o.Header, o.StringIDs) > No:
 		return fault.Value("Directed, Header and StringIDs must be Detect, Yes or No")
 	}
@@ -79,23 +79,23 @@ func (o Options) check() error {
 func (o Options) unusedBy(format Format) string {
 	switch {
 	case format == Graphalytics && o.StringIDs == Yes:
-		return "string_ids"
+		return "StringIDs"
 	case format == EdgeList || format == Graphalytics:
 		return ""
 	case o.Columns != nil:
-		return "columns"
+		return "Columns"
 	case o.Header != Detect:
-		return "header"
+		return "Header"
 	case o.Separator != "":
-		return "separator"
+		return "Separator"
 	case o.StringIDs == Yes:
-		return "string_ids"
+		return "StringIDs"
 	case format.binary() && o.SkipLines != 0:
-		return "skip_lines"
+		return "SkipLines"
 	case format.binary() && o.Decimal != "":
-		return "decimal"
+		return "Decimal"
 	case format.binary() && o.Encoding != "":
-		return "encoding"
+		return "Encoding"
 	}
 	return ""
 }

@@ -3,8 +3,8 @@ package graphio
 import (
 	"bytes"
 	"errors"
-	"fmt"
 
+	"github.com/trackgraph/trackgraph/gocore/internal/fault"
 	"github.com/trackgraph/trackgraph/gocore/internal/text"
 )
 
@@ -58,6 +58,7 @@ func (p *piece) parsePlainRows(data []byte, start int) int {
 	}
 	for ; p.rows < p.room; p.rows++ {
 		at := start
+		var withPoint []byte // It counts only if the whole line is plain, which 1.087,25 is not.
 		for i, r := range roles {
 			if i > 0 {
 				if at == len(data) || data[at] != separator && data[at] != other {
@@ -79,7 +80,7 @@ func (p *piece) parsePlainRows(data []byte, start int) int {
 					var fraction float64
 					fraction, end, ok = text.ScanFraction(data, at, end, value)
 					w = floatWeight(fraction)
-					p.weightMarks.ClearPoint.Note(data[at:end], start)
+					withPoint = data[at:end]
 				}
 				if ok {
 					p.putWeight(w)
@@ -100,6 +101,9 @@ func (p *piece) parsePlainRows(data []byte, start int) int {
 		if at == len(data) || data[at] != '\n' {
 			return start
 		}
+		if withPoint != nil {
+			p.weightMarks.ClearPoint.Note(withPoint, start)
+		}
 		start = at + 1
 	}
 	return start
@@ -117,12 +121,12 @@ func (p *piece) parseRow(l text.Line) (err error) {
 		case r == noRole:
 		case r == tagRole:
 			if !bytes.EqualFold(field, []byte("a")) {
-				err = fmt.Errorf(`an arc begins with "a", not %s`, text.Show(field))
+				err = fault.Value(`an arc begins with "a", not %s`, text.Show(field))
 			}
 		case r == directionRole:
 			err = p.noteDirection(field, l.Offset)
 		case len(field) == 0:
-			err = fmt.Errorf("the %s is missing", roleNames[r])
+			err = fault.Value("the %s is missing", roleNames[r])
 		case r == weightRole:
 			err = p.parseWeight(field, l.Offset)
 		default:
@@ -143,7 +147,7 @@ func (p *piece) noteDirection(field []byte, offset int) error {
 	case bytes.EqualFold(field, []byte("undirected")):
 		p.undirected.Note(field, offset)
 	default:
-		return fmt.Errorf(`the type %s is neither "Directed" nor "Undirected"; choose with directed`, text.Show(field))
+		return fault.Value(`the type %s is neither "Directed" nor "Undirected"; choose with {Directed}`, text.Show(field))
 	}
 	return nil
 }
@@ -154,7 +158,10 @@ func (p *piece) parseVertex(field []byte, offset int) (int64, error) {
 	}
 	id, err := text.ParseInteger(text.Trim(field))
 	if err != nil {
-		return 0, fmt.Errorf("the vertex %s %w%s", text.Show(field), err, p.idAdvice)
+		if err = fault.Value("the vertex %s %v", text.Show(field), err); p.idsMayBeText {
+			err = fault.Value("%v; if the ids are text, pass {StringIDs: Yes}", err)
+		}
+		return 0, err
 	}
 	p.idMarks.NoteID(text.Trim(field), offset)
 	if p.declared == nil {
@@ -162,7 +169,7 @@ func (p *piece) parseVertex(field []byte, offset int) (int64, error) {
 	}
 	position, ok := p.declared.position(id)
 	if !ok {
-		return 0, fmt.Errorf("the vertex %d is not among %s", id, p.declared.description)
+		return 0, fault.Value("the vertex %d is not among %s", id, p.declared.description)
 	}
 	return position, nil
 }
@@ -171,20 +178,20 @@ func (p *piece) parseWeight(field []byte, offset int) error {
 	if field = text.Trim(field); p.attribute != nil {
 		found := p.attribute.FindSubmatch(field)
 		if found == nil {
-			return fmt.Errorf("%s has no weight; to read the graph without weights, pass columns=[0, 1]", text.Show(field))
+			return fault.Value("%s has no weight; to read the graph without weights, pass {Columns: [0, 1]}", text.Show(field))
 		}
 		field = found[1]
 	}
 	w, err := parseWeight(field)
-	if errors.Is(err, text.ErrNotNumber) && p.idAdvice != "" {
-		return fmt.Errorf("the weight %s %w; if this column is no weight, leave it out with columns", text.Show(field), err)
+	if errors.Is(err, text.ErrNotNumber) && p.idsMayBeText {
+		return fault.Value("the weight %s %v; if this column is no weight, leave it out with {Columns}", text.Show(field), err)
 	}
 	if err == nil && w.float && p.weights == integers {
 		w.float = false
 		w.bits, err = text.ParseInteger(field)
 	}
 	if err != nil {
-		return fmt.Errorf("the weight %s %w", text.Show(field), err)
+		return fault.Value("the weight %s %v", text.Show(field), err)
 	}
 	p.weightMarks.NoteReal(field, offset)
 	p.putWeight(w)

@@ -3,6 +3,7 @@ package graphio
 import (
 	"context"
 	"fmt"
+	"slices"
 
 	"github.com/trackgraph/trackgraph/gocore/array"
 	"github.com/trackgraph/trackgraph/gocore/device"
@@ -11,11 +12,15 @@ import (
 )
 
 // Vertices say what a file calls each position of its graph. They ascend. A file has IDs or Names,
-// or neither if it is binary, where ids are positions.
+// or neither if it is binary, where ids are positions. The graph's own ID and Position give the
+// same IDs.
 type Vertices struct {
 	IDs   []int64
 	Names []string
 }
+
+// Position returns the position of the vertex that has a name, and whether there is one.
+func (v Vertices) Position(name string) (int, bool) { return slices.BinarySearch(v.Names, name) }
 
 // Read returns a file's graph on the host. The graph has its own copy of a mapped file. To use the
 // mapping in place, pass the arrays of Parse to graph.FromCSR with Borrow.
@@ -30,14 +35,12 @@ func Read(ctx context.Context, dev *device.Device, path string, options Options)
 		return nil, Vertices{}, fmt.Errorf("%s: %w", path, err)
 	}
 	listed := Vertices{Names: contents.Names}
-	for _, ids := range []array.Array{contents.VertexIDs, g.VertexIDs()} {
-		if values, err := array.Values[int64](ids); err == nil {
-			if listed.IDs, err = mem.Make[int64](len(values)); err != nil {
-				g.Close()
-				return nil, Vertices{}, fmt.Errorf("%s: %w", path, err)
-			}
-			copy(listed.IDs, values)
+	if ids, err := array.Values[int64](g.VertexIDs()); err == nil {
+		if listed.IDs, err = mem.Make[int64](len(ids)); err != nil {
+			g.Close()
+			return nil, Vertices{}, fmt.Errorf("%s: %w", path, err)
 		}
+		copy(listed.IDs, ids)
 	}
 	return g, listed, nil
 }
@@ -48,7 +51,12 @@ func (c Contents) build(ctx context.Context, dev *device.Device, keepRepeats boo
 		return graph.FromCSR(ctx, dev, rows, graph.CSROptions{Undirected: !c.Directed})
 	}
 	declared := c.VertexIDs.Len() + len(c.Names)
-	return graph.FromEdges(ctx, dev, graph.Edges{Source: c.Source, Target: c.Target, Weights: c.Weights}, graph.EdgeOptions{
+	g, err := graph.FromEdges(ctx, dev, graph.Edges{Source: c.Source, Target: c.Target, Weights: c.Weights}, graph.EdgeOptions{
 		Undirected: !c.Directed, NumVertices: declared, Renumber: declared == 0, KeepRepeats: keepRepeats,
 	})
+	if err != nil || c.VertexIDs.Len() == 0 {
+		return g, err
+	}
+	defer g.Close() // The view keeps its memory.
+	return g.WithIDs(ctx, dev, c.VertexIDs)
 }

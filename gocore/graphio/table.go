@@ -30,10 +30,10 @@ type table struct {
 	weights   weightKind
 	attribute *regexp.Regexp // finds the weight in its column, if that holds dictionaries
 
-	declared    *vertices
-	stringIDs   bool
-	anyTextIsID bool // even a spreadsheet's #N/A
-	idAdvice    string
+	declared     *vertices
+	stringIDs    bool
+	anyTextIsID  bool // even a spreadsheet's #N/A
+	idsMayBeText bool
 
 	undirected bool // what a column with the directionRole has said
 }
@@ -132,7 +132,7 @@ func (t *table) firstError(pieces []piece) error {
 		return t.FailAt(doubted.Place, "the weight %s %v", text.Show(doubted.Text), err)
 	}
 	if t.undirected = undirected.Text != nil; t.undirected && directed.Text != nil {
-		return t.FailAt(max(directed.Place, undirected.Place), "the file has both directed and undirected edges; choose with directed")
+		return t.FailAt(max(directed.Place, undirected.Place), "the file has both directed and undirected edges; choose with {Directed}")
 	}
 	return nil
 }

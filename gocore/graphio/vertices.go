@@ -51,7 +51,7 @@ func (f *file) checkVertexCount(claim text.Line, n int64) error {
 		return f.FailAt(claim.Offset, "there are %d vertices, and the limit is %d", n, engine.MaxLength)
 	} else if n > freeVertices+verticesPerByte*int64(len(f.Data)) {
 		return f.FailAt(claim.Offset, "%d vertices are too many for a file of %d bytes; if that is right, "+
-			`read only those with edges by format="edges" and skip_lines=%d`, n, len(f.Data), f.LineNumber(claim.Offset))
+			`read only those with edges by {Format: "edges"} and {SkipLines: %d}`, n, len(f.Data), f.LineNumber(claim.Offset))
 	}
 	return nil
 }

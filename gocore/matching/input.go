@@ -49,34 +49,34 @@ func prepare(c *engine.Call, tracks track.Tracks, truth Truth) input {
 	if hitIDs.Present() && mem.Array(tracks.HitIDs).Present() {
 		entries = mem.Array(tracks.HitIDs)
 	}
-	c.Require("particle_id", particleID)
-	c.CheckLength("particle_id", particleID)
+	c.Require("ParticleID", particleID)
+	c.CheckLength("ParticleID", particleID)
 	hits := particleID.Len()
 	if labels := mem.Array(tracks.Labels); labels.Present() && !hitIDs.Present() {
-		c.CheckMatch("particle_id", particleID, labels.Len(), "hits in the tracks' event")
+		c.CheckMatch("ParticleID", particleID, labels.Len(), "hits in the tracks' event")
 	}
-	c.CheckMatch("hit_ids", hitIDs, hits, "hits")
+	c.CheckMatch("HitIDs", hitIDs, hits, "hits")
 	c.Locate(offsets, entries, particleID, hitIDs)
 
 	in := input{
 		offsets:    jagged.Check(c, jagged.Offsets(c, offsets, entries), entries.Len()),
-		particleID: ids(c, "particle_id", particleID),
-		target:     mask(c, "target", mem.Array(truth.Target), hits, "hits"),
-		weight:     realsOf(c, "weight", mem.Array(truth.Weight), hits),
+		particleID: ids(c, "ParticleID", particleID),
+		target:     mask(c, "Target", mem.Array(truth.Target), hits, "hits"),
+		weight:     realsOf(c, "Weight", mem.Array(truth.Weight), hits),
 		noise:      truth.Noise,
 	}
 	listed, marked := mem.Array(truth.Particles.ID), mem.Array(truth.Particles.Target)
 	if listed.Present() || marked.Present() {
-		c.Require("the list of particles", listed)
-		in.listed, in.marked = numberDistinct(c, "the particles' particle_id", listed), mask(c, "particles", marked, listed.Len(), "particles")
+		c.Require("Particles.ID", listed)
+		in.listed, in.marked = numberDistinct(c, "Particles.ID", listed), mask(c, "Particles.Target", marked, listed.Len(), "particles")
 	}
 	for _, variable := range truth.Variables {
-		c.Require(variable.Name, mem.Array(variable.Values))
-		in.variables = append(in.variables, realsOf(c, variable.Name, mem.Array(variable.Values), hits))
+		c.Require(fault.Field(variable.Name), mem.Array(variable.Values))
+		in.variables = append(in.variables, realsOf(c, fault.Field(variable.Name), mem.Array(variable.Values), hits))
 	}
 	for hit := range in.weight.len() {
 		if weight := in.weight.at(hit); !(weight >= 0 && weight <= math.MaxFloat32) {
-			c.Fail(fault.Value("weight[%d] is %v, but must be finite and not negative", hit, weight))
+			c.Fail(fault.Value("{Weight}[%d] is %v, but must be finite and not negative", hit, weight))
 			break
 		}
 	}
@@ -89,7 +89,7 @@ func prepare(c *engine.Call, tracks track.Tracks, truth Truth) input {
 }
 
 // ids returns integers that are only compared for equality, so a uint64 keeps its bits.
-func ids(c *engine.Call, name string, a mem.Array) []int64 {
+func ids(c *engine.Call, name fault.Field, a mem.Array) []int64 {
 	c.Locate(a)
 	c.CheckLength(name, a)
 	c.CheckIntegers(name, a)
@@ -107,7 +107,7 @@ func shown(id int64, of mem.Array) any {
 	return id
 }
 
-func realsOf(c *engine.Call, name string, a mem.Array, hits int) reals {
+func realsOf(c *engine.Call, name fault.Field, a mem.Array, hits int) reals {
 	c.Locate(a)
 	c.CheckMatch(name, a, hits, "hits")
 	if a = c.ToHost(c.Input(name, a, mem.Float32, mem.Float64)); a.Type() == mem.Float32 {
@@ -116,7 +116,7 @@ func realsOf(c *engine.Call, name string, a mem.Array, hits int) reals {
 	return reals{wide: mem.Slice[float64](a)}
 }
 
-func mask(c *engine.Call, name string, a mem.Array, count int, things string) []bool {
+func mask(c *engine.Call, name fault.Field, a mem.Array, count int, things string) []bool {
 	c.Locate(a)
 	c.CheckMatch(name, a, count, things)
 	if a.Len() > 0 && a.Type() != mem.Bool {
@@ -136,9 +136,9 @@ func positions(c *engine.Call, entries mem.Array, hits int) []int32 {
 		}
 	}
 	found := engine.Temporary[int32](c, entries.Len())
-	for i, hit := range ids(c, "hits", entries) {
+	for i, hit := range ids(c, "Hits", entries) {
 		if uint64(hit) >= uint64(hits) {
-			c.Fail(fault.Value("hits[%d] is %v, but there are only %d hits; if the tracks hold ids, give hit_ids",
+			c.Fail(fault.Value("{Hits}[%d] is %v, but there are only %d hits; if the tracks hold ids, give {HitIDs}",
 				i, shown(hit, entries), hits))
 			break
 		}
@@ -148,7 +148,7 @@ func positions(c *engine.Call, entries mem.Array, hits int) []int32 {
 }
 
 // numberDistinct numbers ids by their positions, and refuses one that comes twice.
-func numberDistinct(c *engine.Call, name string, a mem.Array) *prim.Numbering {
+func numberDistinct(c *engine.Call, name fault.Field, a mem.Array) *prim.Numbering {
 	numbering := prim.NewNumbering(c, a.Len()/2)
 	for i, id := range ids(c, name, a) {
 		if earlier, isNew := numbering.Add(id); !isNew {
@@ -163,12 +163,12 @@ func numberDistinct(c *engine.Call, name string, a mem.Array) *prim.Numbering {
 }
 
 func lookUp(c *engine.Call, entries, hitIDs mem.Array) []int32 {
-	positionOf := numberDistinct(c, "hit_ids", hitIDs)
+	positionOf := numberDistinct(c, "HitIDs", hitIDs)
 	found := engine.Temporary[int32](c, entries.Len())
-	for i, id := range ids(c, "hits", entries) {
+	for i, id := range ids(c, "Hits", entries) {
 		hit := positionOf.Find(id)
 		if hit < 0 {
-			c.Fail(fault.Value("hits[%d] is %v, which is not among hit_ids", i, shown(id, entries)))
+			c.Fail(fault.Value("{Hits}[%d] is %v, which is not among {HitIDs}", i, shown(id, entries)))
 			return nil
 		}
 		if c.Interrupted(i) {

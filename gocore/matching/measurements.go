@@ -21,9 +21,9 @@ type measurements struct {
 func measurementsOf(c *engine.Call, in input, census census, given Measurements) measurements {
 	hits := len(in.particleID)
 	first, second := mem.Array(given.First), mem.Array(given.Second)
-	c.CheckMatch("measurement_id", first, hits, "hits")
-	c.CheckMatch("measurement_id_2", second, hits, "hits")
-	firstIDs, secondIDs := ids(c, "measurement_id", first), ids(c, "measurement_id_2", second)
+	c.CheckMatch("Measurements.First", first, hits, "hits")
+	c.CheckMatch("Measurements.Second", second, hits, "hits")
+	firstIDs, secondIDs := ids(c, "Measurements.First", first), ids(c, "Measurements.Second", second)
 	if !first.Present() {
 		firstIDs = engine.Temporary[int64](c, hits)
 		for hit := range firstIDs {
@@ -32,10 +32,10 @@ func measurementsOf(c *engine.Call, in input, census census, given Measurements)
 	}
 	made, madeBy := firstIDs, in.particleID
 	if id, particleID := mem.Array(given.ID), mem.Array(given.ParticleID); id.Present() || particleID.Present() {
-		c.Require("the contributions' measurement_id", id)
-		c.Require("the contributions' particle_id", particleID)
-		c.CheckMatch("the contributions' particle_id", particleID, id.Len(), "contributions")
-		made, madeBy = ids(c, "the contributions' measurement_id", id), ids(c, "the contributions' particle_id", particleID)
+		c.Require("Measurements.ID", id)
+		c.Require("Measurements.ParticleID", particleID)
+		c.CheckMatch("Measurements.ParticleID", particleID, id.Len(), "contributions")
+		made, madeBy = ids(c, "Measurements.ID", id), ids(c, "Measurements.ParticleID", particleID)
 	}
 	if c.Err() != nil {
 		return measurements{}

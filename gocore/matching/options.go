@@ -68,17 +68,17 @@ func (o Options) checked() (Options, error) {
 	leastMinHits := min(1, o.Counting.Options().MinHits)
 	switch {
 	case o.Counting != CountTrackgraph && o.Counting != CountACTS && o.Counting != CountAcorn:
-		return o, fault.Value("counting is %q, but must be %q, %q or the default", o.Counting, CountACTS, CountAcorn)
+		return o, fault.Value("{Counting} is %q, but must be %q, %q or the default", o.Counting, CountACTS, CountAcorn)
 	case o.Style != ATLAS && o.Style != OneWay && o.Style != TwoWay:
-		return o, fault.Value("matching is %q, but must be %q, %q or %q", o.Style, ATLAS, OneWay, TwoWay)
+		return o, fault.Value("{Style} is %q, but must be %q, %q or %q", o.Style, ATLAS, OneWay, TwoWay)
 	case o.Style == OneWay && o.Counting == CountACTS:
 		return o, fault.Value("ACTS has no %q matching; its double matching is %q, and its single one %q", OneWay, TwoWay, ATLAS)
 	case !(o.Fraction >= 0 && o.Fraction <= 1):
-		return o, fault.Value("fraction is %v, but must be between 0 and 1", o.Fraction)
+		return o, fault.Value("{Fraction} is %v, but must be between 0 and 1", o.Fraction)
 	case o.MinHits < leastMinHits:
-		return o, fault.Value("min_hits is %d, but must be at least %d", o.MinHits, leastMinHits)
+		return o, fault.Value("{MinHits} is %d, but must be at least %d", o.MinHits, leastMinHits)
 	case o.MinParticleHits < NoMinimum:
-		return o, fault.Value("min_particle_hits is %d, but must be a number of hits", o.MinParticleHits)
+		return o, fault.Value("{MinParticleHits} is %d, but must be a number of hits", o.MinParticleHits)
 	}
 	o.MinParticleHits = cmp.Or(o.MinParticleHits, o.MinHits)
 	return o, nil

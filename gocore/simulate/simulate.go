@@ -38,13 +38,13 @@ func DefaultOptions() Options {
 
 func (o Options) check() error {
 	for _, option := range []struct {
-		name        string
+		name        fault.Field
 		value, most float64
 	}{
-		{"particles", float64(o.Particles), 1e6},
-		{"noise", o.Noise, 10},
-		{"false_edges", o.FalseEdges, 10},
-		{"candidates", o.Candidates, 20},
+		{"Particles", float64(o.Particles), 1e6},
+		{"Noise", o.Noise, 10},
+		{"FalseEdges", o.FalseEdges, 10},
+		{"Candidates", o.Candidates, 20},
 	} {
 		if !(option.value >= 0 && option.value <= option.most) {
 			return fault.Value("%s is %.15g, but must be between 0 and %.0f", option.name, option.value, option.most)

@@ -29,10 +29,10 @@ type NumberOptions struct {
 type CellError struct {
 	Cell int
 	// Cause completes a sentence that begins with the cell, as "is not a number" does.
-	Cause string
+	Cause error
 }
 
-func (e *CellError) Error() string { return fmt.Sprintf("cell %d %s", e.Cell, e.Cause) }
+func (e *CellError) Error() string { return fmt.Sprintf("cell %d %v", e.Cell, e.Cause) }
 
 func (e *CellError) Unwrap() error { return gocore.ErrInvalidValue }
 
@@ -67,9 +67,9 @@ func Numbers(ctx context.Context, dev *device.Device, cells Cells, options Numbe
 		}
 		switch doubted, err := all.marks.Check(options.Decimal, options.DecimalComma); {
 		case err != nil:
-			return array.Array{}, &CellError{doubted.Place, err.Error()}
+			return array.Array{}, &CellError{doubted.Place, err}
 		case all.huge.Text != nil && all.negative.Text != nil:
-			return array.Array{}, &CellError{all.huge.Place, "does not fit 64 bits beside negative ids"}
+			return array.Array{}, &CellError{all.huge.Place, fault.Value("does not fit 64 bits beside negative ids")}
 		case all.huge.Text != nil:
 			values = values.As(mem.Uint64)
 		case !options.IDs:
@@ -105,7 +105,7 @@ func (r *reading) read(cells Cells, first int, values []int64, ids bool) {
 			r.marks.NoteReal(field, first+i)
 		}
 		if err != nil {
-			r.failure = &CellError{first + i, err.Error()}
+			r.failure = &CellError{first + i, err}
 			return
 		}
 	}

@@ -18,5 +18,5 @@ func ExampleFromOffsets() {
 	fmt.Println(err)
 	// Output:
 	// [[7 8 9] [2 4]] <nil>
-	// offsets[1] is 3, but must end at the 5 hits
+	// Offsets[1] is 3, but must end at the 5 hits
 }

@@ -59,7 +59,7 @@ func (t Tracks) Lists() ([][]int64, error) {
 		hits := mem.Array(t.Hits)
 		c.Locate(mem.Array(t.Offsets), hits)
 		offsets := jagged.Check(c, jagged.Offsets(c, mem.Array(t.Offsets), hits), hits.Len())
-		entries := slices.Clone(mem.Slice[int64](c.ToHost(c.Input("hits", hits, mem.Int64))))
+		entries := slices.Clone(mem.Slice[int64](c.ToHost(c.Input("Hits", hits, mem.Int64))))
 		if err := c.Err(); err != nil {
 			return nil, err
 		}

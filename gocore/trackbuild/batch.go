@@ -90,7 +90,7 @@ func join(c *engine.Call, inputs []input, firstHits []int) (input, bool) {
 		source: c.NewGPU(mem.Int32, edges), target: c.NewGPU(mem.Int32, edges),
 		scores: c.NewGPU(mem.Float32, edges), radius: c.NewGPU(mem.Float32, hits),
 	}
-	s := c.Splicer()
+	s := engine.NewSplicer(c)
 	for i, in := range inputs {
 		s.Join(cuda.SplicingPositions, joined.source, firstEdges[i], in.source, in.radius.Len(), firstHits[i])
 		s.Join(cuda.SplicingPositions, joined.target, firstEdges[i], in.target, in.radius.Len(), firstHits[i])
@@ -101,11 +101,11 @@ func join(c *engine.Call, inputs []input, firstHits []int) (input, bool) {
 }
 
 func (p packedTracks) split(c *engine.Call, firstHits []int) ([]packedTracks, bool) {
-	seams := c.Seams(p.offsets, p.hits, firstHits)
+	seams := engine.Seams(c, p.offsets, p.hits, firstHits)
 	if seams == nil {
 		return nil, false
 	}
-	s, parts := c.Splicer(), make([]packedTracks, len(seams)-1)
+	s, parts := engine.NewSplicer(c), make([]packedTracks, len(seams)-1)
 	for i := range parts {
 		first, limit := seams[i], seams[i+1]
 		parts[i] = packedTracks{

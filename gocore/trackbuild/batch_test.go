@@ -77,7 +77,7 @@ func TestAFailedBatchNamesItsFirstBadEventAndLeaksNothing(t *testing.T) {
 		results, err := trackbuild.DWalkBatch(t.Context(), dev, events, options)
 		assert.Nil(t, results)
 		require.ErrorIs(t, err, gocore.ErrInvalidValue)
-		require.ErrorContains(t, err, "events[70]: edge_index[")
+		require.ErrorContains(t, err, "events[70]: Event.Source[")
 
 		cancelled, cancel := context.WithCancel(t.Context())
 		cancel()

@@ -54,15 +54,15 @@ func DefaultDWalkOptions() DWalkOptions {
 func (o DWalkOptions) checked() (DWalkOptions, error) {
 	switch o = cmp.Or(o, DefaultDWalkOptions()); {
 	case math.IsNaN(float64(o.ScoreCut)):
-		return o, fault.Value("score_cut is NaN")
+		return o, fault.Value("{ScoreCut} is NaN")
 	case math.IsNaN(float64(o.ThMin)):
-		return o, fault.Value("th_min is NaN")
+		return o, fault.Value("{ThMin} is NaN")
 	case math.IsNaN(float64(o.ThAdd)):
-		return o, fault.Value("th_add is NaN")
+		return o, fault.Value("{ThAdd} is NaN")
 	case o.MinHits < 2:
-		return o, fault.Value("min_hits is %d, but must be at least 2", o.MinHits)
+		return o, fault.Value("{MinHits} is %d, but must be at least 2", o.MinHits)
 	case o.Metric != ScoreWeightedLength && o.Metric != Length:
-		return o, fault.Value("metric is %q, but must be %q or %q", o.Metric, ScoreWeightedLength, Length)
+		return o, fault.Value("{Metric} is %q, but must be %q or %q", o.Metric, ScoreWeightedLength, Length)
 	}
 	o.MinHits = min(o.MinHits, engine.MaxLength)
 	return o, nil

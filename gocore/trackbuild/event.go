@@ -7,7 +7,7 @@ import (
 	"github.com/trackgraph/trackgraph/gocore/track"
 )
 
-// Event is a scored hit graph. Errors call Source and Target edge_index[0] and edge_index[1].
+// Event is a scored hit graph.
 type Event struct {
 	// Source and Target hold the positions of each edge's hits, in either order.
 	Source, Target array.Array
@@ -20,8 +20,8 @@ type Event struct {
 }
 
 const (
-	sourceName = "edge_index[0]"
-	targetName = "edge_index[1]"
+	sourceName = "Event.Source"
+	targetName = "Event.Target"
 )
 
 func (e Event) size() int { return e.Source.Len() + e.Radius.Len() }
@@ -40,14 +40,14 @@ func prepare(c *engine.Call, event Event) input {
 	}
 	c.Require(sourceName, in.source)
 	c.Require(targetName, in.target)
-	c.Require("scores", in.scores)
-	c.Require("radius", in.radius)
+	c.Require("Scores", in.scores)
+	c.Require("Radius", in.radius)
 	c.CheckLength(sourceName, in.source)
-	c.CheckLength("radius", in.radius)
+	c.CheckLength("Radius", in.radius)
 	c.CheckMatch(targetName, in.target, in.source.Len(), "edges")
-	c.CheckMatch("scores", in.scores, in.source.Len(), "edges")
-	c.CheckMatch("hit_ids", in.hitIDs, in.radius.Len(), "hits")
-	c.CheckIntegers("hit_ids", in.hitIDs)
+	c.CheckMatch("Scores", in.scores, in.source.Len(), "edges")
+	c.CheckMatch("HitIDs", in.hitIDs, in.radius.Len(), "hits")
+	c.CheckIntegers("HitIDs", in.hitIDs)
 	c.Locate(in.source, in.target, in.scores, in.radius, in.hitIDs)
 
 	indexType := mem.Int64
@@ -56,8 +56,8 @@ func prepare(c *engine.Call, event Event) input {
 	}
 	in.source = c.Input(sourceName, in.source, indexType)
 	in.target = c.Input(targetName, in.target, indexType)
-	in.scores = c.Input("scores", in.scores, mem.Float32)
-	in.radius = c.Input("radius", in.radius, mem.Float32)
+	in.scores = c.Input("Scores", in.scores, mem.Float32)
+	in.radius = c.Input("Radius", in.radius, mem.Float32)
 	return in
 }
 

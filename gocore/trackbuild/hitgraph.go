@@ -46,7 +46,7 @@ func linkHits(c *engine.Call, in input, scoreCut, weakest float32) hitGraph {
 	g := hitGraph{links: engine.Temporary[hitLinks](c, len(radius)), edges: engine.Temporary[edge](c, len(scores))[:0]}
 	for hit, r := range radius {
 		if r != r {
-			c.Fail(fault.Value("radius[%d] is NaN", hit))
+			c.Fail(fault.Value("{Radius}[%d] is NaN", hit))
 			return hitGraph{}
 		}
 		g.links[hit] = hitLinks{successor: none, predecessor: none}
@@ -125,17 +125,17 @@ func joined(link, hit int32) int32 {
 }
 
 func badEdge(position int, source, target int64, score float32, hits int) error {
-	names := [2]string{sourceName, targetName}
+	names := [2]fault.Field{sourceName, targetName}
 	for end, hit := range [2]int64{source, target} {
 		if hit < 0 {
-			return fault.Value("%s is %d, but positions start at 0", fault.At(names[end], position), hit)
+			return fault.Value("%s[%d] is %d, but positions start at 0", names[end], position, hit)
 		}
 		if hit >= int64(hits) {
-			return fault.Value("%s is %d, but there are only %d hits", fault.At(names[end], position), hit, hits)
+			return fault.Value("%s[%d] is %d, but there are only %d hits", names[end], position, hit, hits)
 		}
 	}
 	if score != score {
-		return fault.Value("scores[%d] is NaN", position)
+		return fault.Value("{Scores}[%d] is NaN", position)
 	}
-	return fault.Value("scores[%d] is %v, which is outside [0, 1]; was the sigmoid forgotten?", position, score)
+	return fault.Value("{Scores}[%d] is %v, which is outside [0, 1]; was the sigmoid forgotten?", position, score)
 }

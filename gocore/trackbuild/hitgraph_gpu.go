@@ -43,9 +43,9 @@ func (p packedTracks) kernelChains(c *engine.Call) cuda.ChainedTracks {
 
 // awaitKernel trims the arrays to the sizes that the kernel reports, if it finished.
 func (p packedTracks) awaitKernel(c *engine.Call) (packedTracks, bool) {
-	report, err := c.Wait()
-	if err != nil || report.Outcome != cuda.OutcomeDone {
+	report, outcome := engine.Await[cuda.TrackCounts](c)
+	if outcome != cuda.OutcomeDone {
 		return packedTracks{}, false
 	}
-	return packedTracks{p.offsets.Sub(0, int(report.Counts[0])+1), p.hits.Sub(0, int(report.Counts[1])), p.labels}, true
+	return packedTracks{p.offsets.Sub(0, int(report.Tracks)+1), p.hits.Sub(0, int(report.Entries)), p.labels}, true
 }

@@ -17,9 +17,10 @@ from trackgraph._formats.events import Events, read_events
 from trackgraph._formats.files import read_event, read_tracks, write_tracks
 from trackgraph._formats.graphs import read_graph
 from trackgraph._graphs.algorithms import bfs, connected_components, pagerank, sssp
+from trackgraph._graphs.by_vertex import Transfers
 from trackgraph._graphs.graph import Graph
 from trackgraph._graphs.partition import EdgePartition
-from trackgraph._graphs.results import Components, Paths, Ranks, Transfers
+from trackgraph._graphs.results import Components, Paths, Ranks
 from trackgraph._plots.component import plot_component
 from trackgraph._plots.event import plot_event
 from trackgraph._plots.results import plot_efficiency, plot_scan, plot_sharing

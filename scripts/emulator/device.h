@@ -43,10 +43,12 @@ inline double __longlong_as_double(int64_t x) { return same_bits<double>(x); }
 inline float __fdiv_rn(float a, float b) { return a / b; }
 inline int __popc(uint32_t x) { return __builtin_popcount(x); }
 inline int __popcll(uint64_t x) { return __builtin_popcountll(x); }
+inline int __clzll(uint64_t x) { return x ? __builtin_clzll(x) : 64; }
 inline int __ffs(uint32_t x) { return __builtin_ffs(x); }
 inline void __threadfence() { __atomic_thread_fence(__ATOMIC_SEQ_CST); }
 inline void __syncthreads() { emulator::sync_threads(blockDim.x); }
 template <class T> T __ldcs(const T* address) { return *address; }
+template <class T> T __ldcg(const T* address) { return *address; }
 template <class T> void __stcs(T* address, T value) { *address = value; }
 // clang-format on
 

@@ -17,7 +17,7 @@ import (
 
 // PTX for an old architecture loads on every newer GPU. Fused multiply-add is off because results
 // must equal the CPU's.
-var nvccFlags = []string{"-ptx", "-arch=compute_70", "-std=c++17", "-O3", "--fmad=false", "-I."}
+var nvccFlags = []string{"-ptx", "-arch=compute_70", "-std=c++17", "-O3", "--fmad=false", "-I.", "--Werror=all-warnings"}
 
 // nvcc puts a hash of the source's location into private names.
 var pathHash = regexp.MustCompile(`(_INTERNAL_|_GLOBAL__N__)[0-9a-f]{8}`)

@@ -15,6 +15,7 @@ var (
 	enumeration = regexp.MustCompile(`^enum class (\w+) : int32_t \{([\w\s,]*)\};`)
 	structure   = regexp.MustCompile(`^struct (?:alignas\((\d+)\) )?(\w+) \{([^{}]*)\};`)
 	field       = regexp.MustCompile(`^(?:const )?(\w+)(\*?) (\w+)(\[\d+\])?$`)
+	graphKernel = regexp.MustCompile(`(?m)^GRAPH_KERNEL\(\d+, \d+, (\w+), (\w+),`)
 	kernel      = regexp.MustCompile(`(?m)^(GRID_)?KERNEL\(.*?\)\s(\w+)\(const (?:__grid_constant__ )?(\w+) args\)`)
 )
 
@@ -57,6 +58,9 @@ func declareFile(file File) ([]byte, error) {
 	for _, m := range kernel.FindAllStringSubmatch(file.Text, -1) {
 		fmt.Fprintf(&out, "var %s = Kernel[%s]{Module: %q, Name: %q, Cooperative: %t}\n",
 			exported(m[2]), m[3], file.Module(), m[2], m[1] != "")
+	}
+	for _, m := range graphKernel.FindAllStringSubmatch(file.Text, -1) {
+		fmt.Fprintf(&out, "var %s = GraphKernel[%s]{Module: %q, Name: %q}\n", exported(m[1]), m[2], file.Module(), m[1])
 	}
 	if out.Len() == 0 {
 		return nil, nil

@@ -16,7 +16,7 @@ const MaxLength = math.MaxInt32
 
 // Input returns an argument as a contiguous array of one of the given types, converting it to the
 // last of them if need be. The array stays on its side, and an absent one stays absent.
-func (c *Call) Input(name string, a mem.Array, types ...mem.Type) mem.Array {
+func (c *Call) Input(name fault.Field, a mem.Array, types ...mem.Type) mem.Array {
 	to := types[len(types)-1]
 	switch {
 	case c.err != nil || !a.Present():
@@ -45,11 +45,11 @@ func (c *Call) TryInput(a mem.Array, to mem.Type) (mem.Array, bool) {
 }
 
 // Indices is Input for int32 or int64.
-func (c *Call) Indices(name string, a mem.Array) mem.Array {
+func (c *Call) Indices(name fault.Field, a mem.Array) mem.Array {
 	return c.Input(name, a, mem.Int32, mem.Int64)
 }
 
-func (c *Call) convertOnHost(name string, a mem.Array, to mem.Type) mem.Array {
+func (c *Call) convertOnHost(name fault.Field, a mem.Array, to mem.Type) mem.Array {
 	const piece = 1 << 22
 	converted := c.NewHost(to, a.Len())
 	for first := 0; first < a.Len() && c.Err() == nil; first += piece {
@@ -59,13 +59,13 @@ func (c *Call) convertOnHost(name string, a mem.Array, to mem.Type) mem.Array {
 			if a.Type().IsFloat() {
 				cause = ", or is so large that a float may have rounded it"
 			}
-			c.Fail(fault.Value("%s is %v, which is not an integer that fits %s%s", fault.At(name, first+i), a.At(first+i), to, cause))
+			c.Fail(fault.Value("%s[%d] is %v, which is not an integer that fits %s%s", name, first+i, a.At(first+i), to, cause))
 		}
 	}
 	return converted
 }
 
-func (c *Call) convertOnGPU(name string, a mem.Array, to mem.Type) mem.Array {
+func (c *Call) convertOnGPU(name fault.Field, a mem.Array, to mem.Type) mem.Array {
 	converted := c.NewGPU(to, a.Len())
 	Launch(c, cuda.Convert, a.Len(), cuda.ConvertArgs{
 		From: Ptr[uint8](a), To: Ptr[byte](converted), Count: int64(a.Len()), Stride: int64(a.Stride()),
@@ -74,7 +74,7 @@ func (c *Call) convertOnGPU(name string, a mem.Array, to mem.Type) mem.Array {
 	if to.IsFloat() || a.Type().IsInteger() && a.Type().Size() < to.Size() {
 		return converted
 	}
-	if report, err := c.Wait(); err == nil && report.Outcome == cuda.OutcomeBadInput {
+	if !c.Wait() && c.err == nil {
 		// The host finds the position and words the error, unless it came from the rounding of a
 		// 16-bit float, which the host gets widened.
 		c.convertOnHost(name, c.ToHost(a), to)
@@ -155,7 +155,7 @@ func (c *Call) ToGPU(a mem.Array) mem.Array {
 	}
 	uploaded := c.NewGPU(a.Type(), a.Len())
 	if c.ready() {
-		c.Fail(c.lane.Upload(c.ctx, uploaded.Address(), a.Bytes()))
+		c.Fail(c.queue.Upload(c.ctx, uploaded.Address(), a.Bytes()))
 	}
 	return uploaded
 }
@@ -172,34 +172,34 @@ func (c *Call) ToHost(a mem.Array) mem.Array {
 	a = c.contiguous(a)
 	downloaded := c.NewHost(a.Type(), a.Len())
 	if c.ready() {
-		c.Fail(c.lane.Download(c.ctx, downloaded.Bytes(), a.Address()))
+		c.Fail(c.queue.Download(c.ctx, downloaded.Bytes(), a.Address()))
 	}
 	return downloaded
 }
 
 // CheckLength refuses an array whose positions do not fit 32 bits.
-func (c *Call) CheckLength(name string, a mem.Array) {
+func (c *Call) CheckLength(name fault.Field, a mem.Array) {
 	if a.Len() > MaxLength {
 		c.Fail(fault.Value("%s has %d entries, and the limit is %d", name, a.Len(), MaxLength))
 	}
 }
 
 // CheckMatch refuses an array that is present and does not have one entry for each of count things.
-func (c *Call) CheckMatch(name string, a mem.Array, count int, things string) {
+func (c *Call) CheckMatch(name fault.Field, a mem.Array, count int, things string) {
 	if a.Present() && a.Len() != count {
 		c.Fail(fault.Value("%s has %d entries, but there are %d %s", name, a.Len(), count, things))
 	}
 }
 
 // CheckIntegers refuses an array that holds anything but integers, unless it is empty.
-func (c *Call) CheckIntegers(name string, a mem.Array) {
+func (c *Call) CheckIntegers(name fault.Field, a mem.Array) {
 	if a.Len() > 0 && !a.Type().IsInteger() {
 		c.Fail(fault.Type("%s must hold integers, not %s", name, a.Type()))
 	}
 }
 
 // Require refuses an absent array.
-func (c *Call) Require(name string, a mem.Array) {
+func (c *Call) Require(name fault.Field, a mem.Array) {
 	if !a.Present() {
 		c.Fail(fault.Value("%s is missing", name))
 	}

@@ -25,8 +25,8 @@ type Call struct {
 	home      *gpu.GPU // where results go, or nil for the host
 	gpu       *gpu.GPU // where any GPU work is queued
 	onGPU     bool
-	lane      *gpu.Lane
-	aside     *gpu.Lane // for uploads that overlap the lane's work
+	queue     *gpu.Queue
+	aside     *gpu.Queue // for uploads that overlap the queue's work
 	detached  bool
 	offloaded bool // whether an automatic device chose a GPU for host input
 
@@ -88,9 +88,9 @@ func (c *Call) finish() error {
 	if !c.detached {
 		c.Drain()
 	}
-	for _, lane := range [...]*gpu.Lane{c.lane, c.aside} {
-		if lane != nil {
-			lane.Release()
+	for _, queue := range [...]*gpu.Queue{c.queue, c.aside} {
+		if queue != nil {
+			queue.Release()
 		}
 	}
 	// A batch has hundreds of results, so they are not searched for one by one.

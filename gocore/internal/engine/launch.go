@@ -7,10 +7,10 @@ import (
 	"github.com/trackgraph/trackgraph/gocore/internal/mem"
 )
 
-// ready reports whether GPU work can be queued, acquiring a lane on first use.
+// ready reports whether GPU work can be queued, acquiring a queue on first use.
 func (c *Call) ready() bool {
-	if c.err == nil && c.lane == nil {
-		c.lane, c.err = c.gpu.Acquire(c.target.Streams)
+	if c.err == nil && c.queue == nil {
+		c.queue, c.err = c.gpu.Acquire(c.target.Streams)
 	}
 	return c.err == nil
 }
@@ -20,13 +20,13 @@ func (c *Call) Link() cuda.GridLink {
 	if !c.ready() {
 		return cuda.GridLink{}
 	}
-	return c.lane.Link()
+	return c.queue.Link()
 }
 
 // Launch queues a kernel that could keep the given number of threads busy.
 func Launch[Args any](c *Call, kernel cuda.Kernel[Args], threads int, args Args) {
 	if c.ready() {
-		c.Fail(c.lane.Launch(cuda.Entry(kernel), threads, unsafe.Pointer(&args)))
+		c.Fail(c.queue.Launch(cuda.Entry(kernel), threads, unsafe.Pointer(&args)))
 	}
 }
 
@@ -37,7 +37,7 @@ func (c *Call) Fill(a mem.Array, value byte) {
 			bytes[i] = value
 		}
 	} else if a.Len() > 0 && c.ready() {
-		c.Fail(c.lane.Fill(a.Address(), value, a.Len()*a.Type().Size()))
+		c.Fail(c.queue.Fill(a.Address(), value, a.Len()*a.Type().Size()))
 	}
 }
 
@@ -48,15 +48,26 @@ func (c *Call) Filled(t mem.Type, length int, value byte) mem.Array {
 	return a
 }
 
-// Wait waits for the queued work, and returns what its last kernel reported.
-func (c *Call) Wait() (cuda.Mailbox, error) {
-	if !c.ready() {
-		return cuda.Mailbox{}, c.err
+// Wait waits for the queued work, and reports whether the call is still sound and no kernel has
+// given up, such as on bad input.
+func (c *Call) Wait() bool {
+	_, outcome := Await[struct{}](c)
+	return outcome == cuda.OutcomeDone
+}
+
+// Await waits for the queued work, and returns what its last kernel reported. If the call has
+// failed, that is a zero Report and cuda.OutcomeCancelled.
+func Await[Report any](c *Call) (report Report, outcome cuda.Outcome) {
+	if c.ready() {
+		c.Fail(c.queue.Wait(c.ctx))
 	}
-	c.Fail(c.lane.Wait(c.ctx))
-	report := *c.lane.Mailbox
-	c.lane.Mailbox.Outcome = cuda.OutcomeDone
-	return report, c.err
+	if c.err != nil {
+		return report, cuda.OutcomeCancelled
+	}
+	mailbox := c.queue.Mailbox
+	report, outcome = *(*Report)(unsafe.Pointer(&mailbox.Report)), mailbox.Outcome
+	mailbox.Outcome = cuda.OutcomeDone
+	return report, outcome
 }
 
 // Scratch returns room for count values on the GPU, with undefined contents, until the call ends.
@@ -75,4 +86,28 @@ func Integers(a mem.Array) cuda.Integers {
 // Reals passes a float32 or float64 array to a kernel.
 func Reals(a mem.Array) cuda.Reals {
 	return cuda.Reals{Data: Ptr[byte](a), Wide: a.Type() == mem.Float64}
+}
+
+// Upload queues a copy from the host into the start of a GPU array.
+func (c *Call) Upload(to mem.Array, from []byte) {
+	if c.ready() {
+		c.Fail(c.queue.Upload(c.ctx, to.Address(), from))
+	}
+}
+
+// Download copies from an address on the GPU, and waits.
+func (c *Call) Download(to []byte, from uintptr) {
+	if c.ready() {
+		c.Fail(c.queue.Download(c.ctx, to, from))
+	}
+}
+
+// Drain sees all queued work out, even after an error.
+func (c *Call) Drain() {
+	if c.queue != nil {
+		c.Fail(c.queue.Wait(c.ctx))
+	}
+	if c.aside != nil {
+		c.Fail(c.aside.Wait(c.ctx))
+	}
 }

@@ -13,8 +13,8 @@ type Splicer struct {
 	tiles   int
 }
 
-// Splicer returns one that has nothing to move yet.
-func (c *Call) Splicer() *Splicer { return &Splicer{c: c} }
+// NewSplicer returns one that has nothing to move yet.
+func NewSplicer(c *Call) *Splicer { return &Splicer{c: c} }
 
 // Join notes that an event's array, from either side, goes into a joined one at a position.
 // Each cuda.Splicing says what it makes of extent and shift.
@@ -50,8 +50,7 @@ func (s *Splicer) Run() bool {
 		Strands: Ptr[cuda.Strand](table), StrandCount: int32(len(s.strands)), TileCount: int32(s.tiles),
 		Mailbox: s.c.Link().Mailbox,
 	})
-	report, err := s.c.Wait()
-	return err == nil && report.Outcome == cuda.OutcomeDone
+	return s.c.Wait()
 }
 
 // Firsts returns where each event begins in a joined array, and where the last one ends.
@@ -68,7 +67,7 @@ type Seam struct{ Track, Entry int }
 
 // Seams cuts joined tracks, none of them empty, whose entries are positions in the array that
 // firsts divides. It returns a seam for each of the firsts, or nil after an error.
-func (c *Call) Seams(offsets, entries mem.Array, firsts []int) []Seam {
+func Seams(c *Call, offsets, entries mem.Array, firsts []int) []Seam {
 	narrow := make([]int32, len(firsts))
 	for i, first := range firsts {
 		narrow[i] = int32(first)

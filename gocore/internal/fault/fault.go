@@ -1,26 +1,51 @@
 // Package fault makes errors that wrap a sentinel without repeating its text.
+//
+// A message names an option or an input by its Go field. It marks that name, as {MinHits} in the
+// format or as an argument of the type Field, so that Python can show its own name for it. A
+// value to set is marked with it, as in {Header: No}.
 package fault
 
 import (
 	"fmt"
+	"regexp"
 	"runtime/debug"
-	"strings"
+	"slices"
 
 	"github.com/trackgraph/trackgraph/gocore"
 )
 
+// Field is the name of a field or a parameter, as a Go caller knows it.
+type Field string
+
+var markedField = regexp.MustCompile(`\{[A-Z][\w.]*(: [^{}]+)?\}`)
+
 type fault struct {
-	kind    error
-	message string
+	kind   error
+	format string
+	args   []any
 }
 
-func (f *fault) Error() string { return f.message }
 func (f *fault) Unwrap() error { return f.kind }
 
-// New returns an error of the given kind.
-func New(kind error, format string, args ...any) error {
-	return &fault{kind, fmt.Sprintf(format, args...)}
+func (f *fault) Error() string { return f.Reword(func(field string) string { return field }) }
+
+// Reword returns the message with other names for the fields.
+func (f *fault) Reword(rename func(field string) string) string {
+	args := slices.Clone(f.args)
+	for i, arg := range args {
+		switch arg := arg.(type) {
+		case Field:
+			args[i] = rename(string(arg))
+		case *fault:
+			args[i] = arg.Reword(rename)
+		}
+	}
+	format := markedField.ReplaceAllStringFunc(f.format, func(marked string) string { return rename(marked[1 : len(marked)-1]) })
+	return fmt.Sprintf(format, args...)
 }
+
+// New returns an error of the given kind. Its arguments must not change afterwards.
+func New(kind error, format string, args ...any) error { return &fault{kind, format, args} }
 
 // Value returns a gocore.ErrInvalidValue.
 func Value(format string, args ...any) error {
@@ -37,12 +62,4 @@ func Recover(err *error) {
 	if cause := recover(); cause != nil {
 		*err = New(gocore.ErrInternal, "internal error: %v\n%s", cause, debug.Stack())
 	}
-}
-
-// At names one element of an array: "scores[3]", or "edge_index[1, 3]" for the row "edge_index[1]".
-func At(name string, position int) string {
-	if row, ok := strings.CutSuffix(name, "]"); ok {
-		return fmt.Sprintf("%s, %d]", row, position)
-	}
-	return fmt.Sprintf("%s[%d]", name, position)
 }

@@ -26,8 +26,8 @@ type GPU struct {
 	modules map[string]driver.Module
 	kernels map[cuda.Entry]driver.Kernel
 
-	laneMu    sync.Mutex
-	idleLanes []*Lane
+	queueMu    sync.Mutex
+	idleQueues []*Queue
 }
 
 var (

@@ -33,16 +33,16 @@ func (l *Lease) gather(paging cuda.Paging, picked []int, launch func(cuda.Paging
 	entry[0].Mask = 0
 	table := l.table.Sub(l.table.Len()-int(unsafe.Sizeof(entry[0])), l.table.Len())
 	c.Upload(table, mem.AsBytes(entry))
-	paging.Fragments, paging.FirstArc, paging.LimitArc = engine.Ptr[cuda.Fragment](table), 0, 1<<shift
+	paging.Table.Fragments, paging.Table.FirstArc, paging.Table.LimitArc = engine.Ptr[cuda.Fragment](table), 0, 1<<shift
 
 	b, mostArcs := &l.batch, min(1<<shift, 1<<21)
 	mostPieces := 4 * mostArcs / int(unsafe.Sizeof(cuda.Piece{}))
 	flush := func() {
 		b.pack(c, l.rows)
-		c.Meet()
+		l.uploader.Meet()
 		l.upload(l.slot(targets, arcSlot), b.targets, false)
 		l.upload(l.slot(weights, arcSlot), b.weights, false)
-		c.Meet()
+		l.uploader.Meet()
 		c.Upload(pieceSlot, mem.AsBytes(b.pieces))
 		paging.Turn = cuda.Listed{Pieces: engine.Ptr[cuda.Piece](pieceSlot), Size: uint32(len(b.pieces))}
 		launch(paging)

@@ -1,5 +1,6 @@
 // Package pager serves kernels the arcs of a graph that stays on the host, within one allocation of
-// GPU memory. It carries out what package plan decides, and cuda/ops/paging.cuh is its other half.
+// GPU memory. It carries out what package plan decides, and cuda/ops/paged_arcs.cuh is its
+// other half.
 package pager
 
 import (
@@ -19,8 +20,8 @@ import (
 type Shape struct {
 	Vertices, Arcs int
 	WeightSize     int
-	// Workspace is the most that one call takes with Lease.Array, and Results what it takes from
-	// the pool.
+	// Workspace is what a call can take with Lease.Array before it costs resident arcs. Results is
+	// what it takes from the pool.
 	Workspace, Results int
 }
 
@@ -33,7 +34,7 @@ type control struct {
 	fragments [cuda.MaxFragments + 1]cuda.Fragment
 	demand    [cuda.MaxFragments]cuda.Demand
 	traffic   cuda.Traffic
-	progress  [cuda.ProgressBytes]byte
+	saved     [cuda.SavedBytes]byte
 }
 
 func (s Shape) needs() plan.Needs {
@@ -59,21 +60,49 @@ type part struct {
 }
 
 // Pager is the GPU memory of a graph and its views. It serves one call at a time.
+//
+// Its one allocation holds the control state, the offsets, the workspace and the slots for
+// fragments, in that order. The workspace may grow into the slots.
 type Pager struct {
 	arena  mem.Array
 	free   chan struct{} // holds a token while no call has the pager
 	forced force.Paging
-	region *plan.Region
+	policy plan.Policy
+	limit  int
 
-	table, demand, traffic, progress mem.Array
-	offsets, workspace               mem.Array
-	slots                            [columns]mem.Array
+	table, demand, traffic, saved mem.Array
+	offsets                       mem.Array
+	room                          mem.Array // for the workspace and the slots
+
+	usual, current arrangement
+	region         *plan.Region // nil while the slots hold nothing of use
+	slots          [columns]mem.Array
 
 	bounce      bounceBuffers
 	batch       batch
 	heldOffsets *Column
 	held        [][columns]part // by static slot
 }
+
+// arrangement is one way of dividing the end of the pager's memory into slots.
+type arrangement struct {
+	plan.Layout
+	weightSize int
+}
+
+func (a arrangement) columnSizes() [columns]int {
+	arcs := a.Slots() << a.Shift
+	return [columns]int{4 * arcs, a.weightSize * arcs, arcs / 8}
+}
+
+func (a arrangement) bytes() (total int) {
+	for _, size := range a.columnSizes() {
+		total += aligned(size)
+	}
+	return total
+}
+
+func aligned(bytes int) int { return (bytes + Alignment - 1) / Alignment * Alignment }
 
 var strategies = map[force.Strategy]plan.Strategy{
 	force.Chosen: plan.Cheaper, force.Unpinned: plan.Cheaper, force.Direct: plan.Pick, force.Gather: plan.Pick, force.Stream: plan.Stream,
@@ -90,37 +119,41 @@ func New(c *engine.Call, shape Shape, limit int) (*Pager, error) {
 	layout, fits := needs.Split(limit)
 	if !fits {
 		return nil, fault.New(gocore.ErrOutOfMemory,
-			"memory_limit is %d, but the graph's %d vertices need at least %d bytes", limit, shape.Vertices, needs.Least())
+			"%s is %d, but the graph's %d vertices need at least %d bytes", fault.Field("memoryLimit"), limit, shape.Vertices, needs.Least())
 	}
 	p := &Pager{
-		arena: c.NewGPU(mem.Uint8, needs.Allocation(layout)), free: make(chan struct{}, 1),
-		forced: forced, held: make([][columns]part, layout.StaticSlots),
+		arena: c.NewGPU(mem.Uint8, needs.Allocation(layout)), free: make(chan struct{}, 1), forced: forced, limit: limit,
+		policy: plan.Policy{Strategy: strategy, Replace: !forced.NoReplacement}, usual: arrangement{layout, shape.WeightSize},
 	}
 	if err := c.Err(); err != nil {
 		return nil, err
 	}
-	p.region = plan.NewRegion(layout, plan.Policy{Strategy: strategy, Replace: !p.forced.NoReplacement})
-
 	var sizes control
-	rest, arcs := p.arena, layout.Slots()<<layout.Shift
-	for column, size := range [columns]int{4 * arcs, shape.WeightSize * arcs, arcs / 8} {
-		p.slots[column] = cut(&rest, size)
-	}
+	rest := p.arena.Sub(0, p.arena.Len()/Alignment*Alignment)
 	p.table, p.demand = cut(&rest, int(unsafe.Sizeof(sizes.fragments))), cut(&rest, int(unsafe.Sizeof(sizes.demand)))
-	p.traffic, p.progress = cut(&rest, int(unsafe.Sizeof(sizes.traffic))), cut(&rest, len(sizes.progress))
+	p.traffic, p.saved = cut(&rest, int(unsafe.Sizeof(sizes.traffic))), cut(&rest, len(sizes.saved))
 	p.offsets = cut(&rest, 8*(shape.Vertices+1))
-	p.workspace = rest
+	p.room = rest
 	p.free <- struct{}{}
 	return p, nil
 }
 
+// arrange divides the end of the memory into slots, unless it is already divided in that way.
+func (p *Pager) arrange(wanted arrangement) {
+	if p.region != nil && p.current == wanted {
+		return
+	}
+	p.current, p.region, p.held = wanted, plan.NewRegion(wanted.Layout, p.policy), make([][columns]part, wanted.StaticSlots)
+	rest := p.room.Sub(p.room.Len()-wanted.bytes(), p.room.Len())
+	for column, size := range wanted.columnSizes() {
+		p.slots[column] = cut(&rest, size)
+	}
+}
+
 // cut takes bytes from the front of an array.
 func cut(rest *mem.Array, size int) mem.Array {
-	if size > rest.Len() {
-		panic("the pager's memory is too small")
-	}
 	front := rest.Sub(0, size).Borrowed()
-	*rest = rest.Sub(min((size+Alignment-1)/Alignment*Alignment, rest.Len()), rest.Len())
+	*rest = rest.Sub(aligned(size), rest.Len())
 	return front
 }
 
@@ -133,27 +166,28 @@ func (p *Pager) Close() {
 	p.bounce.close()
 }
 
-// ResidentShare returns the part of the arcs that the static region holds.
-func (p *Pager) ResidentShare() float64 { return p.region.Share() }
+// UsualShare returns the part of the graph's own arcs that is resident, unless a call needs the room.
+func (p *Pager) UsualShare() float64 { return p.usual.Share() }
 
 // Column is a host array that a pager reads.
 type Column struct {
-	host mem.Array
-	pin  *gpu.Pin // nil if the GPU cannot read it in place
+	host  mem.Array
+	pin   *gpu.Pin // nil if the GPU cannot read it in place
+	tried bool     // to page-lock it
 }
 
-// Column page-locks an array where it is, if that is of use and possible. An absent array gives nil.
-func (p *Pager) Column(host mem.Array) *Column {
-	if !host.Present() {
-		return nil
+// NewColumn returns a handle on a host array, by which the pager knows what it holds.
+func NewColumn(host mem.Array) *Column { return &Column{host: host} }
+
+// lock page-locks a column where it is, if that is possible.
+func (p *Pager) lock(column *Column) {
+	if column == nil || column.tried || p.forced.Strategy == force.Gather || p.forced.Strategy == force.Unpinned {
+		return
 	}
-	column := &Column{host: host}
-	wanted := host.Len() > 0 && !p.region.Complete() && p.forced.Strategy != force.Gather && p.forced.Strategy != force.Unpinned
 	// A file may be larger than the host's memory, and the driver has been seen to hang on locking one.
-	if wanted && !host.InMappedFile() {
-		column.pin, _ = p.arena.GPU().Pin(host.Bytes()) // Without a pin, arcs are staged.
+	if column.tried = true; column.host.Len() > 0 && !column.host.InMappedFile() {
+		column.pin, _ = p.arena.GPU().Pin(column.host.Bytes()) // Without a pin, arcs are staged.
 	}
-	return column
 }
 
 // Close unlocks the array. No call may be using it.
@@ -164,7 +198,14 @@ func (c *Column) Close() {
 	}
 }
 
-// Rows are a graph's columns. Weights and Mask may be nil.
+// Rows are a graph's columns. Weights and Mask may be nil, and so may Targets if no arc is read.
 type Rows struct{ Offsets, Targets, Weights, Mask *Column }
 
 func (r Rows) columns() [columns]*Column { return [columns]*Column{r.Targets, r.Weights, r.Mask} }
+
+func (r Rows) arcs() int {
+	if r.Targets == nil {
+		return 0
+	}
+	return r.Targets.host.Len()
+}

@@ -13,12 +13,18 @@ import (
 
 // Run takes a kernel through its stages, on the rows that are held, and returns its last report.
 // Launch must queue the kernel with the Paging that it is given.
-func (l *Lease) Run(launch func(cuda.Paging)) cuda.Mailbox {
+func Run[Report any](l *Lease, launch func(cuda.Paging)) (report Report) {
 	c := l.call
+	if c.Err() != nil {
+		return report
+	}
 	paging := cuda.Paging{
-		Stage: cuda.StageBegin, Fragments: engine.Ptr[cuda.Fragment](l.table), FragmentShift: int32(l.region.Shift),
-		PauseFrom: l.pauseFrom(), Demand: engine.Ptr[cuda.Demand](l.demand), Traffic: engine.Ptr[cuda.Traffic](l.traffic),
-		Progress: engine.Ptr[byte](l.progress), LimitArc: math.MaxInt64, AllReadable: l.direct() || l.region.Complete(),
+		Stage: cuda.StageRun, PauseFrom: l.pauseFrom(), PieceCost: int32(l.picking().PieceCost),
+		AllReadable: l.direct() || l.region.Complete(), Saved: engine.Ptr[byte](l.saved),
+		Table: cuda.FragmentTable{
+			Fragments: engine.Ptr[cuda.Fragment](l.table), Shift: int32(l.region.Shift), LimitArc: math.MaxInt64,
+			Demand: engine.Ptr[cuda.Demand](l.demand), Traffic: engine.Ptr[cuda.Traffic](l.traffic),
+		},
 	}
 	l.region.ForgetVisits()
 	c.Fill(l.traffic, 0)
@@ -26,14 +32,15 @@ func (l *Lease) Run(launch func(cuda.Paging)) cuda.Mailbox {
 		c.Fill(l.demand, 0)
 		l.setTable(nil)
 		launch(paging)
-		report, err := c.Wait()
-		if err != nil || report.Outcome != cuda.OutcomePaused {
+		list, outcome := engine.Await[cuda.Listed](c)
+		if outcome != cuda.OutcomePaused {
+			report, _ = engine.Await[Report](c)
 			l.countTraffic()
 			return report
 		}
 		turn := paging
-		turn.Stage, turn.Turn = cuda.StageTurn, cuda.Listed{Pieces: cuda.Ptr[cuda.Piece](report.Counts[0]), Size: uint32(report.Counts[1])}
-		l.iterate(turn, launch)
+		turn.Stage, turn.Turn = cuda.StageTurn, list
+		l.serveStep(turn, launch)
 	}
 }
 
@@ -43,8 +50,8 @@ func (l *Lease) direct() bool {
 	return !slices.ContainsFunc(held[:], func(c *Column) bool { return c != nil && c.pin == nil })
 }
 
-// Picking describes how single rows of those held are fetched. The figures are an H200's, on PCIe 5.
-func (l *Lease) Picking() plan.Picking {
+// picking describes how single rows of those held are fetched. The figures are an H200's, on PCIe 5.
+func (l *Lease) picking() plan.Picking {
 	// Scattered reads of the host take 2 ns each within this many bytes, and 16 ns within 2 GB, since
 	// the GPU caches the translation of only so many addresses.
 	const directReach = 256 << 20
@@ -66,7 +73,7 @@ func (l *Lease) bytesOf(arcs int) (bytes int) {
 	return bytes
 }
 
-// pauseFrom is the number of pieces below which an iteration needs no plan, if it can read them.
+// pauseFrom is the number of pieces below which a step needs no plan, if it can read them.
 func (l *Lease) pauseFrom() uint32 {
 	const worthAPause = 1 << 13
 	switch {
@@ -79,13 +86,14 @@ func (l *Lease) pauseFrom() uint32 {
 	}
 }
 
-func (l *Lease) iterate(paging cuda.Paging, launch func(cuda.Paging)) {
+// serveStep brings the fragments that a paused step wants, and launches the kernel for each turn.
+func (l *Lease) serveStep(paging cuda.Paging, launch func(cuda.Paging)) {
 	c := l.call
 	demand := make([]cuda.Demand, cuda.MaxFragments)
 	if c.Download(mem.AsBytes(demand), l.demand.Address()); c.Err() != nil {
 		return
 	}
-	it := l.region.Plan(demand, l.Picking())
+	it := l.region.Plan(demand, l.picking())
 	l.setTable(it.Turns)
 	loadAside := func(turn int) {
 		for i := 0; turn < len(it.Turns) && i < len(it.Turns[turn].Loads); i++ {
@@ -95,14 +103,15 @@ func (l *Lease) iterate(paging cuda.Paging, launch func(cuda.Paging)) {
 	loadAside(0)
 	queued := 0
 	for i, turn := range it.Turns {
-		// This turn needs its loads, and the next turn's loads need the buffer of the turn before.
-		c.Meet()
-		paging.FirstArc, paging.LimitArc = int64(turn.First)<<l.region.Shift, int64(turn.Limit)<<l.region.Shift
+		// This turn must wait for its loads. The next turn's loads must wait for the turn before this
+		// one, whose staging buffer they reuse.
+		l.uploader.Meet()
+		paging.Table.FirstArc, paging.Table.LimitArc = int64(turn.First)<<l.region.Shift, int64(turn.Limit)<<l.region.Shift
 		launch(paging)
 		loadAside(i + 1)
 		// Queueing little ahead lets a cancelled call end soon.
 		if queued += turn.Cost; queued >= plan.LongestTurn {
-			_, _ = c.Wait() // The call remembers the error.
+			c.Wait()
 			queued = 0
 		}
 	}
@@ -130,7 +139,8 @@ func (l *Lease) setTable(turns []plan.Turn) {
 	l.call.Upload(l.table, mem.AsBytes(table))
 }
 
-// inSlot returns an entry whose pointers lie so far before a slot that arcs index them.
+// inSlot returns a fragment's entry. Its pointers are moved back by the fragment's start, so that
+// an arc's place in the whole graph indexes them.
 func (l *Lease) inSlot(fragment, slot int) cuda.Fragment {
 	return l.entry(func(i int, _ *Column) uintptr { return l.slot(i, slot).Address() - uintptr(fragment*l.fragmentSize(i)) })
 }
@@ -151,5 +161,5 @@ func (l *Lease) entry(address func(i int, column *Column) uintptr) cuda.Fragment
 func (l *Lease) countTraffic() {
 	traffic := make([]cuda.Traffic, 1)
 	l.call.Download(mem.AsBytes(traffic), l.traffic.Address())
-	l.Iterations, l.Bytes = l.Iterations+int(traffic[0].Iterations), l.Bytes+l.bytesOf(int(traffic[0].DirectArcs))
+	l.Steps, l.Bytes = l.Steps+int(traffic[0].Steps), l.Bytes+l.bytesOf(int(traffic[0].DirectArcs))
 }

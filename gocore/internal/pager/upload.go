@@ -24,7 +24,7 @@ func (l *Lease) upload(to mem.Array, from []byte, pinned bool) {
 	const bufferSize, grain = 16 << 20, 256 << 10
 	c, b := l.call, &l.bounce
 	if l.Bytes += len(from); pinned {
-		c.UploadAside(to, from)
+		l.uploader.Upload(to, from)
 		return
 	}
 	if b.filling == nil {
@@ -36,8 +36,8 @@ func (l *Lease) upload(to mem.Array, from []byte, pinned bool) {
 	for len(from) > 0 && c.Err() == nil {
 		size := min(len(from), len(b.filling))
 		c.For(size, grain, func(_, first, limit int) { copy(b.filling[first:limit], from[first:limit]) })
-		c.WaitAside()
-		c.UploadAside(to, b.filling[:size])
+		l.uploader.Wait()
+		l.uploader.Upload(to, b.filling[:size])
 		b.filling, b.sent = b.sent, b.filling
 		to, from = to.Sub(size, to.Len()), from[size:]
 	}

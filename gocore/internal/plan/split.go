@@ -78,10 +78,15 @@ func (n Needs) Least() int { return n.total(n.layout(2)) }
 
 // Split returns the layout that keeps the most arcs resident within a limit.
 func (n Needs) Split(limit int) (l Layout, fits bool) {
+	return n.Largest(func(l Layout) bool { return n.total(l) <= limit })
+}
+
+// Largest returns the layout with most slots that is accepted. If none is, it returns the smallest.
+func (n Needs) Largest(accept func(Layout) bool) (l Layout, accepted bool) {
 	for slots := cuda.MaxFragments; slots >= 2; slots-- {
-		if l = n.layout(slots); n.total(l) <= limit && (l.Share() <= 1-n.Missing || slots == 2) {
+		if l = n.layout(slots); accept(l) && (l.Share() <= 1-n.Missing || slots == 2) {
 			return l, true
 		}
 	}
-	return Layout{}, false
+	return l, false
 }

@@ -39,12 +39,12 @@ type Line struct {
 
 // Fail returns an error that names the file.
 func (f *File) Fail(format string, args ...any) error {
-	return fault.Value("%s: %s", f.Path, fmt.Sprintf(format, args...))
+	return fault.Value("%s: %v", f.Path, fault.Value(format, args...))
 }
 
 // FailAt returns an error that names the file, and the line that holds a byte.
 func (f *File) FailAt(offset int, format string, args ...any) error {
-	return fault.Value("%s, line %d: %s", f.Path, f.LineNumber(offset), fmt.Sprintf(format, args...))
+	return fault.Value("%s, line %d: %v", f.Path, f.LineNumber(offset), fault.Value(format, args...))
 }
 
 // LineNumber returns the number, from 1, of the line that holds a byte.
@@ -57,7 +57,7 @@ func (f *File) Skip(lines int) error {
 	f.Start = 0
 	for skipped := 0; skipped < lines && !f.Call.Interrupted(skipped); skipped++ {
 		if f.Start == len(f.Data) {
-			return f.Fail("skip_lines is %d, but there are only %d lines", lines, skipped)
+			return f.Fail("{SkipLines} is %d, but there are only %d lines", lines, skipped)
 		}
 		f.Start = LineAt(f.Data, f.Start).Next
 	}

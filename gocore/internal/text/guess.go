@@ -147,7 +147,7 @@ func (s *Sample) admitTagged() error {
 		return nil
 	}
 	if s.Names == nil && s.hints.Header != No && (len(s.Rows) == 0 || tagged[0].Offset < s.Rows[0].Offset) {
-		return s.file.FailAt(tagged[0].Offset, "%s could be a comment or a row; for a row pass header=False, "+
+		return s.file.FailAt(tagged[0].Offset, "%s could be a comment or a row; for a row pass {Header: No}, "+
 			"and for a comment put a space after its mark", Show(tagged[0].Text))
 	}
 	s.Rows = append(s.Rows, tagged...)

@@ -110,7 +110,7 @@ func (s *Sample) countTitles(width int, numeric bool) (int, error) {
 			return i, nil
 		case isRowLike && s.hints.TextIDs == Detect:
 			return 0, s.file.FailAt(row.Offset, "%s could be a title, a header or an edge among integer ids; "+
-				"pass skip_lines, header=True or string_ids=True", Show(row.Text))
+				"pass {SkipLines}, {Header: Yes} or {StringIDs: Yes}", Show(row.Text))
 		case isRowLike:
 			return i, nil
 		}
@@ -137,8 +137,8 @@ func (s *Sample) headerAmong(count, width int) (Line, error) {
 		return Line{}, nil
 	}
 	if i := slices.IndexFunc(titles, func(l Line) bool { return len(s.Fields(l)) == width }); 0 <= i && i < count-1 {
-		return Line{}, s.file.FailAt(titles[i].Offset, "%s could be a title or a row; pass skip_lines, "+
-			"or for ids that are text string_ids=True", Show(titles[i].Text))
+		return Line{}, s.file.FailAt(titles[i].Offset, "%s could be a title or a row; pass {SkipLines}, "+
+			"or for ids that are text {StringIDs: Yes}", Show(titles[i].Text))
 	}
 	return last, nil
 }

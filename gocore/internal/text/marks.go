@@ -2,12 +2,13 @@ package text
 
 import (
 	"bytes"
-	"errors"
 	"fmt"
+
+	"github.com/trackgraph/trackgraph/gocore/internal/fault"
 )
 
 // ErrThousandsComma is the cause for which an id such as 1,020 is refused.
-var ErrThousandsComma = errors.New("has a comma that could mark thousands; save the file without such marks")
+var ErrThousandsComma = fault.Value("has a comma that could mark thousands; save the file without such marks")
 
 // Sighting is the first number of some kind, and where it stands: an offset in a file, or a row.
 type Sighting struct {
@@ -75,17 +76,17 @@ func (m *Marks) Check(decimal string, commaElsewhere bool) (Sighting, error) {
 	point.Note(m.ClearPoint.Text, m.ClearPoint.Place)
 	switch {
 	case m.groupedID.seen() && (m.PlainID.seen() || decimal == ",") && decimal != ".":
-		return m.groupedID, errors.New(`has a point that could mark thousands; if it does not, pass decimal="."`)
+		return m.groupedID, fault.Value(`has a point that could mark thousands; if it does not, pass {Decimal: "."}`)
 	case point.seen() && decimal == ",":
-		return point, errors.New(`has a point, but decimal is ","; save the file without marks for thousands`)
+		return point, fault.Value(`has a point, but {Decimal} is ","; save the file without marks for thousands`)
 	case m.comma.seen() && decimal == ".":
-		return m.comma, errors.New(`has a comma, but decimal is "."; save the file without marks for thousands`)
+		return m.comma, fault.Value(`has a comma, but {Decimal} is "."; save the file without marks for thousands`)
 	case point.seen() && m.comma.seen():
 		return m.comma, fmt.Errorf("has a comma, but %s has a point, so one of them may mark thousands", Show(point.Text))
 	case m.comma.seen() && !m.clearComma.seen() && !commaElsewhere && decimal == "":
-		return m.comma, errors.New(`has a comma that could mark thousands or a fraction; for a fraction, pass decimal=","`)
+		return m.comma, fault.Value(`has a comma that could mark thousands or a fraction; for a fraction, pass {Decimal: ","}`)
 	case point.seen() && !m.ClearPoint.seen() && commaElsewhere && decimal == "":
-		return point, errors.New(`has a point that could mark thousands, as other numbers have a decimal comma; if it does not, pass decimal="."`)
+		return point, fault.Value(`has a point that could mark thousands, as other numbers have a decimal comma; if it does not, pass {Decimal: "."}`)
 	}
 	return Sighting{}, nil
 }

@@ -3,10 +3,9 @@ package binding
 import (
 	"fmt"
 	"reflect"
-	"regexp"
-	"strings"
 
 	"github.com/trackgraph/trackgraph/gocore/array"
+	"github.com/trackgraph/trackgraph/pybind/internal/frame"
 	"github.com/trackgraph/trackgraph/pybind/internal/handles"
 )
 
@@ -66,18 +65,11 @@ func shapeOf(name string, t reflect.Type) Shape {
 			if !field.IsExported() {
 				panic(fmt.Sprintf("%s has the private field %s", t, field.Name))
 			}
-			shape.Parts = append(shape.Parts, shapeOf(pythonName(field.Name), field.Type))
+			shape.Parts = append(shape.Parts, shapeOf(frame.SnakeCase(field.Name), field.Type))
 		}
 		return shape
 	}
 	panic(fmt.Sprintf("%s cannot cross to Python", t))
-}
-
-var startOfWord = regexp.MustCompile(`([a-z0-9])([A-Z])`)
-
-// pythonName turns HitIDs into hit_ids.
-func pythonName(field string) string {
-	return strings.ToLower(startOfWord.ReplaceAllString(field, "${1}_${2}"))
 }
 
 // sliceType converts between one type of slice and an array over the same memory.

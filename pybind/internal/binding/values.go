@@ -66,6 +66,9 @@ func (r *reader) readArray(to reflect.Value) error {
 		*a = next
 		return nil
 	}
+	if next.Type() == array.Absent {
+		return nil
+	}
 	values, err := sliceTypes[to.Type()].values(next)
 	to.Set(reflect.ValueOf(values))
 	return err

@@ -51,6 +51,6 @@ func failure(err error) string {
 			break
 		}
 	}
-	encoded, _ := json.Marshal(map[string]string{"exception": name, "message": err.Error()}) // Strings always encode.
+	encoded, _ := json.Marshal(map[string]string{"exception": name, "message": Message(err)}) // Strings always encode.
 	return string(encoded)
 }

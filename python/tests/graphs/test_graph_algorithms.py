@@ -3,18 +3,9 @@ import numpy as np
 import pytest
 
 import trackgraph as tg
+from graphs.awkward import arcs_of, awkward_graph, every_graph
 from graphs.test_graphs import build, random_edges, rows
 from support import CASES, host
-
-
-def arcs_of(graph):
-    """Return source, target and weight, with an undirected edge in both directions."""
-    edges = graph.edges()
-    source, target = edges["source"], edges["target"]
-    weight = edges["weight"] if graph.weighted else np.ones(len(source))
-    back = (source != target) & (not graph.directed)
-    pairs = (source, target[back]), (target, source[back]), (weight, weight[back])
-    return [np.concatenate(pair) for pair in pairs]
 
 
 def verify_paths(graph, source, paths, unit):
@@ -210,3 +201,40 @@ def test_more_arcs_than_32_bits_count():
     assert np.allclose(n * host(tg.pagerank(graph).rank), 1, rtol=1e-5)
     del graph, targets
     torch.cuda.empty_cache()
+
+
+@every_graph
+def test_searches_on_awkward_graphs(device, shape, form, directed):
+    graph = awkward_graph(device, shape, form, directed)
+    for search in (tg.bfs, tg.sssp) if graph.num_vertices else ():
+        paths = search(graph, graph.vertex_ids[0], predecessors=True)
+        verify_paths(graph, 0, paths, unit=search is tg.bfs)
+        on_cpu = search(graph, graph.vertex_ids[0], predecessors=True, device="cpu")
+        assert paths.to_arrow() == on_cpu.to_arrow()
+    expected = nx.number_weakly_connected_components(as_networkx(graph))
+    assert tg.connected_components(graph).count == expected
+
+
+def test_pagerank_without_iterations_is_uniform(device):
+    ranks = tg.pagerank(build(device, [0, 1], [2, 2]), alpha=0, tol=0, max_iter=0)
+    assert (ranks.iterations, host(ranks.rank).tolist()) == (0, pytest.approx([1 / 3] * 3))
+
+
+@pytest.mark.parametrize("directed", [True, False])
+def test_pagerank_is_the_same_with_its_index_of_hubs(device, directed):
+    ends = (140_000 * np.random.default_rng(0).random((2, 60_000)) ** 12).astype(int)
+    graph = build(device, *ends, directed=directed, num_vertices=140_000, keep_repeats=True)
+    source, target, _ = arcs_of(graph)
+    expected, degrees = np.full(140_000, 1 / 140_000), np.bincount(source)
+    for _ in range(4):
+        expected = 0.85 * np.bincount(target, expected[source] / degrees[source], 140_000)
+        expected += (1 - expected.sum()) / 140_000
+    np.testing.assert_allclose(host(tg.pagerank(graph, tol=0, max_iter=4).rank), expected, 1e-4)
+
+
+def test_a_partition_is_a_subgraph(device):
+    graph = tg.Graph.from_edges(["a", "b", "c", "a"], ["b", "c", "d", "c"], [1, 2, 4, 9])
+    first, second = (part.to(device) for part in graph.partition(2))
+    assert [tg.sssp(first, "a")[vertex] for vertex in "cd"] == [3, np.inf]
+    assert tg.connected_components(second).sizes.tolist() == [1, 1, 2]
+    assert tg.bfs(second, "c").device == device

@@ -10,17 +10,12 @@ import numpy as np
 from numpy.typing import DTypeLike
 
 from trackgraph._bridge import checks, engine
-from trackgraph._graphs.graph import Graph
+from trackgraph._graphs.graph import Graph, as_graph
+from trackgraph._graphs.partition import EdgePartition
 from trackgraph._graphs.results import Components, Paths, Ranks
 from trackgraph._interop.arrays import ArrayLike, as_optional
 from trackgraph._interop.host import host_array
 from trackgraph._interop.labels import labelled
-
-
-def _handle(graph: Graph) -> int:
-    if not isinstance(graph, Graph):
-        raise TypeError(f"graph must be a trackgraph Graph, not {type(graph).__name__}")
-    return graph._handle
 
 
 def _is_float64(dtype: DTypeLike) -> bool:
@@ -48,7 +43,7 @@ def _by_position(graph: Graph, name: str, values: Any) -> Any:
 
 
 def bfs(
-    graph: Graph,
+    graph: Graph | EdgePartition,
     source: Any,
     *,
     max_depth: int | None = None,
@@ -75,14 +70,17 @@ def bfs(
     >>> paths.distance.tolist(), paths.path_to(2)
     ([0, 1, 2, -1], [0, 1, 2])
     """
-    handle, start = _handle(graph), graph._vertices.position("source", source)
+    graph = as_graph(graph)
+    start = graph._vertices.position("source", source)
     depth = checks.UNLIMITED if max_depth is None else max_depth
     options = {"max_depth": depth, "predecessors": predecessors}
-    reply = engine.bfs(device, graph=handle, source=start, options=options)
+    reply = engine.bfs(device, graph=graph._handle, source=start, options=options)
     return Paths(graph._vertices, start, reply)
 
 
-def sssp(graph: Graph, source: Any, *, predecessors: bool = False, device: str = "auto") -> Paths:
+def sssp(
+    graph: Graph | EdgePartition, source: Any, *, predecessors: bool = False, device: str = "auto"
+) -> Paths:
     """Find the distances from a source, with infinity where it does not reach.
 
     They are float32 for float32 weights. Otherwise they are float64, and exact for integer weights.
@@ -94,12 +92,15 @@ def sssp(graph: Graph, source: Any, *, predecessors: bool = False, device: str =
     >>> tg.sssp(g, "a")["c"]
     3.0
     """
-    handle, start = _handle(graph), graph._vertices.position("source", source)
-    reply = engine.sssp(device, graph=handle, source=start, options={"predecessors": predecessors})
+    graph = as_graph(graph)
+    start = graph._vertices.position("source", source)
+    reply = engine.sssp(
+        device, graph=graph._handle, source=start, options={"predecessors": predecessors}
+    )
     return Paths(graph._vertices, start, reply)
 
 
-def connected_components(graph: Graph, *, device: str = "auto") -> Components:
+def connected_components(graph: Graph | EdgePartition, *, device: str = "auto") -> Components:
     """Find the weak components. A label is the smallest position in its component.
 
     Examples
@@ -108,12 +109,13 @@ def connected_components(graph: Graph, *, device: str = "auto") -> Components:
     >>> components.labels.tolist(), components.count, components.sizes.tolist()
     ([0, 0, 2, 3, 3], 3, [2, 1, 2])
     """
-    reply = engine.connected_components(device, graph=_handle(graph))
+    graph = as_graph(graph)
+    reply = engine.connected_components(device, graph=graph._handle)
     return Components(graph._vertices, reply)
 
 
 def pagerank(
-    graph: Graph,
+    graph: Graph | EdgePartition,
     *,
     alpha: float = 0.85,
     tol: float = 1e-6,
@@ -149,17 +151,19 @@ def pagerank(
     >>> round(ranks[2], 3), ranks.converged
     (0.574, True)
     """
-    handle, tol = _handle(graph), checks.real("tol", tol)
+    graph, tol = as_graph(graph), checks.real("tol", tol)
+    max_iter = checks.integer("max_iter", max_iter)
     personalization = _by_position(graph, "personalization", personalization)
     options = {
         "alpha": alpha,
-        "tolerance": tol,
-        "max_iterations": checks.integer("max_iter", max_iter),
+        # Go takes three zeros for its defaults. Without iterations, the tolerance has no effect.
+        "tolerance": tol or float(max_iter == 0),
+        "max_iterations": max_iter,
         "weighted": weighted,
         "personalization": as_optional("personalization", personalization),
         "float64": _is_float64(dtype),
     }
-    ranks = Ranks(graph._vertices, engine.pagerank(device, graph=handle, options=options))
+    ranks = Ranks(graph._vertices, engine.pagerank(device, graph=graph._handle, options=options))
     if tol > 0 and not ranks.converged:
         message = f"PageRank did not reach tol={tol} in max_iter={max_iter} iterations"
         warnings.warn(message, RuntimeWarning, stacklevel=2)

@@ -46,8 +46,9 @@ class Graph(Counting):
     [1]
     """
 
-    __slots__ = ("_paged", "_resident_share", "_weighted")
+    __slots__ = ("_integer_weights", "_paged", "_resident_share", "_weighted")
     _weighted: bool
+    _integer_weights: bool
     _paged: bool
     _resident_share: float
 
@@ -61,7 +62,7 @@ class Graph(Counting):
         graph._handle, graph._vertices = handle, Vertices(facts.vertices, ids)
         graph._edges, graph._directed, graph._weighted = facts.edges, facts.directed, facts.weighted
         graph._device, graph._paged = facts.device, facts.paged
-        graph._resident_share = facts.resident_share
+        graph._resident_share, graph._integer_weights = facts.resident_share, facts.integer_weights
         return graph
 
     def _labelled(self, ids: Any) -> Graph:
@@ -267,6 +268,7 @@ class Graph(Counting):
             Whether to keep each row of `edges()`.
         edges : array of shape (2, E), or a pair of arrays, optional
             Your own edge list, if the mask follows that. An edge stays if any copy of it is kept.
+            Copies that the graph holds too, by ``keep_repeats``, must be kept or dropped together.
         """
         ends: Any = None, None
         if edges is not None:
@@ -330,7 +332,8 @@ class Graph(Counting):
         The partitions come row by row, on the host.
         """
         blocks = engine.split_graph("auto", graph=self._handle, rows=rows, columns=columns)
-        ends, sizes = (blocks.source, blocks.target), blocks.sizes.tolist()
+        ends, sizes = [blocks.source, blocks.target], blocks.sizes.tolist()
+        ends += [blocks.weights] if self._weighted else []
         return [
             object.__new__(EdgePartition)._build(
                 tuple(end[first:limit] for end in ends), self._vertices, self._directed, "cpu"
@@ -339,7 +342,10 @@ class Graph(Counting):
         ]
 
     def __getstate__(self) -> dict[str, Any]:
-        fields = {"edges": self._edge_arrays(), "vertices": tuple(self._vertices)}
+        edges = self._edge_arrays()
+        if self._integer_weights and edges[2].dtype.kind == "f" and edges[2].max(initial=0) < 2**63:
+            edges[2] = edges[2].astype(np.int64)  # Only integers are refused an inexact distance.
+        fields = {"edges": edges, "vertices": tuple(self._vertices)}
         return {"format": pickling.FORMAT, "directed": self._directed} | fields
 
     def _restore(self, state: dict[str, Any]) -> None:
@@ -369,3 +375,16 @@ def _mask_values(mask: ArrayLike) -> dict[str, Any]:
     refuse_nulls("mask", bits)
     values = np.frombuffer(bits.buffers()[1], np.uint8)
     return {"values": values, "packed": True, "first_bit": bits.offset, "bits": len(bits)}
+
+
+def as_graph(graph: Graph | EdgePartition) -> Graph:
+    """Return what an algorithm runs on. A partition stands for the subgraph of its arcs."""
+    if isinstance(graph, Graph):
+        return graph
+    if not isinstance(graph, EdgePartition):
+        raise TypeError(f"graph must be a trackgraph Graph, not {type(graph).__name__}")
+    if graph._subgraph is None:
+        built = Graph.from_edges(*graph._arcs, num_vertices=graph.num_vertices, keep_repeats=True)
+        graph._subgraph = built._labelled(graph._vertices.ids).to(graph.device)
+    subgraph: Graph = graph._subgraph
+    return subgraph

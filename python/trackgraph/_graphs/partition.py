@@ -17,9 +17,13 @@ class EdgePartition(Counting):
 
     It answers for any of the graph's vertices, and the answers of all partitions add up to the
     graph's. Where most of its rows are empty, it stores only the others. It pickles to the host.
+
+    The algorithms take it as a subgraph with all the vertices. That is directed, since the reverse
+    of an arc may be in another partition.
     """
 
-    __slots__ = ("_arcs", "_stored_rows")
+    __slots__ = ("_arcs", "_stored_rows", "_subgraph")
+    _subgraph: Any  # The Graph of its arcs, once an algorithm has needed it.
 
     def __init__(self) -> None:
         raise TypeError("make partitions with Graph.partition")
@@ -32,6 +36,7 @@ class EdgePartition(Counting):
         facts = engine.partition_facts("cpu", partition=self._handle)
         self._edges, self._stored_rows, self._device = facts.edges, facts.stored_rows, facts.device
         self._arcs, self._vertices, self._directed = arcs, vertices, directed
+        self._subgraph = None
         return self
 
     def to(self, device: str) -> EdgePartition:

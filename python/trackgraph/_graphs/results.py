@@ -1,70 +1,19 @@
-"""What the graph algorithms return."""
+"""What the searches, components and PageRank return."""
 
 from __future__ import annotations
 
-from dataclasses import dataclass
 from typing import Any
 
 import numpy as np
-import pyarrow as pa
 from numpy.typing import NDArray
 
-from trackgraph._bridge.gpu_array import Array, on_host, section
+from trackgraph._bridge.gpu_array import Array, on_host
+from trackgraph._graphs.by_vertex import ByVertex
 from trackgraph._graphs.vertices import Vertices
-from trackgraph._results.pickling import Pickled
-from trackgraph._results.summary import Summarised
-from trackgraph._results.table import Tabular, arrow_column
+from trackgraph._results.table import arrow_column
 
 
-@dataclass(frozen=True)
-class Transfers:
-    """How a call on a paged graph got its edges.
-
-    Attributes
-    ----------
-    resident_share : float
-        The part of the edges that the GPU holds, from 0 to 1.
-    bytes : int
-        The size of the graph's data that crossed to the GPU during the call.
-    iterations : int
-        The algorithm's steps, for each of which edges are fetched anew.
-    """
-
-    resident_share: float
-    bytes: int
-    iterations: int
-
-
-class _ByVertex(Summarised, Tabular, Pickled):
-    """One value for each vertex. ``result[id]`` looks one up, and `to_arrow` gives a table."""
-
-    __slots__ = ("_ids", "_values", "device", "transfers")
-    __iter__ = None  # Lookup is by id, which Python would take for a sequence.
-
-    def __init__(self, vertices: Vertices, values: Array, reply: Any) -> None:
-        self._ids, self._values, self.device = vertices.ids, values, reply.device
-        self.transfers = reply.transfers and Transfers(**reply.transfers._asdict())
-
-    @property
-    def _vertices(self) -> Vertices:
-        return Vertices(len(self), self._ids)
-
-    def __len__(self) -> int:
-        return len(self._values)
-
-    def __getitem__(self, vertex: Any) -> Any:
-        position = self._vertices.position("vertex", vertex)
-        return on_host(section(self._values, position, position + 1)).item()
-
-    def _columns(self) -> dict[str, Any]:
-        raise NotImplementedError
-
-    def to_arrow(self) -> pa.Table:
-        """Return a table with a row for each vertex, in which vertices appear as their ids."""
-        return pa.table({"vertex": arrow_column(self._vertices.all_ids())} | self._columns())
-
-
-class Paths(_ByVertex):
+class Paths(ByVertex):
     """The result of `bfs` or `sssp`. ``paths[id]`` is one vertex's distance.
 
     Attributes
@@ -115,7 +64,7 @@ class Paths(_ByVertex):
         return facts | {"computed on": self.device}
 
 
-class Components(_ByVertex):
+class Components(ByVertex):
     """The result of `connected_components`. ``components[id]`` is one vertex's label.
 
     Attributes
@@ -152,7 +101,7 @@ class Components(_ByVertex):
         return {"vertices": len(self), "components": self.count, "computed on": self.device}
 
 
-class Ranks(_ByVertex):
+class Ranks(ByVertex):
     """The result of `pagerank`. ``ranks[id]`` is one vertex's rank.
 
     Attributes

@@ -131,6 +131,9 @@ def resolution_of(reply: Any) -> Resolution:
 def resolve_options(min_measurements: Any, max_shared: Any, max_iterations: Any) -> dict[str, Any]:
     """Return the engine's form of the options."""
     cap = checks.UNLIMITED if max_iterations is None else max_iterations
+    if all(type(value) is int and value == 0 for value in (min_measurements, max_shared, cap)):
+        # Go would take three zeros for its defaults.
+        raise ValueError("min_measurements is 0, but must be at least 1")
     return {"min_measurements": min_measurements, "max_shared": max_shared, "max_iterations": cap}
 
 

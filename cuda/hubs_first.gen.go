@@ -1,0 +1,27 @@
+// Code generated from graph/hubs_first.cu by `make kernels`. DO NOT EDIT.
+
+package cuda
+
+const DegreeClasses = 64
+
+type HubArcsArgs struct {
+	Grid      GridLink
+	Rows      Rows
+	HubDegree int64
+}
+
+type HubArcs struct {
+	Count int64
+}
+
+type HubsFirstArgs struct {
+	Grid       GridLink
+	Out        Rows
+	In         Rows
+	ClassSizes Ptr[uint32]
+	Slots      Ptr[int32]
+	Translated Ptr[int32]
+}
+
+var CountHubArcs = Kernel[HubArcsArgs]{Module: "hubs_first", Name: "count_hub_arcs", Cooperative: true}
+var HubsFirst = Kernel[HubsFirstArgs]{Module: "hubs_first", Name: "hubs_first", Cooperative: true}

@@ -1,0 +1,52 @@
+package graph
+
+import (
+	"context"
+	"slices"
+
+	"github.com/trackgraph/trackgraph/gocore/array"
+	"github.com/trackgraph/trackgraph/gocore/device"
+	"github.com/trackgraph/trackgraph/gocore/internal/csr"
+	"github.com/trackgraph/trackgraph/gocore/internal/engine"
+	"github.com/trackgraph/trackgraph/gocore/internal/fault"
+	"github.com/trackgraph/trackgraph/gocore/internal/mem"
+)
+
+// ID returns the id of the vertex at a position. Ids ascend with positions, and are the positions
+// themselves unless the graph was renumbered, read from a file or given ids by WithIDs.
+func (g *Graph) ID(position int) int64 {
+	if ids := g.rows.IDs().OnHost; ids != nil {
+		return ids[position]
+	}
+	return int64(position)
+}
+
+// Position returns the position of the vertex that has an id, and whether there is one.
+func (g *Graph) Position(id int64) (int, bool) {
+	if ids := g.rows.IDs().OnHost; ids != nil {
+		return slices.BinarySearch(ids, id)
+	}
+	return int(id), id >= 0 && id < int64(g.NumVertices())
+}
+
+// VertexIDs returns a view of each position's int64 id, or an absent array if the positions are the
+// ids. ID and Position use a copy of their own, which nothing written to the view can harm.
+func (g *Graph) VertexIDs() array.Array { return array.Array(g.rows.IDs().AtHome) }
+
+// WithIDs returns a view of the graph whose positions have the given ids, which must ascend.
+func (g *Graph) WithIDs(ctx context.Context, dev *device.Device, ids array.Array) (*Graph, error) {
+	return g.derive(ctx, dev, func(c *engine.Call) *csr.Store {
+		given := mem.Array(ids)
+		c.Require("ids", given)
+		c.CheckMatch("ids", given, g.NumVertices(), "vertices")
+		c.Admit(given)
+		given = c.ToHost(c.Input("ids", given, mem.Int64))
+		for i, values := 1, mem.Slice[int64](given); i < len(values); i++ {
+			if values[i] <= values[i-1] {
+				c.Fail(fault.Value("ids[%d] is %d, which is not above the %d before it", i, values[i], values[i-1]))
+				break
+			}
+		}
+		return g.rows.WithIDs(c, given)
+	})
+}

@@ -1,0 +1,33 @@
+package graph
+
+import (
+	"github.com/trackgraph/trackgraph/cuda"
+	"github.com/trackgraph/trackgraph/gocore/internal/csr"
+	"github.com/trackgraph/trackgraph/gocore/internal/engine"
+	"github.com/trackgraph/trackgraph/gocore/internal/mem"
+)
+
+// onGPU runs cuda/graph/pagerank.cu.
+func (w walk) onGPU(t *csr.Traversal) (iterations int, converged bool) {
+	const cacheBytes = 192 << 10 // about what a multiprocessor's L1 cache can spare for the hubs
+	n, precision := w.ranks.Len(), w.ranks.Type()
+	args := cuda.PageRankArgs{
+		Slots: engine.Ptr[int32](w.slots), HotSlots: engine.MaxLength,
+		Ranks: engine.Ptr[byte](w.ranks), Portions: engine.Ptr[byte](w.outgoing), Shares: engine.Ptr[byte](t.Scratch(precision, 2*n)),
+		WeightScale: w.weightScale, Alpha: w.Alpha, Tolerance: w.Tolerance, MaxIterations: int32(w.MaxIterations),
+	}
+	if w.slots.Present() {
+		args.HotSlots = int32(cacheBytes / precision.Size())
+	}
+	if w.restart.Present() {
+		restart := t.Scratch(mem.Float64, n)
+		t.Upload(restart, w.restart.Bytes())
+		args.Restart = engine.Ptr[float64](restart)
+	}
+	kernel := cuda.PageRankFloat32
+	if precision == mem.Float64 {
+		kernel = cuda.PageRankFloat64
+	}
+	report := csr.Run[cuda.PageRankReport](t, kernel, csr.Job{Rows: w.in, Sweeps: csr.SumRows}, args)
+	return int(report.Iterations), report.Converged
+}

@@ -1,0 +1,45 @@
+package graph
+
+import (
+	"github.com/trackgraph/trackgraph/cuda"
+	"github.com/trackgraph/trackgraph/gocore/internal/csr"
+	"github.com/trackgraph/trackgraph/gocore/internal/engine"
+	"github.com/trackgraph/trackgraph/gocore/internal/mem"
+)
+
+var (
+	nearFarKernels = map[mem.Type]cuda.GraphKernel[cuda.SsspArgs]{
+		mem.Uint32: cuda.SsspUint32, mem.Float32: cuda.SsspFloat32, mem.Float64: cuda.SsspFloat64,
+	}
+	treeKernels = map[mem.Type]cuda.GraphKernel[cuda.SsspTreeArgs]{
+		mem.Uint32: cuda.SsspTreeUint32, mem.Float32: cuda.SsspTreeFloat32, mem.Float64: cuda.SsspTreeFloat64,
+	}
+)
+
+// settleOnGPU runs cuda/graph/sssp.cu.
+func (s shortestPaths) settleOnGPU(distances mem.Array) {
+	defer s.Scope()()
+	n := distances.Len()
+	csr.Run[struct{}](s.Traversal, nearFarKernels[distances.Type()], csr.Job{Rows: s.rows}, cuda.SsspArgs{
+		Near: s.Frontier(s.rows), Far: engine.Ptr[int32](s.Scratch(mem.Int32, 2*n)), FarSizes: s.Counts(2),
+		QueuedIn: engine.Ptr[uint32](s.Scratch(mem.Uint32, n)), Distances: engine.Ptr[byte](distances),
+		Stride: s.stride(8, 3), Source: s.source,
+	})
+}
+
+func (s shortestPaths) widenOnGPU(wide, distances mem.Array) float64 {
+	engine.Launch(s.Call, cuda.MeasureDistances, wide.Len(), cuda.MeasureDistancesArgs{
+		Grid: s.Link(), Distances: engine.Ptr[byte](distances), AreIntegers: distances.Type() == mem.Uint32,
+		Count: int32(wide.Len()), Widened: engine.Ptr[float64](wide),
+	})
+	farthest, _ := engine.Await[cuda.Farthest](s.Call)
+	return farthest.Distance
+}
+
+// treeOnGPU runs cuda/graph/sssp_tree.cu.
+func (s shortestPaths) treeOnGPU(distances, predecessors mem.Array) {
+	csr.Run[struct{}](s.Traversal, treeKernels[distances.Type()], csr.Job{Rows: s.rows, Sweeps: csr.ForRows}, cuda.SsspTreeArgs{
+		Frontier: s.Frontier(s.rows), Distances: engine.Ptr[byte](distances), Predecessors: engine.Ptr[uint32](predecessors),
+		Levels: engine.Ptr[int32](s.Scratch(mem.Int32, distances.Len())), Source: s.source, Symmetric: !s.facts.Directed,
+	})
+}

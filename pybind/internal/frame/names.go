@@ -1,0 +1,62 @@
+package frame
+
+import (
+	"errors"
+	"regexp"
+	"strings"
+)
+
+var (
+	goField     = regexp.MustCompile(`^([A-Z]\w*\.)?([A-Z]\w*|memoryLimit)$`)
+	startOfWord = regexp.MustCompile(`([a-z0-9])([A-Z])`)
+)
+
+// SnakeCase turns HitIDs into hit_ids.
+func SnakeCase(field string) string {
+	return strings.ToLower(startOfWord.ReplaceAllString(field, "${1}_${2}"))
+}
+
+// arguments holds the fields whose name in Python is not just their name in snake case.
+var arguments = map[string]string{
+	"Event.Source":                  "edge_index[0]",
+	"Event.Target":                  "edge_index[1]",
+	"Style":                         "matching",
+	"Particles.ID":                  "the particles' particle_id",
+	"Particles.Target":              "particles",
+	"Measurements.First":            "measurement_id",
+	"Measurements.Second":           "measurement_id_2",
+	"Measurements.ID":               "the contributions' measurement_id",
+	"Measurements.ParticleID":       "the contributions' particle_id",
+	"Tolerance":                     "tol",
+	"PageRankOptions.MaxIterations": "max_iter",
+}
+
+var choices = strings.NewReplacer("Yes", "True", "No", "False")
+
+// argument words a field, or a field with a value, as Python's caller would write it.
+func argument(field string) string {
+	field, value, hasValue := strings.Cut(field, ": ")
+	if name, known := arguments[field]; known {
+		field = name
+	} else if parts := goField.FindStringSubmatch(field); parts != nil {
+		field = SnakeCase(parts[2])
+	}
+	if hasValue {
+		return field + "=" + choices.Replace(value)
+	}
+	return field
+}
+
+// Message returns an error's text, with Python's names for the arguments that it mentions.
+func Message(err error) string {
+	inner, ok := errors.AsType[interface {
+		error
+		Reword(rename func(field string) string) string
+	}](err)
+	if !ok {
+		return err.Error()
+	}
+	// An element of a row of edge_index is written as NumPy indexes it.
+	reworded := strings.NewReplacer("edge_index[0][", "edge_index[0, ", "edge_index[1][", "edge_index[1, ").Replace(inner.Reword(argument))
+	return strings.Replace(err.Error(), inner.Error(), reworded, 1)
+}
