@@ -31,3 +31,8 @@ go mod tidy
 for cgo in 1 0; do
   CGO_ENABLED=$cgo go run . | grep -Fx '[[0 1 3]]'
 done
+
+cp "$checkout/examples/graph/main.go" .
+go mod tidy
+printf '10 20 1\n20 30 2\n10 30 5\n' > roads.txt
+go run . roads.txt 10 30 | grep -Fx 'shortest path: [10 20 30]'
