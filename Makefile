@@ -47,6 +47,7 @@ lint: $(GOLANGCI) .venv/.lint
 	$(BIN)/ruff check
 	$(BIN)/ruff format --check
 	$(BIN)/mypy
+	$(BIN)/lint-imports --no-cache
 	$(BIN)/clang-format --dry-run --Werror $(KERNELS) $(EMULATOR_SOURCES)
 
 format: $(GOLANGCI) .venv/.lint
