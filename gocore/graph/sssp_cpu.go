@@ -103,11 +103,20 @@ func settle[D prim.Word, W weight](c *engine.Call, r *csr.Host, weights []W, dis
 		}
 		// One stride may not suit the whole graph. It shrinks where most work is done over again.
 		if taken > len(distances)/8 {
-			if 2*s.repeats.Swap(0) > int64(taken) {
-				s.buckets.Refine(nearest)
-				nearest.Consume(c, refile)
+			if 2*s.repeats.Swap(0) > int64(taken) && s.buckets.Refine() {
+				s.reopen()
 			}
 			taken = 0
+		}
+	}
+}
+
+// reopen files anew every vertex whose distance is not yet final, expanded or not.
+func (s *stepping[D, W]) reopen() {
+	for vertex, distance := range s.distances {
+		if distance != s.unreached && !s.buckets.HasPassed(float64(distance)) {
+			s.expanded.Release(int32(vertex))
+			s.buckets.Add(0, s.buckets.Of(float64(distance)), int32(vertex))
 		}
 	}
 }

@@ -87,18 +87,16 @@ func (b *Buckets) TakeNearest(into *VertexList) (oneStep bool) {
 	return false
 }
 
-// Refine makes the steps finer, if their count has room for it. It empties all buckets into a list,
-// whose vertices must be added again.
-func (b *Buckets) Refine(into *VertexList) {
+// Refine makes the steps finer and empties all buckets, unless the count of steps has no room for it.
+func (b *Buckets) Refine() (done bool) {
 	const finer = 16
 	if b.current > lastStep>>20 {
-		return
+		return false
 	}
 	b.stepsPerUnit, b.current = b.stepsPerUnit*finer, b.current*finer
-	for worker, own := range b.workers {
-		for i := 0; own != nil && i < len(own.piles); i++ {
-			into.take(&own.piles[i])
-		}
-		b.workers[worker] = nil
-	}
+	clear(b.workers)
+	return true
 }
+
+// HasPassed reports whether a distance lies before the current step.
+func (b *Buckets) HasPassed(distance float64) bool { return distance*b.stepsPerUnit < float64(b.current) }

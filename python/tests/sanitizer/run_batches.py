@@ -2,7 +2,7 @@
 
 import contextlib
 
-from sanitizer_workload import upload
+from run_tracking import upload
 
 import trackgraph as tg
 from tracking import test_batches, test_dwalk

@@ -1,7 +1,7 @@
 """Launches the kernels of the other track builders on small inputs, for compute-sanitizer."""
 
 import numpy as np
-from sanitizer_workload import same_on_both
+from run_tracking import same_on_both
 
 import trackgraph as tg
 from tracking import test_builders

@@ -96,7 +96,7 @@ def test_bad_requests_are_explained_and_do_no_harm(program):
             stream_of(row.set_column(2, "scores", [[[0.5, None]]])),
             "entry 1 of an Arrow array is null",
         ),
-        (stream_of(row_of([[0, 1], [1, 3]], *CHAIN[1:])), "edge_index[1, 1] is 3"),
+        (stream_of(row_of([[0, 1], [1, 3]], *CHAIN[1:])), "Target[1] is 3"),
     ]
     with running(program, "-device=cpu") as url:
         for body, reason in cases:
