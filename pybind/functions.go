@@ -65,5 +65,6 @@ var functions = map[string]binding.Function{
 	"bfs":                  binding.Bind(graph.BFS, "graph", "source", "options"),
 	"sssp":                 binding.Bind(graph.SSSP, "graph", "source", "options"),
 	"connected_components": binding.Bind(graph.ConnectedComponents, "graph", "options"),
+	"core_numbers":         binding.Bind(graph.CoreNumbers, "graph", "options"),
 	"pagerank":             binding.Bind(graph.PageRank, "graph", "options"),
 }

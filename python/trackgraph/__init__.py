@@ -18,6 +18,7 @@ from trackgraph._formats.files import read_event, read_tracks, write_tracks
 from trackgraph._formats.graphs import read_graph
 from trackgraph._graphs.algorithms import bfs, connected_components, pagerank, sssp
 from trackgraph._graphs.by_vertex import Transfers
+from trackgraph._graphs.cores import Cores, core_numbers
 from trackgraph._graphs.graph import Graph
 from trackgraph._graphs.partition import EdgePartition
 from trackgraph._graphs.results import Components, Paths, Ranks
@@ -40,6 +41,7 @@ __version__ = "0.2.0.dev0"
 __all__ = [
     "ClusterGraph",
     "Components",
+    "Cores",
     "Device",
     "EdgePartition",
     "Event",
@@ -59,6 +61,7 @@ __all__ = [
     "build_batch",
     "component_tracks",
     "connected_components",
+    "core_numbers",
     "devices",
     "dwalk",
     "dwalk_batch",

@@ -61,6 +61,7 @@ def answers(graph, source=0, **options):
     components = tg.connected_components(graph, **options)
     exact += [host(components.labels), components.count]
     del components
+    exact.append(host(tg.core_numbers(graph, **options).core))
     for direction in ("out", "in"):
         exact.append(host(graph.degrees(direction=direction)))
         exact.append(graph.number_of_edges([0, source, 0], direction=direction))

@@ -139,6 +139,8 @@ CALLS = {
     "sssp": {"graph": GRAPH, "source": 1},
     "connected_components": {"graph": Made(graph_on, **GRAPH.arguments, paged=True)},
     "pagerank": {"graph": GRAPH, "weighted": True, "personalization": RADIUS, "dtype": "float64"},
+    "core_numbers": {"graph": GRAPH},
+    "Cores.__getitem__": {"self": found(tg.core_numbers), "vertex": 5},
     "Paths.path_to": {"self": found(tg.sssp, source=0, predecessors=True), "vertex": 5},
     "Paths.__getitem__": {"self": found(tg.bfs, source=0), "vertex": 5},
     "Components.__getitem__": {"self": found(tg.connected_components), "vertex": 5},
@@ -150,6 +152,7 @@ CALLS = {
 }
 # Only the library makes these. They are tried as the results of the calls above.
 RESULTS = {"Tracks", "Resolution", "Report", "FolderRun", "Graph", "EdgePartition", "GpuArray"}
+RESULTS |= {"Cores"}
 RESULTS |= {"Paths", "Components", "Ranks", "Transfers", "Device", "MemoryUsage", "Events"}
 
 

@@ -1,7 +1,7 @@
 """Launches every graph kernel on small inputs, for compute-sanitizer."""
 
 import numpy as np
-from sanitizer_workload import same_on_both, upload
+from run_tracking import same_on_both, upload
 
 import trackgraph as tg
 from graphs.test_graphs import random_edges
@@ -19,6 +19,7 @@ def graphs():
             same_on_both(tg.bfs, graph, int(arrays[0][0]), predecessors=True)
             same_on_both(tg.sssp, graph, int(arrays[0][0]), predecessors=True)
             same_on_both(tg.connected_components, graph)
+            same_on_both(tg.core_numbers, graph)
             for weighted in (False, True):
                 ranks = tg.pagerank(graph, weighted=weighted, tol=0, max_iter=3).rank
                 assert abs(ranks.to_numpy().sum() - 1) < 1e-4
