@@ -15,7 +15,7 @@ const (
 type Mailbox struct {
 	Cancel  int32
 	Outcome Outcome
-	Report  [4]uint64
+	Report  [6]uint64
 }
 
 type Integers struct {

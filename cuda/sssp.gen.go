@@ -12,19 +12,6 @@ type SsspArgs struct {
 	Source    int32
 }
 
-type MeasureDistancesArgs struct {
-	Grid        GridLink
-	Distances   Ptr[byte]
-	AreIntegers bool
-	Count       int32
-	Widened     Ptr[float64]
-}
-
-type Farthest struct {
-	Distance float64
-}
-
-var MeasureDistances = Kernel[MeasureDistancesArgs]{Module: "sssp", Name: "measure_distances", Cooperative: true}
 var SsspUint32 = GraphKernel[SsspArgs]{Module: "sssp", Name: "sssp_uint32"}
 var SsspFloat32 = GraphKernel[SsspArgs]{Module: "sssp", Name: "sssp_float32"}
 var SsspFloat64 = GraphKernel[SsspArgs]{Module: "sssp", Name: "sssp_float64"}

@@ -38,7 +38,8 @@ var functions = map[string]binding.Function{
 
 	"resolve":        binding.Bind(ambiguity.Resolve, "candidates", "options"),
 	"resolve_batch":  binding.Bind(ambiguity.ResolveBatch, "events", "options"),
-	"evaluate":       binding.Bind(matching.Evaluate, "tracks", "truth", "options"),
+	"judge":          binding.Bind(judge, "tracks", "truth", "options"),
+	"judged_tables":  binding.Bind(judgedTables, "judgement", "variables"),
 	"bin_efficiency": binding.Bind(matching.BinEfficiency, "values", "reconstructed", "edges", "confidence"),
 	"simulate":       binding.Bind(simulate.Run, "options"),
 
@@ -66,5 +67,8 @@ var functions = map[string]binding.Function{
 	"sssp":                 binding.Bind(graph.SSSP, "graph", "source", "options"),
 	"connected_components": binding.Bind(graph.ConnectedComponents, "graph", "options"),
 	"core_numbers":         binding.Bind(graph.CoreNumbers, "graph", "options"),
+	"component_sizes":      binding.Bind(graph.ComponentSizes, "labels"),
+	"reach":                binding.Bind(graph.ReachOf, "distances"),
+	"trace_path":           binding.Bind(graph.TracePath, "predecessors", "position"),
 	"pagerank":             binding.Bind(graph.PageRank, "graph", "options"),
 }

@@ -19,7 +19,7 @@ enum class Outcome : int32_t { done, bad_input, over_budget, cancelled, paused }
 struct Mailbox {
   int32_t cancel;
   Outcome outcome;
-  uint64_t report[4];  // holds a struct of the kernel's choice
+  uint64_t report[6];  // holds a struct of the kernel's choice
 };
 
 // An array of 32-bit or of 64-bit integers.

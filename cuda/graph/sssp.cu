@@ -14,18 +14,6 @@ struct SsspArgs {
   int32_t source;
 };
 
-struct MeasureDistancesArgs {
-  GridLink grid;
-  const void* distances;
-  bool are_integers;  // of 32 bits, and otherwise they are doubles
-  int32_t count;
-  double* widened;
-};
-
-struct Farthest {
-  double distance;
-};
-
 }  // namespace go
 
 namespace {
@@ -143,21 +131,3 @@ struct NearFar {
 GRAPH_KERNEL(1024, 1, sssp_uint32, SsspArgs, NearFar<Arcs, uint32_t>)
 GRAPH_KERNEL(1024, 1, sssp_float32, SsspArgs, NearFar<Arcs, float>)
 GRAPH_KERNEL(1024, 1, sssp_float64, SsspArgs, NearFar<Arcs, double>)
-
-// Copies the distances as doubles, and reports the longest that is finite.
-GRID_KERNEL(1024, 2) measure_distances(const MeasureDistancesArgs args) {
-  Grid grid(args.grid);
-  double farthest = 0;
-  for (const int64_t i : each(args.count)) {
-    double distance = INFINITY;
-    if (!args.are_integers) {
-      distance = static_cast<const double*>(args.distances)[i];
-    } else if (const uint32_t narrow = static_cast<const uint32_t*>(args.distances)[i];
-               narrow != unreached<uint32_t>) {
-      distance = narrow;
-    }
-    args.widened[i] = distance;
-    if (distance < INFINITY) farthest = max(farthest, distance);
-  }
-  grid.report(Farthest{grid.reduce(farthest, Larger{})});
-}

@@ -1,9 +1,13 @@
 // D-Walk in one cooperative launch. The method is described in gocore/trackbuild/dwalk.go.
 //
-// The definition takes one path from each component in a round. Here a path is taken as soon as no
-// better start can reach any of its hits, which needs no components and gives the same tracks:
-// values only fall as hits are removed, so nothing can get to those hits first, and whatever the
-// removal uncovers is worth less than the path itself.
+// The definition takes the best path of each component, one at a time. Here a round takes every
+// path that is better than all others through any of its hits. That gives the same tracks: values
+// only fall as hits are removed, so nothing can get to those hits first, and whatever the removal
+// uncovers is worth less than the path itself.
+//
+// To find such paths, each start sends a claim outwards with the value of its best path. Along an
+// edge that is not the best way out of its hit, the claim loses what that detour costs. So a hit's
+// highest claim is at least the value of any path through it.
 #include "tracking/hit_graph.cuh"
 
 inline namespace go {
@@ -11,11 +15,11 @@ inline namespace go {
 // Each word is (a path's value, ~a position), so an atomic maximum prefers the lower position.
 struct alignas(16) HitPaths {
   uint64_t best;   // the best way out, by the position of its first edge
-  uint64_t claim;  // the best start that can reach this hit
+  uint64_t claim;  // the best path through this hit, by the position of its start
 };
 
 struct alignas(16) KeptEdge {
-  int32_t inner;  // none, once a hit of the edge is taken
+  int32_t inner;
   int32_t outer;
   int32_t position;
   float weight;
@@ -41,11 +45,8 @@ namespace {
 
 // Input that needs more than this is no ordinary event, and the CPU is faster on it.
 constexpr int max_chain_hits = 4096;
-constexpr int max_votes_in_round = 128;
-constexpr int max_votes = 4096;
-
-// A sweep costs much less than a barrier, and stale reads only delay a monotone fixed point.
-constexpr int sweeps_per_vote = 6;
+constexpr int max_votes_in_round = 256;
+constexpr int max_votes = 8192;
 
 enum Flag : uint32_t { progress = 1, level_start = 2, too_long = 4, cancel = 8 };
 
@@ -120,22 +121,35 @@ __device__ bool take_kept_chains(const DWalkArgs& args, Grid& grid, Span kept) {
   return !grid.vote(!taken);
 }
 
-// Retires edges that lost a hit, and clears the others' hits for a new round.
-__device__ uint32_t begin_round(const DWalkArgs& args, Span kept, int32_t round) {
-  uint32_t flags = 0;
-  for (const int64_t i : kept.by_thread()) {
-    const KeptEdge edge = args.kept[i];
-    if (edge.inner == none) continue;
-    if (is_taken(args.tracks, edge.inner) | is_taken(args.tracks, edge.outer)) {
-      args.kept[i].inner = none;
-      continue;
-    }
+// Drops the edges that lost a hit from this block's list, and clears the others' hits.
+__device__ Span begin_round(const DWalkArgs& args, Span kept, int32_t round) {
+  __shared__ uint32_t size;
+  __syncthreads();  // The last round may still be reading the size.
+  if (threadIdx.x == 0) size = 0;
+  for (int64_t base = kept.first; base < kept.limit; base += blockDim.x) {
+    const bool listed = base + threadIdx.x < kept.limit;
+    const KeptEdge edge = listed ? args.kept[base + threadIdx.x] : KeptEdge{};
+    __syncthreads();  // The list is packed in place, so these must be read before any is written.
+    if (!listed || is_taken(args.tracks, edge.inner) | is_taken(args.tracks, edge.outer)) continue;
+    args.kept[kept.first + reserve(size)] = edge;
     args.paths[edge.inner] = args.paths[edge.outer] = {};
     args.entered[edge.outer] = round;
-    flags = progress;
   }
-  return flags;
+  __syncthreads();
+  return {kept.first, kept.first + size};
 }
+
+// What some sweeps over the edges have seen.
+struct Seen {
+  uint32_t flags;
+  float highest_value;
+  float shortfall;  // by which the lightest weight is below 1
+
+  __device__ Seen operator()(const Seen& a, const Seen& b) const {
+    return {a.flags | b.flags, max(a.highest_value, b.highest_value),
+            max(a.shortfall, b.shortfall)};
+  }
+};
 
 __device__ uint32_t raise(uint64_t& target, uint64_t seen, uint64_t offer) {
   if (offer <= seen) return 0;
@@ -143,50 +157,63 @@ __device__ uint32_t raise(uint64_t& target, uint64_t seen, uint64_t offer) {
   return progress;
 }
 
-// Passes values inwards and claims outwards over one edge. With `whole_component`, claims also
+// Passes a value inwards over one edge.
+__device__ Seen pass_value(const DWalkArgs& args, KeptEdge edge, int32_t round) {
+  const uint64_t best = fresh(args.paths[edge.inner].best);
+  const float beyond = value_of(fresh(args.paths[edge.outer].best)), through = edge.weight + beyond;
+  uint32_t flags =
+      through > 0 ? raise(args.paths[edge.inner].best, best, ranked(through, edge.position)) : 0;
+  if (value_of(best) == beyond && beyond > args.floor && args.entered[edge.inner] != round)
+    flags |= level_start;
+  return {flags, through, 1 - edge.weight};
+}
+
+// More than rounding can change the difference between the values of two paths. Each edge rounds
+// both by at most 2^-24 of the highest value, which with the lightest weight also limits their
+// length.
+__device__ float rounding_margin(const Seen& seen) {
+  if (seen.shortfall == 0) return 0;  // Sums of ones are exact.
+  const float lightest = 1 - seen.shortfall - 0x1p-23f;
+  return lightest > 0 ? seen.highest_value * (seen.highest_value / lightest + 4) * 0x1p-22f
+                      : INFINITY;
+}
+
+// Passes a claim outwards over one edge. With `whole_component`, claims lose nothing and also
 // travel inwards, so that only the best start of each component keeps its own.
-__device__ uint32_t relax(const DWalkArgs& args, KeptEdge edge, int32_t round,
-                          bool whole_component) {
+__device__ Seen pass_claim(const DWalkArgs& args, KeptEdge edge, int32_t round, float margin,
+                           bool whole_component) {
   HitPaths &inner = args.paths[edge.inner], &outer = args.paths[edge.outer];
-  const uint64_t inner_best = fresh(inner.best), inner_claim = fresh(inner.claim);
-  const uint64_t outer_best = fresh(outer.best), outer_claim = fresh(outer.claim);
-  const bool is_start = args.entered[edge.inner] != round;
-
-  uint32_t flags = 0;
-  const float through = edge.weight + value_of(outer_best);
-  if (through > 0) flags |= raise(inner.best, inner_best, ranked(through, edge.position));
-
-  const float value = value_of(inner_best);
-  const uint64_t own_claim = is_start && value > args.floor ? ranked(value, edge.inner) : 0;
-  flags |= raise(outer.claim, outer_claim, max(inner_claim, own_claim));
-  if (whole_component) flags |= raise(inner.claim, inner_claim, outer_claim);
-  if (own_claim != 0 && value == value_of(outer_best)) flags |= level_start;
-  return flags;
-}
-
-// Relaxes until nothing changes. `votes` counts the barriers of all rounds.
-__device__ Outcome settle(const DWalkArgs& args, Grid& grid, Span kept, int32_t round, int& votes) {
-  bool whole_component = false;
-  for (const int limit = min(votes + max_votes_in_round, max_votes); votes < limit; ++votes) {
-    uint32_t flags = grid.cancelled() ? cancel : 0;
-    for (int sweep = 0; sweep < sweeps_per_vote; ++sweep) {
-      for (const int64_t i : kept.by_thread()) {
-        const KeptEdge edge = args.kept[i];
-        if (edge.inner != none) flags |= relax(args, edge, round, whole_component);
-      }
-    }
-    flags = grid.vote(flags);
-    if (flags & cancel) return Outcome::cancelled;
-    if (flags & progress) continue;
-    // Behind an edge that adds nothing, a removal can uncover a start as good as the one removed.
-    // The order then matters, so such a round follows the definition to the letter.
-    if (whole_component || !(flags & level_start)) return Outcome::done;
-    whole_component = true;
+  const uint64_t inner_claim = fresh(inner.claim), outer_claim = fresh(outer.claim);
+  const float value = value_of(inner.best), detour = value - (edge.weight + value_of(outer.best));
+  const bool is_start = args.entered[edge.inner] != round && value > args.floor;
+  uint64_t claim = max(inner_claim, is_start ? ranked(value, edge.inner) : 0);
+  if (whole_component)
+    return {raise(outer.claim, outer_claim, claim) | raise(inner.claim, inner_claim, outer_claim)};
+  if (detour > margin) {
+    const float left = value_of(claim) - (detour - margin);
+    claim = left > 0 ? ranked(left, position_of(claim)) : 0;
   }
-  return Outcome::over_budget;
+  return {raise(outer.claim, outer_claim, claim)};
 }
 
-// Takes the path from `first` if no better start claims a hit of it. Such paths are disjoint.
+// Sweeps over the edges until nothing changes, and returns what the last sweeps saw. That still has
+// `progress` if the votes ran out.
+template <class Pass>
+__device__ Seen settle(const DWalkArgs& args, Grid& grid, Span kept, int& votes_left, Pass pass) {
+  // A short sweep costs much less than a vote, and a stale read only delays the outcome.
+  const int sweeps = kept.size() > 2 * blockDim.x ? 2 : 6;
+  Seen seen{progress};
+  for (; votes_left > 0 && (seen.flags & (progress | cancel)) == progress; --votes_left) {
+    seen = {grid.cancelled() ? cancel : 0};
+    for (int sweep = 0; sweep < sweeps; ++sweep) {
+      for (const int64_t i : kept.by_thread()) seen = seen(seen, pass(args.kept[i]));
+    }
+    seen = grid.reduce(seen, Seen{});
+  }
+  return seen;
+}
+
+// Takes the path from `first` if no better path claims a hit of it. Such paths are disjoint.
 __device__ bool take_if_unrivalled(const DWalkArgs& args, int32_t first) {
   const auto successor = [&](int32_t hit) {
     const uint64_t best = args.paths[hit].best;
@@ -205,7 +232,7 @@ __device__ uint32_t take_best_paths(const DWalkArgs& args, Span kept, int32_t ro
   uint32_t flags = 0;
   for (const int64_t i : kept.by_thread()) {
     const KeptEdge edge = args.kept[i];
-    if (edge.inner == none || args.entered[edge.inner] == round) continue;
+    if (args.entered[edge.inner] == round) continue;
     const uint64_t best = args.paths[edge.inner].best;
     if (value_of(best) <= args.floor || position_of(best) != edge.position) continue;
     if (take_if_unrivalled(args, edge.inner)) flags = progress;
@@ -214,15 +241,29 @@ __device__ uint32_t take_best_paths(const DWalkArgs& args, Span kept, int32_t ro
 }
 
 __device__ Outcome untangle(const DWalkArgs& args, Grid& grid) {
-  const Span kept = keep_strong_edges(args);
+  Span kept = keep_strong_edges(args);
   if (!take_kept_chains(args, grid, kept)) return Outcome::over_budget;
-  int votes = 0;
-  for (int32_t round = 1; grid.vote(begin_round(args, kept, round)); ++round, ++votes) {
-    const Outcome outcome = settle(args, grid, kept, round, votes);
-    if (outcome != Outcome::done) return outcome;
-    if (!grid.vote(take_best_paths(args, kept, round))) break;
+  for (int32_t round = 1, votes = 0;; ++round) {
+    kept = begin_round(args, kept, round);
+    if (!grid.vote(kept.size() > 0)) return Outcome::done;
+
+    const int allowed = min(max_votes_in_round, max_votes - votes);
+    int left = allowed;
+    Seen seen = settle(args, grid, kept, left,
+                       [&](KeptEdge edge) { return pass_value(args, edge, round); });
+    // Behind an edge that adds nothing, a removal can uncover a start as good as the one removed.
+    // The order then matters, so such a round follows the definition to the letter.
+    const bool whole_component = seen.flags & level_start;
+    if (const float margin = rounding_margin(seen); !(seen.flags & (progress | cancel))) {
+      seen = settle(args, grid, kept, left, [&](KeptEdge edge) {
+        return pass_claim(args, edge, round, margin, whole_component);
+      });
+    }
+    if (seen.flags & (progress | cancel))
+      return seen.flags & cancel ? Outcome::cancelled : Outcome::over_budget;
+    if (!grid.vote(take_best_paths(args, kept, round))) return Outcome::done;
+    votes += allowed - left + 2;
   }
-  return Outcome::done;
 }
 
 }  // namespace

@@ -16,6 +16,8 @@ type MemoryUsage struct {
 	Peak int
 	// Allocations is the number of blocks that were ever taken from the driver.
 	Allocations int
+	// Downloaded is the bytes that were ever copied from the GPU to the host.
+	Downloaded int
 }
 
 // gpus returns the open GPUs that the handle may use.
@@ -39,6 +41,7 @@ func (d *Device) MemoryUsage() MemoryUsage {
 		sum.Cached += usage.Cached
 		sum.Peak += usage.Peak
 		sum.Allocations += usage.Allocations
+		sum.Downloaded += int(g.Downloaded.Load())
 	}
 	return sum
 }

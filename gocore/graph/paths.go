@@ -1,12 +1,14 @@
 package graph
 
 import (
+	"context"
 	"math"
-	"slices"
 
 	"github.com/trackgraph/trackgraph/gocore/array"
+	"github.com/trackgraph/trackgraph/gocore/device"
 	"github.com/trackgraph/trackgraph/gocore/internal/csr"
 	"github.com/trackgraph/trackgraph/gocore/internal/fault"
+	"github.com/trackgraph/trackgraph/gocore/internal/mem"
 )
 
 // Paths is the result of a search.
@@ -47,29 +49,22 @@ func (p Paths) Lengths() ([]float64, error) {
 }
 
 // PathTo returns the positions on a shortest path from the source to a vertex, or nil if that was
-// not reached. The search must have been asked for Predecessors. Each call downloads those that
-// are on a GPU.
+// not reached. The search must have been asked for Predecessors.
 func (p Paths) PathTo(position int) ([]int, error) {
 	if p.Predecessors.Type() == array.Absent {
 		return nil, fault.Value("PathTo needs a search with {Predecessors}")
 	}
-	before, err := array.Values[int32](p.Predecessors)
+	traced, err := TracePath(context.Background(), device.Auto(), p.Predecessors, position)
 	if err != nil {
 		return nil, err
 	}
-	if position < 0 || position >= len(before) {
-		return nil, fault.Value("position is %d, but the graph has %d vertices", position, len(before))
+	first := array.Array(mem.Array(p.Distances).Sub(int(traced[0]), int(traced[0])+1))
+	if start, err := (Paths{Distances: first}).Lengths(); err != nil || start[0] != 0 {
+		return nil, err
 	}
-	path := []int{position}
-	for vertex := before[position]; vertex != csr.None; vertex = before[vertex] {
-		path = append(path, int(vertex))
+	path := make([]int, len(traced))
+	for i, vertex := range traced {
+		path[i] = int(vertex)
 	}
-	if len(path) == 1 {
-		// Neither the source nor an unreached vertex has a predecessor.
-		if lengths, err := p.Lengths(); err != nil || lengths[position] != 0 {
-			return nil, err
-		}
-	}
-	slices.Reverse(path)
 	return path, nil
 }

@@ -62,7 +62,7 @@ func (s shortestPaths) countHops(withTree bool) (distances, predecessors mem.Arr
 		levels.in = s.rows
 	}
 	predecessors, distances = levels.run(s.Traversal, withTree), s.New(mem.Float64, s.rows.Vertices())
-	s.widen(distances, levels.hops.As(mem.Uint32))
+	measure(s.Call, levels.hops, distances)
 	return distances, predecessors
 }
 
@@ -75,11 +75,11 @@ func (s shortestPaths) distances() (distances, summed mem.Array) {
 	distances = s.New(mem.Float64, s.rows.Vertices())
 	if s.rows.Weights.Type() == mem.Int32 {
 		// Distances of 32 bits fit the cache better. If all are below 2³¹, no sum can have wrapped.
-		if summed = s.settle(s.Scratch(mem.Uint32, s.rows.Vertices())); s.widen(distances, summed) < 1<<31 {
+		if summed = s.settle(s.Scratch(mem.Uint32, s.rows.Vertices())); measure(s.Call, summed, distances).Farthest < 1<<31 {
 			return distances, summed
 		}
 	}
-	if s.settle(distances); s.facts.Integral && s.widen(distances, distances) >= 1<<53 {
+	if s.settle(distances); s.facts.Integral && measure(s.Call, distances, mem.Array{}).Farthest >= 1<<53 {
 		s.Fail(fault.Value("a distance reaches 2^53, where float64 stops being exact; give the weights as floats"))
 	}
 	return distances, distances
@@ -95,20 +95,6 @@ func (s shortestPaths) settle(distances mem.Array) mem.Array {
 		s.settleOnCPU(distances)
 	}
 	return distances
-}
-
-// widen copies uint32 or float64 distances into float64, and returns the longest that is finite.
-func (s shortestPaths) widen(wide, distances mem.Array) float64 {
-	switch {
-	case s.Err() != nil:
-		return 0
-	case s.OnGPU():
-		return s.widenOnGPU(wide, distances)
-	case distances.Type() == mem.Uint32:
-		return widenOnCPU(s.Call, mem.Slice[float64](wide), mem.Slice[uint32](distances))
-	default:
-		return widenOnCPU(s.Call, mem.Slice[float64](wide), mem.Slice[float64](distances))
-	}
 }
 
 // stride is the median weight for a graph of the given mean degree. A denser graph gets a low

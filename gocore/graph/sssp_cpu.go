@@ -2,7 +2,6 @@ package graph
 
 import (
 	"math"
-	"slices"
 	"sync/atomic"
 
 	"github.com/trackgraph/trackgraph/gocore/internal/csr"
@@ -22,7 +21,8 @@ func unreachedOf[D prim.Word]() D {
 }
 
 func (s shortestPaths) settleOnCPU(distances mem.Array) {
-	r, stride := s.Host(s.rows), s.stride(4, 2)
+	// Where all weights are equal, a stride just below them lets no arc end within the horizon.
+	r, stride := s.Host(s.rows), 0.9*s.stride(4, 2)
 	switch {
 	case s.Err() != nil:
 	case distances.Type() == mem.Uint32:
@@ -34,23 +34,6 @@ func (s shortestPaths) settleOnCPU(distances mem.Array) {
 	default:
 		settle(s.Call, r, r.Weights.Doubles, mem.Slice[float64](distances), math.Inf(1), s.source, stride)
 	}
-}
-
-func widenOnCPU[D prim.Word](c *engine.Call, wide []float64, distances []D) float64 {
-	const grain = 1 << 16
-	longest, unreached := make([]D, len(wide)/grain+1), unreachedOf[D]()
-	c.For(len(wide), grain, func(_, first, limit int) {
-		most := D(0)
-		for i, d := range distances[first:limit] {
-			// Without a branch, since the unreached may lie anywhere.
-			wide[first+i] = [2]float64{float64(d), math.Inf(1)}[engine.One(d == unreached)]
-			if d = [2]D{d, 0}[engine.One(d == unreached)]; d > most {
-				most = d
-			}
-		}
-		longest[first/grain] = most
-	})
-	return float64(slices.Max(longest))
 }
 
 type stepping[D prim.Word, W weight] struct {

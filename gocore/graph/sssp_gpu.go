@@ -27,15 +27,6 @@ func (s shortestPaths) settleOnGPU(distances mem.Array) {
 	})
 }
 
-func (s shortestPaths) widenOnGPU(wide, distances mem.Array) float64 {
-	engine.Launch(s.Call, cuda.MeasureDistances, wide.Len(), cuda.MeasureDistancesArgs{
-		Grid: s.Link(), Distances: engine.Ptr[byte](distances), AreIntegers: distances.Type() == mem.Uint32,
-		Count: int32(wide.Len()), Widened: engine.Ptr[float64](wide),
-	})
-	farthest, _ := engine.Await[cuda.Farthest](s.Call)
-	return farthest.Distance
-}
-
 // treeOnGPU runs cuda/graph/sssp_tree.cu.
 func (s shortestPaths) treeOnGPU(distances, predecessors mem.Array) {
 	csr.Run[struct{}](s.Traversal, treeKernels[distances.Type()], csr.Job{Rows: s.rows, Sweeps: csr.ForRows}, cuda.SsspTreeArgs{

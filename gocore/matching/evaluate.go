@@ -28,6 +28,9 @@ type Truth struct {
 	HitIDs array.Array
 	// Variables are averaged over each particle's hits.
 	Variables []Variable
+	// X, Y and Z optionally hold the hits' positions. Their pseudorapidity, as seen from the origin,
+	// then follows the Variables as one more.
+	X, Y, Z array.Array
 	// Noise is the ParticleID of a hit that has no particle. Give -1 for the largest uint64.
 	Noise int64
 	// Particles optionally lists the simulated particles.
@@ -66,30 +69,77 @@ type Variable struct {
 // Evaluate matches tracks to particles. A hit that a track lists twice counts once, except under
 // CountACTS.
 //
-// It runs on the CPU, and downloads input that is on a GPU.
+// A GPU serves the default counting, if the tracks hold positions and no list of particles decides
+// the targets. All else runs on the CPU, and downloads its input.
 func Evaluate(ctx context.Context, dev *device.Device, tracks track.Tracks, truth Truth, options Options) (Report, error) {
-	return engine.Run(ctx, (*engine.Device)(dev), func(c *engine.Call) (Report, error) {
+	judged, err := Judge(ctx, dev, tracks, truth, options)
+	if err != nil {
+		return Report{}, err
+	}
+	defer judged.Close()
+	return judged.Report(ctx, dev)
+}
+
+// Judgement is a Report whose tables stay where they were made, until they are asked for.
+type Judgement struct {
+	onHost Report // On a GPU it holds only the counts.
+	onGPU  packedTables
+}
+
+// Judge is Evaluate for a caller who may need no more than the counts.
+func Judge(ctx context.Context, dev *device.Device, tracks track.Tracks, truth Truth, options Options) (*Judgement, error) {
+	return engine.Run(ctx, (*engine.Device)(dev), func(c *engine.Call) (*Judgement, error) {
 		options, err := options.checked()
 		c.Fail(err)
+		if check(c, tracks, truth); c.Err() == nil && c.OnGPU() && suitsGPU(truth, options) {
+			if judged := judgeOnGPU(c, tracks, truth, options); judged != nil {
+				return judged, nil
+			}
+		}
+		// Bad input comes here from the GPU too, because the CPU's form says what is wrong with it.
+		c.FallBack()
 		in := prepare(c, tracks, truth)
 		if err := c.Err(); err != nil {
-			return Report{}, err
+			return nil, err
 		}
-		var report Report
-		switch options.Counting {
-		case CountACTS:
-			report = countAsACTS(c, in, truth.Measurements, options)
-		case CountAcorn:
-			report = countAsAcorn(c, in, options)
-		default:
-			return match(c, in, options), nil
-		}
-		report.Counts.Counting = options.Counting
-		if in.weight.len() > 0 {
-			// The TrackML score has one definition, whoever counts the rest.
-			plain := match(c, in, DefaultOptions()).Counts
-			report.Counts.ScoredWeight, report.Counts.TotalWeight = plain.ScoredWeight, plain.TotalWeight
-		}
-		return report, nil
+		return &Judgement{onHost: judgeOnCPU(c, in, truth.Measurements, options)}, nil
 	})
+}
+
+// Counts returns what the rates are made of.
+func (j *Judgement) Counts() Counts { return j.onHost.Counts }
+
+// OnGPU reports whether Report has to download the tables.
+func (j *Judgement) OnGPU() bool { return j.onGPU.block.Present() }
+
+// Report returns the counts and the tables, on the host.
+func (j *Judgement) Report(ctx context.Context, dev *device.Device) (Report, error) {
+	if !j.OnGPU() {
+		return j.onHost, nil
+	}
+	return engine.Run(ctx, (*engine.Device)(dev), func(c *engine.Call) (Report, error) {
+		particles, tracks := j.onGPU.unpack(c)
+		return Report{j.Counts(), particles, tracks}, nil
+	})
+}
+
+// Close frees any GPU memory. It may be called more than once.
+func (j *Judgement) Close() { j.onGPU.block.Close() }
+
+func judgeOnCPU(c *engine.Call, in input, measurements Measurements, options Options) (report Report) {
+	switch options.Counting {
+	case CountACTS:
+		report = countAsACTS(c, in, measurements, options)
+	case CountAcorn:
+		report = countAsAcorn(c, in, options)
+	default:
+		return match(c, in, options)
+	}
+	report.Counts.Counting = options.Counting
+	if in.weight.len() > 0 {
+		// The TrackML score has one definition, whoever counts the rest.
+		plain := match(c, in, DefaultOptions()).Counts
+		report.Counts.ScoredWeight, report.Counts.TotalWeight = plain.ScoredWeight, plain.TotalWeight
+	}
+	return report
 }

@@ -4,6 +4,7 @@ import (
 	"math"
 	"slices"
 
+	"github.com/trackgraph/trackgraph/gocore/array"
 	"github.com/trackgraph/trackgraph/gocore/internal/engine"
 	"github.com/trackgraph/trackgraph/gocore/internal/fault"
 	"github.com/trackgraph/trackgraph/gocore/internal/jagged"
@@ -43,26 +44,59 @@ func (r reals) at(i int) float64 {
 	return float64(r.narrow[i])
 }
 
-func prepare(c *engine.Call, tracks track.Tracks, truth Truth) input {
-	offsets, entries := mem.Array(tracks.Offsets), mem.Array(tracks.Hits)
+// check locates the call, and refuses arrays that are missing or do not fit together.
+func check(c *engine.Call, tracks track.Tracks, truth Truth) {
 	particleID, hitIDs := mem.Array(truth.ParticleID), mem.Array(truth.HitIDs)
-	if hitIDs.Present() && mem.Array(tracks.HitIDs).Present() {
-		entries = mem.Array(tracks.HitIDs)
-	}
 	c.Require("ParticleID", particleID)
 	c.CheckLength("ParticleID", particleID)
-	hits := particleID.Len()
+	c.CheckIntegers("ParticleID", particleID)
 	if labels := mem.Array(tracks.Labels); labels.Present() && !hitIDs.Present() {
 		c.CheckMatch("ParticleID", particleID, labels.Len(), "hits in the tracks' event")
 	}
-	c.CheckMatch("HitIDs", hitIDs, hits, "hits")
-	c.Locate(offsets, entries, particleID, hitIDs)
+	c.Locate(mem.Array(tracks.Offsets), entriesOf(tracks, truth), particleID)
+	byHit := func(name fault.Field, a array.Array, isRequired bool) {
+		if isRequired {
+			c.Require(name, mem.Array(a))
+		}
+		c.CheckMatch(name, mem.Array(a), particleID.Len(), "hits")
+		c.Locate(mem.Array(a))
+	}
+	byHit("HitIDs", truth.HitIDs, false)
+	byHit("Target", truth.Target, false)
+	byHit("Weight", truth.Weight, false)
+	for _, variable := range truth.Variables {
+		byHit(fault.Field(variable.Name), variable.Values, true)
+	}
+	for i, axis := range truth.position() {
+		byHit([]fault.Field{"X", "Y", "Z"}[i], axis, true)
+	}
+}
 
+// position returns the three axes, or none if the truth has none.
+func (t Truth) position() []array.Array {
+	if t.X.Type() == array.Absent && t.Y.Type() == array.Absent && t.Z.Type() == array.Absent {
+		return nil
+	}
+	return []array.Array{t.X, t.Y, t.Z}
+}
+
+func entriesOf(tracks track.Tracks, truth Truth) mem.Array {
+	if truth.HitIDs.Type() != array.Absent && tracks.HitIDs.Type() != array.Absent {
+		return mem.Array(tracks.HitIDs)
+	}
+	return mem.Array(tracks.Hits)
+}
+
+// prepare brings input that has passed check to the host.
+func prepare(c *engine.Call, tracks track.Tracks, truth Truth) input {
+	offsets, entries := mem.Array(tracks.Offsets), entriesOf(tracks, truth)
+	particleID, hitIDs := mem.Array(truth.ParticleID), mem.Array(truth.HitIDs)
+	hits := particleID.Len()
 	in := input{
 		offsets:    jagged.Check(c, jagged.Offsets(c, offsets, entries), entries.Len()),
 		particleID: ids(c, "ParticleID", particleID),
 		target:     mask(c, "Target", mem.Array(truth.Target), hits, "hits"),
-		weight:     realsOf(c, "Weight", mem.Array(truth.Weight), hits),
+		weight:     realsOf(c, "Weight", truth.Weight),
 		noise:      truth.Noise,
 	}
 	listed, marked := mem.Array(truth.Particles.ID), mem.Array(truth.Particles.Target)
@@ -71,8 +105,10 @@ func prepare(c *engine.Call, tracks track.Tracks, truth Truth) input {
 		in.listed, in.marked = numberDistinct(c, "Particles.ID", listed), mask(c, "Particles.Target", marked, listed.Len(), "particles")
 	}
 	for _, variable := range truth.Variables {
-		c.Require(fault.Field(variable.Name), mem.Array(variable.Values))
-		in.variables = append(in.variables, realsOf(c, fault.Field(variable.Name), mem.Array(variable.Values), hits))
+		in.variables = append(in.variables, realsOf(c, fault.Field(variable.Name), variable.Values))
+	}
+	if truth.position() != nil {
+		in.variables = append(in.variables, pseudorapidity(c, truth))
 	}
 	for hit := range in.weight.len() {
 		if weight := in.weight.at(hit); !(weight >= 0 && weight <= math.MaxFloat32) {
@@ -107,10 +143,25 @@ func shown(id int64, of mem.Array) any {
 	return id
 }
 
-func realsOf(c *engine.Call, name fault.Field, a mem.Array, hits int) reals {
-	c.Locate(a)
-	c.CheckMatch(name, a, hits, "hits")
-	if a = c.ToHost(c.Input(name, a, mem.Float32, mem.Float64)); a.Type() == mem.Float32 {
+func pseudorapidity(c *engine.Call, truth Truth) reals {
+	axis := func(a array.Array) []float32 {
+		return mem.Slice[float32](c.ToHost(c.Input("", mem.Array(a), mem.Float32)))
+	}
+	x, y, z := axis(truth.X), axis(truth.Y), axis(truth.Z)
+	eta := engine.Temporary[float32](c, len(z))
+	c.For(len(z), 1<<13, func(_, first, limit int) {
+		for hit := first; hit < limit; hit++ {
+			// This is asinh(z / r), which the library computes several times more slowly.
+			along, across := math.Abs(float64(z[hit])), float64(x[hit])*float64(x[hit])+float64(y[hit])*float64(y[hit])
+			eta[hit] = float32(math.Copysign(math.Log((along+math.Sqrt(across+along*along))/math.Sqrt(across)), float64(z[hit])))
+		}
+	})
+	return reals{narrow: eta}
+}
+
+func realsOf(c *engine.Call, name fault.Field, given array.Array) reals {
+	a := c.ToHost(c.Input(name, mem.Array(given), mem.Float32, mem.Float64))
+	if a.Type() == mem.Float32 {
 		return reals{narrow: mem.Slice[float32](a)}
 	}
 	return reals{wide: mem.Slice[float64](a)}

@@ -40,10 +40,7 @@ func (s census) particles(c *engine.Call, in input, sizedBy []int32, options Opt
 		return Particles{}
 	}
 	n := len(s.rows.IDs)
-	p := Particles{
-		ID: s.rows.IDs, Hits: engine.Make[int32](c, n), Target: engine.Make[bool](c, n), Tracks: engine.Make[int32](c, n),
-		Listed: engine.Make[int32](c, n),
-	}
+	p := newParticles(c, s.rows.IDs)
 	for _, row := range sizedBy {
 		if row != noise {
 			p.Hits[row]++

@@ -108,6 +108,11 @@ type Particles struct {
 	Listed []int32
 }
 
+func newParticles(c *engine.Call, ids []int64) Particles {
+	column := func() []int32 { return engine.Make[int32](c, len(ids)) }
+	return Particles{ID: ids, Hits: column(), Target: engine.Make[bool](c, len(ids)), Tracks: column(), Listed: column()}
+}
+
 // Tracks has a row for each track with MinHits hits.
 type Tracks struct {
 	// Position is the track's place in the input. It is -1 for acorn's track of leftover hits.

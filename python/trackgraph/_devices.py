@@ -55,7 +55,8 @@ def memory_usage(device: str = "auto") -> MemoryUsage:
     >>> tg.memory_usage("cpu").in_use
     0
     """
-    return MemoryUsage(**engine.memory_usage(device)._asdict())
+    usage = engine.memory_usage(device)
+    return MemoryUsage(usage.in_use, usage.cached, usage.peak, usage.allocations)
 
 
 def release_memory(device: str = "auto") -> None:

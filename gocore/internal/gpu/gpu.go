@@ -5,6 +5,7 @@ package gpu
 import (
 	"fmt"
 	"sync"
+	"sync/atomic"
 
 	"github.com/trackgraph/trackgraph/cuda"
 	"github.com/trackgraph/trackgraph/gocore"
@@ -18,6 +19,8 @@ type GPU struct {
 	// Name is "cuda:" and the ordinal.
 	Name string
 	Pool *Pool
+	// Downloaded counts the bytes that were ever copied to the host.
+	Downloaded atomic.Int64
 
 	device  driver.Device
 	context driver.Context

@@ -157,6 +157,7 @@ func (q *Queue) Upload(ctx context.Context, to uintptr, from []byte) error {
 
 // Download copies to the host and waits.
 func (q *Queue) Download(ctx context.Context, to []byte, from uintptr) error {
+	q.GPU.Downloaded.Add(int64(len(to)))
 	// A copy to pageable memory blocks until earlier work ends, and could not be cancelled.
 	if err := q.Wait(ctx); err != nil {
 		return err

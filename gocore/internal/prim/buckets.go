@@ -47,7 +47,7 @@ func (b *Buckets) Horizon() float64 {
 	if b.current == lastStep {
 		return math.Inf(1)
 	}
-	return float64(b.current+2) / b.stepsPerUnit
+	return float64(b.current+1) / b.stepsPerUnit * (1 + 0x1p-20)
 }
 
 // Add files a vertex in a bucket, from the thread with that worker number.
@@ -99,4 +99,6 @@ func (b *Buckets) Refine() (done bool) {
 }
 
 // HasPassed reports whether a distance lies before the current step.
-func (b *Buckets) HasPassed(distance float64) bool { return distance*b.stepsPerUnit < float64(b.current) }
+func (b *Buckets) HasPassed(distance float64) bool {
+	return distance*b.stepsPerUnit < float64(b.current)
+}

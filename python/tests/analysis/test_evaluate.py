@@ -5,7 +5,8 @@ import numpy as np
 import pytest
 
 import trackgraph as tg
-from support import placed
+from support import CASES, holdings, placed
+from trackgraph._bridge import engine
 from tracking.test_dwalk import EVENTS
 
 STYLES = ["atlas", "one_way", "two_way"]
@@ -232,3 +233,55 @@ def test_a_number_of_bins_covers_every_target(event):
 def test_bad_input(change, error, message):
     with pytest.raises(error, match=message):
         tg.evaluate(**{"tracks": [[0, 1, 2]], "particle_id": [1, 1, 1]} | change)
+
+
+def random_truth(rng):
+    hits = int(rng.integers(1, 200))
+    values = rng.random((5, hits)).astype("f4")
+    fields = dict(zip(["x", "y", "z", "pt", "weight"], values, strict=True))
+    ids = rng.choice([0, -3, 2**62, *range(1, hits // 5 + 2)], hits)
+    return fields | {"particle_id": np.sort(ids) if rng.integers(2) else ids}
+
+
+@pytest.mark.gpu
+def test_the_gpu_judges_as_the_cpu_does():
+    for seed in range(CASES // 3):
+        rng = np.random.default_rng(seed)
+        fields = random_truth(rng)
+        hits = len(fields["x"])
+        lists = [
+            (rng.integers(hits) + rng.integers(0, 8, rng.integers(12))) % hits for _ in range(30)
+        ]
+        options = {
+            "matching": rng.choice(["atlas", "one_way", "two_way"]).item(),
+            "fraction": [0.0, 0.5, 0.75, 1.0][rng.integers(4)],
+            "min_hits": int(rng.integers(1, 5)),
+            "min_particle_hits": int(rng.integers(0, 5)),
+            "target": fields["pt"] > 0.6 if rng.integers(2) else None,
+        }
+        expected = tg.evaluate(lists, tg.Event(**fields), **options)
+        on_gpu = tg.Event(**{name: placed("cuda", values) for name, values in fields.items()})
+        downloaded = engine.memory_usage("cuda").downloaded
+        report = tg.evaluate(lists, on_gpu, **options)
+        assert (report.counts, engine.memory_usage("cuda").downloaded) == (
+            expected.counts,
+            downloaded,
+        )
+        assert report.trackml_score == pytest.approx(expected.trackml_score, rel=1e-12)
+        assert report.tracks.to_arrow() == expected.tracks.to_arrow()
+        for name in expected.particles.column_names:
+            tolerance = {"hit_eta": 1e-6, "pt": 1e-15}.get(name, 0)
+            np.testing.assert_allclose(report.particles[name], expected.particles[name], tolerance)
+
+
+@pytest.mark.gpu
+def test_a_report_gives_its_gpu_memory_up_when_it_is_added_or_pickled():
+    before, truth = holdings(), placed("cuda", np.array([7, 7, 7, 9, 9, 9]))
+    held = tg.memory_usage().in_use
+    reports = [tg.evaluate([[0, 1, 2]], truth) for _ in range(3)]
+    assert tg.memory_usage().in_use > held
+    total, stored = reports[0] + reports[1], pickle.dumps(reports[2])
+    assert tg.memory_usage().in_use == held
+    assert (len(total.particles), pickle.loads(stored).efficiency) == (4, 0.5)
+    del truth, reports, total
+    assert holdings() == before

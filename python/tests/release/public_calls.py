@@ -125,6 +125,7 @@ CALLS = {
     "Graph.from_networkx": {"graph": pytest.importorskip("networkx").path_graph(3)},
     "Graph.positions": {"self": RENUMBERED, "ids": TARGET},
     "Graph.masked": {"self": RENUMBERED, "mask": MASK, "edges": (SOURCE, TARGET)},
+    "Graph.edge_arrays": {"self": GRAPH},
     "Graph.to": {"self": GRAPH, "device": DEVICE},
     "Graph.partition": {"self": GRAPH, "rows": 2},
     "Graph.degrees": {"self": RENUMBERED, **VERTICES},

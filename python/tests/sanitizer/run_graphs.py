@@ -20,6 +20,8 @@ def graphs():
             same_on_both(tg.sssp, graph, int(arrays[0][0]), predecessors=True)
             same_on_both(tg.connected_components, graph)
             same_on_both(tg.core_numbers, graph)
+            assert tg.connected_components(graph).sizes.sum() == graph.num_vertices
+            assert len(tg.bfs(graph, 0, predecessors=True).path_to(0)) == 1
             for weighted in (False, True):
                 ranks = tg.pagerank(graph, weighted=weighted, tol=0, max_iter=3).rank
                 assert abs(ranks.to_numpy().sum() - 1) < 1e-4

@@ -33,6 +33,8 @@ def tracking():
     ids = np.arange(len(event.radius))
     same_on_both(tg.dwalk, ends, upload(event.scores.astype(float)), event.radius, hit_ids=ids)
     same_on_both(tg.resolve_ambiguities, event.candidates, pvalue=event.pvalue, max_shared=2)
+    tracks, truth = tg.dwalk(event), event.replace(particle_id=upload(event.particle_id), eta=None)
+    assert tg.evaluate(tracks, truth).counts == tg.evaluate(tracks, event).counts
 
 
 if __name__ == "__main__":

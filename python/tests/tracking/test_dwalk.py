@@ -163,3 +163,21 @@ def test_bad_arrays_are_named(device, change, error, message):
 def test_bad_options_are_named(device, options, error):
     with pytest.raises(error, match=next(iter(options))):
         tg.dwalk(**GOOD, **{"device": device} | options)
+
+
+@pytest.mark.parametrize("scores", ["uniform", "ones", "tenths", "nearly equal", "tiny"])
+def test_one_large_tangle_agrees_with_the_definition(device, scores):
+    for seed in range(CASES // 100):
+        rng = np.random.default_rng(seed)
+        source = rng.integers(0, 380, 900)
+        edges = np.stack([source, source + rng.integers(1, 21, 900)])
+        values = {
+            "uniform": rng.random(900),
+            "ones": np.ones(900),
+            "tenths": rng.integers(1, 11, 900) / 10,
+            "nearly equal": 0.7 + 1e-7 * rng.integers(0, 9, 900),
+            "tiny": 10.0 ** -rng.integers(0, 9, 900),
+        }[scores]
+        arrays, options = (edges, values.astype("f4"), np.arange(400, dtype="f4")), {"th_add": 0.0}
+        tracks = tg.dwalk(*arrays, **options, device=device)
+        assert (tracks.to_list(), tracks.device) == (definitions.dwalk(*arrays, **options), device)

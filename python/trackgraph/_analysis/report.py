@@ -11,6 +11,7 @@ import pyarrow as pa
 from numpy.typing import NDArray
 
 from trackgraph._analysis.counting import acorn_counts, acts_figures, fakes, ratio
+from trackgraph._analysis.match_tables import PendingTables
 from trackgraph._bridge import checks, engine
 from trackgraph._interop.arrays import ArrayLike
 from trackgraph._interop.host import host_array
@@ -21,7 +22,7 @@ from trackgraph._tracking.particles import Columns
 
 # The rows of each event's particles and tracks. The sum of two reports holds a pair of theirs and
 # does not join them, so adding takes the same time however many events there are.
-_Rows: TypeAlias = "list[tuple[Columns, Columns]] | tuple[_Rows, _Rows]"
+_Rows: TypeAlias = "list[tuple[Columns, Columns] | PendingTables] | tuple[_Rows, _Rows]"
 
 COUNTS = ("targets", "reconstructed", "tracks", "matched", "duplicates")
 RATES = ("efficiency", "fake_rate", "duplicate_rate")
@@ -59,12 +60,11 @@ class Report(Summarised, Tabular, Pickled):
         settings: dict[str, object],
         counts: dict[str, int],
         weights: tuple[float, float],
-        particles: list[Columns],
-        tracks: list[Columns],
+        rows: list[tuple[Columns, Columns] | PendingTables],
     ) -> Report:
         report = object.__new__(cls)
-        state = {"settings": settings, "counts": counts, "weights": weights}
-        report.__setstate__({"format": FORMAT, "particles": particles, "tracks": tracks, **state})
+        report._settings, report._counts, report._weights = settings, counts, weights
+        report._rows, report._events = rows, len(rows)
         return report
 
     def __getstate__(self) -> dict[str, Any]:
@@ -78,8 +78,14 @@ class Report(Summarised, Tabular, Pickled):
         self._rows = list(zip(state["particles"], state["tracks"], strict=True))
         self._weights, self._events = state["weights"], len(self._rows)
 
+    def _fetched(self) -> _Rows:
+        """Return the rows, once any that were left on a GPU have come to the host."""
+        if isinstance(self._rows, list) and isinstance(pending := self._rows[0], PendingTables):
+            self._rows = [pending.fetch()]
+        return self._rows
+
     def _each_event(self) -> Iterator[tuple[Columns, Columns]]:
-        waiting = [self._rows]
+        waiting: list[Any] = [self._fetched()]
         while waiting:
             rows = waiting.pop()
             if isinstance(rows, list):
@@ -195,7 +201,8 @@ class Report(Summarised, Tabular, Pickled):
         total._settings, total._events = self._settings, self._events + other._events
         total._counts = {name: count + other._counts[name] for name, count in self._counts.items()}
         total._weights = self._weights[0] + other._weights[0], self._weights[1] + other._weights[1]
-        total._rows = self._rows, other._rows
+        # A sum may grow to many thousands of events, so it holds no GPU memory.
+        total._rows = self._fetched(), other._fetched()
         return total
 
     def __radd__(self, start: int) -> Report:

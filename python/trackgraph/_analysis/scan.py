@@ -8,12 +8,11 @@ from typing import Any, Literal
 
 import numpy as np
 
-from trackgraph._analysis.counting import DEFAULT_MIN_HITS, Counting
-from trackgraph._analysis.evaluate import evaluate
+from trackgraph._analysis.counting import DEFAULT_MIN_HITS, Counting, settings_of
+from trackgraph._analysis.judge import Judge
 from trackgraph._bridge import checks, engine
 from trackgraph._bridge.gpu_view import GpuView
 from trackgraph._interop.arrays import ArrayLike, as_array, as_pair
-from trackgraph._interop.host import host_array
 from trackgraph._interop.progress import with_bar
 from trackgraph._results.table import Table, as_column
 from trackgraph._tracking.ambiguity import resolve_ambiguities
@@ -76,36 +75,23 @@ def scan_thresholds(
         result = builder(*inputs, **point, **where)
         return as_tracks("tracks", result.tracks if is_resolver else result)
 
-    # The truth comes to the host once, and without the variables, which a scan does not show.
-    truth = event.replace(pt=None, eta=None, x=None)
-    (truth.particle_id,) = event._host("particle_id")
-    truth.weight, truth.hit_ids = (
-        _on_host("weight", event.weight),
-        _on_host("hit_ids", event.hit_ids),
+    settings = settings_of(matching, fraction, min_hits, counting, min_particle_hits)
+    # A scan does not show the variables, so it need not average them.
+    judge = Judge(
+        event.replace(pt=None, eta=None, x=None), settings, target=target, particles=particles
     )
-    rules: dict[str, Any] = {"target": _on_host("target", target)}
-    rules |= {"particles": _on_host("particles", particles), "min_particle_hits": min_particle_hits}
-    rules |= {
-        "matching": matching,
-        "fraction": fraction,
-        "min_hits": min_hits,
-        "counting": counting,
-    }
 
     if device == "auto":
         # The engine knows from what size a GPU pays, and shows it by where it runs.
-        ran_on = build(points[0]).device
-        device = device if ran_on == "cpu" else ran_on
+        device = build(points[0]).device
     if device.startswith("cuda") and not is_resolver:
         inputs = _uploaded(device, *inputs)
-    rows = []
-    for point in with_bar(points, len(points), "setting", progress):
-        rows.append(point | evaluate(build(point, device=device), truth, **rules)._row())
+        judge.move_to(device)
+    rows = [
+        point | judge.row(build(point, device=device))
+        for point in with_bar(points, len(points), "setting", progress)
+    ]
     return Table({name: [row[name] for row in rows] for name in rows[0] if name != "events"})
-
-
-def _on_host(name: str, values: ArrayLike | None) -> Any:
-    return None if values is None else host_array(name, values)
 
 
 def _points(grid: Mapping[str, Iterable[Any]]) -> list[dict[str, Any]]:

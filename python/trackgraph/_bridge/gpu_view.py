@@ -25,6 +25,11 @@ class GpuView:
     stream: int  # 0 if the data is complete
     owner: object
 
+    @property
+    def dtype(self) -> np.dtype[Any]:
+        """The type of the elements, if NumPy has it."""
+        return elements.DTYPES[self.element]
+
     def row(self, index: int) -> GpuView:
         """Return one row of a two-dimensional view."""
         (_, length), (row_stride, stride) = self.shape, self.strides

@@ -33,7 +33,7 @@ class Cores(ByVertex):
         return {"core": on_host(self._values)}
 
     def _facts(self) -> dict[str, object]:
-        largest = int(on_host(self._values).max(initial=0))
+        largest = int(engine.reach("auto", distances=self._values).farthest)
         return {"vertices": len(self), "largest core": largest, "computed on": self.device}
 
 

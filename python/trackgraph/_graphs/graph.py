@@ -12,7 +12,7 @@ import pyarrow as pa
 from numpy.typing import NDArray
 
 from trackgraph._bridge import arrow_device, checks, engine, native
-from trackgraph._bridge.gpu_array import on_host
+from trackgraph._bridge.gpu_array import Array, on_host
 from trackgraph._graphs import networkx_edges
 from trackgraph._graphs.counting import Counting
 from trackgraph._graphs.partition import EdgePartition
@@ -246,16 +246,24 @@ class Graph(Counting):
         """Return the positions of vertex ids, on the host."""
         return self._vertices.positions("ids", ids)
 
-    def _edge_arrays(self) -> list[Any]:
-        arrays = engine.graph_edges("auto", graph=self._handle)
-        return [on_host(array) for array in arrays if array is not None]
+    def edge_arrays(self) -> tuple[Array, Array, Array | None]:
+        """Return the source and target positions and any weights, in the order of `edges`.
+
+        They are where the graph lives, or on the host if it is paged. So a mask for `masked` can be
+        computed from them without leaving the GPU.
+        """
+        edges = engine.graph_edges("auto", graph=self._handle)
+        return edges.source, edges.target, edges.weights
+
+    def _edges_on_host(self) -> list[Any]:
+        return [on_host(array) for array in self.edge_arrays() if array is not None]
 
     def edges(self) -> Table:
         """Return a row for each edge, with source, target and any weight, on the host.
 
         An undirected edge appears once, with its lower end as the source.
         """
-        source, target, *weights = self._edge_arrays()
+        source, target, *weights = self._edges_on_host()
         columns = self._vertices.ids_at(source), self._vertices.ids_at(target), *weights
         return Table._of(dict(zip(("source", "target", "weight"), columns, strict=False)))
 
@@ -342,7 +350,7 @@ class Graph(Counting):
         ]
 
     def __getstate__(self) -> dict[str, Any]:
-        edges = self._edge_arrays()
+        edges = self._edges_on_host()
         if self._integer_weights and edges[2].dtype.kind == "f" and edges[2].max(initial=0) < 2**63:
             edges[2] = edges[2].astype(np.int64)  # Only integers are refused an inexact distance.
         fields = {"edges": edges, "vertices": tuple(self._vertices)}

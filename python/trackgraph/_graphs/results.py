@@ -7,6 +7,7 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
+from trackgraph._bridge import engine
 from trackgraph._bridge.gpu_array import Array, on_host
 from trackgraph._graphs.by_vertex import ByVertex
 from trackgraph._graphs.vertices import Vertices
@@ -42,13 +43,9 @@ class Paths(ByVertex):
         """Return the ids on a shortest path from the source, or [] for an unreached vertex."""
         if self.predecessor is None:
             raise ValueError("path_to needs a search with predecessors=True")
-        before = on_host(self.predecessor)
-        path = [self._vertices.position("vertex", vertex)]
-        while before[path[-1]] >= 0:
-            path.append(before[path[-1]])
-        if path[-1] != self._source:
-            return []
-        return list(self._vertices.ids_at(np.array(path[::-1])).tolist())
+        last = self._vertices.position("vertex", vertex)
+        path = engine.trace_path("auto", predecessors=self.predecessor, position=last)
+        return list(self._vertices.ids_at(path).tolist()) if path[0] == self._source else []
 
     def _columns(self) -> dict[str, Any]:
         columns = {"distance": on_host(self._values)}
@@ -58,9 +55,9 @@ class Paths(ByVertex):
         return columns
 
     def _facts(self) -> dict[str, object]:
-        distance = on_host(self._values)
-        reached = distance[(distance >= 0) & (distance < np.inf)]
-        facts = {"vertices": len(self), "reached": len(reached), "farthest": reached.max().item()}
+        reach = engine.reach("auto", distances=self._values)
+        farthest = int(reach.farthest) if self._values.dtype.kind == "i" else reach.farthest
+        facts = {"vertices": len(self), "reached": reach.reached, "farthest": farthest}
         return facts | {"computed on": self.device}
 
 
@@ -91,8 +88,8 @@ class Components(ByVertex):
     @property
     def sizes(self) -> NDArray[np.int64]:
         """The size of each component, in the order of their labels, on the host."""
-        sizes = np.bincount(on_host(self._values))
-        return sizes[sizes > 0]
+        sizes: NDArray[np.int64] = engine.component_sizes("auto", labels=self._values)
+        return sizes
 
     def _columns(self) -> dict[str, Any]:
         return {"component": arrow_column(self._vertices.ids_at(on_host(self._values)))}

@@ -138,6 +138,5 @@ def _summed_report(finished: list[Finished]) -> Report | None:
         totals[0].settings,
         {name: sum(event.counts[name] for event in totals) for name in totals[0].counts},
         (math.fsum(e.weights[0] for e in totals), math.fsum(e.weights[1] for e in totals)),
-        rows[store.PARTICLES],
-        rows[store.MATCHES],
+        list(zip(rows[store.PARTICLES], rows[store.MATCHES], strict=True)),
     )

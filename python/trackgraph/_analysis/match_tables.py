@@ -1,0 +1,62 @@
+"""The rows of one event's particles and tracks, which stay with the engine until they are used."""
+
+from __future__ import annotations
+
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
+
+from trackgraph._bridge import engine, native
+from trackgraph._interop.ids import picked
+from trackgraph._tracking.particles import Columns
+
+
+@dataclass(slots=True)
+class PendingTables:
+    """A handle on the engine's tables, with what is needed to turn them into columns."""
+
+    judgement: native.Handle
+    id_type: np.dtype[Any]
+    variables: list[str]
+    listed: Columns
+    noise: int
+
+    def fetch(self) -> tuple[Columns, Columns]:
+        """Return the columns of the particles and of the tracks, on the host."""
+        reply = engine.judged_tables("auto", judgement=self.judgement, variables=self.variables)
+        particles = _particle_columns(reply.by_particle, self.id_type, self.variables, self.listed)
+        return particles, _track_columns(particles, self.noise, *reply.by_track)
+
+
+def _particle_columns(found: Any, ids: np.dtype[Any], names: list[str], listed: Columns) -> Columns:
+    columns = {
+        # The ids of particles without hits may need more bits than those of the hits do.
+        "particle_id": found.id.astype(ids if ids.itemsize == 8 or not listed else np.int64),
+        "hits": found.hits,
+        "target": found.target,
+        "reconstructed": found.tracks > 0,
+        "tracks": found.tracks,
+    }
+    for name, means in zip(names, found.variables, strict=True):
+        # A particle that owns no hit has no mean, but the list of particles may know its value.
+        if name in listed and (unknown := np.isnan(means)).any():
+            means = np.where(
+                unknown, picked(listed[name].astype(float), found.listed, np.nan), means
+            )
+        columns[name] = means
+    return columns
+
+
+def _track_columns(particles: Columns, noise: int, *by_track: NDArray[Any]) -> Columns:
+    position, hits, particle, common, matched = by_track
+    return {
+        "track_id": position,
+        "hits": hits,
+        "matched": matched,
+        "particle_id": picked(particles["particle_id"], particle, noise),
+        "common_hits": common,
+        "purity": common / np.maximum(hits, 1),
+        "completeness": common / np.maximum(picked(particles["hits"], particle, 0), 1),
+    }
