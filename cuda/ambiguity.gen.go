@@ -47,6 +47,7 @@ type ResolveArgs struct {
 	Accepted        Ptr[int32]
 	KeptOffsets     Ptr[int32]
 	KeptEntries     Ptr[int32]
+	KeptIds         Ptr[byte]
 }
 
 type ResolveReport struct {

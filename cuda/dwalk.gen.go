@@ -2,25 +2,9 @@
 
 package cuda
 
-import "unsafe"
+const BasketCapacity = 512
 
-type HitPaths struct {
-	Best  uint64
-	Claim uint64
-}
-
-// This compiles only while alignas adds no padding.
-var _ [0]byte = [unsafe.Sizeof(HitPaths{}) % 16]byte{}
-
-type KeptEdge struct {
-	Inner    int32
-	Outer    int32
-	Position int32
-	Weight   float32
-}
-
-// This compiles only while alignas adds no padding.
-var _ [0]byte = [unsafe.Sizeof(KeptEdge{}) % 16]byte{}
+const EdgesForBasket = 160
 
 type DWalkArgs struct {
 	Grid        GridLink
@@ -28,12 +12,16 @@ type DWalkArgs struct {
 	Tracks      ChainedTracks
 	ThMin       float32
 	ThAdd       float32
-	Floor       float32
 	UnitWeights bool
-	MinHits     int32
+	Rules       PathRules
+	Kept        Ptr[KeptEdge]
 	Paths       Ptr[HitPaths]
 	Entered     Ptr[int32]
-	Kept        Ptr[KeptEdge]
+	Parents     Ptr[int32]
+	Numbers     Ptr[int32]
+	BasketSizes Ptr[uint32]
+	Baskets     Ptr[int32]
+	MostBaskets int32
 }
 
 var Dwalk = Kernel[DWalkArgs]{Module: "dwalk", Name: "dwalk", Cooperative: true}

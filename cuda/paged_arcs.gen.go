@@ -13,11 +13,12 @@ const (
 )
 
 type Paging struct {
-	Stage       Stage
-	Table       FragmentTable
-	PauseFrom   uint32
-	PieceCost   int32
-	AllReadable bool
-	Saved       Ptr[byte]
-	Turn        Listed
+	Stage         Stage
+	Table         FragmentTable
+	PauseFrom     uint32
+	PieceCost     int32
+	ResidentShare float32
+	AllReadable   bool
+	Saved         Ptr[byte]
+	Turn          Listed
 }

@@ -5,7 +5,6 @@ package cuda
 type PageRankArgs struct {
 	Restart       Ptr[float64]
 	Slots         Ptr[int32]
-	HotSlots      int32
 	Ranks         Ptr[byte]
 	Portions      Ptr[byte]
 	Shares        Ptr[byte]

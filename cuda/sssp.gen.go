@@ -3,13 +3,14 @@
 package cuda
 
 type SsspArgs struct {
-	Near      FrontierMemory
-	Far       Ptr[int32]
-	FarSizes  Ptr[uint32]
-	QueuedIn  Ptr[uint32]
-	Distances Ptr[byte]
-	Stride    float64
-	Source    int32
+	Near        FrontierMemory
+	Far         Ptr[int32]
+	FarSizes    Ptr[uint32]
+	FarCapacity uint32
+	QueuedIn    Ptr[uint32]
+	Distances   Ptr[byte]
+	Stride      float64
+	Source      int32
 }
 
 var SsspUint32 = GraphKernel[SsspArgs]{Module: "sssp", Name: "sssp_uint32"}

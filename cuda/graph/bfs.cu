@@ -130,9 +130,8 @@ struct Search {
 
   __device__ void list_last_level() const {
     const uint32_t *now = visited(progress.depth), *before = visited(progress.depth - 1);
-    for (const int64_t vertex : each(vertices())) {
-      if (has(now, vertex) && !has(before, vertex)) progress.frontier.push(arcs.rows, vertex);
-    }
+    progress.frontier.push_where(
+        arcs.rows, [&](int32_t vertex) { return has(now, vertex) & !has(before, vertex); });
   }
 };
 

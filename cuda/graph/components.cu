@@ -17,6 +17,8 @@ struct ComponentCount {
 
 namespace {
 
+constexpr float sampled_share = 0.25;
+
 // The vertex at a place in a row, or the row's own if there is none.
 __device__ int32_t neighbour(const Rows& rows, int32_t vertex, int place) {
   const Span row = row_of(rows, vertex);
@@ -87,13 +89,20 @@ struct Afforest {
 
   __device__ void unite_ends(const Arc& arc) const { unite(args.labels, arc.source, arc.target); }
 
-  // A paged graph's sample is all its resident arcs. They lead to most of the vertices whose rows
-  // are on the host, so those need not be fetched: at half resident, that is over twice as fast as
-  // one pass over them.
+  // A paged graph's sample is whole rows that are resident. They lead to most of the other
+  // vertices, whose rows then need not be fetched: with half of the arcs resident, that is three
+  // times as fast as one pass over the rest. A larger sample would only cost time.
+  __device__ bool is_sampled(int32_t vertex) const {
+    if constexpr (Arcs::paged)
+      return arcs.is_resident(vertex) && vertex % 61 * arcs.resident_share() < 61 * sampled_share;
+    return false;
+  }
+
   __device__ void begin() const {
     if constexpr (Arcs::paged) {
       for (const int32_t vertex : each(arcs.rows.vertex_count)) args.labels[vertex] = vertex;
-      arcs.for_resident_arcs([&](const Arc& arc) { unite_ends(arc); });
+      arcs.for_resident_rows([&](int32_t vertex) { return is_sampled(vertex); },
+                             [&](const Arc& arc) { unite_ends(arc); });
     } else {
       unite_with_two_neighbours(arcs.rows, args.labels, grid);
     }
@@ -114,10 +123,7 @@ struct Afforest {
 
   __device__ void step() const {
     const auto is_open = [&](int32_t vertex) {
-      if constexpr (Arcs::paged) {
-        if (arcs.is_resident(vertex)) return false;
-      }
-      return args.labels[vertex] != progress.giant;
+      return args.labels[vertex] != progress.giant && !is_sampled(vertex);
     };
     arcs.for_rows(is_open, Itself{}, [&](const Arc& arc) { unite_ends(arc); });
   }

@@ -65,9 +65,10 @@ struct Peeling {
     inverted_least = grid.reduce(inverted_least, Larger{});
     if (inverted_least == 0) return false;
     progress.level = ~inverted_least;
-    for (const int64_t vertex : each(arcs.rows.vertex_count)) {
-      if (args.degrees[vertex] == progress.level) remove(vertex);
-    }
+    progress.removed.push_where(arcs.rows, [&](int32_t vertex) {
+      if (args.degrees[vertex] != progress.level) return false;
+      return args.cores[vertex] = progress.level, true;
+    });
     return grid.sync(), true;
   }
 };

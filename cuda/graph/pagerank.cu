@@ -6,7 +6,6 @@ inline namespace go {
 struct PageRankArgs {
   const double* restart;  // null for a uniform one
   const int32_t* slots;   // where each vertex's share is kept, or null for its position
-  int32_t hot_slots;      // the number of slots that are worth a place in the L1 cache
   void* ranks;
   void* portions;  // holds each vertex's outgoing weight at first, and then 1 over it, or 0
   void* shares;    // two arrays of rank times portion
@@ -79,8 +78,7 @@ struct Walk {
   __device__ void step() {
     const Real* last = shares(progress.iteration - 1);
     const auto inflow = [&](const Arc& arc) -> Real {
-      const Real share = arc.target < args.hot_slots ? last[arc.target] : __ldcg(last + arc.target);
-      return general ? share * (arc.weight() * args.weight_scale) : share;
+      return general ? last[arc.target] * (arc.weight() * args.weight_scale) : last[arc.target];
     };
     arcs.template sum_rows<Real, general>(inflow, [&](int64_t vertex, double sum) {
       const Real rank =

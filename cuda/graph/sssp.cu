@@ -6,8 +6,9 @@ inline namespace go {
 
 struct SsspArgs {
   FrontierMemory near;
-  int32_t* far;         // two lists of vertex_count
+  int32_t* far;         // two lists of far_capacity
   uint32_t* far_sizes;  // two counts, cleared by Go
+  uint32_t far_capacity;
   uint32_t* queued_in;  // the step in which each vertex last joined the near frontier
   void* distances;
   double stride;  // by which the horizon moves
@@ -18,15 +19,19 @@ struct SsspArgs {
 
 namespace {
 
-// The least of the distances beyond the horizon. A reduction needs zero to stand for none.
-struct Nearest {
-  double distance;
+// The vertices beyond the horizon.
+struct Beyond {
+  double nearest;
+  uint32_t count;
 
-  __device__ Nearest operator()(Nearest a, Nearest b) const {
-    return a.distance == 0 || (b.distance != 0 && b.distance < a.distance) ? b : a;
+  __device__ Beyond operator()(Beyond a, Beyond b) const {
+    return {a.count == 0 || (b.count > 0 && b.nearest < a.nearest) ? b.nearest : a.nearest,
+            a.count + b.count};
   }
 };
 
+// The vertices beyond the horizon wait in the far list. If they are too many for it, its size stays
+// above its capacity, and they are found by going through all distances, which is then cheaper.
 template <class Arcs, class Distance>
 struct NearFar {
   const SsspArgs& args;
@@ -39,6 +44,8 @@ struct NearFar {
     uint32_t step, far_side;
   } progress{Frontier(args.near), args.stride, args.stride, 0, 0, 0, 0};
 
+  bool far_is_full = false;  // as far as this thread knows
+
   // A distance for a target, with the one that it had a moment ago.
   struct Offer {
     int32_t target;
@@ -48,11 +55,14 @@ struct NearFar {
   __device__ Distance* distances() const { return static_cast<Distance*>(args.distances); }
 
   __device__ int32_t* far() const {
-    return args.far + progress.far_side * int64_t{arcs.rows.vertex_count};
+    return args.far + progress.far_side * int64_t{args.far_capacity};
   }
 
-  __device__ void push_far(int32_t vertex) const {
-    far()[reserve(args.far_sizes[progress.far_side])] = vertex;
+  __device__ void push_far(int32_t vertex) {
+    if (far_is_full) return;
+    const uint32_t place = reserve(args.far_sizes[progress.far_side]);
+    far_is_full = place >= args.far_capacity;
+    if (!far_is_full) far()[place] = vertex;
   }
 
   __device__ void begin() const {
@@ -74,7 +84,7 @@ struct NearFar {
     return ++progress.step, true;
   }
 
-  __device__ void step() const {
+  __device__ void step() {
     const auto offer = [&](const Arc& arc) {
       return Offer{arc.target, distances()[arc.source], length_of<Distance>(arc),
                    distances()[arc.target]};
@@ -82,7 +92,7 @@ struct NearFar {
     arcs.for_arcs(progress.near.listed(), offer, [&](const Offer& offer) { relax(offer); });
   }
 
-  __device__ void relax(const Offer& offer) const {
+  __device__ void relax(const Offer& offer) {
     const Distance distance = offer.from + offer.length;
     // The second test catches an integer that has wrapped around.
     if (distance >= offer.known || distance < offer.from) return;
@@ -102,27 +112,59 @@ struct NearFar {
     Progress& p = progress;
     const double settled = p.horizon;
     // The stride grows while going through the far list costs more than the work that it yields.
-    p.stride = p.expanded < waiting / 16 ? 2 * p.stride : max(p.stride / 2, args.stride);
+    p.stride = p.expanded < min(waiting, args.far_capacity) / 16 ? 2 * p.stride
+                                                                 : max(p.stride / 2, args.stride);
     // If the last move found nothing, this one starts at the nearest vertex that is left.
     p.horizon = (p.expanded ? settled : max(settled, p.nearest_far)) + p.stride;
     p.expanded = 0;
 
-    const int32_t* waiters = far();
     // Every thread has to read this step's counts before any thread changes them.
     grid.sync();
-    if (thread_rank() == 0) args.far_sizes[p.far_side] = 0;
-    p.far_side ^= 1;
-    Nearest nearest{};
+    const Beyond beyond =
+        waiting <= args.far_capacity ? sift_far_list(waiting, settled) : sift_all(settled);
+    p.nearest_far = beyond.nearest;
+  }
+
+  // Returns the list that was in use, and turns to the other, which is empty.
+  __device__ const int32_t* swap_far_lists() {
+    const int32_t* old = far();
+    if (thread_rank() == 0) args.far_sizes[progress.far_side] = 0;
+    progress.far_side ^= 1, far_is_full = false;
+    return old;
+  }
+
+  __device__ Beyond sift_far_list(uint32_t waiting, double settled) {
+    const int32_t* waiters = swap_far_lists();
+    Beyond beyond{};
     for (const int64_t i : each(waiting)) {
       const double distance = distances()[waiters[i]];
-      if (distance > p.horizon) {
+      if (distance > progress.horizon) {
         push_far(waiters[i]);
-        nearest = nearest(nearest, {distance});
+        beyond = beyond(beyond, {distance, 1});
       } else if (distance > settled) {
-        p.near.push(arcs.rows, waiters[i]);
+        progress.near.push(arcs.rows, waiters[i]);
       }
     }
-    p.nearest_far = grid.reduce(nearest, Nearest{}).distance;
+    return grid.reduce(beyond, Beyond{});
+  }
+
+  __device__ Beyond sift_all(double settled) {
+    const auto is_beyond = [&](Distance distance) {
+      return distance != unreached<Distance> && distance > progress.horizon;
+    };
+    Beyond beyond{};
+    progress.near.push_where(arcs.rows, [&](int32_t vertex) {
+      const Distance distance = distances()[vertex];
+      beyond = beyond(beyond, {double(distance), is_beyond(distance)});
+      return distance > settled && distance != unreached<Distance> && !is_beyond(distance);
+    });
+    beyond = grid.reduce(beyond, Beyond{});
+    if (beyond.count > args.far_capacity / 2) return beyond;
+    swap_far_lists();
+    for (const int32_t vertex : each(arcs.rows.vertex_count)) {
+      if (is_beyond(distances()[vertex])) push_far(vertex);
+    }
+    return grid.sync(), beyond;
   }
 };
 

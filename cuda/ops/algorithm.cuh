@@ -51,17 +51,15 @@ struct GraphArgs {
   Args own;
 };
 
-// The `look` of an algorithm that has nothing to read ahead.
-struct Itself {
-  __device__ Arc operator()(const Arc& arc) const { return arc; }
-};
-
 template <class Algorithm, class Args>
 __device__ void run_resident(const GraphLink& link, const Args& args) {
   Grid grid(link.grid);
   ResidentArcs arcs(link.rows, link.reverse, link.sweep, grid);
   Algorithm algorithm{args, arcs, grid};
-  for (algorithm.begin(); algorithm.next();) algorithm.step();
+  for (algorithm.begin(); algorithm.next(); algorithm.step()) {
+    // A paged graph whose arcs all fit runs this kernel too, and still counts its steps.
+    if (link.paging.table.traffic && thread_rank() == 0) ++link.paging.table.traffic->steps;
+  }
 }
 
 template <class Algorithm, class Args>
@@ -100,7 +98,7 @@ __device__ void run_paged(const GraphLink& link, const Args& args) {
     using Arcs = ResidentArcs;                                                      \
     run_resident<__VA_ARGS__>(args.link, args.own);                                 \
   }                                                                                 \
-  GRID_KERNEL(768, 1) paged_##name(const __grid_constant__ GraphArgs<Args> args) {  \
+  GRID_KERNEL(1024, 1) paged_##name(const __grid_constant__ GraphArgs<Args> args) { \
     using Arcs = PagedArcs;                                                         \
     run_paged<__VA_ARGS__>(args.link, args.own);                                    \
   }

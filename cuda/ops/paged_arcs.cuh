@@ -19,6 +19,7 @@ struct Paging {
   FragmentTable table;
   uint32_t pause_from;  // the number of pieces from which a step is worth a plan
   int32_t piece_cost;   // what fetching a row costs beyond its length, in arcs
+  float resident_share;
   bool all_readable;
   void* saved;  // what a paused kernel remembers
   Listed turn;
@@ -119,10 +120,12 @@ class PagedArcs {
     return arcs ? arcs + paging_.piece_cost : 0;
   }
 
-  // Visits the arcs that need no fetching. It never pauses, so it may be called outside a step.
-  template <class Visit>
-  __device__ void for_resident_arcs(Visit visit) {
-    fragments_.walk(list_rows([&](int32_t vertex) { return is_resident(vertex); }), visit);
+  __device__ float resident_share() const { return paging_.resident_share; }
+
+  // The wanted rows must be resident. It never pauses, so it may be called outside a step.
+  template <class Wanted, class Visit>
+  __device__ void for_resident_rows(Wanted wanted, Visit visit) {
+    fragments_.walk(list_rows(wanted), visit);
   }
 
  private:

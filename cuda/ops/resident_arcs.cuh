@@ -1,6 +1,8 @@
 // The operators of ops/algorithm.cuh, for a graph that is wholly on the GPU.
 #pragma once
 
+#include <type_traits>
+
 #include "ops/rows.cuh"
 
 inline namespace go {
@@ -95,25 +97,33 @@ class ResidentArcs {
   __device__ void walk(Piece piece, Look look, Act act) const {
     constexpr int batch = at_once * warp_lanes;
     const Warp warp = this_warp();
-    const int32_t in_batches = piece.count / batch * batch;
-    for_asking_lanes(in_batches > 0, [&](uint32_t lane) {
-      const int32_t source = warp.shfl(piece.vertex, lane);
-      int64_t first = warp.shfl(piece.first, lane) + warp.thread_rank();
-      for (int32_t left = warp.shfl(in_batches, lane); left > 0; left -= batch, first += batch) {
-        const auto arc = [&](int i) { return Arc(rows, first + i * warp_lanes, source); };
-        const Arc arcs[at_once] = {arc(0), arc(1), arc(2), arc(3)};
-        const decltype(look(arcs[0])) seen[at_once] = {look(arcs[0]), look(arcs[1]), look(arcs[2]),
-                                                       look(arcs[3])};
-#pragma unroll
-        for (int i = 0; i < at_once; ++i) {
-          if (is_kept(rows, first + i * warp_lanes)) act(seen[i]);
+    // Without anything to read ahead, batches would only cost registers.
+    const int32_t in_batches = std::is_same_v<Look, Itself> ? 0 : piece.count / batch * batch;
+    if constexpr (!std::is_same_v<Look, Itself>) {
+      for_asking_lanes(in_batches > 0, [&](uint32_t lane) {
+        const int32_t source = warp.shfl(piece.vertex, lane);
+        int64_t first = warp.shfl(piece.first, lane) + warp.thread_rank();
+        for (int32_t left = warp.shfl(in_batches, lane); left > 0; left -= batch, first += batch) {
+          walk_batch(first, source, look, act);
         }
-      }
-    });
+      });
+    }
     share_arcs({piece.first + in_batches, piece.vertex, piece.count - in_batches},
                [&](int32_t source, int64_t arc) {
                  if (is_kept(rows, arc)) act(look(Arc(rows, arc, source)));
                });
+  }
+
+  template <class Look, class Act>
+  __device__ void walk_batch(int64_t first, int32_t source, Look look, Act act) const {
+    const auto arc = [&](int i) { return Arc(rows, first + i * warp_lanes, source); };
+    const Arc arcs[at_once] = {arc(0), arc(1), arc(2), arc(3)};
+    const decltype(look(arcs[0])) seen[at_once] = {look(arcs[0]), look(arcs[1]), look(arcs[2]),
+                                                   look(arcs[3])};
+#pragma unroll
+    for (int i = 0; i < at_once; ++i) {
+      if (is_kept(rows, first + i * warp_lanes)) act(seen[i]);
+    }
   }
 
   // Each thread tries the start of its own row, which usually settles it. The warp then goes

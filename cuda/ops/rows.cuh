@@ -111,6 +111,11 @@ class Arc {
   int64_t index_;
 };
 
+// The `look` of an algorithm that has nothing to read ahead.
+struct Itself {
+  __device__ Arc operator()(const Arc& arc) const { return arc; }
+};
+
 // The row of a number beyond the last vertex is empty, which suits loops over each_by_warp().
 __device__ inline Span row_of(const Rows& rows, int64_t vertex) {
   if (vertex >= rows.vertex_count) return {};
@@ -133,11 +138,13 @@ __device__ int64_t pieces_in(Span row) {
   return (row.size() + length - 1) / length;
 }
 
+// Writes the pieces of a row, and returns where they end.
 template <int32_t length>
-__device__ void cut_row(Piece* piece, int32_t vertex, Span row) {
+__device__ Piece* cut_row(Piece* piece, int32_t vertex, Span row) {
   for (int64_t first = row.first; first < row.limit; first += length) {
     *piece++ = {first, vertex, int32_t(min(row.limit - first, int64_t{length}))};
   }
+  return piece;
 }
 
 // Adds a row to a list, in as many pieces as it needs. An empty row needs none.

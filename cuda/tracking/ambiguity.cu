@@ -49,6 +49,7 @@ struct ResolveArgs {
   int32_t* accepted;
   int32_t* kept_offsets;
   int32_t* kept_entries;
+  void* kept_ids;  // of the same width as `ids`, or null
 };
 
 struct ResolveReport {
@@ -356,6 +357,15 @@ __device__ void write_survivors(const ResolveArgs& args, Grid& grid, bool conver
     for (int32_t i = 0; i < length; ++i) args.kept_entries[low_half(before) + i] = first + i;
   });
   if (thread_rank() == 0) args.kept_offsets[high_half(total)] = low_half(total);
+  grid.sync();
+  for (const int64_t i : each(args.kept_ids ? low_half(total) : 0)) {
+    const int64_t id = at(args.ids, args.kept_entries[i]);
+    if (args.ids.wide) {
+      static_cast<int64_t*>(args.kept_ids)[i] = id;
+    } else {
+      static_cast<int32_t*>(args.kept_ids)[i] = id;
+    }
+  }
   grid.report(ResolveReport{high_half(total), low_half(total), converged});
 }
 

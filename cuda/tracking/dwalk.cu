@@ -1,29 +1,13 @@
 // D-Walk in one cooperative launch. The method is described in gocore/trackbuild/dwalk.go.
-//
-// The definition takes the best path of each component, one at a time. Here a round takes every
-// path that is better than all others through any of its hits. That gives the same tracks: values
-// only fall as hits are removed, so nothing can get to those hits first, and whatever the removal
-// uncovers is worth less than the path itself.
-//
-// To find such paths, each start sends a claim outwards with the value of its best path. Along an
-// edge that is not the best way out of its hit, the claim loses what that detour costs. So a hit's
-// highest claim is at least the value of any path through it.
-#include "tracking/hit_graph.cuh"
+#include "ops/union_find.cuh"
+#include "tracking/tangle.cuh"
 
 inline namespace go {
 
-// Each word is (a path's value, ~a position), so an atomic maximum prefers the lower position.
-struct alignas(16) HitPaths {
-  uint64_t best;   // the best way out, by the position of its first edge
-  uint64_t claim;  // the best path through this hit, by the position of its start
-};
-
-struct alignas(16) KeptEdge {
-  int32_t inner;
-  int32_t outer;
-  int32_t position;
-  float weight;
-};
+// Components that branch are dealt into baskets, each of which fits a block's shared memory. They
+// get about a third of the edges that they have room for.
+constexpr int32_t basket_capacity = 512;
+constexpr int32_t edges_for_basket = 160;
 
 struct DWalkArgs {
   GridLink grid;
@@ -31,12 +15,16 @@ struct DWalkArgs {
   ChainedTracks tracks;
   float th_min;
   float th_add;
-  float floor;  // a path must be worth more than this
   bool unit_weights;
-  int32_t min_hits;
-  HitPaths* paths;
-  int32_t* entered;  // the last round in which an edge led to the hit
+  PathRules rules;
   KeptEdge* kept;
+  HitPaths* paths;
+  int32_t* entered;
+  int32_t* parents;
+  int32_t* numbers;  // of each hit within its basket
+  uint32_t* basket_sizes;
+  int32_t* baskets;  // places in `kept`
+  int32_t most_baskets;
 };
 
 }  // namespace go
@@ -47,20 +35,6 @@ namespace {
 constexpr int max_chain_hits = 4096;
 constexpr int max_votes_in_round = 256;
 constexpr int max_votes = 8192;
-
-enum Flag : uint32_t { progress = 1, level_start = 2, too_long = 4, cancel = 8 };
-
-__device__ uint64_t ranked(float value, int32_t position) {
-  return pack(__float_as_uint(value), ~position);
-}
-
-__device__ float value_of(uint64_t word) {
-  return __uint_as_float(high_half(word));
-}
-
-__device__ int32_t position_of(uint64_t word) {
-  return ~low_half(word);
-}
 
 // Takes the component that starts at `first` if it has no branch. False if it is too long to tell.
 __device__ bool take_if_chain(const DWalkArgs& args, int32_t first, int32_t min_hits) {
@@ -114,173 +88,111 @@ __device__ bool take_kept_chains(const DWalkArgs& args, Grid& grid, Span kept) {
     note_neighbour(links[edge.outer].predecessor, none, edge.inner);
   }
   grid.sync();
-  const int32_t min_hits = max(args.min_hits, int32_t(args.floor) + 2);
+  const int32_t min_hits = max(args.rules.min_hits, int32_t(args.rules.floor) + 2);
   bool taken = true;
   for (const int64_t i : kept.by_thread())
     taken &= take_if_chain(args, args.kept[i].inner, min_hits);
   return !grid.vote(!taken);
 }
 
-// Drops the edges that lost a hit from this block's list, and clears the others' hits.
-__device__ Span begin_round(const DWalkArgs& args, Span kept, int32_t round) {
-  __shared__ uint32_t size;
-  __syncthreads();  // The last round may still be reading the size.
-  if (threadIdx.x == 0) size = 0;
-  for (int64_t base = kept.first; base < kept.limit; base += blockDim.x) {
-    const bool listed = base + threadIdx.x < kept.limit;
-    const KeptEdge edge = listed ? args.kept[base + threadIdx.x] : KeptEdge{};
-    __syncthreads();  // The list is packed in place, so these must be read before any is written.
-    if (!listed || is_taken(args.tracks, edge.inner) | is_taken(args.tracks, edge.outer)) continue;
-    args.kept[kept.first + reserve(size)] = edge;
-    args.paths[edge.inner] = args.paths[edge.outer] = {};
-    args.entered[edge.outer] = round;
-  }
-  __syncthreads();
-  return {kept.first, kept.first + size};
-}
-
-// What some sweeps over the edges have seen.
-struct Seen {
-  uint32_t flags;
-  float highest_value;
-  float shortfall;  // by which the lightest weight is below 1
-
-  __device__ Seen operator()(const Seen& a, const Seen& b) const {
-    return {a.flags | b.flags, max(a.highest_value, b.highest_value),
-            max(a.shortfall, b.shortfall)};
-  }
-};
-
-__device__ uint32_t raise(uint64_t& target, uint64_t seen, uint64_t offer) {
-  if (offer <= seen) return 0;
-  atomic_max(target, offer);
-  return progress;
-}
-
-// Passes a value inwards over one edge.
-__device__ Seen pass_value(const DWalkArgs& args, KeptEdge edge, int32_t round) {
-  const uint64_t best = fresh(args.paths[edge.inner].best);
-  const float beyond = value_of(fresh(args.paths[edge.outer].best)), through = edge.weight + beyond;
-  uint32_t flags =
-      through > 0 ? raise(args.paths[edge.inner].best, best, ranked(through, edge.position)) : 0;
-  if (value_of(best) == beyond && beyond > args.floor && args.entered[edge.inner] != round)
-    flags |= level_start;
-  return {flags, through, 1 - edge.weight};
-}
-
-// More than rounding can change the difference between the values of two paths. Each edge rounds
-// both by at most 2^-24 of the highest value, which with the lightest weight also limits their
-// length.
-__device__ float rounding_margin(const Seen& seen) {
-  if (seen.shortfall == 0) return 0;  // Sums of ones are exact.
-  const float lightest = 1 - seen.shortfall - 0x1p-23f;
-  return lightest > 0 ? seen.highest_value * (seen.highest_value / lightest + 4) * 0x1p-22f
-                      : INFINITY;
-}
-
-// Passes a claim outwards over one edge. With `whole_component`, claims lose nothing and also
-// travel inwards, so that only the best start of each component keeps its own.
-__device__ Seen pass_claim(const DWalkArgs& args, KeptEdge edge, int32_t round, float margin,
-                           bool whole_component) {
-  HitPaths &inner = args.paths[edge.inner], &outer = args.paths[edge.outer];
-  const uint64_t inner_claim = fresh(inner.claim), outer_claim = fresh(outer.claim);
-  const float value = value_of(inner.best), detour = value - (edge.weight + value_of(outer.best));
-  const bool is_start = args.entered[edge.inner] != round && value > args.floor;
-  uint64_t claim = max(inner_claim, is_start ? ranked(value, edge.inner) : 0);
-  if (whole_component)
-    return {raise(outer.claim, outer_claim, claim) | raise(inner.claim, inner_claim, outer_claim)};
-  if (detour > margin) {
-    const float left = value_of(claim) - (detour - margin);
-    claim = left > 0 ? ranked(left, position_of(claim)) : 0;
-  }
-  return {raise(outer.claim, outer_claim, claim)};
-}
-
-// Sweeps over the edges until nothing changes, and returns what the last sweeps saw. That still has
-// `progress` if the votes ran out.
-template <class Pass>
-__device__ Seen settle(const DWalkArgs& args, Grid& grid, Span kept, int& votes_left, Pass pass) {
-  // A short sweep costs much less than a vote, and a stale read only delays the outcome.
-  const int sweeps = kept.size() > 2 * blockDim.x ? 2 : 6;
-  Seen seen{progress};
-  for (; votes_left > 0 && (seen.flags & (progress | cancel)) == progress; --votes_left) {
-    seen = {grid.cancelled() ? cancel : 0};
-    for (int sweep = 0; sweep < sweeps; ++sweep) {
-      for (const int64_t i : kept.by_thread()) seen = seen(seen, pass(args.kept[i]));
-    }
-    seen = grid.reduce(seen, Seen{});
-  }
-  return seen;
-}
-
-// Takes the path from `first` if no better path claims a hit of it. Such paths are disjoint.
-__device__ bool take_if_unrivalled(const DWalkArgs& args, int32_t first) {
-  const auto successor = [&](int32_t hit) {
-    const uint64_t best = args.paths[hit].best;
-    return best == 0 ? none : args.graph.edges[position_of(best)].outer;
-  };
-  const uint64_t claim = ranked(value_of(args.paths[first].best), first);
-  int32_t length = 1;
-  for (int32_t hit = successor(first); hit != none; hit = successor(hit), ++length) {
-    if (args.paths[hit].claim != claim) return false;
-  }
-  take_path(args.tracks, first, length, args.min_hits, successor);
-  return true;
-}
-
-__device__ uint32_t take_best_paths(const DWalkArgs& args, Span kept, int32_t round) {
-  uint32_t flags = 0;
+// Deals the edges that are left into baskets by component, and returns the number of baskets. One
+// whose size is above its capacity is of no use. A barrier must follow.
+__device__ uint32_t fill_baskets(const DWalkArgs& args, Grid& grid, Span kept) {
+  uint32_t left = 0;
   for (const int64_t i : kept.by_thread()) {
     const KeptEdge edge = args.kept[i];
-    if (args.entered[edge.inner] == round) continue;
-    const uint64_t best = args.paths[edge.inner].best;
-    if (value_of(best) <= args.floor || position_of(best) != edge.position) continue;
-    if (take_if_unrivalled(args, edge.inner)) flags = progress;
+    if (!is_taken(args.tracks, edge.inner)) unite(args.parents, edge.inner, edge.outer), ++left;
   }
-  return flags;
+  left = grid.reduce(left, cg::plus<uint32_t>());
+  const uint32_t baskets =
+      min(max(left / edges_for_basket, gridDim.x), uint32_t(args.most_baskets));
+  for (const int64_t i : kept.by_thread()) {
+    const KeptEdge edge = args.kept[i];
+    if (is_taken(args.tracks, edge.inner)) continue;
+    const uint32_t basket = high_half(scramble(find_root(args.parents, edge.inner))) % baskets;
+    const uint32_t place = atomicAdd(&args.basket_sizes[basket], 1);
+    if (place >= basket_capacity) continue;
+    args.baskets[int64_t{basket} * basket_capacity + place] = i;
+    // A hit is numbered after any one of its edges, whichever writes last.
+    args.numbers[edge.inner] = 2 * place, args.numbers[edge.outer] = 2 * place + 1;
+  }
+  return baskets;
 }
 
-__device__ Outcome untangle(const DWalkArgs& args, Grid& grid) {
-  Span kept = keep_strong_edges(args);
-  if (!take_kept_chains(args, grid, kept)) return Outcome::over_budget;
-  for (int32_t round = 1, votes = 0;; ++round) {
-    kept = begin_round(args, kept, round);
-    if (!grid.vote(kept.size() > 0)) return Outcome::done;
+struct OneBlock {
+  const int32_t* positions;
+  bool* taken;
 
-    const int allowed = min(max_votes_in_round, max_votes - votes);
-    int left = allowed;
-    Seen seen = settle(args, grid, kept, left,
-                       [&](KeptEdge edge) { return pass_value(args, edge, round); });
-    // Behind an edge that adds nothing, a removal can uncover a start as good as the one removed.
-    // The order then matters, so such a round follows the definition to the letter.
-    const bool whole_component = seen.flags & level_start;
-    if (const float margin = rounding_margin(seen); !(seen.flags & (progress | cancel))) {
-      seen = settle(args, grid, kept, left, [&](KeptEdge edge) {
-        return pass_claim(args, edge, round, margin, whole_component);
-      });
-    }
-    if (seen.flags & (progress | cancel))
-      return seen.flags & cancel ? Outcome::cancelled : Outcome::over_budget;
-    if (!grid.vote(take_best_paths(args, kept, round))) return Outcome::done;
-    votes += allowed - left + 2;
+  __device__ Seen reduce(Seen seen) const { return block_reduce(seen, Seen{}); }
+  __device__ bool cancelled() const { return false; }
+  __device__ int32_t position(int32_t hit) const { return positions[hit]; }
+  __device__ bool is_taken(int32_t hit) const { return taken[hit]; }
+  __device__ void note_taken(int32_t hit) const { taken[hit] = true; }
+};
+
+// In shared memory a sweep takes a tenth of the time, and the block waits for no other.
+__device__ void untangle_basket(const DWalkArgs& args, const int32_t* places, uint32_t size) {
+  constexpr int hits = 2 * basket_capacity;
+  __shared__ KeptEdge edges[basket_capacity];
+  __shared__ HitPaths paths[hits];
+  __shared__ int32_t entered[hits], next[hits], positions[hits];
+  __shared__ bool taken[hits];
+  for (const int64_t i : Span{0, size}.by_thread()) {
+    const KeptEdge edge = args.kept[places[i]];
+    edges[i] = {args.numbers[edge.inner], args.numbers[edge.outer], edge.position, edge.weight};
+    positions[2 * i] = edge.inner, positions[2 * i + 1] = edge.outer;
+    entered[2 * i] = entered[2 * i + 1] = taken[2 * i] = taken[2 * i + 1] = 0;
   }
+  // So few edges cannot take long, and need no limit.
+  Tangle<OneBlock>({positions, taken}, {edges, size, paths, entered, next}, args.rules, args.tracks)
+      .take_paths(INT32_MAX, INT32_MAX);
+}
+
+struct WholeGrid {
+  Grid& grid;
+  const ChainedTracks& tracks;
+
+  __device__ Seen reduce(Seen seen) const { return grid.reduce(seen, Seen{}); }
+  __device__ bool cancelled() const { return grid.cancelled(); }
+  __device__ int32_t position(int32_t hit) const { return hit; }
+  __device__ bool is_taken(int32_t hit) const { return ::is_taken(tracks, hit); }
+  __device__ void note_taken(int32_t) const {}
+};
+
+__device__ Outcome untangle(const DWalkArgs& args, Grid& grid) {
+  const Span kept = keep_strong_edges(args);
+  if (!take_kept_chains(args, grid, kept)) return Outcome::over_budget;
+  const uint32_t baskets = fill_baskets(args, grid, kept);
+  grid.sync();
+  bool too_large = false;
+  for (uint32_t basket = blockIdx.x; basket < baskets; basket += gridDim.x) {
+    const uint32_t size = args.basket_sizes[basket];
+    too_large |= size > basket_capacity;
+    if (size <= basket_capacity)
+      untangle_basket(args, args.baskets + int64_t{basket} * basket_capacity, size);
+  }
+  if (!grid.vote(too_large)) return Outcome::done;
+  const Tangle<WholeGrid>::Memory memory{args.kept + kept.first, uint32_t(kept.size()), args.paths,
+                                         args.entered, args.numbers};
+  return Tangle<WholeGrid>({grid, args.tracks}, memory, args.rules, args.tracks)
+      .take_paths(max_votes_in_round, max_votes);
 }
 
 }  // namespace
 
 GRID_KERNEL(1024, 1) dwalk(const __grid_constant__ DWalkArgs args) {
   Grid grid(args.grid);
-  for (const int64_t hit : each(args.graph.hit_count)) {
+  for (const int32_t hit : each(args.graph.hit_count)) {
     clear_hit(args.tracks, hit);
-    args.entered[hit] = 0;
+    args.entered[hit] = 0, args.parents[hit] = hit;
   }
+  for (const int64_t basket : each(args.most_baskets)) args.basket_sizes[basket] = 0;
   if (!link_hits(args.graph, grid, args.th_min)) return grid.report(Outcome::bad_input);
 
-  uint32_t flags = 0;
-  for (const int64_t hit : each(args.graph.hit_count)) {
-    if (!take_if_chain(args, hit, args.min_hits)) flags = too_long;
-  }
-  if (grid.vote(flags)) return grid.report(Outcome::over_budget);
+  bool too_long = false;
+  for (const int64_t hit : each(args.graph.hit_count))
+    too_long |= !take_if_chain(args, hit, args.rules.min_hits);
+  if (grid.vote(too_long)) return grid.report(Outcome::over_budget);
 
   const Outcome outcome = untangle(args, grid);
   if (outcome != Outcome::done) return grid.report(outcome);

@@ -58,7 +58,7 @@ func resolveJoined(c *engine.Call, events []Candidates, options Options) []Resul
 	if !ok {
 		return nil
 	}
-	kept, ok := resolveOnGPU(c, joined, options)
+	kept, ok := resolveOnGPU(c, joined, options, false)
 	if !ok {
 		return nil
 	}

@@ -96,7 +96,8 @@ func Resolve(ctx context.Context, dev *device.Device, candidates Candidates, opt
 			return Result{}, err
 		}
 		if c.OnGPU() {
-			if kept, ok := resolveOnGPU(c, in, options); ok {
+			// Unless the ids had to be converted, the kernel copies the survivors' and spares a launch.
+			if kept, ok := resolveOnGPU(c, in, options, in.ids.Type() == mem.Array(candidates.Tracks.Hits).Type()); ok {
 				return kept.deliver(c, candidates.Tracks), nil
 			}
 			// The CPU also finds and words whatever is wrong with bad input.
@@ -147,16 +148,20 @@ func prepare(c *engine.Call, candidates Candidates) input {
 type survivors struct {
 	mask, accepted, offsets mem.Array
 	entries                 mem.Array // positions in the candidates' hits
+	ids                     mem.Array // the hits at those positions, if they have been gathered
 	converged               bool
 }
 
 func (s survivors) deliver(c *engine.Call, candidates track.Tracks) Result {
+	if !s.ids.Present() {
+		s.ids = c.Gather(mem.Array(candidates.Hits), s.entries)
+	}
 	return Result{
 		Accepted: array.Array(c.Result(s.accepted)),
 		Mask:     array.Array(c.Result(s.mask)),
 		Tracks: track.Tracks{
 			Offsets: array.Array(c.Result(s.offsets)),
-			Hits:    array.Array(c.Result(c.Gather(mem.Array(candidates.Hits), s.entries))),
+			Hits:    array.Array(c.Result(s.ids)),
 			HitIDs:  array.Array(c.Result(c.Gather(mem.Array(candidates.HitIDs), s.entries))),
 			Device:  c.Where(),
 		},

@@ -10,7 +10,7 @@ import (
 )
 
 // resolveOnGPU runs cuda/tracking/ambiguity.cu, and returns false if the kernel gave the input back.
-func resolveOnGPU(c *engine.Call, in input, options Options) (survivors, bool) {
+func resolveOnGPU(c *engine.Call, in input, options Options, withIDs bool) (survivors, bool) {
 	tracks, entries := in.offsets.Len()-1, in.ids.Len()
 	if tracks == 0 {
 		// The kernel checks offsets track by track, so it would miss a bad lone one.
@@ -22,6 +22,9 @@ func resolveOnGPU(c *engine.Call, in input, options Options) (survivors, bool) {
 		accepted: c.NewGPU(mem.Int32, tracks),
 		offsets:  c.NewGPU(mem.Int32, tracks+1),
 		entries:  c.NewGPU(mem.Int32, entries),
+	}
+	if withIDs {
+		out.ids = c.NewGPU(in.ids.Type(), entries)
 	}
 	engine.Launch(c, cuda.Resolve, max(entries, tracks), cuda.ResolveArgs{
 		Grid:            c.Link(),
@@ -45,6 +48,7 @@ func resolveOnGPU(c *engine.Call, in input, options Options) (survivors, bool) {
 		Mask:            engine.Ptr[uint8](out.mask),
 		Accepted:        engine.Ptr[int32](out.accepted),
 		KeptOffsets:     engine.Ptr[int32](out.offsets),
+		KeptIds:         engine.Ptr[byte](out.ids),
 		KeptEntries:     engine.Ptr[int32](out.entries),
 	})
 	report, outcome := engine.Await[cuda.ResolveReport](c)
@@ -54,6 +58,9 @@ func resolveOnGPU(c *engine.Call, in input, options Options) (survivors, bool) {
 	out.accepted = out.accepted.Sub(0, int(report.Tracks))
 	out.offsets = out.offsets.Sub(0, int(report.Tracks)+1)
 	out.entries = out.entries.Sub(0, int(report.Entries))
+	if withIDs {
+		out.ids = out.ids.Sub(0, int(report.Entries))
+	}
 	out.converged = report.Converged
 	return out, true
 }

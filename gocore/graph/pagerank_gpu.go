@@ -9,15 +9,11 @@ import (
 
 // onGPU runs cuda/graph/pagerank.cu.
 func (w walk) onGPU(t *csr.Traversal) (iterations int, converged bool) {
-	const cacheBytes = 192 << 10 // about what a multiprocessor's L1 cache can spare for the hubs
 	n, precision := w.ranks.Len(), w.ranks.Type()
 	args := cuda.PageRankArgs{
-		Slots: engine.Ptr[int32](w.slots), HotSlots: engine.MaxLength,
+		Slots: engine.Ptr[int32](w.slots),
 		Ranks: engine.Ptr[byte](w.ranks), Portions: engine.Ptr[byte](w.outgoing), Shares: engine.Ptr[byte](t.Scratch(precision, 2*n)),
 		WeightScale: w.weightScale, Alpha: w.Alpha, Tolerance: w.Tolerance, MaxIterations: int32(w.MaxIterations),
-	}
-	if w.slots.Present() {
-		args.HotSlots = int32(cacheBytes / precision.Size())
 	}
 	if w.restart.Present() {
 		restart := t.Scratch(mem.Float64, n)

@@ -48,7 +48,6 @@ inline int __ffs(uint32_t x) { return __builtin_ffs(x); }
 inline void __threadfence() { __atomic_thread_fence(__ATOMIC_SEQ_CST); }
 inline void __syncthreads() { emulator::sync_threads(blockDim.x); }
 template <class T> T __ldcs(const T* address) { return *address; }
-template <class T> T __ldcg(const T* address) { return *address; }
 template <class T> void __stcs(T* address, T value) { *address = value; }
 // clang-format on
 

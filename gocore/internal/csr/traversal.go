@@ -173,9 +173,14 @@ func Run[Report, Args any](t *Traversal, kernel cuda.GraphKernel[Args], job Job,
 	if all.Link.Rows = t.lease.Hold(t.store.paged.rows(job.Rows)); job.Reverse == job.Rows {
 		all.Link.Reverse = all.Link.Rows
 	}
+	launched := kernel.Paged()
+	// The resident kernel lists the hubs of a sum in finer pieces, which must fit the same list.
+	if t.lease.HoldsAll() && (job.Sweeps&SumRows == 0 || job.Rows.listedHubs() <= job.Rows.pieces()) {
+		launched = kernel.Resident()
+	}
 	return pager.Run[Report](t.lease, func(paging cuda.Paging) {
 		all.Link.Paging = paging
-		engine.Launch(c, kernel.Paged(), threads, all)
+		engine.Launch(c, launched, threads, all)
 	})
 }
 

@@ -21,6 +21,8 @@ type Queue struct {
 	event     driver.Event
 	partials  uintptr
 	busy      bool
+	staging   []byte // page-locked, once a copy has needed it
+	staged    int    // the bytes of it that queued uploads still read
 }
 
 // Acquire returns a queue whose work follows all that is queued on the given streams. It uses the
@@ -148,43 +150,6 @@ func (q *Queue) Fill(address uintptr, value byte, bytes int) error {
 	return q.GPU.context.Fill(address, value, bytes, q.stream)
 }
 
-// Upload queues a copy to the GPU.
-func (q *Queue) Upload(ctx context.Context, to uintptr, from []byte) error {
-	return q.inPieces(ctx, from, func(piece []byte, offset uintptr) error {
-		return q.GPU.context.Upload(to+offset, piece, q.stream)
-	})
-}
-
-// Download copies to the host and waits.
-func (q *Queue) Download(ctx context.Context, to []byte, from uintptr) error {
-	q.GPU.Downloaded.Add(int64(len(to)))
-	// A copy to pageable memory blocks until earlier work ends, and could not be cancelled.
-	if err := q.Wait(ctx); err != nil {
-		return err
-	}
-	err := q.inPieces(ctx, to, func(piece []byte, offset uintptr) error {
-		return q.GPU.context.Download(piece, from+offset, q.stream)
-	})
-	if err != nil {
-		return err
-	}
-	return q.Wait(ctx)
-}
-
-func (q *Queue) inPieces(ctx context.Context, host []byte, transfer func(piece []byte, offset uintptr) error) error {
-	const pieceSize = 128 << 20
-	q.busy = true
-	for offset := 0; offset < len(host); offset += pieceSize {
-		if err := ctx.Err(); err != nil {
-			return err
-		}
-		if err := transfer(host[offset:min(offset+pieceSize, len(host))], uintptr(offset)); err != nil {
-			return err
-		}
-	}
-	return nil
-}
-
 // Wait returns once the queued work has ended. A cancelled context asks the kernels to stop, and
 // Wait still sees them out, since they use memory that the caller is about to free.
 func (q *Queue) Wait(ctx context.Context) error {
@@ -202,6 +167,7 @@ func (q *Queue) Wait(ctx context.Context) error {
 		if finished, err := q.GPU.context.Finished(q.event); err != nil {
 			return err
 		} else if finished {
+			q.staged = 0
 			return cancelled
 		}
 		if cancelled = ctx.Err(); cancelled != nil {

@@ -141,7 +141,7 @@ func (l *Lease) Hold(rows Rows) cuda.Rows {
 	l.uploader.Meet()
 	for fragment := range l.region.Fragments() {
 		if slot := l.region.SlotOf(fragment); slot != plan.None {
-			l.load(plan.Load{Fragment: fragment, Slot: slot})
+			l.load(plan.Load{Fragment: fragment, Slot: slot}, false)
 		}
 	}
 	l.uploader.Meet()
@@ -150,7 +150,16 @@ func (l *Lease) Hold(rows Rows) cuda.Rows {
 	if rows.Weights != nil {
 		shape.WeightType = cuda.Element(rows.Weights.host.Type())
 	}
+	if l.HoldsAll() {
+		whole := l.inSlot(0, 0) // The fragments then lie in order, without gaps.
+		shape.Targets, shape.Weights, shape.Mask = whole.Targets, whole.Weights, whole.Mask
+	}
 	return shape
+}
+
+// HoldsAll reports whether every arc of the held rows is resident.
+func (l *Lease) HoldsAll() bool {
+	return l.region != nil && l.region.Slots() > 0 && l.region.Complete()
 }
 
 // fragmentSize returns the bytes that a whole fragment takes of a column.
@@ -161,14 +170,14 @@ func (l *Lease) slot(column, slot int) mem.Array {
 }
 
 // load queues the copy of what a slot lacks of a fragment, on the second stream.
-func (l *Lease) load(load plan.Load) {
+func (l *Lease) load(load plan.Load, skipTargets bool) {
 	held := new([columns]part) // A staging buffer is never trusted to hold anything.
 	if load.Slot < len(l.held) {
 		held = &l.held[load.Slot]
 	}
 	for i, column := range l.rows.columns() {
 		wanted := part{column, load.Fragment}
-		if column == nil || held[i] == wanted {
+		if column == nil || held[i] == wanted || i == targets && skipTargets {
 			continue
 		}
 		// The last fragment is short, and the transpose of a view has fewer arcs than the graph.

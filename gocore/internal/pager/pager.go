@@ -171,9 +171,10 @@ func (p *Pager) UsualShare() float64 { return p.usual.Share() }
 
 // Column is a host array that a pager reads.
 type Column struct {
-	host  mem.Array
-	pin   *gpu.Pin // nil if the GPU cannot read it in place
-	tried bool     // to page-lock it
+	host   mem.Array
+	pin    *gpu.Pin     // nil if the GPU cannot read it in place
+	tried  bool         // to page-lock it
+	packed packedColumn // only of targets
 }
 
 // NewColumn returns a handle on a host array, by which the pager knows what it holds.
@@ -195,6 +196,7 @@ func (c *Column) Close() {
 	if c != nil && c.pin != nil {
 		c.pin.Release()
 		c.pin = nil
+		c.packed.close()
 	}
 }
 

@@ -20,7 +20,7 @@ func Run[Report any](l *Lease, launch func(cuda.Paging)) (report Report) {
 	}
 	paging := cuda.Paging{
 		Stage: cuda.StageRun, PauseFrom: l.pauseFrom(), PieceCost: int32(l.picking().PieceCost),
-		AllReadable: l.direct() || l.region.Complete(), Saved: engine.Ptr[byte](l.saved),
+		ResidentShare: float32(l.region.Share()), AllReadable: l.direct() || l.region.Complete(), Saved: engine.Ptr[byte](l.saved),
 		Table: cuda.FragmentTable{
 			Fragments: engine.Ptr[cuda.Fragment](l.table), Shift: int32(l.region.Shift), LimitArc: math.MaxInt64,
 			Demand: engine.Ptr[cuda.Demand](l.demand), Traffic: engine.Ptr[cuda.Traffic](l.traffic),
@@ -95,9 +95,11 @@ func (l *Lease) serveStep(paging cuda.Paging, launch func(cuda.Paging)) {
 	}
 	it := l.region.Plan(demand, l.picking())
 	l.setTable(it.Turns)
+	l.packIfOftenStreamed()
 	loadAside := func(turn int) {
 		for i := 0; turn < len(it.Turns) && i < len(it.Turns[turn].Loads); i++ {
-			l.load(it.Turns[turn].Loads[i])
+			load := it.Turns[turn].Loads[i]
+			l.load(load, l.sendPacked(load))
 		}
 	}
 	loadAside(0)
@@ -106,6 +108,9 @@ func (l *Lease) serveStep(paging cuda.Paging, launch func(cuda.Paging)) {
 		// This turn must wait for its loads. The next turn's loads must wait for the turn before this
 		// one, whose staging buffer they reuse.
 		l.uploader.Meet()
+		for _, load := range turn.Loads {
+			l.unpack(load)
+		}
 		paging.Table.FirstArc, paging.Table.LimitArc = int64(turn.First)<<l.region.Shift, int64(turn.Limit)<<l.region.Shift
 		launch(paging)
 		loadAside(i + 1)

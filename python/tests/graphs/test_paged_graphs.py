@@ -255,3 +255,15 @@ def test_more_free_memory_never_makes_a_call_fail():
     finally:
         leave_free(ctypes.c_long(-1))
     assert ways == {False, True}
+
+
+@pytest.mark.parametrize(("directed", "vertices"), [(False, 1024), (True, 1025)])
+def test_targets_that_are_streamed_again_and_again_travel_packed(directed, vertices):
+    graph = skewed_graph(5, directed, vertices=vertices)
+    paged = graph._within("cuda", limit_for(graph, 0.2), "stream")
+    expected = tg.pagerank(graph, tol=0, max_iter=8).rank
+    first, second = (tg.pagerank(paged, tol=0, max_iter=8) for _ in range(2))
+    for ranks in (first, second):
+        np.testing.assert_allclose(host(ranks.rank), expected, rtol=1e-5)
+    assert second.transfers.bytes < 0.6 * first.transfers.bytes
+    assert_same(answers(paged), answers(graph))

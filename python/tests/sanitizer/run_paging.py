@@ -1,5 +1,6 @@
 """Runs every paged kernel with every strategy, for compute-sanitizer."""
 
+import trackgraph as tg
 from graphs.paging import STRATEGIES, answers, assert_same, limit_for, skewed_graph
 
 
@@ -11,6 +12,9 @@ def paging():
         limit, expected = limit_for(graph, 0.3), answers(graph)
         for strategy in STRATEGIES[:4]:
             assert_same(answers(graph._within("cuda", limit, strategy)), expected)
+    # After some passes the targets travel packed.
+    ranks = tg.pagerank(graph._within("cuda", limit, "stream"), tol=0, max_iter=9).rank
+    assert abs(ranks.to_numpy().sum() - 1) < 1e-4
 
 
 if __name__ == "__main__":
