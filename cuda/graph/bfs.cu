@@ -137,4 +137,4 @@ struct Search {
 
 }  // namespace
 
-GRAPH_KERNEL(768, 2, bfs, BfsArgs, Search<Arcs>)
+GRAPH_KERNEL(640, 2, bfs, BfsArgs, Search<Arcs>)

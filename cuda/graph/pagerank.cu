@@ -56,8 +56,8 @@ struct Walk {
   __device__ void begin() {
     for (const int64_t vertex : each(arcs.rows.vertex_count)) {
       const double outgoing = portions()[vertex];
-      store(vertex, 1.0 / arcs.rows.vertex_count,
-            portions()[vertex] = outgoing > 0 ? 1 / outgoing : 0);
+      const Real rank = ranks()[vertex] = 1.0 / arcs.rows.vertex_count;
+      share_out(vertex, rank, portions()[vertex] = outgoing > 0 ? 1 / outgoing : 0);
     }
   }
 
@@ -83,14 +83,17 @@ struct Walk {
     arcs.template sum_rows<Real, general>(inflow, [&](int64_t vertex, double sum) {
       const Real rank =
           args.alpha * sum + progress.restarting * (args.restart ? args.restart[vertex] : 1);
-      totals.change += fabs(rank - __ldcs(ranks() + vertex));
-      store(vertex, rank, __ldcs(portions() + vertex));
+      const Real before = __ldcs(ranks() + vertex), portion = __ldcs(portions() + vertex);
+      totals.change += fabs(rank - before);
+      // The test makes the store wait for the load. A store to a cache line that is still on its
+      // way holds up the whole multiprocessor.
+      if (rank != before) __stcs(ranks() + vertex, rank);
+      share_out(vertex, rank, portion);
     });
   }
 
-  // These are streamed, to leave the cache to the shares that are being gathered.
-  __device__ void store(int64_t vertex, Real rank, Real portion) {
-    __stcs(ranks() + vertex, rank);
+  // New values are streamed, to leave the cache to the shares that are being gathered.
+  __device__ void share_out(int64_t vertex, Real rank, Real portion) {
     __stcs(shares(progress.iteration) + (args.slots ? __ldcs(args.slots + vertex) : vertex),
            rank * portion);
     if (portion == 0) totals.dangling += rank;

@@ -170,6 +170,6 @@ struct NearFar {
 
 }  // namespace
 
-GRAPH_KERNEL(1024, 1, sssp_uint32, SsspArgs, NearFar<Arcs, uint32_t>)
-GRAPH_KERNEL(1024, 1, sssp_float32, SsspArgs, NearFar<Arcs, float>)
-GRAPH_KERNEL(1024, 1, sssp_float64, SsspArgs, NearFar<Arcs, double>)
+GRAPH_KERNEL(768, 1, sssp_uint32, SsspArgs, NearFar<Arcs, uint32_t>)
+GRAPH_KERNEL(768, 1, sssp_float32, SsspArgs, NearFar<Arcs, float>)
+GRAPH_KERNEL(768, 1, sssp_float64, SsspArgs, NearFar<Arcs, double>)

@@ -120,7 +120,8 @@ __device__ uint32_t read_track(const ResolveArgs& args, int32_t track) {
     const float chi2 = args.chi2[track];
     const int64_t ndf = at(args.ndf, track);
     if (isnan(chi2) || (ndf <= 0 && rank.length >= args.min_measurements)) return invalid;
-    rank.quality = pack(rank.length, ~ordered_bits(__fdiv_rn(chi2, float(ndf))));
+    // It is shifted up as far as a length allows, for coarse_rank().
+    rank.quality = pack(rank.length, ~ordered_bits(__fdiv_rn(chi2, float(ndf)))) << 19;
   }
   args.ranks[track] = rank;
   return 0;
@@ -189,6 +190,15 @@ __device__ void contend(const ResolveArgs& args, uint64_t& title, uint32_t round
   }
 }
 
+// A word that never orders two ranks wrongly, but may tie them. 24 bits tell apart any two shares
+// of tracks up to max_track_length. The top bit keeps it from being taken for (a round, a track).
+__device__ uint64_t coarse_rank(const Rank& rank) {
+  const uint64_t unshared = (uint64_t(rank.length - rank.shared) << 24) / max(int{rank.length}, 1);
+  return uint64_t{1} << 63 | unshared << 38 | rank.quality >> 26;
+}
+
+// The first round has most of the work, and goes by coarse ranks, which take one atomic and no
+// waiting. Tracks that tie all get the title, which only puts off the removal of some.
 __device__ void rank_and_contend(const ResolveArgs& args, int32_t track, uint32_t round) {
   const TrackTile tile = this_tile<lanes_per_track>();
   Candidate self = candidate(args, track);
@@ -198,17 +208,19 @@ __device__ void rank_and_contend(const ResolveArgs& args, int32_t track, uint32_
   if (shared != self.rank.shared) {
     // Whoever finds this track holding a title must also see its new rank.
     args.ranks[track].shared = self.rank.shared = shared;
-    __threadfence();
+    if (round > 1) __threadfence();
   }
+  const uint64_t coarse = round == 1 ? coarse_rank(self.rank) : 0;
   for_measurements(args, track, [&](Holders& holders) {
-    if (is_shared(holders)) contend(args, holders.best, round, self);
+    if (!is_shared(holders)) return;
+    round == 1 ? atomic_max(holders.best, coarse) : contend(args, holders.best, round, self);
   });
 }
 
 __device__ bool holds_a_title(const ResolveArgs& args, int32_t track, uint32_t round) {
+  const uint64_t own = round == 1 ? coarse_rank(args.ranks[track]) : pack(round, track);
   bool best = false;
-  for_measurements(args, track,
-                   [&](const Holders& holders) { best |= holders.best == pack(round, track); });
+  for_measurements(args, track, [&](const Holders& holders) { best |= holders.best == own; });
   return this_tile<lanes_per_track>().any(best);
 }
 

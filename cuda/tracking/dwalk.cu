@@ -52,8 +52,13 @@ __device__ bool take_if_chain(const DWalkArgs& args, int32_t first, int32_t min_
   return true;
 }
 
+__device__ void reset_hit(const DWalkArgs& args, int32_t hit) {
+  args.graph.links[hit].successor = args.graph.links[hit].predecessor = none;
+  args.entered[hit] = 0, args.parents[hit] = hit;
+}
+
 // Applies the max-add cut to this block's edges, and returns where the survivors are listed.
-// Their hits are left unlinked.
+// Their hits are left unlinked, and ready for the steps that follow.
 __device__ Span keep_strong_edges(const DWalkArgs& args) {
   __shared__ uint32_t size;
   if (threadIdx.x == 0) size = 0;
@@ -69,8 +74,7 @@ __device__ Span keep_strong_edges(const DWalkArgs& args) {
         (score == graph.links[inner].best_out && score == graph.links[outer].best_in)) {
       args.kept[share.first + reserve(size)] = {inner, outer, int32_t(position),
                                                 args.unit_weights ? 1.0f : score};
-      graph.links[inner].successor = graph.links[inner].predecessor = none;
-      graph.links[outer].successor = graph.links[outer].predecessor = none;
+      reset_hit(args, inner), reset_hit(args, outer);
     }
   }
   __syncthreads();
@@ -81,7 +85,6 @@ __device__ Span keep_strong_edges(const DWalkArgs& args) {
 // if one is too long.
 __device__ bool take_kept_chains(const DWalkArgs& args, Grid& grid, Span kept) {
   HitLinks* links = args.graph.links;
-  grid.sync();
   for (const int64_t i : kept.by_thread()) {
     const KeptEdge edge = args.kept[i];
     note_neighbour(links[edge.inner].successor, none, edge.weight > 0 ? edge.outer : several);
@@ -105,7 +108,7 @@ __device__ uint32_t fill_baskets(const DWalkArgs& args, Grid& grid, Span kept) {
   }
   left = grid.reduce(left, cg::plus<uint32_t>());
   const uint32_t baskets =
-      min(max(left / edges_for_basket, gridDim.x), uint32_t(args.most_baskets));
+      min(max(left / edges_for_basket, min(left, gridDim.x)), uint32_t(args.most_baskets));
   for (const int64_t i : kept.by_thread()) {
     const KeptEdge edge = args.kept[i];
     if (is_taken(args.tracks, edge.inner)) continue;
@@ -123,7 +126,11 @@ struct OneBlock {
   const int32_t* positions;
   bool* taken;
 
-  __device__ Seen reduce(Seen seen) const { return block_reduce(seen, Seen{}); }
+  __device__ static int sweeps(uint32_t) { return 1; }
+  __device__ bool any(bool flag) const { return __syncthreads_or(flag); }
+  __device__ Seen reduce(Seen seen) const {
+    return any(seen.flags & progress) ? Seen{progress} : block_reduce(seen, Seen{});
+  }
   __device__ bool cancelled() const { return false; }
   __device__ int32_t position(int32_t hit) const { return positions[hit]; }
   __device__ bool is_taken(int32_t hit) const { return taken[hit]; }
@@ -152,6 +159,9 @@ struct WholeGrid {
   Grid& grid;
   const ChainedTracks& tracks;
 
+  // A short sweep costs much less than a vote, and a stale read only delays the outcome.
+  __device__ static int sweeps(uint32_t edges) { return edges > 2 * blockDim.x ? 2 : 6; }
+  __device__ bool any(bool flag) const { return grid.vote(flag); }
   __device__ Seen reduce(Seen seen) const { return grid.reduce(seen, Seen{}); }
   __device__ bool cancelled() const { return grid.cancelled(); }
   __device__ int32_t position(int32_t hit) const { return hit; }
@@ -161,8 +171,10 @@ struct WholeGrid {
 
 __device__ Outcome untangle(const DWalkArgs& args, Grid& grid) {
   const Span kept = keep_strong_edges(args);
+  if (!grid.vote(kept.size() > 0)) return Outcome::done;
   if (!take_kept_chains(args, grid, kept)) return Outcome::over_budget;
   const uint32_t baskets = fill_baskets(args, grid, kept);
+  if (baskets == 0) return Outcome::done;
   grid.sync();
   bool too_large = false;
   for (uint32_t basket = blockIdx.x; basket < baskets; basket += gridDim.x) {
@@ -182,10 +194,7 @@ __device__ Outcome untangle(const DWalkArgs& args, Grid& grid) {
 
 GRID_KERNEL(1024, 1) dwalk(const __grid_constant__ DWalkArgs args) {
   Grid grid(args.grid);
-  for (const int32_t hit : each(args.graph.hit_count)) {
-    clear_hit(args.tracks, hit);
-    args.entered[hit] = 0, args.parents[hit] = hit;
-  }
+  for (const int32_t hit : each(args.graph.hit_count)) clear_hit(args.tracks, hit);
   for (const int64_t basket : each(args.most_baskets)) args.basket_sizes[basket] = 0;
   if (!link_hits(args.graph, grid, args.th_min)) return grid.report(Outcome::bad_input);
 

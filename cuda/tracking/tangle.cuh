@@ -60,7 +60,10 @@ __device__ inline float rounding_margin(const Seen& seen) {
 
 // A team is the threads that work on a tangle together, which is one block or the whole grid. It
 // has:
-//   reduce(seen)    a barrier that combines what its threads have seen
+//   any(flag)       a barrier that tells whether any of its threads has the flag
+//   reduce(seen)    a barrier that combines what they have seen. If that is progress, it may drop
+//                   the rest.
+//   sweeps(edges)   how many sweeps over a block's edges are worth one barrier
 //   cancelled()     as Grid's
 //   position(hit)   the place in the event of what the tangle's edges call a hit
 //   is_taken(hit), note_taken(hit)
@@ -83,7 +86,7 @@ class Tangle {
   __device__ Outcome take_paths(int votes_in_round, int votes_in_all) {
     for (round_ = 1;; ++round_) {
       drop_lost_edges();
-      if (!team_.reduce(Seen{m_.edge_count > 0}).flags) return Outcome::done;
+      if (!team_.any(m_.edge_count > 0)) return Outcome::done;
 
       const int allowed = votes_left_ = min(votes_in_round, votes_in_all);
       Seen seen = settle([&](KeptEdge edge) { return pass_value(edge); });
@@ -95,7 +98,7 @@ class Tangle {
       }
       if (seen.flags & (progress | cancel))
         return seen.flags & cancel ? Outcome::cancelled : Outcome::over_budget;
-      if (!team_.reduce(Seen{take_unrivalled_paths()}).flags) return Outcome::done;
+      if (!team_.any(take_unrivalled_paths())) return Outcome::done;
       votes_in_all -= allowed - votes_left_ + 2;
     }
   }
@@ -137,8 +140,7 @@ class Tangle {
   // has `progress` if the votes ran out.
   template <class Pass>
   __device__ Seen settle(Pass pass) {
-    // A short sweep costs much less than a vote, and a stale read only delays the outcome.
-    const int sweeps = m_.edge_count > 2 * blockDim.x ? 2 : 6;
+    const int sweeps = Team::sweeps(m_.edge_count);
     Seen seen{progress};
     for (; votes_left_ > 0 && (seen.flags & (progress | cancel)) == progress; --votes_left_) {
       seen = {team_.cancelled() ? cancel : 0};

@@ -22,6 +22,9 @@ enum Status {
 
 constexpr size_t full_capacity = size_t{4} << 30;
 
+// Tests name this stream for one on which a CUDA graph is being recorded.
+constexpr long captured_stream = 0xCA9;
+
 // Arguments that do not fit the registers are passed on the stack, so a longer struct will do.
 struct Arguments {
   char bytes[1024];
@@ -163,7 +166,7 @@ int cuOccupancyMaxActiveBlocksPerMultiprocessor(int* blocks) { return give(block
 int cuCtxPushCurrent_v2() { return success; }
 int cuCtxPopCurrent_v2() { return success; }
 int cuCtxSynchronize() { return success; }
-int cuStreamIsCapturing(void*, int* capturing) { return give(capturing, 0); }
+int cuStreamIsCapturing(long stream, int* capturing) { return give(capturing, int(stream == captured_stream)); }
 int cuStreamWaitEvent() { return success; }
 int cuEventRecord() { return success; }
 int cuEventQuery() { return success; }

@@ -4,7 +4,7 @@ import numpy as np
 import pytest
 
 import trackgraph as tg
-from support import placed
+from support import EMULATED, placed
 from trackgraph._bridge import dlpack
 from trackgraph._interop import arrays
 
@@ -85,3 +85,15 @@ def test_the_stream_that_an_array_names_is_used(hits, named, used):
 def test_an_empty_array_may_have_any_address(hits, address):
     empty = Interface(hits, shape=(0,), data=(address, False))
     assert tg.Tracks.from_offsets([0, 0], empty).to_list() == [[]]
+
+
+@pytest.mark.skipif(not EMULATED, reason="only the emulator has a stream that is always captured")
+def test_a_stream_that_is_being_captured_is_refused(hits):
+    captured = Interface(hits, stream=0xCA9)
+    for call in (
+        lambda: tg.dwalk((captured, captured), [1, 1, 1], captured),
+        lambda: tg.Graph.from_edges(captured, captured),
+        lambda: entries(captured),
+    ):
+        with pytest.raises(RuntimeError, match="CUDA graph is being captured"):
+            call()

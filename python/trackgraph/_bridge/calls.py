@@ -37,9 +37,8 @@ def _bind(name: str, on_gpu: frame.OnGpu) -> Callable[..., Any]:
     read, result_arrays = shapes.reader(result), shapes.count_arrays(result) if result else 0
 
     def call(device: Any, /, **arguments: Any) -> Any:
-        inputs, lines, longest_list = write(arguments)
-        text, device = "\n".join(map(str, lines)), checks.device(device)
-        run = native.function("Call")
+        inputs, text, longest_list = write(arguments)
+        device, run = checks.device(device), native.function("Call")
         # A list of arrays in a result is never longer than a list among the arguments.
         memory, address = frame.build(inputs, result_arrays * longest_list)
         try:

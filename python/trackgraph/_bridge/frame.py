@@ -22,6 +22,8 @@ _HOST_INPUT = packer(Slot, "element host.length host.n_buffers host.buffers host
 _OUTPUT = packer(Slot, "element on_gpu length address handle")
 _SLOT_SIZE, _HOST_AT, _BUFFERS_AT = ctypes.sizeof(Slot), Slot.host.offset, Slot.validity.offset
 
+_import_arrow = pa.Array._import_from_c
+
 threads = 0  # What set_num_threads chose, and 0 for the default.
 
 
@@ -32,7 +34,7 @@ def build(inputs: Sequence[Any], room: int) -> tuple[bytearray, int]:
     """
     frame = bytearray(_HEADER.size + _SLOT_SIZE * (len(inputs) + room))
     address = ctypes.addressof(ctypes.c_char.from_buffer(frame))
-    interruptible = threading.get_ident() == threading.main_thread().ident
+    interruptible = threading.get_ident() == _main_thread()
     _HEADER.pack_into(frame, 0, len(inputs), room, threads, interruptible)
     at, release = _HEADER.size, _borrowed_release()
     for array in inputs:
@@ -44,6 +46,12 @@ def build(inputs: Sequence[Any], room: int) -> tuple[bytearray, int]:
             frame[at : at + _SLOT_SIZE] = array if type(array) is bytes else array._slot()
         at += _SLOT_SIZE
     return frame, address
+
+
+@functools.cache
+def _main_thread() -> int | None:
+    # Only a fork changes it, and no call follows one that comes after the first call.
+    return threading.main_thread().ident
 
 
 @functools.cache
@@ -62,8 +70,8 @@ def take_results(frame: bytearray, address: int, on_gpu: OnGpu) -> list[Any]:
             arrays.append(on_gpu(element, first, length, gpu - 1, native.Handle(handle)))
         elif length:
             kind = elements.ARROW_TYPES[element]
-            values = pa.Array._import_from_c(address + at + _HOST_AT, kind).buffers()[1]
-            arrays.append(np.frombuffer(values, elements.DTYPES[element], length))
+            values = _import_arrow(address + at + _HOST_AT, kind).buffers()[1]
+            arrays.append(np.ndarray(length, elements.DTYPES[element], values))
         else:
             arrays.append(np.frombuffer(b"", elements.DTYPES[element]) if element else None)
         at += _SLOT_SIZE

@@ -4,20 +4,18 @@ from __future__ import annotations
 
 import importlib
 import os
-from functools import partial
+from functools import cache, partial
 from types import MethodType
 from typing import Any
 
 _core: Any = None
-_functions: dict[str, Any] = {}
 _forked = False
 
 
+@cache
 def function(name: str) -> Any:
     """Return a function of the Go package pybind."""
-    if name not in _functions:
-        _functions[name] = getattr(_load(), "pybind_" + name)
-    return _functions[name]
+    return getattr(_load(), "pybind_" + name)
 
 
 def is_forked() -> bool:
@@ -60,7 +58,7 @@ def _note_fork() -> None:
     global _forked
     if _core is not None and not _forked:
         _forked = True
-        _functions.clear()
+        function.cache_clear()
         del Handle.__del__
 
 

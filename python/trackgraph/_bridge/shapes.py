@@ -17,14 +17,17 @@ from trackgraph._bridge import checks, native
 
 Shape: TypeAlias = dict[str, Any]
 
-# How each kind of value is written as a line, and how it is read from a reply.
+# How each kind of value is written as a line, and how it is read from a reply. A value of the usual
+# type skips its check.
 _LINES = {
-    "bool": "bool({value})",
-    "integer": "checks.integer({name!r}, {value})",
-    "real": "checks.real({name!r}, {value})",
-    "text": "quoted(checks.string({name!r}, {value}))",
-    "handle": "int({value})",
+    "bool": "'True' if value else 'False'",
+    "integer": "str(value if type(value) is int and 0 <= value < 2**62"
+    " else checks.integer({name!r}, value))",
+    "real": "repr(value if type(value) is float else checks.real({name!r}, value))",
+    "text": "quoted(value if type(value) is str else checks.string({name!r}, value))",
+    "handle": "str(int(value))",
 }
+_DEFAULTS = {"array": "None", "struct": "{}", "list": "()"}
 _RESULTS = {
     "array": "next(arrays)",
     "handle": "native.Handle(next(values))",
@@ -32,48 +35,40 @@ _RESULTS = {
 }
 
 
-def writer(parameters: list[Shape]) -> Callable[[dict[str, Any]], tuple[list[Any], list[Any], int]]:
+def writer(parameters: list[Shape]) -> Callable[[dict[str, Any]], tuple[list[Any], str, int]]:
     """Return what flattens arguments into arrays and lines, and finds their longest list.
 
     A field that a dictionary leaves out is zero in Go, and one that Go lacks is an error.
     """
-    body = _writing({"kind": "struct", "name": "arguments", "parts": parameters}, "arguments")
-    lines = ["arrays, lines, longest = [], [], 1", *body, "return arrays, lines, longest"]
-    return _compiled("arguments", lines, {})
+    known: dict[str, Any] = {"LEFT_OUT": object()}
+    shape = {"kind": "struct", "name": "arguments", "parts": parameters}
+    body = ["arrays, lines, longest = [], [], 1", *_writing(shape, "arguments", known)]
+    return _compiled("arguments", [*body, r"return arrays, '\n'.join(lines), longest"], known)
 
 
-def _writing(shape: Shape, value: str) -> Iterator[str]:
-    """Yield the statements that write the value of an expression."""
+def _writing(shape: Shape, value: str, known: dict[str, Any]) -> Iterator[str]:
+    """Yield the statements that write the value of an expression, and add the names they need."""
     name, kind = shape["name"], shape["kind"]
     if kind == "array":
         yield f"arrays.append({value})"
     elif kind == "list":
-        yield f"lines.append(len({value}))"
-        yield f"longest = max(longest, len({value}))"
-        yield f"for {name}_item in {value}:"
-        yield from _indented(_writing(shape["parts"][0], f"{name}_item"))
+        yield f"{name}_items = {value}"
+        yield f"lines.append(str(len({name}_items)))"
+        yield f"longest = max(longest, len({name}_items))"
+        yield f"for {name}_item in {name}_items:"
+        yield from _indented(_writing(shape["parts"][0], f"{name}_item", known))
     elif kind == "struct":
-        fields, own = shape.get("parts", []), f"{name}_fields"
-        names = {field["name"] for field in fields}
+        own, names = f"fields{len(known)}", f"names{len(known)}"
+        known[names] = {field["name"] for field in shape.get("parts", [])}
         yield f"{own} = {value}"
-        yield f"for key in {own}:"
-        yield f"    if key not in {names or ()}:"
-        yield "        raise TypeError(f'the engine takes no {key!r} here')"
-        for field in fields:
-            yield from _writing_field(field, own)
+        yield f"if not {names}.issuperset({own}):"
+        yield f"    raise TypeError(f'the engine takes no {{min({own}.keys() - {names})!r}} here')"
+        for field in shape.get("parts", []):
+            default = _DEFAULTS.get(field["kind"], "LEFT_OUT")
+            yield from _writing(field, f"{own}.get({field['name']!r}, {default})", known)
     else:
-        yield f"lines.append({_LINES[kind].format(name=name, value=value)})"
-
-
-def _writing_field(field: Shape, fields: str) -> Iterator[str]:
-    name, kind = field["name"], field["kind"]
-    if kind in ("array", "struct"):
-        yield from _writing(field, f"{fields}.get({name!r}, {None if kind == 'array' else {}})")
-    else:
-        yield f"if {name!r} in {fields}:"
-        yield from _indented(_writing(field, f"{fields}[{name!r}]"))
-        yield "else:"
-        yield "    lines.append('')"
+        yield f"value = {value}"
+        yield f"lines.append('' if value is LEFT_OUT else {_LINES[kind].format(name=name)})"
 
 
 def reader(shape: Shape | None) -> Callable[[Iterator[Any], Iterator[Any]], Any]:
