@@ -19,6 +19,7 @@ linters:
           deny:
             - {pkg: github.com/trackgraph/trackgraph/gocore/ambiguity, desc: shared code knows no algorithm}
             - {pkg: github.com/trackgraph/trackgraph/gocore/graph, desc: shared code knows no algorithm}
+            - {pkg: github.com/trackgraph/trackgraph/gocore/hitgraph, desc: shared code knows no algorithm}
             - {pkg: github.com/trackgraph/trackgraph/gocore/matching, desc: shared code knows no algorithm}
             - {pkg: github.com/trackgraph/trackgraph/gocore/track, desc: shared code knows no algorithm}
         algorithms:

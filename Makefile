@@ -16,7 +16,7 @@ PORTABLE_CC = $(shell $(BIN)/python -c 'import ziglang; print(*ziglang.__path__)
 	-target $(shell uname -m)-linux-gnu.$(GLIBC) -idirafter /usr/include
 
 ENGINE := go.mod go.sum pybind/build_extension.py $(shell find cuda gocore internal pybind \
-	\( -name _generated -o -name '*_test.go' \) -prune -o \( -name '*.go' -o -name '*.[ch]' -o -name '*.ptx' \) -print)
+	\( -name _generated -o -name '*_test.go' \) -prune -o \( -name '*.go' -o -name '*.[chs]' -o -name '*.ptx' \) -print)
 KERNELS := $(wildcard cuda/*/*.cu cuda/*/*.cuh)
 EMULATOR_SOURCES := $(wildcard scripts/emulator/*.cc scripts/emulator/*.h)
 EMULATOR := build/emulator/libcuda.so.1

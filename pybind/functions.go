@@ -6,10 +6,13 @@ import (
 	"github.com/trackgraph/trackgraph/gocore/device"
 	"github.com/trackgraph/trackgraph/gocore/graph"
 	"github.com/trackgraph/trackgraph/gocore/graphio"
+	"github.com/trackgraph/trackgraph/gocore/hitgraph"
 	"github.com/trackgraph/trackgraph/gocore/matching"
 	"github.com/trackgraph/trackgraph/gocore/simulate"
 	"github.com/trackgraph/trackgraph/gocore/table"
+	"github.com/trackgraph/trackgraph/gocore/track"
 	"github.com/trackgraph/trackgraph/gocore/trackbuild"
+	"github.com/trackgraph/trackgraph/gocore/trackfit"
 	"github.com/trackgraph/trackgraph/pybind/internal/binding"
 	"github.com/trackgraph/trackgraph/pybind/internal/frame"
 )
@@ -35,6 +38,13 @@ var functions = map[string]binding.Function{
 	"junction_removal_batch": binding.Bind(trackbuild.JunctionRemovalBatch, "events", "options"),
 	"walkthrough":            binding.Bind(trackbuild.Walkthrough, "event", "options"),
 	"walkthrough_batch":      binding.Bind(trackbuild.WalkthroughBatch, "events", "options"),
+
+	"radius_graph":   binding.Bind(hitgraph.RadiusGraph, "points", "radius", "options"),
+	"true_edges":     binding.Bind(hitgraph.TrueEdges, "hits", "options"),
+	"label_edges":    binding.Bind(hitgraph.Label, "edges", "truth"),
+	"evaluate_edges": binding.Bind(hitgraph.Evaluate, "edges", "truth", "options"),
+	"fit_tracks":     binding.Bind(trackfit.Fit, "tracks", "hits", "options"),
+	"select_tracks":  binding.Bind(track.Tracks.Select, "tracks", "mask"),
 
 	"resolve":        binding.Bind(ambiguity.Resolve, "candidates", "options"),
 	"resolve_batch":  binding.Bind(ambiguity.ResolveBatch, "events", "options"),

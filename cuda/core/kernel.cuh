@@ -129,8 +129,8 @@ __device__ T fresh(const T& value) {
 }
 
 // CUDA spells its 64-bit atomics with a type that is not uint64_t.
-__device__ inline void atomic_add(uint64_t& target, uint64_t value) {
-  atomicAdd(reinterpret_cast<unsigned long long*>(&target), value);
+__device__ inline uint64_t atomic_add(uint64_t& target, uint64_t value) {
+  return atomicAdd(reinterpret_cast<unsigned long long*>(&target), value);
 }
 
 __device__ inline void atomic_max(uint64_t& target, uint64_t value) {
@@ -154,6 +154,17 @@ __device__ inline uint32_t low_half(uint64_t word) {
   return word;
 }
 
+// Maps floats to integers in the same order. Adding zero turns -0 into 0.
+__device__ inline uint64_t ordered_bits(double value) {
+  const int64_t bits = __double_as_longlong(value + 0.0);
+  return bits ^ (bits >> 63 | INT64_MIN);
+}
+
+__device__ inline uint32_t ordered_bits(float value) {
+  const int32_t bits = __float_as_int(value + 0.0f);
+  return bits ^ (bits >> 31 | INT32_MIN);
+}
+
 // The finaliser of SplitMix64.
 __device__ inline uint64_t scramble(uint64_t z) {
   z = (z ^ z >> 30) * 0xBF58476D1CE4E5B9;
@@ -166,5 +177,12 @@ struct Larger {
   template <class T>
   __device__ T operator()(T a, T b) const {
     return a < b ? b : a;
+  }
+};
+
+struct Smaller {
+  template <class T>
+  __device__ T operator()(T a, T b) const {
+    return b < a ? b : a;
   }
 };

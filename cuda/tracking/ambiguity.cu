@@ -92,17 +92,6 @@ __device__ Candidate candidate(const ResolveArgs& args, int32_t track) {
   return {track, track == none ? Rank{} : args.ranks[track]};
 }
 
-// Maps floats to integers in the same order. Adding zero turns -0 into 0.
-__device__ uint64_t ordered_bits(double value) {
-  const int64_t bits = __double_as_longlong(value + 0.0);
-  return bits ^ (bits >> 63 | INT64_MIN);
-}
-
-__device__ uint32_t ordered_bits(float value) {
-  const int32_t bits = __float_as_int(value + 0.0f);
-  return bits ^ (bits >> 31 | INT32_MIN);
-}
-
 __device__ uint32_t read_track(const ResolveArgs& args, int32_t track) {
   const int32_t first = args.offsets[track], limit = args.offsets[track + 1];
   if (first < 0 || limit < first || (track == 0 && first != 0) ||

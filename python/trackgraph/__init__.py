@@ -1,6 +1,7 @@
 """Particle track building and graph algorithms, on CPUs and NVIDIA GPUs."""
 
 from trackgraph import _old_pickles
+from trackgraph._analysis.edge_rates import EdgeReport, evaluate_edges, scan_edges
 from trackgraph._analysis.evaluate import evaluate
 from trackgraph._analysis.report import Report
 from trackgraph._analysis.scan import scan_thresholds
@@ -24,7 +25,7 @@ from trackgraph._graphs.partition import EdgePartition
 from trackgraph._graphs.results import Components, Paths, Ranks
 from trackgraph._plots.component import plot_component
 from trackgraph._plots.event import plot_event
-from trackgraph._plots.results import plot_efficiency, plot_scan, plot_sharing
+from trackgraph._plots.results import plot_efficiency, plot_fake_rate, plot_scan, plot_sharing
 from trackgraph._results.table import Table
 from trackgraph._scaling.cluster_graph import ClusterGraph
 from trackgraph._scaling.folder import process_folder
@@ -33,6 +34,8 @@ from trackgraph._tracking.ambiguity import Resolution, resolve_ambiguities
 from trackgraph._tracking.batches import build_batch, dwalk_batch, resolve_ambiguities_batch
 from trackgraph._tracking.building import component_tracks, dwalk, junction_removal, walkthrough
 from trackgraph._tracking.event import Event
+from trackgraph._tracking.fitting import Fits, fit_tracks
+from trackgraph._tracking.hit_graphs import label_edges, radius_graph, true_edges
 from trackgraph._tracking.simulate import simulate_event
 from trackgraph._tracking.tracks import Tracks
 
@@ -44,8 +47,10 @@ __all__ = [
     "Cores",
     "Device",
     "EdgePartition",
+    "EdgeReport",
     "Event",
     "Events",
+    "Fits",
     "FolderRun",
     "GpuArray",
     "Graph",
@@ -66,15 +71,20 @@ __all__ = [
     "dwalk",
     "dwalk_batch",
     "evaluate",
+    "evaluate_edges",
+    "fit_tracks",
     "junction_removal",
+    "label_edges",
     "memory_usage",
     "pagerank",
     "plot_component",
     "plot_efficiency",
     "plot_event",
+    "plot_fake_rate",
     "plot_scan",
     "plot_sharing",
     "process_folder",
+    "radius_graph",
     "read_event",
     "read_events",
     "read_graph",
@@ -82,10 +92,12 @@ __all__ = [
     "release_memory",
     "resolve_ambiguities",
     "resolve_ambiguities_batch",
+    "scan_edges",
     "scan_thresholds",
     "set_num_threads",
     "simulate_event",
     "sssp",
+    "true_edges",
     "walkthrough",
     "write_tracks",
 ]

@@ -145,7 +145,7 @@ func (l EdgeList) CountVertices(c *engine.Call, given int) int {
 	if highest := l.highestID(c); highest < uint64(limit) {
 		return max(given, int(highest)+1)
 	}
-	source, target := wideOnHost(c, l.Source), wideOnHost(c, l.Target)
+	source, target := c.Int64s(l.Source), c.Int64s(l.Target)
 	for i := 0; i < len(source) && c.Err() == nil; i++ {
 		for end, id := range [2]int64{source[i], target[i]} {
 			name := [2]fault.Field{"Source", "Target"}[end]
@@ -165,8 +165,4 @@ func (l EdgeList) highestID(c *engine.Call) uint64 {
 		return highestIDOnGPU(c, l)
 	}
 	return max(highestOnCPU(c, l.Source), highestOnCPU(c, l.Target))
-}
-
-func wideOnHost(c *engine.Call, a mem.Array) []int64 {
-	return mem.Slice[int64](c.Input("", c.ToHost(a), mem.Int64))
 }

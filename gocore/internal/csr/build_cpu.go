@@ -20,7 +20,7 @@ func highestOnCPU(c *engine.Call, ids mem.Array) uint64 {
 }
 
 func renumberOnCPU(c *engine.Call, l EdgeList) (EdgeList, mem.Array) {
-	ends := [2][]int64{wideOnHost(c, l.Source), wideOnHost(c, l.Target)}
+	ends := [2][]int64{c.Int64s(l.Source), c.Int64s(l.Target)}
 	source, target := c.NewHost(mem.Int32, len(ends[0])), c.NewHost(mem.Int32, len(ends[0]))
 	if c.Err() != nil {
 		return l, mem.Array{}

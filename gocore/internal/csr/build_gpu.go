@@ -6,23 +6,11 @@ import (
 	"github.com/trackgraph/trackgraph/gocore/internal/mem"
 )
 
-func (l EdgeList) ends(c *engine.Call) cuda.EdgeEnds {
+// OnGPU returns the ends as a kernel's argument, and uploads them if they are on the host.
+func (l EdgeList) OnGPU(c *engine.Call) cuda.EdgeEnds {
 	return cuda.EdgeEnds{
 		Source: engine.Integers(c.ToGPU(l.Source)), Target: engine.Integers(c.ToGPU(l.Target)), Count: int64(l.Source.Len()),
 	}
-}
-
-func sortable(c *engine.Call, count int, withValues bool) cuda.Sortable {
-	// A launch for count threads has at most this many warps, its last block included.
-	warps := min(count/32+32, cuda.MaxSortingWarps)
-	s := cuda.Sortable{
-		Keys: engine.Scratch[uint64](c, count), SpareKeys: engine.Scratch[uint64](c, count),
-		Bins: engine.Scratch[int64](c, cuda.Radix*warps), Count: int64(count),
-	}
-	if withValues {
-		s.Values, s.SpareValues = engine.Scratch[float64](c, count), engine.Scratch[float64](c, count)
-	}
-	return s
 }
 
 // awaitCount waits for a kernel that reports one number, which is 0 after an error.
@@ -32,7 +20,7 @@ func awaitCount(c *engine.Call) int {
 }
 
 func highestIDOnGPU(c *engine.Call, l EdgeList) uint64 {
-	engine.Launch(c, cuda.IdRange, l.Source.Len(), cuda.IdRangeArgs{Grid: c.Link(), Ends: l.ends(c)})
+	engine.Launch(c, cuda.IdRange, l.Source.Len(), cuda.IdRangeArgs{Grid: c.Link(), Ends: l.OnGPU(c)})
 	return uint64(awaitCount(c))
 }
 
@@ -40,7 +28,7 @@ func renumberOnGPU(c *engine.Call, l EdgeList) (EdgeList, mem.Array) {
 	edges := l.Source.Len()
 	ids, positions := c.NewGPU(mem.Int64, 2*edges), c.NewGPU(mem.Int32, 2*edges)
 	engine.Launch(c, cuda.Renumber, 2*edges, cuda.RenumberArgs{
-		Grid: c.Link(), Ends: l.ends(c), Sortable: sortable(c, 2*edges, false),
+		Grid: c.Link(), Ends: l.OnGPU(c), Sortable: engine.Sortable(c, 2*edges, false),
 		Ids: engine.Ptr[int64](ids), Positions: engine.Ptr[int32](positions),
 	})
 	distinct := awaitCount(c)
@@ -60,8 +48,8 @@ func buildOnGPU(c *engine.Call, l EdgeList, layout Layout) Rows {
 		Weights: c.New(layout.weightType(l.Weights), arcs), Sorted: true,
 	}
 	engine.Launch(c, cuda.BuildRows, max(arcs, min(layout.Vertices, 256)), cuda.BuildRowsArgs{
-		Grid: c.Link(), Ends: l.ends(c), Weights: engine.Ptr[byte](c.ToGPU(l.Weights)), WeightType: cuda.Element(l.Weights.Type()),
-		Sortable: sortable(c, arcs, l.Weights.Present()), VertexCount: int32(layout.Vertices),
+		Grid: c.Link(), Ends: l.OnGPU(c), Weights: engine.Ptr[byte](c.ToGPU(l.Weights)), WeightType: cuda.Element(l.Weights.Type()),
+		Sortable: engine.Sortable(c, arcs, l.Weights.Present()), VertexCount: int32(layout.Vertices),
 		Symmetric: layout.Symmetric, DropLoops: layout.DropLoops, Repeats: layout.Repeats,
 		Offsets: engine.Ptr[int64](r.Offsets), Targets: engine.Ptr[int32](r.Targets),
 		ArcWeights: engine.Ptr[byte](r.Weights), ArcWeightType: cuda.Element(r.Weights.Type()),

@@ -107,7 +107,7 @@ func (s *Store) degreeSums(c *engine.Call, entering bool) mem.Array {
 }
 
 func (q Query) checkedList(c *engine.Call) []int64 {
-	list := wideOnHost(c, q.List)
+	list := c.Int64s(q.List)
 	if i := slices.IndexFunc(list, func(v int64) bool { return v < 0 || v >= int64(q.Vertices) }); i >= 0 {
 		c.Fail(fault.Value("vertices[%d] is %d, but the graph has %d vertices", i, list[i], q.Vertices))
 	}

@@ -91,7 +91,7 @@ func (s *Store) maskOnGPU(c *engine.Call, choice Choice) (mask, ranks mem.Array)
 		choice.FirstBit = None
 	}
 	engine.Launch(c, cuda.MaskArcs, max(s.out.Arcs(), choice.Length), cuda.MaskArgs{
-		Grid: c.Link(), Order: s.out.Unweighted().edgeOrder(c, !s.facts.Directed), Ends: choice.Ends.ends(c),
+		Grid: c.Link(), Order: s.out.Unweighted().edgeOrder(c, !s.facts.Directed), Ends: choice.Ends.OnGPU(c),
 		FollowsOwnEdges: !choice.Ends.Source.Present(),
 		Choice:          engine.Ptr[uint8](c.ToGPU(c.Input("mask", choice.Values, choice.Values.Type()))), FirstBit: int64(choice.FirstBit),
 		Mask: engine.Ptr[uint32](mask), Words: int64(words), Ranks: engine.Ptr[int64](ranks), RankCount: int64(ranks.Len()),
@@ -158,7 +158,7 @@ func (s *Store) keepGivenEdges(c *engine.Call, r *Host, choice Choice, kept prim
 
 // rowsOfGivenEdges sorts those of the caller's edges that are chosen, or those that are not.
 func (s *Store) rowsOfGivenEdges(c *engine.Call, choice Choice, chosen bool) *Host {
-	isChosen, sources, targets := choice.onHost(c), wideOnHost(c, choice.Ends.Source), wideOnHost(c, choice.Ends.Target)
+	isChosen, sources, targets := choice.onHost(c), c.Int64s(choice.Ends.Source), c.Int64s(choice.Ends.Target)
 	rows, err := engine.OnHost(c, func(host *engine.Call) (Rows, error) {
 		var from, to []int32
 		for i := 0; i < len(sources) && !host.Interrupted(i); i++ {

@@ -177,6 +177,25 @@ func (c *Call) ToHost(a mem.Array) mem.Array {
 	return downloaded
 }
 
+// Int64s returns integers on the host as int64, and nothing for an absent array.
+func (c *Call) Int64s(a mem.Array) []int64 {
+	return mem.Slice[int64](c.Input("", c.ToHost(a), mem.Int64))
+}
+
+// Float64s returns numbers on the host as float64, and nothing for an absent array.
+func (c *Call) Float64s(a mem.Array) []float64 {
+	return mem.Slice[float64](c.Input("", c.ToHost(a), mem.Float64))
+}
+
+// Mask returns an argument that must hold booleans as a contiguous array. It may be absent.
+func (c *Call) Mask(name fault.Field, a mem.Array, count int, things string) mem.Array {
+	c.CheckMatch(name, a, count, things)
+	if a.Len() > 0 && a.Type() != mem.Bool {
+		c.Fail(fault.Type("%s must hold booleans, not %s", name, a.Type()))
+	}
+	return c.Input(name, a, a.Type())
+}
+
 // CheckLength refuses an array whose positions do not fit 32 bits.
 func (c *Call) CheckLength(name fault.Field, a mem.Array) {
 	if a.Len() > MaxLength {

@@ -202,6 +202,15 @@ func (c *Call) AvailableOnGPU() int {
 	return available
 }
 
+// HasRoom reports whether the side that does the work can spare that many bytes.
+func (c *Call) HasRoom(bytes int) bool {
+	if c.onGPU {
+		// Asking the driver would slow a small call, which learns as much from its allocation.
+		return bytes < 1<<28 || bytes <= c.AvailableOnGPU()
+	}
+	return mem.Afford(bytes) == nil
+}
+
 // Where names the device that does the work.
 func (c *Call) Where() string {
 	if c.onGPU {

@@ -111,3 +111,17 @@ func (c *Call) Drain() {
 		c.Fail(c.aside.Wait(c.ctx))
 	}
 }
+
+// Sortable returns scratch for sorting some keys on the GPU.
+func Sortable(c *Call, count int, withValues bool) cuda.Sortable {
+	// A launch for count threads has at most this many warps, its last block included.
+	warps := min(count/32+32, cuda.MaxSortingWarps)
+	s := cuda.Sortable{
+		Keys: Scratch[uint64](c, count), SpareKeys: Scratch[uint64](c, count),
+		Bins: Scratch[int64](c, cuda.Radix*warps), Count: int64(count),
+	}
+	if withValues {
+		s.Values, s.SpareValues = Scratch[float64](c, count), Scratch[float64](c, count)
+	}
+	return s
+}

@@ -7,8 +7,9 @@ import (
 )
 
 var (
-	goField     = regexp.MustCompile(`^([A-Z]\w*\.)?([A-Z]\w*|memoryLimit)$`)
-	startOfWord = regexp.MustCompile(`([a-z0-9])([A-Z])`)
+	goField      = regexp.MustCompile(`^([A-Z]\w*\.)?([A-Z]\w*|memoryLimit)$`)
+	elementOfRow = regexp.MustCompile(`((?:edge_index|truth)\[[01])\]\[`)
+	startOfWord  = regexp.MustCompile(`([a-z0-9])([A-Z])`)
 )
 
 // SnakeCase turns HitIDs into hit_ids.
@@ -20,6 +21,10 @@ func SnakeCase(field string) string {
 var arguments = map[string]string{
 	"Event.Source":                  "edge_index[0]",
 	"Event.Target":                  "edge_index[1]",
+	"edges.Source":                  "edge_index[0]",
+	"edges.Target":                  "edge_index[1]",
+	"truth.Source":                  "truth[0]",
+	"truth.Target":                  "truth[1]",
 	"Style":                         "matching",
 	"Particles.ID":                  "the particles' particle_id",
 	"Particles.Target":              "particles",
@@ -56,7 +61,7 @@ func Message(err error) string {
 	if !ok {
 		return err.Error()
 	}
-	// An element of a row of edge_index is written as NumPy indexes it.
-	reworded := strings.NewReplacer("edge_index[0][", "edge_index[0, ", "edge_index[1][", "edge_index[1, ").Replace(inner.Reword(argument))
+	// An element of a row of edges is written as NumPy indexes it.
+	reworded := elementOfRow.ReplaceAllString(inner.Reword(argument), "$1, ")
 	return strings.Replace(err.Error(), inner.Error(), reworded, 1)
 }

@@ -76,6 +76,9 @@ PART = Made(lambda self, device: self.partition(1, 2)[1].to(device), self=GRAPH,
 SPREAD = Made(tg.ClusterGraph, partitions=PARTS, client=Made(client))
 BUILT = Made(tg.dwalk, edge_index=EVENT, device=DEVICE)
 REPORT = Made(tg.evaluate, tracks=BUILT, particle_id=EVENT)
+FITTED = Made(tg.evaluate, tracks=TRACKS, particle_id=PARTICLES, track_variables={"pt": FIT})
+COMPARED = {"edge_index": (SOURCE, TARGET), "truth": ([0, 2, 4], [1, 1, 2])}
+EDGE_REPORT = Made(tg.evaluate_edges, **COMPARED)
 SCAN = Made(tg.scan_thresholds, event=EVENT, grid={"th_add": [0.5, 0.9]}, progress=False)
 TABLE = Made(tg.Table, columns={"x": RADIUS})
 KEPT = Made(tg.resolve_ambiguities, candidates=TRACKS, pvalue=FIT, device=DEVICE)
@@ -103,6 +106,20 @@ CALLS = {
     "Report.__add__": {"self": REPORT, "other": REPORT},
     "Report.__radd__": {"self": REPORT, "start": 0},
     "scan_thresholds": {"event": EVENT, "grid": {"min_hits": (2, 3)}, "target": MASK},
+    "radius_graph": {"points": np.array([RADIUS, SCORES]).T, "radius": 1.5, "max_neighbors": 2},
+    "true_edges": {"particle_id": PARTICLES, "radius": RADIUS, "module": SOURCE},
+    "label_edges": COMPARED,
+    "evaluate_edges": COMPARED | {"scores": SCORES, "score_cut": 0.5, "target": MASK},
+    "scan_edges": COMPARED | {"scores": SCORES, "score_cuts": [0.25, 0.5]},
+    "EdgeReport.__add__": {"self": EDGE_REPORT, "other": EDGE_REPORT},
+    "EdgeReport.__radd__": {"self": EDGE_REPORT, "start": 0},
+    "fit_tracks": {"tracks": TRACKS, "x": RADIUS, "y": SCORES, "z": RADIUS, "endcap": MASK},
+    "Tracks.select": {
+        "self": Made(tg.Tracks.from_offsets, offsets=[0, 3, 6], hits=IDS),
+        "mask": [False, True],
+    },
+    "Report.fake_rate_by": {"self": FITTED, "variable": "pt"},
+    "plot_fake_rate": {"report": FITTED},
     "Table": {"columns": {"x": RADIUS, "id": IDS}},
     "Table.__getitem__": {"self": TABLE, "name": "x"},
     "Table.__contains__": {"self": TABLE, "name": "x"},
@@ -153,7 +170,7 @@ CALLS = {
 }
 # Only the library makes these. They are tried as the results of the calls above.
 RESULTS = {"Tracks", "Resolution", "Report", "FolderRun", "Graph", "EdgePartition", "GpuArray"}
-RESULTS |= {"Cores"}
+RESULTS |= {"Cores", "EdgeReport", "Fits", "GpuArray.__getitem__"}
 RESULTS |= {"Paths", "Components", "Ranks", "Transfers", "Device", "MemoryUsage", "Events"}
 
 

@@ -10,6 +10,7 @@ from trackgraph._analysis.judge import Judge
 from trackgraph._analysis.report import Report
 from trackgraph._interop.arrays import ArrayLike
 from trackgraph._tracking.event import Event
+from trackgraph._tracking.fitting import Fits
 from trackgraph._tracking.tracks import Tracks
 
 
@@ -28,6 +29,7 @@ def evaluate(
     min_particle_hits: int | None = None,
     particles: ArrayLike | None = None,
     noise: int | None = None,
+    track_variables: Fits | Mapping[str, ArrayLike] | None = None,
 ) -> Report:
     """Match tracks to particles, and return the efficiency, the fake rate and the duplicate rate.
 
@@ -66,6 +68,8 @@ def evaluate(
         targets. Without an event, it follows the distinct particle ids in ascending order.
     noise : int, optional
         The particle id of hits that have no particle. By default it is the event's, or 0.
+    track_variables : Fits or mapping of str to array, optional
+        Values for each track, by which to bin the fake rate.
 
     Returns
     -------
@@ -81,4 +85,5 @@ def evaluate(
     """
     settings = settings_of(matching, fraction, min_hits, counting, min_particle_hits)
     given = {"target": target, "weight": weight, "hit_ids": hit_ids, "variables": variables}
-    return Judge(particle_id, settings, particles=particles, noise=noise, **given).report(tracks)
+    judge = Judge(particle_id, settings, particles=particles, noise=noise, **given)
+    return judge.report(tracks, track_variables)

@@ -13,16 +13,29 @@ from trackgraph._analysis.counting import engine_options
 from trackgraph._analysis.match_tables import PendingTables
 from trackgraph._analysis.report import COUNTS, Report
 from trackgraph._bridge import checks, engine
+from trackgraph._bridge.gpu_array import GpuArray
 from trackgraph._interop.arrays import ArrayLike, as_array, as_optional
 from trackgraph._interop.host import host_array
 from trackgraph._interop.labels import aligned, named_labels
 from trackgraph._results.table import named_arrays
 from trackgraph._tracking.event import Event
+from trackgraph._tracking.fitting import Fits
 from trackgraph._tracking.hit_ids import located
 from trackgraph._tracking.particles import Columns, signed
 from trackgraph._tracking.tracks import IDS_UNLIKE_POSITIONS, Tracks, as_tracks, mark_of
 
 _PARTICLE_COLUMNS = ("event", "particle_id", "hits", "target", "reconstructed", "tracks")
+_TRACK_COLUMNS = (
+    "event",
+    "track_id",
+    "hits",
+    "matched",
+    "fake",
+    "particle_id",
+    "common_hits",
+    "purity",
+    "completeness",
+)
 
 
 class Judge:
@@ -84,11 +97,20 @@ class Judge:
             if isinstance(self._truth[name], np.ndarray):
                 self._truth[name] = engine.copy(device, array=self._truth[name])._view
 
-    def report(self, given: Tracks | ArrayLike) -> Report:
+    def report(self, given: Tracks | ArrayLike, track_variables: Any = None) -> Report:
         """Judge some tracks. Tables that were made on a GPU stay there."""
-        reply, ids = self._judge(given), self._truth["particle_id"].dtype
+        tracks, hit_ids = self._tied(given)
+        by_track = _of_tracks(track_variables, len(tracks))
+        reply, ids = self._judge(tracks, hit_ids), self._truth["particle_id"].dtype
+        is_acts = self._settings.get("counting") == "acts"
         pending = PendingTables(
-            reply.tables, ids, self._variables, self._listed, self._truth["noise"]
+            reply.tables,
+            ids,
+            self._variables,
+            self._listed,
+            self._truth["noise"],
+            by_track,
+            is_acts,
         )
         return Report._of(
             self._settings, *self._totals(reply), [pending if reply.on_gpu else pending.fetch()]
@@ -96,10 +118,10 @@ class Judge:
 
     def row(self, given: Tracks | ArrayLike) -> dict[str, float]:
         """Return the rates and the counts alone."""
-        return Report._of(self._settings, *self._totals(self._judge(given)), [])._row()
+        reply = self._judge(*self._tied(given))
+        return Report._of(self._settings, *self._totals(reply), [])._row()
 
-    def _judge(self, given: Tracks | ArrayLike) -> Any:
-        tracks, hit_ids = self._tied(given)
+    def _judge(self, tracks: Tracks, hit_ids: Any) -> Any:
         entries = {
             "offsets": tracks.offsets,
             "hits": tracks.hits if hit_ids is None else tracks.hit_ids,
@@ -137,7 +159,7 @@ class Judge:
             warnings.warn(
                 "the tracks hold ids, and without hit_ids= there is no telling whose they are; "
                 "each hit's id is assumed to be its position",
-                stacklevel=5,
+                stacklevel=4,
             )
         return located(event, tracks), None
 
@@ -178,4 +200,23 @@ def _checked(given: object) -> dict[str, ArrayLike]:
     for name in variables:
         if checks.text("a variable's name", name) in _PARTICLE_COLUMNS:
             raise ValueError(f"variables has {name!r}, which is already a column of the particles")
+    return variables
+
+
+def _of_tracks(given: object, tracks: int) -> dict[str, Any]:
+    """Return the variables of the tracks. Only our own GPU arrays are sure not to change."""
+    if given is None:
+        return {}
+    variables = given._columns() if isinstance(given, Fits) else given
+    variables = {
+        checks.text("a variable's name", name): v if type(v) is GpuArray else host_array(name, v)
+        for name, v in named_arrays("track_variables", variables).items()
+    }
+    for name, values in variables.items():
+        if name in _TRACK_COLUMNS:
+            raise ValueError(
+                f"track_variables has {name!r}, which is already a column of the tracks"
+            )
+        if len(values) != tracks:
+            raise ValueError(f"{name} has {len(values)} entries, but there are {tracks} tracks")
     return variables

@@ -9,6 +9,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from trackgraph._bridge import engine, native
+from trackgraph._interop.host import host_array
 from trackgraph._interop.ids import picked
 from trackgraph._tracking.particles import Columns
 
@@ -22,12 +23,23 @@ class PendingTables:
     variables: list[str]
     listed: Columns
     noise: int
+    track_variables: dict[str, Any]
+    # ACTS counts no track as a fake whose particle it does not know.
+    excuses_unknown: bool
 
     def fetch(self) -> tuple[Columns, Columns]:
         """Return the columns of the particles and of the tracks, on the host."""
         reply = engine.judged_tables("auto", judgement=self.judgement, variables=self.variables)
         particles = _particle_columns(reply.by_particle, self.id_type, self.variables, self.listed)
-        return particles, _track_columns(particles, self.noise, *reply.by_track)
+        tracks = _track_columns(particles, self.noise, *reply.by_track)
+        if self.track_variables:
+            tracks["fake"] = ~tracks["matched"]
+            if self.excuses_unknown:
+                known = reply.by_particle.listed >= 0 if self.listed else particles["hits"] >= 0
+                tracks["fake"] &= picked(known, reply.by_track.particle, False)
+        for name, values in self.track_variables.items():
+            tracks[name] = host_array(name, values)[tracks["track_id"]]
+        return particles, tracks
 
 
 def _particle_columns(found: Any, ids: np.dtype[Any], names: list[str], listed: Columns) -> Columns:

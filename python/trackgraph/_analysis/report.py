@@ -146,7 +146,8 @@ class Report(Summarised, Tabular, Pickled):
         """A row for each track with ``min_hits`` hits.
 
         The columns are event, track_id, hits, matched, and for the particle with most hits on the
-        track its particle_id, common_hits, purity and completeness.
+        track its particle_id, common_hits, purity and completeness. With ``track_variables`` there
+        are also those, and the column fake.
         """
         return _stacked([tracks for _, tracks in self._each_event()])
 
@@ -170,14 +171,29 @@ class Report(Summarised, Tabular, Pickled):
         Table
             The columns bin_low, bin_high, targets, reconstructed, efficiency, lower and upper.
         """
-        values, reconstructed = self._targets_by(variable)
-        if np.isscalar(bins):
-            bins = np.histogram_bin_edges(values[np.isfinite(values)], bin_count(bins))
-        edges = host_array("bins", bins).astype(np.float64)
-        binned = engine.bin_efficiency(
-            "cpu", values=values, reconstructed=reconstructed, edges=edges, confidence=confidence
-        )
-        return Table({"bin_low": edges[:-1], "bin_high": edges[1:], **binned._asdict()})
+        names = "targets", "reconstructed", "efficiency"
+        return _binned(*self._targets_by(variable), bins, confidence, names)
+
+    def fake_rate_by(
+        self, variable: str, *, bins: int | ArrayLike = 10, confidence: float = ONE_SIGMA
+    ) -> Table:
+        """Return the fake rate in bins of one of the ``track_variables``, as `efficiency_by` does.
+
+        The columns are bin_low, bin_high, tracks, fakes, fake_rate, lower and upper.
+        """
+        names = "tracks", "fakes", "fake_rate"
+        return _binned(*self._tracks_by(variable), bins, confidence, names)
+
+    def _tracks_by(self, variable: str) -> tuple[NDArray[np.float64], NDArray[np.bool_]]:
+        """Return each track's value of a variable, and whether it is a fake."""
+        tracks = self.tracks
+        if checks.text("variable", variable) not in tracks or "fake" not in tracks:
+            raise ValueError(
+                f"the tracks have no variable {variable!r}; "
+                "add it with evaluate(..., track_variables=fit)"
+            )
+        judged = ~np.isnan(tracks["fake"])  # A sum may hold events without any such variable.
+        return tracks[variable][judged].astype(np.float64), tracks["fake"][judged].astype(bool)
 
     def _targets_by(self, variable: str) -> tuple[NDArray[np.float64], NDArray[np.bool_]]:
         """Return each target's value of a variable, and whether it was reconstructed."""
@@ -230,6 +246,20 @@ def bin_count(bins: object) -> int:
     if not 1 <= count <= _MOST_BINS:
         raise ValueError(f"bins is {bins}, but must be between 1 and {_MOST_BINS}")
     return count
+
+
+def _binned(
+    values: NDArray[Any], passed: NDArray[Any], bins: Any, confidence: float, names: tuple[str, ...]
+) -> Table:
+    """Return the share that passed in each bin. The names are those of the two counts and of it."""
+    if np.isscalar(bins):
+        bins = np.histogram_bin_edges(values[np.isfinite(values)], bin_count(bins))
+    edges = host_array("bins", bins).astype(np.float64)
+    binned = engine.bin_efficiency(
+        "cpu", values=values, reconstructed=passed, edges=edges, confidence=confidence
+    )
+    columns = dict(zip((*names, "lower", "upper"), binned, strict=True))
+    return Table({"bin_low": edges[:-1], "bin_high": edges[1:], **columns})
 
 
 def _stacked(events: list[Columns]) -> Table:

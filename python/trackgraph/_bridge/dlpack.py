@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import ctypes
+import math
 from typing import Any
 
 import numpy as np
@@ -92,7 +93,7 @@ def export(
     A capsule's deleter must be C code that is safe on any thread, after a fork and at exit. NumPy
     has one, so NumPy exports a stand-in that holds the array, and the tensor is then repointed.
     """
-    carrier = _Carrier(1, array.dtype)
+    carrier = _Carrier((1,) * len(array.shape), array.dtype)
     carrier.owner = array
     if versioned and np.lib.NumpyVersion(np.__version__) >= "2.1.0":
         capsule = carrier.__dlpack__(max_version=VERSION)
@@ -100,6 +101,10 @@ def export(
     else:
         capsule = carrier.__dlpack__()
     tensor = tensor_in(capsule)
-    tensor.data, tensor.shape[0] = address if len(array) else None, len(array)
+    tensor.data = address if all(array.shape) else None
+    for axis, length in enumerate(array.shape):
+        tensor.shape[axis] = length
+        if tensor.strides:
+            tensor.strides[axis] = math.prod(array.shape[axis + 1 :])
     tensor.device_type, tensor.device_id = device
     return capsule

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import operator
 from typing import Any, TypeAlias
 
 import numpy as np
@@ -15,17 +16,18 @@ from trackgraph._bridge.layout import pack_gpu_slot
 
 
 class GpuArray:
-    """A one-dimensional array on a GPU, which is complete and may be read on any stream.
+    """An array on a GPU, which is complete and may be read on any stream.
 
     ``torch.from_dlpack`` and ``cupy.asarray`` take it without a copy, and so do the libraries that
-    know Arrow's device arrays. Its memory is freed when
-    neither it nor any such view is left. Pickling it gives a NumPy array.
+    know Arrow's device arrays. Its memory is freed when neither it nor any such view is left.
+    Pickling it gives a NumPy array. An edge list has two dimensions, and unpacks into its rows.
     """
 
-    __slots__ = ("_address", "_element", "_length", "_ordinal", "_owner")
+    __slots__ = ("_address", "_element", "_length", "_ordinal", "_owner", "_rows")
     _element: int
     _address: int
-    _length: int
+    _length: int  # of all rows together
+    _rows: int  # 0 for one dimension
     _ordinal: int
     _owner: object
 
@@ -36,7 +38,7 @@ class GpuArray:
     def _of(element: int, address: int, length: int, ordinal: int, owner: object) -> GpuArray:
         array = object.__new__(GpuArray)
         array._element, array._address, array._length = element, address, length
-        array._ordinal, array._owner = ordinal, owner
+        array._ordinal, array._owner, array._rows = ordinal, owner, 0
         return array
 
     @property
@@ -47,7 +49,8 @@ class GpuArray:
 
     @property
     def _view(self) -> GpuView:
-        strides = (elements.SIZES[self._element],)
+        size = elements.SIZES[self._element]
+        strides = (size * self.shape[1], size) if self._rows else (size,)
         return GpuView(self._element, self._address, self.shape, strides, self._stream, self._owner)
 
     def _slot(self) -> bytes:
@@ -60,9 +63,9 @@ class GpuArray:
         return elements.DTYPES[self._element]
 
     @property
-    def shape(self) -> tuple[int]:
-        """The length, as a tuple."""
-        return (len(self),)
+    def shape(self) -> tuple[int, ...]:
+        """The length in each dimension."""
+        return (self._rows, self._length // self._rows) if self._rows else (self._length,)
 
     @property
     def device(self) -> str:
@@ -70,15 +73,21 @@ class GpuArray:
         return f"cuda:{self._ordinal}"
 
     def __len__(self) -> int:
-        return self._length
+        return self._rows or self._length
+
+    def __getitem__(self, row: int) -> GpuArray:
+        if not self._rows:
+            raise TypeError("only an edge list's rows can be indexed; see to_numpy")
+        first = range(self._rows)[operator.index(row)] * self.shape[1]
+        return self._slice(first, first + self.shape[1])
 
     def __repr__(self) -> str:
-        return f"GpuArray({len(self)} x {self.dtype} on {self.device})"
+        return f"GpuArray({' x '.join(map(str, self.shape))} x {self.dtype} on {self.device})"
 
     def to_numpy(self) -> NDArray[Any]:
         """Return a copy on the host."""
         copy: NDArray[Any] = engine.copy("cpu", array=self)
-        return copy
+        return copy.reshape(self.shape) if self._rows else copy
 
     def __array__(self, dtype: Any = None, copy: bool | None = None) -> NDArray[Any]:
         if copy is False:
@@ -94,6 +103,8 @@ class GpuArray:
 
     def __arrow_c_device_array__(self, requested_schema: object = None, **options: Any) -> Any:
         arrow_device.refuse_options(options)
+        if self._rows:
+            raise TypeError("an Arrow array has one dimension, so pass a row of this one")
         # Arrow's own booleans are bits, so these go as its extension type bool8.
         is_bool = self.dtype == np.dtype(bool)
         kind = pa.int8() if is_bool else pa.from_numpy_dtype(self.dtype)
@@ -134,7 +145,7 @@ class GpuArray:
         device = self.__dlpack_device__() if dl_device is None else (dl_device[0], dl_device[1])
         versioned = max_version is not None and max_version[0] >= 1
         if device == self.__dlpack_device__():
-            array = engine.copy("auto", array=self) if copy else self
+            array: Any = in_rows(engine.copy("auto", array=self), self._rows) if copy else self
             return dlpack.export(array, array._shared_address(), device, versioned, bool(copy))
         if device != (dlpack.CPU, 0) or copy is False:
             raise BufferError(
@@ -152,6 +163,14 @@ engine = Engine(on_gpu=GpuArray._of)
 def on_host(array: Array) -> NDArray[Any]:
     """Return a host array as it is, and a copy of one on a GPU."""
     return array.to_numpy() if isinstance(array, GpuArray) else array
+
+
+def in_rows(flat: Array, rows: int) -> Array:
+    """Give a new result two dimensions, unless `rows` is 0."""
+    if isinstance(flat, GpuArray):
+        flat._rows = rows
+        return flat
+    return flat.reshape(rows, len(flat) // rows) if rows else flat
 
 
 def section(array: Array, first: int, limit: int) -> Array:

@@ -60,6 +60,24 @@ def as_pair(name: str, value: ArrayLike) -> tuple[Input, Input]:
     return _packed(f"{name}[0]", array[0]), _packed(f"{name}[1]", array[1])
 
 
+def as_points(name: str, value: ArrayLike) -> tuple[Input, int]:
+    """Return the values of an (N, D) array row by row, and D."""
+    array = _view(name, np.asarray(value) if hasattr(value, "columns") else value)
+    if len(array.shape) != 2:
+        raise ValueError(f"{name} has shape {tuple(array.shape)}, but must have shape (N, D)")
+    (rows, width), (row_step, step) = array.shape, array.strides
+    if not isinstance(array, GpuView):
+        memory.afford(name, 0 if array.flags.c_contiguous else array.nbytes)
+        return _packed(name, array.reshape(-1)), width
+    if width == 1 or rows <= 1 or row_step == width * step:
+        steps = (row_step if width == 1 else step,)
+        return replace(array, shape=(rows * width,), strides=steps), width
+    if hasattr(value, "flatten"):
+        # A slice or a transpose is packed by its own library, on its own stream.
+        return as_array(name, value.flatten()), width
+    raise ValueError(f"{name} is on a GPU, and its rows must be contiguous there")
+
+
 def _view(name: str, value: ArrayLike) -> Input:
     if type(value) is np.ndarray:
         return value

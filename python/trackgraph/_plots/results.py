@@ -2,7 +2,8 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterable, Sequence
+from collections.abc import Callable, Iterable, Sequence
+from functools import partial
 from typing import TYPE_CHECKING, Any
 
 import numpy as np
@@ -50,25 +51,70 @@ def plot_efficiency(
     >>> ax.get_ylabel()
     'efficiency'
     """
+    values = _checked(report)._targets_by(variable)[0]
+    binned = partial(report.efficiency_by, variable, confidence=confidence)
+    ax = _draw_rate(binned, "efficiency", values, variable == "pt", bins, label, ax)
+    ax.set_xlabel(label_of(variable))
+    return ax
+
+
+def plot_fake_rate(
+    report: Report,
+    variable: str = "pt",
+    *,
+    bins: int | ArrayLike = 10,
+    confidence: float = ONE_SIGMA,
+    label: str | None = None,
+    ax: Axes | None = None,
+) -> Axes:
+    """Draw the fake rate in bins of one of the report's ``track_variables``.
+
+    The arguments are those of `plot_efficiency`.
+
+    Examples
+    --------
+    >>> event = tg.simulate_event(particles=300)
+    >>> tracks = tg.dwalk(event)
+    >>> report = tg.evaluate(tracks, event, track_variables=tg.fit_tracks(tracks, event))
+    >>> tg.plot_fake_rate(report, "eta").get_ylabel()
+    'fake rate'
+    """
+    values = _checked(report)._tracks_by(variable)[0]
+    binned = partial(report.fake_rate_by, variable, confidence=confidence)
+    ax = _draw_rate(binned, "fake_rate", values, variable == "pt", bins, label, ax)
+    ax.set_xlabel(label_of(variable).replace("particle", "track"))
+    return ax
+
+
+def _checked(report: Report) -> Report:
     if not isinstance(report, Report):
         raise TypeError(f"report must be the result of evaluate, not {type(report).__name__}")
-    values = report._targets_by(variable)[0]
+    return report
+
+
+def _draw_rate(
+    binned: Callable[..., Table],
+    rate: str,
+    values: NDArray[Any],
+    falls_steeply: bool,
+    bins: Any,
+    label: str | None,
+    ax: Axes | None,
+) -> Axes:
     values = values[np.isfinite(values)]
-    is_log = (
-        variable == "pt" and np.isscalar(bins) and len(values) and 0 < values.min() < values.max()
-    )
+    is_log = falls_steeply and np.isscalar(bins) and len(values) and 0 < values.min() < values.max()
     if is_log:
         bins = np.geomspace(values.min(), values.max(), bin_count(bins) + 1)
-    table = report.efficiency_by(variable, bins=bins, confidence=confidence)
-    low, high, efficiency = table["bin_low"], table["bin_high"], table["efficiency"]
+    table = binned(bins=bins)
+    low, high, share = table["bin_low"], table["bin_high"], table[rate]
     middle = np.sqrt(low * high) if is_log else (low + high) / 2
 
     ax = axes(ax)
     ax.errorbar(
         middle,
-        efficiency,
+        share,
         xerr=[middle - low, high - middle],
-        yerr=np.abs([table["lower"] - efficiency, table["upper"] - efficiency]),
+        yerr=np.abs([table["lower"] - share, table["upper"] - share]),
         fmt="osD^v"[len(ax.containers) % 5],  # Hollow and unlike, so that equal points all show.
         markerfacecolor="none",
         elinewidth=1,
@@ -76,7 +122,7 @@ def plot_efficiency(
     )
     if is_log:
         _use_plain_log_scale(ax, high[-1] / low[0])
-    ax.set(xlabel=label_of(variable), ylabel="efficiency")
+    ax.set_ylabel(label_of(rate))
     ax.grid(alpha=0.3)
     add_legend(ax)
     return ax
@@ -101,11 +147,12 @@ def plot_scan(
     Parameters
     ----------
     scan : Table
-        The result of `scan_thresholds`.
+        The result of `scan_thresholds` or `scan_edges`.
     option : str, optional
         The option along the horizontal axis. The default is the one with most values.
     rates : str or sequence of str
-        The columns to draw, each in a style of its own.
+        The columns to draw, each in a style of its own. For edges, purity takes the place of the
+        default's fake rate.
     ax : matplotlib.axes.Axes, optional
         Where to draw. It is returned.
 
@@ -116,13 +163,15 @@ def plot_scan(
     'th_add (edge score)'
     """
     if not isinstance(scan, Table) or "efficiency" not in scan:
-        raise TypeError("scan must be the result of scan_thresholds")
+        raise TypeError("scan must be the result of scan_thresholds or scan_edges")
     options = scan.column_names[: scan.column_names.index("efficiency")]
     variety = {name: len(set(scan[name].tolist())) for name in options}
     option = max(options, key=variety.__getitem__, default=None) if option is None else option
     if option not in options:
         raise ValueError(f"option is {option!r}, but the scan varied {options}")
     rates = [rates] if isinstance(rates, str) or not isinstance(rates, Iterable) else list(rates)
+    if rates == ["efficiency", "fake_rate"] and "purity" in scan and "fake_rate" not in scan:
+        rates[1] = "purity"
     if not all(rate in scan for rate in rates):
         raise ValueError(f"rates is {rates}, but the scan's columns are {scan.column_names}")
     columns, across = [scan[rate] for rate in rates], scan[option]

@@ -123,6 +123,21 @@ class Tracks(Summarised, Pickled):
         bounds = itertools.pairwise(on_host(self._offsets).tolist())
         return (section(self._hits, first, limit) for first, limit in bounds)
 
+    def select(self, mask: ArrayLike) -> Tracks:
+        """Return the tracks that a bool for each marks, where these are. Labels are renumbered.
+
+        Examples
+        --------
+        >>> tg.Tracks.from_offsets([0, 3, 5], [7, 8, 9, 2, 4]).select([False, True]).to_list()
+        [[2, 4]]
+        """
+        are_ids = self._hit_ids is self._hits
+        fields = {"offsets": self._offsets, "hits": self._hits, "labels": self._labels}
+        fields["hit_ids"] = None if are_ids else self._hit_ids
+        kept = engine.select_tracks("auto", tracks=fields, mask=as_array("mask", mask))
+        ids = kept.hits if are_ids else kept.hit_ids
+        return Tracks._of(kept.offsets, kept.hits, ids, kept.labels, self._device)
+
     def to_list(self) -> list[list[int]]:
         """Return each track's `hits` as a list."""
         hits = on_host(self._hits).tolist()

@@ -1,0 +1,5 @@
+//go:build !amd64
+
+package hitgraph
+
+var toPoints, toBoxes = portableToPoints, portableToBoxes

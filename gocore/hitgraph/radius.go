@@ -1,0 +1,145 @@
+package hitgraph
+
+import (
+	"context"
+	"math"
+
+	"github.com/trackgraph/trackgraph/gocore/array"
+	"github.com/trackgraph/trackgraph/gocore/device"
+	"github.com/trackgraph/trackgraph/gocore/internal/csr"
+	"github.com/trackgraph/trackgraph/gocore/internal/engine"
+	"github.com/trackgraph/trackgraph/gocore/internal/fault"
+	"github.com/trackgraph/trackgraph/gocore/internal/mem"
+)
+
+// MaxDimensions is the most coordinates of a point.
+const MaxDimensions = 32
+
+// Points holds the coordinates of one point after the other. They are converted to float32.
+type Points struct {
+	Values     array.Array
+	Dimensions int
+}
+
+// RadiusOptions are the settings of RadiusGraph. The zero value joins all pairs within the radius.
+type RadiusOptions struct {
+	// Other, if present, holds the points at which edges end.
+	Other Points
+	// MaxNeighbors, if not 0, lets each point keep only that many of its nearest. A tie goes to the
+	// lower position. Without Other, a pair stays if either end keeps it.
+	MaxNeighbors int
+}
+
+// RadiusGraph joins the points that are at most a radius apart. Without Other, each pair appears
+// once with its lower position first, and there are no loops.
+//
+// A squared distance is summed in the order of the dimensions, with each step rounded to float32,
+// so every device finds the same edges.
+//
+// The targets are put in a k-d tree (Bentley, 1975) whose boxes are measured tightly. An embedding
+// lies near a surface of few dimensions, so a search opens few of them. The distance to a box is
+// rounded in the same steps as that to a point, and so can never hide a neighbour. Each box also
+// knows its lowest position, which keeps a search for the nearest short among equal points.
+func RadiusGraph(ctx context.Context, dev *device.Device, points Points, radius float64, options RadiusOptions) (EdgeIndex, error) {
+	return engine.Run(ctx, (*engine.Device)(dev), func(c *engine.Call) (EdgeIndex, error) {
+		q := prepareQuery(c, points, radius, options)
+		c.Offload(q.queries.count, pointsWorthAGPU)
+		if c.Err() != nil || q.queries.count == 0 || q.targets.count == 0 {
+			q.checkFinite(c)
+			return deliver(c, c.New(mem.Int64, 0)), nil
+		}
+		find, write := q.pairsOnCPU, writeIndexOnCPU
+		if c.OnGPU() {
+			find, write = q.pairsOnGPU, writeIndexOnGPU
+		}
+		rows := csr.Build(c, find(c), csr.Layout{Vertices: max(q.queries.count, q.targets.count)})
+		ends := c.New(mem.Int64, 2*rows.Arcs())
+		if c.Err() == nil {
+			write(c, rows, ends)
+		}
+		return deliver(c, ends), nil
+	})
+}
+
+const (
+	pointsWorthAGPU = 2000
+	// bytesOfPair is what a pair takes while it is listed, sorted and written out.
+	bytesOfPair = 48
+)
+
+var askForFewer = fault.Value("lower the radius or give {MaxNeighbors}")
+
+// cloud is checked points.
+type cloud struct {
+	name              fault.Field
+	values            mem.Array // float32
+	count, dimensions int
+}
+
+// query asks for the targets near each of some points.
+type query struct {
+	queries, targets cloud
+	isOwn            bool // whether the two are the same points
+	squaredRadius    float32
+	most             int // neighbours of a point, or 0 for all
+}
+
+func prepareQuery(c *engine.Call, points Points, radius float64, options RadiusOptions) query {
+	switch {
+	case !(radius >= 0):
+		c.Fail(fault.Value("radius is %v, but must be at least 0", radius))
+	case options.MaxNeighbors < 0:
+		c.Fail(fault.Value("{MaxNeighbors} is %d, but must not be negative", options.MaxNeighbors))
+	case math.IsInf(radius, 1) && options.MaxNeighbors == 0:
+		c.Fail(fault.Value("radius is infinite, which needs {MaxNeighbors}"))
+	}
+	c.Locate(mem.Array(points.Values), mem.Array(options.Other.Values))
+	q := query{
+		queries: prepareCloud(c, "points", points), isOwn: options.Other.Values.Type() == array.Absent,
+		squaredRadius: float32(radius) * float32(radius),
+	}
+	if q.targets = q.queries; !q.isOwn {
+		q.targets = prepareCloud(c, "Other", options.Other)
+	}
+	if q.targets.dimensions != q.queries.dimensions {
+		c.Fail(fault.Value("{Other} has %d dimensions, but the points have %d", q.targets.dimensions, q.queries.dimensions))
+	}
+	if options.MaxNeighbors < q.targets.count {
+		q.most = options.MaxNeighbors
+	}
+	return q
+}
+
+func prepareCloud(c *engine.Call, name fault.Field, points Points) cloud {
+	values, dimensions := mem.Array(points.Values), points.Dimensions
+	c.Require(name, values)
+	switch {
+	case dimensions < 1 || dimensions > MaxDimensions:
+		c.Fail(fault.Value("%s has %d dimensions, but must have 1 to %d", name, dimensions, MaxDimensions))
+	case values.Len()%dimensions != 0:
+		c.Fail(fault.Value("%s has %d values, which is no multiple of its %d dimensions", name, values.Len(), dimensions))
+	case values.Len()/dimensions > engine.MaxLength:
+		c.Fail(fault.Value("%s has %d points, and the limit is %d", name, values.Len()/dimensions, engine.MaxLength))
+	default:
+		return cloud{name, c.Input(name, values, mem.Float32), values.Len() / dimensions, dimensions}
+	}
+	return cloud{}
+}
+
+func (p cloud) onHost(c *engine.Call) []float32 { return mem.Slice[float32](c.ToHost(p.values)) }
+
+func (q query) checkFinite(c *engine.Call) {
+	q.queries.checkFinite(c)
+	if !q.isOwn {
+		q.targets.checkFinite(c)
+	}
+}
+
+func (p cloud) checkFinite(c *engine.Call) {
+	for i, value := range p.onHost(c) {
+		if value*0 != 0 {
+			c.Fail(fault.Value("%s[%d, %d] is %v as a float32, but must be finite", p.name, i/p.dimensions, i%p.dimensions, value))
+			return
+		}
+	}
+}

@@ -1,0 +1,177 @@
+"""The track fit."""
+
+from __future__ import annotations
+
+import warnings
+from typing import Any
+
+import numpy as np
+import pyarrow as pa
+
+from trackgraph._bridge import checks, engine
+from trackgraph._bridge.gpu_array import Array, on_host
+from trackgraph._interop.arrays import ArrayLike, as_array, as_optional
+from trackgraph._results.pickling import Pickled
+from trackgraph._results.summary import Summarised
+from trackgraph._results.table import Tabular
+from trackgraph._tracking.event import Event, as_event
+from trackgraph._tracking.hit_ids import located
+from trackgraph._tracking.tracks import Tracks, as_tracks
+
+_COLUMNS = ("pt", "eta", "phi", "d0", "z0", "charge", "chi2", "ndf", "valid")
+_NO_MATERIAL = -1.0  # trackfit.NoMaterial
+
+
+class Fits(Summarised, Tabular, Pickled):
+    """The fitted parameters of each track, at its point nearest the z axis, where the tracks are.
+
+    Attributes
+    ----------
+    pt, eta, phi, d0, z0, charge : array of float32
+        In GeV, radians and mm. They are NaN where a fit is not valid. A straight track has an
+        infinite pt and the charge 0. The point lies at (-d0 sin phi, d0 cos phi, z0).
+    chi2, ndf : array of float32, and of int32
+        What `resolve_ambiguities` takes. A fit that is not valid has an infinite chi2.
+    valid : array of bool
+        False for a track with fewer than three distinct hits.
+    device : str
+        Where the fit ran.
+    """
+
+    __slots__ = (*_COLUMNS, "device")
+    pt: Array
+    eta: Array
+    phi: Array
+    d0: Array
+    z0: Array
+    charge: Array
+    chi2: Array
+    ndf: Array
+    valid: Array
+    device: str
+
+    def __init__(self) -> None:
+        raise TypeError("Fits are the result of fit_tracks")
+
+    def __len__(self) -> int:
+        return len(self.valid)
+
+    def _columns(self) -> dict[str, Array]:
+        return {name: getattr(self, name) for name in _COLUMNS}
+
+    def to_arrow(self) -> pa.Table:
+        """Return a row for each track, with a column for each array."""
+        return pa.table({name: on_host(values) for name, values in self._columns().items()})
+
+    def _facts(self) -> dict[str, object]:
+        valid = on_host(self.valid)
+        facts: dict[str, object] = {"tracks": len(self), "valid": int(valid.sum())}
+        if valid.any():
+            reduced = on_host(self.chi2)[valid] / on_host(self.ndf)[valid]
+            facts["median chi2/ndf"] = float(np.median(reduced))
+        return facts | {"computed on": self.device}
+
+
+def fit_tracks(
+    tracks: Tracks | ArrayLike,
+    event: Event | None = None,
+    *,
+    x: ArrayLike | None = None,
+    y: ArrayLike | None = None,
+    z: ArrayLike | None = None,
+    field: float = 2.0,
+    material: float = 0.02,
+    resolution_across: float | ArrayLike = 0.025,
+    resolution_along: float | ArrayLike = 1.0,
+    endcap: ArrayLike | None = None,
+    device: str = "auto",
+) -> Fits:
+    """Fit a helix with multiple scattering to each track, in a uniform field along z.
+
+    It is a fast fit for cuts, ranking and plots, and no Kalman filter.
+
+    Parameters
+    ----------
+    tracks : Tracks, Arrow list array, Awkward array or list of lists
+        Each track's hits, as for `evaluate`. Their order matters only beyond half a turn.
+    event : Event, optional
+        It supplies whichever of `x`, `y` and `z` are not given.
+    x, y, z : array
+        Each hit's position in mm.
+    field : float
+        The magnetic field along +z, in tesla.
+    material : float
+        The thickness of a layer, in radiation lengths.
+    resolution_across, resolution_along : float or array
+        The standard deviations of all hits or of each, in mm. The first is in rφ. The second is in
+        z on a cylinder and in r on a disc, which is along a strip.
+    endcap : array of bool, optional
+        The hits on discs. By default they are those with abs(z) above 1,150 mm.
+    device : {"auto", "cpu", "cuda", "cuda:N"}
+        Where to run. The result lives where the input did.
+
+    Returns
+    -------
+    Fits
+
+    Examples
+    --------
+    >>> event = tg.simulate_event(particles=100)
+    >>> tracks = tg.dwalk(event)
+    >>> fit = tg.fit_tracks(tracks, event)
+    >>> len(tracks.select(fit.pt > 1)) < len(fit) == len(tracks)
+    True
+    """
+    event = Event() if event is None else as_event("event", event)
+    hits: dict[str, Any] = {
+        axis: as_array(axis, _coordinate(event, axis) if given is None else given)
+        for axis, given in (("x", x), ("y", y), ("z", z))
+    }
+    hits["endcap"] = as_optional("endcap", endcap)
+    if checks.real("material", material) < 0:
+        raise ValueError(f"material is {material}, but must be finite and not negative")
+    options = {"field": _not_zero("field", field), "material": material or _NO_MATERIAL}
+    resolutions = {"resolution_across": resolution_across, "resolution_along": resolution_along}
+    for name, value in resolutions.items():
+        if np.isscalar(value) or getattr(value, "shape", None) == ():
+            options[name] = _not_zero(name, value)
+        else:
+            hits[name] = as_array(name, value)
+
+    tracks = _by_position(as_tracks("tracks", tracks), event, hits["x"].shape[0])
+    entries = {"offsets": tracks.offsets, "hits": tracks.hits}
+    reply, fits = (
+        engine.fit_tracks(device, tracks=entries, hits=hits, options=options),
+        object.__new__(Fits),
+    )
+    for name, value in zip(reply._fields, reply, strict=True):
+        setattr(fits, name, value)
+    return fits
+
+
+def _coordinate(event: Event, axis: str) -> Any:
+    if (values := getattr(event, axis)) is None:
+        advice = event._why_missing.get(axis, f"give an event that has it, or {axis}=")
+        raise ValueError(f"the fit needs each hit's {axis}; {advice}")
+    return values
+
+
+def _not_zero(name: str, value: Any) -> float:
+    """Return a number for an option whose zero Go would take to mean the default."""
+    if (number := checks.real(name, value)) == 0:
+        raise ValueError(f"{name} must not be 0")
+    return number
+
+
+def _by_position(tracks: Tracks, event: Event, hits: int) -> Tracks:
+    if tracks.labels is not None and len(tracks.labels) != hits:
+        raise ValueError(
+            f"x has {hits} entries, but the tracks were built from {len(tracks.labels)} hits"
+        )
+    if event.hit_ids is None and tracks.hits is tracks._hit_ids:
+        warnings.warn(
+            "the tracks hold ids, and without an event that has hit_ids there is no telling whose "
+            "they are; each hit's id is assumed to be its position",
+            stacklevel=3,
+        )
+    return located(event, tracks)

@@ -1,0 +1,136 @@
+"""Graphs of hits, as a network's training and use need them."""
+
+from __future__ import annotations
+
+from typing import Any
+
+from trackgraph._bridge import checks, engine
+from trackgraph._bridge.gpu_array import Array, in_rows
+from trackgraph._interop.arrays import ArrayLike, as_array, as_optional, as_pair, as_points
+from trackgraph._tracking.event import Event
+from trackgraph._tracking.particles import checked_noise, signed
+
+_EVENTS_NOISE = checks.Default(0)
+
+
+def radius_graph(
+    points: ArrayLike,
+    radius: float,
+    *,
+    other: ArrayLike | None = None,
+    max_neighbors: int | None = None,
+    device: str = "auto",
+) -> Array:
+    """Join the points that are at most a radius apart.
+
+    Distances are computed in float32, in one fixed order, so every device gives the same edges.
+
+    Parameters
+    ----------
+    points : array of shape (N, D)
+        An embedding of the hits, with 1 to 32 dimensions.
+    radius : float
+        It may be infinite if `max_neighbors` is given.
+    other : array of shape (M, D), optional
+        The points at which edges end. Without it each pair appears once, lower position first.
+    max_neighbors : int, optional
+        Each point keeps that many of its nearest, and a tie goes to the lower position. Without
+        `other`, a pair stays if either end keeps it.
+    device : {"auto", "cpu", "cuda", "cuda:N"}
+        Where to run. The result lives where the input did.
+
+    Returns
+    -------
+    array of shape (2, E)
+        Sorted int64 positions. ``torch.as_tensor`` takes them without a copy on either device.
+
+    Examples
+    --------
+    >>> tg.radius_graph([[0, 0], [3, 4], [0, 1], [9, 9]], 5.0).tolist()
+    [[0, 0, 1], [1, 2, 2]]
+    """
+    options: dict[str, Any] = {} if other is None else {"other": _points("other", other)}
+    if max_neighbors is not None:
+        options["max_neighbors"] = checks.at_least("max_neighbors", max_neighbors, 1)
+    points = _points("points", points)
+    return in_rows(
+        engine.radius_graph(device, points=points, radius=radius, options=options).ends, 2
+    )
+
+
+def _points(name: str, given: ArrayLike) -> dict[str, Any]:
+    values, dimensions = as_points(name, given)
+    return {"values": values, "dimensions": dimensions}
+
+
+def true_edges(
+    particle_id: Event | ArrayLike,
+    radius: ArrayLike | None = None,
+    *,
+    module: ArrayLike | None = None,
+    noise: int | None = _EVENTS_NOISE,
+    device: str = "auto",
+) -> Array:
+    """Join each particle's hits in the order of (radius, position), from inner to outer.
+
+    Parameters
+    ----------
+    particle_id : Event or array of integers
+        Each hit's particle. An event also supplies whichever of `radius` and `noise` are not given.
+    radius : array
+        For each hit, any quantity that grows along a track.
+    module : array of integers, optional
+        Each hit's detector module. A particle's hits in one module then form a group, groups are
+        ordered by their first hits, and every hit of a group joins every hit of the next.
+    noise : int or None
+        The particle id of the hits that get no edges. With None every id is a particle.
+    device : {"auto", "cpu", "cuda", "cuda:N"}
+        Where to run. The result lives where the input did.
+
+    Returns
+    -------
+    array of shape (2, E)
+        Sorted int64 positions, with the inner hit first.
+
+    Examples
+    --------
+    >>> tg.true_edges([7, 0, 7, 7], [30.0, 40.0, 110.0, 70.0]).tolist()
+    [[0, 3], [3, 2]]
+    """
+    if isinstance(event := particle_id, Event):
+        noise = event.noise if noise is _EVENTS_NOISE else noise
+        (particle_id,) = event._require("particle_id")
+        radius = event._require("radius")[0] if radius is None else radius
+    hits = {
+        "particle_id": as_array("particle_id", particle_id),
+        "radius": as_optional("radius", radius),
+        "module": as_optional("module", module),
+    }
+    options = {"no_noise": True} if noise is None else {"noise": signed(checked_noise(noise))}
+    return in_rows(engine.true_edges(device, hits=hits, options=options).ends, 2)
+
+
+def label_edges(edge_index: ArrayLike, truth: ArrayLike, *, device: str = "auto") -> Array:
+    """Return a bool for each edge: whether it is among the true ones, in either direction.
+
+    Parameters
+    ----------
+    edge_index, truth : array of shape (2, E), or a pair of arrays
+        The positions of each edge's two hits.
+    device : {"auto", "cpu", "cuda", "cuda:N"}
+        Where to run. The result lives where the input did.
+
+    Examples
+    --------
+    >>> tg.label_edges([[0, 0, 2], [1, 3, 3]], [[0, 3], [3, 2]]).tolist()
+    [False, True, True]
+    """
+    edges, true = engine_edges("edge_index", edge_index), engine_edges("truth", truth)
+    labels: Array = engine.label_edges(device, edges=edges, truth=true)
+    return labels
+
+
+def engine_edges(name: str, edge_index: ArrayLike) -> dict[str, Any]:
+    """Return an edge list in the engine's form."""
+    source, target = as_pair(name, edge_index)
+    return {"source": source, "target": target}
