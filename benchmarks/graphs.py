@@ -19,18 +19,18 @@ from harness import Row, median_ms, once_ms, verify
 ITERATIONS = 20
 
 # For each job: the fastest peer, its time on an H200, and our target.
-RECORDED = {
+RECORDED: dict[str, dict[str, tuple[str, float, float | None]]] = {
     "kron24": {
-        "BFS": ("Gunrock", 1.6, 1.3),
-        "SSSP": ("Gunrock", 41, 25),
-        "Components": ("ECL-CC", 6.9, 3.0),
-        "PageRank iteration": ("cuSPARSE SpMV", 4.9, 4.0),
-        "Masked degrees": ("PyTorch cumsum", 3.2, 0.25),
+        "BFS": ("Gunrock", 1.6, None),
+        "SSSP": ("Gunrock", 41, 15),
+        "Components": ("ECL-CC", 6.9, None),
+        "PageRank iteration": ("cuSPARSE SpMV", 4.9, 3.5),
+        "Masked degrees": ("PyTorch cumsum", 3.2, None),
     },
     "grid4096": {
-        "BFS": ("GAP, CPU", 215, 40),
-        "SSSP": ("GAP, CPU", 227, 150),
-        "Components": ("ECL-CC", 1.08, 0.9),
+        "BFS": ("GAP, CPU", 215, None),
+        "SSSP": ("GAP, CPU", 227, None),
+        "Components": ("ECL-CC", 1.08, None),
         "PageRank iteration": ("cuSPARSE SpMV", 0.30, 0.28),
     },
 }

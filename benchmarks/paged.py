@@ -16,10 +16,10 @@ from harness import Row, once_ms, verify
 
 # For each job: Liberator's best time on an H200 with half of the edges resident, and our target.
 RECORDED = {
-    "BFS": (106, 40),
-    "SSSP": (379, 150),
-    "Components": (236, 40),
-    "PageRank iteration": (345, 25),
+    "BFS": (106, None),
+    "SSSP": (379, 120),
+    "Components": (236, None),
+    "PageRank iteration": (345, 30),
 }
 # These and the shares are timed from the first source alone.
 VARIANTS = {

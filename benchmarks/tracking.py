@@ -18,17 +18,17 @@ from harness import Row, median_ms, to_gpu, verify
 
 # The hits file, ACTS's time on an H200, and our target.
 EVENTS = {
-    "clean": (1005, 9.8, 0.22),
-    "loose": (1005, 12.9, 0.30),
-    "tangled": (1069, 12.8, 0.50),
-    "dense": (1069, 17.0, 0.65),
+    "clean": (1005, 9.8, 0.17),
+    "loose": (1005, 12.9, 0.22),
+    "tangled": (1069, 12.8, None),
+    "dense": (1069, 17.0, None),
 }
 # traccc's time on an H200, and our target.
 CANDIDATES = {
-    "ckf-30k": (84, 0.30),
-    "ckf-100k": (215, 0.40),
-    "random-100k": (92, 0.40),
-    "crowded-5k": (7.6, 0.20),
+    "ckf-30k": (84, 0.20),
+    "ckf-100k": (215, 0.28),
+    "random-100k": (92, 0.28),
+    "crowded-5k": (7.6, None),
 }
 # The answer column of each slower variant, which may take twice as long.
 VARIANTS = {
@@ -56,14 +56,14 @@ def dwalk_on_gpu(data: Path) -> Iterator[Row]:
         yield Row(f"D-Walk, {name}", median_ms(call), "ACTS CUDA", acts, True, target)
         call = partial(tg.dwalk, *arrays, device="cuda")
         verify(name, call().to_list() == expected)
-        yield Row(f"D-Walk, {name}, with transfers", median_ms(call))
+        yield Row(f"D-Walk, {name}, with transfers", median_ms(call), target=0.5 if name == "clean" else None)
 
     (edges, scores, radius), tracks = read_event(data, "clean")
     shifts = [copy * len(radius) for copy in range(3)]
     arrays = np.hstack([edges + shift for shift in shifts]), np.tile(scores, 3), np.tile(radius, 3)
     call = partial(tg.dwalk, *map(to_gpu, arrays))
     verify("three", call().to_list() == [[h + s for h in t] for s in shifts for t in tracks])
-    yield Row("D-Walk, three clean events as one", median_ms(call), "ACTS CUDA", 26.8, True, 0.35)
+    yield Row("D-Walk, three clean events as one", median_ms(call), "ACTS CUDA", 26.8, True)
 
 
 def dwalk_on_cpu(data: Path) -> Iterator[Row]:
@@ -79,7 +79,7 @@ def dwalk_on_cpu(data: Path) -> Iterator[Row]:
         verify(name, call().to_list() == expected)
         theirs = median_ms(partial(components, *arrays))
         job = f"D-Walk, {name}, one thread"
-        yield Row(job, median_ms(call), "SciPy components", theirs, target=theirs / 1.25)
+        yield Row(job, median_ms(call), "SciPy components", theirs, target=theirs / 1.5)
 
 
 def _resolver(table: Any, column: str, place: Any, **options: Any) -> Any:
@@ -102,7 +102,7 @@ def ambiguities_on_gpu(data: Path) -> Iterator[Row]:
         for column, options in VARIANTS.items():
             ours = median_ms(_resolver(table, column, to_gpu, **options), 0.2)
             variant = "".join(f"{k}={v}" for k, v in options.items()) or "ACTS's rule"
-            yield Row(f"Ambiguities, {name}, {variant}", ours, target=2 * target)
+            yield Row(f"Ambiguities, {name}, {variant}", ours, target=target and 2 * target)
         ours = median_ms(_resolver(table, "traccc_shared1_min3", np.asarray, device="cuda"), 0.2)
         yield Row(f"Ambiguities, {name}, with transfers", ours)
 

@@ -21,10 +21,14 @@ func (s shortestPaths) settleOnGPU(distances mem.Array) {
 	defer s.Scope()()
 	n := distances.Len()
 	farCapacity := n/32 + 16 // Going through a longer list costs more than going through all distances.
+	stride := s.stride(8, 3)
+	if s.Fetches() {
+		stride *= 4 // Each step then costs a transfer, so fewer and larger ones are better.
+	}
 	csr.Run[struct{}](s.Traversal, nearFarKernels[distances.Type()], csr.Job{Rows: s.rows}, cuda.SsspArgs{
 		Near: s.Frontier(s.rows), Far: engine.Ptr[int32](s.Scratch(mem.Int32, 2*farCapacity)), FarCapacity: uint32(farCapacity), FarSizes: s.Counts(2),
 		QueuedIn: engine.Ptr[uint32](s.Scratch(mem.Uint32, n)), Distances: engine.Ptr[byte](distances),
-		Stride: s.stride(8, 3), Source: s.source,
+		Stride: stride, Source: s.source,
 	})
 }
 

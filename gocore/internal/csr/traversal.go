@@ -57,6 +57,9 @@ func (t *Traversal) Transfers() *Transfers {
 	return &Transfers{t.lease.ResidentShare(), t.lease.Bytes, t.lease.Steps}
 }
 
+// Fetches reports whether some arcs have to come from the host as they are needed.
+func (t *Traversal) Fetches() bool { return t.lease != nil && t.lease.ResidentShare() < 1 }
+
 // here brings rows to the side where the call runs, and moves each of their arrays only once.
 func (t *Traversal) here(r Rows) Rows {
 	r.ranks, r.loops = mem.Array{}, mem.Array{}
