@@ -56,7 +56,11 @@ def dwalk_on_gpu(data: Path) -> Iterator[Row]:
         yield Row(f"D-Walk, {name}", median_ms(call), "ACTS CUDA", acts, True, target)
         call = partial(tg.dwalk, *arrays, device="cuda")
         verify(name, call().to_list() == expected)
-        yield Row(f"D-Walk, {name}, with transfers", median_ms(call), target=0.5 if name == "clean" else None)
+        yield Row(
+            f"D-Walk, {name}, with transfers",
+            median_ms(call),
+            target=0.5 if name == "clean" else None,
+        )
 
     (edges, scores, radius), tracks = read_event(data, "clean")
     shifts = [copy * len(radius) for copy in range(3)]

@@ -140,6 +140,6 @@ def test_notebooks_run_on_a_gpu_host_without_jupyter(path, tmp_path, monkeypatch
         if cell["cell_type"] == "code":
             exec(compile("".join(cell["source"]), f"{path.name}, {cell['id']}", "exec"), names)
     assert "tg" in names
-    if path.stem == "pytorch_to_tracks":
+    if path.stem == "hits_to_efficiency":
         assert isinstance(names["tracks"].hits, tg.GpuArray)
         assert tg.evaluate(names["tracks"], names["event"]).efficiency > 0.8
