@@ -7,7 +7,7 @@ type BfsArgs struct {
 	Visited      Ptr[uint32]
 	Hops         Ptr[int32]
 	Predecessors Ptr[uint32]
-	Source       int32
+	Ends         SearchEnds
 	MaxDepth     int32
 }
 

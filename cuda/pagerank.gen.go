@@ -4,6 +4,8 @@ package cuda
 
 type PageRankArgs struct {
 	Restart       Ptr[float64]
+	Start         Ptr[float64]
+	Dangling      Ptr[float64]
 	Slots         Ptr[int32]
 	Ranks         Ptr[byte]
 	Portions      Ptr[byte]

@@ -10,7 +10,8 @@ type SsspArgs struct {
 	QueuedIn    Ptr[uint32]
 	Distances   Ptr[byte]
 	Stride      float64
-	Source      int32
+	Cutoff      float64
+	Ends        SearchEnds
 }
 
 var SsspUint32 = GraphKernel[SsspArgs]{Module: "sssp", Name: "sssp_uint32"}

@@ -7,7 +7,7 @@ type SsspTreeArgs struct {
 	Distances    Ptr[byte]
 	Predecessors Ptr[uint32]
 	Levels       Ptr[int32]
-	Source       int32
+	Ends         SearchEnds
 	Symmetric    bool
 }
 

@@ -23,6 +23,14 @@ type SizesArgs struct {
 	Sizes   Ptr[int64]
 }
 
+type MembersArgs struct {
+	Grid      GridLink
+	Labels    Ptr[int32]
+	Count     int32
+	Label     int64
+	Positions Ptr[int32]
+}
+
 type TraceArgs struct {
 	Predecessors Ptr[int32]
 	Count        int32
@@ -37,4 +45,5 @@ type Length struct {
 
 var MeasureReach = Kernel[ReachArgs]{Module: "summaries", Name: "measure_reach", Cooperative: true}
 var CountLabels = Kernel[SizesArgs]{Module: "summaries", Name: "count_labels", Cooperative: true}
+var ListMembers = Kernel[MembersArgs]{Module: "summaries", Name: "list_members", Cooperative: true}
 var TracePath = Kernel[TraceArgs]{Module: "summaries", Name: "trace_path", Cooperative: false}

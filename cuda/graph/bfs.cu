@@ -1,4 +1,5 @@
 // Direction-optimising breadth-first search. The method is described in gocore/graph/bfs.go.
+#include "graph/search_ends.cuh"
 #include "ops/algorithm.cuh"
 
 inline namespace go {
@@ -8,7 +9,7 @@ struct BfsArgs {
   uint32_t* visited;  // two bitmaps
   int32_t* hops;
   uint32_t* predecessors;  // or null
-  int32_t source;
+  SearchEnds ends;
   int32_t max_depth;
 };
 
@@ -44,10 +45,21 @@ struct Search {
 
   __device__ void begin() const {
     for (const int64_t vertex : each(vertices())) {
-      args.hops[vertex] = vertex == args.source ? 0 : none;
+      args.hops[vertex] = none;
       if (args.predecessors) args.predecessors[vertex] = unsigned_none;
     }
-    if (thread_rank() == 0) progress.frontier.push(arcs.rows, args.source);
+    grid.sync();
+    for_sources(args.ends, [&](int32_t source) {
+      args.hops[source] = 0;
+      progress.frontier.push(arcs.rows, source);
+    });
+  }
+
+  // A fast thread may already be at the next level, whose finds must not count here.
+  __device__ bool is_deep_enough() const {
+    const int32_t target = args.ends.target;
+    return progress.depth == args.max_depth ||
+           (target != none && uint32_t(fresh(args.hops[target])) <= uint32_t(progress.depth));
   }
 
   __device__ bool next() {
@@ -55,14 +67,14 @@ struct Search {
     if (was_bottom_up) {
       const uint32_t level = grid.reduce(found, cg::plus<uint32_t>());
       found = 0;
-      if (level == 0 || progress.depth == args.max_depth) return false;
+      if (level == 0 || is_deep_enough()) return false;
       if (level > vertices() / top_down_below_vertex_share && unvisited_are_cheaper())
         return ++progress.depth, true;
       list_last_level();
     }
     if (sync_or_cancel(grid, progress.depth)) return false;
     progress.frontier.advance();
-    if (progress.frontier.size() == 0 || progress.depth == args.max_depth) return false;
+    if (progress.frontier.size() == 0 || is_deep_enough()) return false;
     progress.bottom_up = frontier_is_heavy() && unvisited_are_cheaper();
     if (progress.bottom_up && !was_bottom_up) mark_visited();
     return ++progress.depth, true;

@@ -4,8 +4,10 @@
 inline namespace go {
 
 struct PageRankArgs {
-  const double* restart;  // null for a uniform one
-  const int32_t* slots;   // where each vertex's share is kept, or null for its position
+  const double* restart;   // null for a uniform one
+  const double* start;     // null for a uniform one
+  const double* dangling;  // null if it is the restart
+  const int32_t* slots;    // where each vertex's share is kept, or null for its position
   void* ranks;
   void* portions;  // holds each vertex's outgoing weight at first, and then 1 over it, or 0
   void* shares;    // two arrays of rank times portion
@@ -33,7 +35,7 @@ struct Totals {
   }
 };
 
-// Only the general form reads weights and a mask. The other has no registers to spare for them.
+// Only the general form reads weights, a mask and `dangling`. The other has no registers to spare.
 template <class Arcs, class Real, bool general>
 struct Walk {
   const PageRankArgs& args;
@@ -42,7 +44,8 @@ struct Walk {
   struct Progress {
     int32_t iteration;
     double restarting;  // the rank that is spread over the places to restart
-  } progress{0, 0};
+    double stranded;    // the rank that is spread by `dangling`
+  } progress{0, 0, 0};
   Totals totals{};  // of this thread's vertices
 
   __device__ Real* ranks() const { return static_cast<Real*>(args.ranks); }
@@ -56,7 +59,8 @@ struct Walk {
   __device__ void begin() {
     for (const int64_t vertex : each(arcs.rows.vertex_count)) {
       const double outgoing = portions()[vertex];
-      const Real rank = ranks()[vertex] = 1.0 / arcs.rows.vertex_count;
+      const Real rank = ranks()[vertex] =
+          args.start ? args.start[vertex] : 1.0 / arcs.rows.vertex_count;
       share_out(vertex, rank, portions()[vertex] = outgoing > 0 ? 1 / outgoing : 0);
     }
   }
@@ -69,9 +73,10 @@ struct Walk {
     if (converged || progress.iteration == args.max_iterations || isnan(all.change)) {
       return grid.report(PageRankReport{progress.iteration, converged}), false;
     }
-    const double restarting = 1 - args.alpha + args.alpha * all.dangling;
+    const double stranded = args.alpha * all.dangling;
+    const double restarting = 1 - args.alpha + (general && args.dangling ? 0 : stranded);
     progress = {progress.iteration + 1,
-                args.restart ? restarting : restarting / arcs.rows.vertex_count};
+                args.restart ? restarting : restarting / arcs.rows.vertex_count, stranded};
     return true;
   }
 
@@ -81,8 +86,9 @@ struct Walk {
       return general ? last[arc.target] * (arc.weight() * args.weight_scale) : last[arc.target];
     };
     arcs.template sum_rows<Real, general>(inflow, [&](int64_t vertex, double sum) {
-      const Real rank =
-          args.alpha * sum + progress.restarting * (args.restart ? args.restart[vertex] : 1);
+      double jumps = progress.restarting * (args.restart ? args.restart[vertex] : 1);
+      if (general && args.dangling) jumps += progress.stranded * args.dangling[vertex];
+      const Real rank = args.alpha * sum + jumps;
       const Real before = __ldcs(ranks() + vertex), portion = __ldcs(portions() + vertex);
       totals.change += fabs(rank - before);
       // The test makes the store wait for the load. A store to a cache line that is still on its

@@ -1,5 +1,6 @@
 // Near-far shortest paths. The method is described in gocore/graph/sssp.go.
 #include "graph/distances.cuh"
+#include "graph/search_ends.cuh"
 #include "ops/algorithm.cuh"
 
 inline namespace go {
@@ -12,7 +13,8 @@ struct SsspArgs {
   uint32_t* queued_in;  // the step in which each vertex last joined the near frontier
   void* distances;
   double stride;  // by which the horizon moves
-  int32_t source;
+  double cutoff;
+  SearchEnds ends;
 };
 
 }  // namespace go
@@ -67,21 +69,40 @@ struct NearFar {
 
   __device__ void begin() const {
     for (const int64_t vertex : each(arcs.rows.vertex_count)) {
-      distances()[vertex] = vertex == args.source ? 0 : unreached<Distance>;
+      distances()[vertex] = unreached<Distance>;
       args.queued_in[vertex] = 0;
     }
-    if (thread_rank() == 0) progress.near.push(arcs.rows, args.source);
+    grid.sync();
+    for_sources(args.ends, [&](int32_t source) {
+      distances()[source] = 0;
+      progress.near.push(arcs.rows, source);
+    });
   }
 
   __device__ bool next() {
     if (sync_or_cancel(grid, progress.step)) return false;
     for (progress.near.advance(); progress.near.size() == 0; progress.near.advance()) {
       const uint32_t waiting = args.far_sizes[progress.far_side];
-      if (waiting == 0) return false;
+      if (waiting == 0 || limit() <= progress.horizon) return forget_beyond(limit()), false;
       move_horizon(waiting);
     }
     progress.expanded += progress.near.size();
     return ++progress.step, true;
+  }
+
+  // The distance beyond which nothing is asked for, as far as is known by now.
+  __device__ double limit() const {
+    const int32_t target = args.ends.target;
+    const Distance distance = target == none ? unreached<Distance> : distances()[target];
+    return distance == unreached<Distance> ? args.cutoff : min(args.cutoff, double(distance));
+  }
+
+  // Drops the distances that depend on the moment at which the search stopped.
+  __device__ void forget_beyond(double limit) const {
+    if (limit == INFINITY) return;
+    for (const int64_t vertex : each(arcs.rows.vertex_count)) {
+      if (distances()[vertex] > limit) distances()[vertex] = unreached<Distance>;
+    }
   }
 
   __device__ void step() {

@@ -1,5 +1,6 @@
 // A tree of shortest paths from known distances. It is defined in gocore/graph/sssp_tree.go.
 #include "graph/distances.cuh"
+#include "graph/search_ends.cuh"
 #include "ops/algorithm.cuh"
 
 inline namespace go {
@@ -9,7 +10,7 @@ struct SsspTreeArgs {
   const void* distances;
   uint32_t* predecessors;
   int32_t* levels;  // how many arcs that add no distance lie just before each vertex
-  int32_t source;
+  SearchEnds ends;
   bool symmetric;
 };
 
@@ -59,7 +60,9 @@ struct Tree {
 
   __device__ void begin() const {
     for (const int64_t vertex : each(arcs.rows.vertex_count))
-      args.predecessors[vertex] = unsigned_none;
+      args.predecessors[vertex] = unsigned_none, args.levels[vertex] = none;
+    grid.sync();
+    for_sources(args.ends, [&](int32_t source) { args.levels[source] = 0; });
   }
 
   __device__ bool next() {
@@ -86,15 +89,14 @@ struct Tree {
 
   __device__ bool list_attached_if_any_is_not() const {
     const auto is_attached = [&](int32_t vertex) {
-      return vertex == args.source || args.predecessors[vertex] != unsigned_none;
+      return args.predecessors[vertex] != unsigned_none || args.levels[vertex] == 0;
     };
     bool detached = false;
     for (const int32_t vertex : each(arcs.rows.vertex_count))
       detached |= is_reached(vertex) && !is_attached(vertex);
     if (!grid.vote(detached)) return false;
     for (const int32_t vertex : each(arcs.rows.vertex_count)) {
-      args.levels[vertex] = is_attached(vertex) ? 0 : none;
-      if (is_attached(vertex)) progress.frontier.push(arcs.rows, vertex);
+      if (is_attached(vertex)) args.levels[vertex] = 0, progress.frontier.push(arcs.rows, vertex);
     }
     return grid.sync(), true;
   }

@@ -1,4 +1,5 @@
-// What is asked of a graph algorithm's result next. The Go side is gocore/graph/summaries.go.
+// What is asked of a graph algorithm's result next. The Go side is summaries.go and groups.go in
+// gocore/graph.
 #include "ops/rows.cuh"
 
 inline namespace go {
@@ -22,6 +23,14 @@ struct SizesArgs {
   int32_t count;
   uint32_t* members;  // of each label, cleared by Go
   int64_t* sizes;
+};
+
+struct MembersArgs {
+  GridLink grid;
+  const int32_t* labels;
+  int32_t count;
+  int64_t label;
+  int32_t* positions;
 };
 
 struct TraceArgs {
@@ -81,6 +90,14 @@ GRID_KERNEL(1024, 2) count_labels(const SizesArgs args) {
   const auto is_used = [&](int64_t label) { return args.members[label] > 0; };
   grid.report(Length{int64_t(grid.scan(args.count, is_used, [&](int64_t label, uint64_t place) {
     if (is_used(label)) args.sizes[place] = args.members[label];
+  }))});
+}
+
+GRID_KERNEL(1024, 2) list_members(const MembersArgs args) {
+  Grid grid(args.grid);
+  const auto is_member = [&](int64_t vertex) { return args.labels[vertex] == args.label; };
+  grid.report(Length{int64_t(grid.scan(args.count, is_member, [&](int64_t vertex, uint64_t place) {
+    if (is_member(vertex)) args.positions[place] = vertex;
   }))});
 }
 

@@ -43,30 +43,42 @@ __device__ void for_arcs_in_order(const Rows& rows, Visit visit) {
   for (const int64_t run : each_for_warp(count_runs(rows))) walk_run(rows, run, visit);
 }
 
-// Like for_arcs_in_order, but calls visit(arc, source, the number of the arc's edge or none).
-template <class Visit>
-__device__ void for_edges_in_order(const EdgeOrder& order, Grid& grid, Visit visit) {
-  const Rows& rows = order.rows;
+// Like for_arcs_in_order, but calls visit(arc, source, whether it is chosen(arc, source), the
+// number of chosen arcs before it). `before_runs` needs room for a count for each run.
+template <class Chosen, class Visit>
+__device__ void number_arcs(const Rows& rows, int64_t* before_runs, Grid& grid, Chosen chosen,
+                            Visit visit) {
   const Warp warp = this_warp();
-  const auto is_edge = [&](int64_t arc, int32_t source) {
-    return source != none && is_kept(rows, arc) &&
-           (!order.symmetric || source <= rows.targets[arc]);
+  const auto counts = [&](int64_t arc, int32_t source) {
+    return source != none && chosen(arc, source);
   };
   for (const int64_t run : each_for_warp(count_runs(rows))) {
     int32_t count = 0;
-    walk_run(rows, run, [&](int64_t arc, int32_t source) { count += is_edge(arc, source); });
+    walk_run(rows, run, [&](int64_t arc, int32_t source) { count += counts(arc, source); });
     count = cg::reduce(warp, count, cg::plus<int32_t>());
-    if (warp.thread_rank() == 0) order.edges_before[run] = count;
+    if (warp.thread_rank() == 0) before_runs[run] = count;
   }
   grid.sync();
-  grid.accumulate(order.edges_before, count_runs(rows));
+  grid.accumulate(before_runs, count_runs(rows));
   for (const int64_t run : each_for_warp(count_runs(rows))) {
-    int64_t before = order.edges_before[run];
+    int64_t before = before_runs[run];
     walk_run(rows, run, [&](int64_t arc, int32_t source) {
-      const bool own = is_edge(arc, source);
-      const uint32_t edges = warp.ballot(own);
-      visit(arc, source, own ? before + count_lower_lanes(edges) : none);
-      before += __popc(edges);
+      const bool own = counts(arc, source);
+      const uint32_t lanes = warp.ballot(own);
+      visit(arc, source, own, before + count_lower_lanes(lanes));
+      before += __popc(lanes);
     });
   }
+}
+
+// Like for_arcs_in_order, but calls visit(arc, source, the number of the arc's edge or none).
+template <class Visit>
+__device__ void for_edges_in_order(const EdgeOrder& order, Grid& grid, Visit visit) {
+  const auto is_edge = [&](int64_t arc, int32_t source) {
+    return is_kept(order.rows, arc) && (!order.symmetric || source <= order.rows.targets[arc]);
+  };
+  number_arcs(order.rows, order.edges_before, grid, is_edge,
+              [&](int64_t arc, int32_t source, bool own, int64_t before) {
+                visit(arc, source, own ? before : none);
+              });
 }

@@ -21,6 +21,12 @@ type BFSOptions struct {
 	MaxDepth int
 	// Predecessors asks for a tree of shortest paths.
 	Predecessors bool
+	// Sources, if present, holds positions to search from at once, in place of the one source.
+	Sources array.Array
+	// Target, if set, leaves the vertices that are farther away than it unreached.
+	Target *int
+	// Direction is In to follow the edges backwards.
+	Direction Direction
 }
 
 // DefaultBFSOptions searches without a limit.
@@ -38,12 +44,12 @@ func BFS(ctx context.Context, dev *device.Device, g *Graph, source int, options 
 		if options.MaxDepth < 0 {
 			return Paths{}, fault.Value("{MaxDepth} is %d, but must not be negative", options.MaxDepth)
 		}
-		if err := g.checkVertex("source", source); err != nil {
-			return Paths{}, err
-		}
 		s := search{
-			out: g.rows.Out(), in: t.Reverse(), hops: t.New(mem.Int32, g.NumVertices()),
-			source: int32(source), maxDepth: int32(min(options.MaxDepth, engine.MaxLength)),
+			route: g.route(t.Call, source, options.Sources, options.Target, options.Direction),
+			hops: t.New(mem.Int32, g.NumVertices()), maxDepth: int32(min(options.MaxDepth, engine.MaxLength)),
+		}
+		if s.in = g.rows.Out(); options.Direction == Out {
+			s.in = t.Reverse()
 		}
 		predecessors := s.run(t, options.Predecessors)
 		return Paths{result(t.Call, s.hops), result(t.Call, predecessors), t.Where(), transfers(t)}, nil
@@ -52,14 +58,15 @@ func BFS(ctx context.Context, dev *device.Device, g *Graph, source int, options 
 
 // search is a breadth-first search. Without entering rows it stays top-down.
 type search struct {
-	out, in          csr.Rows
-	source, maxDepth int32
+	route
+	in csr.Rows
+	maxDepth int32
 	hops             mem.Array
 }
 
 // run fills the hops, and returns the predecessors if they are wanted.
 func (s search) run(t *csr.Traversal, withTree bool) (predecessors mem.Array) {
-	s.out, s.in = s.out.Unweighted(), s.in.Unweighted()
+	s.rows, s.in = s.rows.Unweighted(), s.in.Unweighted()
 	if withTree {
 		predecessors = t.New(mem.Int32, s.hops.Len())
 	}

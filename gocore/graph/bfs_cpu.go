@@ -23,7 +23,7 @@ type levelSearch struct {
 	hops    []int32
 	visited prim.Bitmap // says what the hops do, but is small enough to stay in the cache
 	spare   prim.Bitmap // takes turns with visited in bottom-up levels
-	depth   int32
+	depth, maxDepth, target int32
 	shared  bool // whether several threads run this top-down level
 
 	found [][]int32 // for each thread
@@ -34,11 +34,11 @@ type levelSearch struct {
 }
 
 func (s search) onCPU(t *csr.Traversal, predecessors mem.Array) {
-	out, in, hops := t.Host(s.out), t.Host(s.in), mem.Slice[int32](s.hops)
+	out, in, hops := t.Host(s.rows), t.Host(s.in), mem.Slice[int32](s.hops)
 	if t.Err() != nil {
 		return
 	}
-	searchLevels(t.Call, out, in, hops, s.source, s.maxDepth)
+	searchLevels(t.Call, out, in, hops, s)
 	if predecessors.Present() && s.in.Sorted {
 		findPredecessors(t.Call, in, hops, mem.Slice[int32](predecessors))
 	} else if predecessors.Present() {
@@ -46,9 +46,9 @@ func (s search) onCPU(t *csr.Traversal, predecessors mem.Array) {
 	}
 }
 
-func searchLevels(c *engine.Call, out, in *csr.Host, hops []int32, source, maxDepth int32) {
+func searchLevels(c *engine.Call, out, in *csr.Host, hops []int32, asked search) {
 	s := &levelSearch{
-		call: c, out: out, in: in, hops: hops,
+		call: c, out: out, in: in, hops: hops, target: asked.target, maxDepth: asked.maxDepth,
 		visited: engine.Temporary[uint64](c, prim.BitmapWords(len(hops))),
 		found:   make([][]int32, c.Threads()), next: csr.NewFrontier(c, out),
 	}
@@ -57,15 +57,17 @@ func searchLevels(c *engine.Call, out, in *csr.Host, hops []int32, source, maxDe
 		mostArcs = int64(max(len(out.Targets), len(hops)) / bottomUpFromArcShare)
 	}
 	prim.Fill(c, hops, csr.None)
-	hops[source] = 0
-	s.visited.Set(int64(source))
-	s.next.Add(0, []int32{source})
+	for _, source := range asked.sources {
+		hops[source] = 0
+		s.visited.Set(int64(source))
+	}
+	s.next.Add(0, asked.sources)
 
 	topDown := s.topDown
-	for frontier := csr.NewFrontier(c, out); s.next.Arcs() > 0 && s.depth < maxDepth && c.Err() == nil; {
+	for frontier := csr.NewFrontier(c, out); s.next.Arcs() > 0 && s.goesOn(); {
 		if s.next.Arcs() > mostArcs {
 			s.next.Clear()
-			s.bottomUp(maxDepth)
+			s.bottomUp()
 			continue
 		}
 		s.depth++
@@ -74,6 +76,10 @@ func searchLevels(c *engine.Call, out, in *csr.Host, hops []int32, source, maxDe
 		s.shared = frontier.Shared()
 		frontier.Expand(c, topDown)
 	}
+}
+
+func (s *levelSearch) goesOn() bool {
+	return s.depth < s.maxDepth && (s.target == csr.None || s.hops[s.target] == csr.None) && s.call.Err() == nil
 }
 
 // topDown claims the unvisited targets of some rows. The latest come first, since what lies near
@@ -109,13 +115,13 @@ func (s *levelSearch) topDown(worker int, batch []csr.Span) {
 
 // bottomUp runs levels while they are large, and lists the last. A visited neighbour of an
 // unvisited vertex can only be in the level before, so one bitmap serves as the frontier too.
-func (s *levelSearch) bottomUp(maxDepth int32) {
+func (s *levelSearch) bottomUp() {
 	const wordGrain = csr.VertexGrain / 64
 	if s.spare == nil {
 		s.spare = engine.Temporary[uint64](s.call, len(s.visited))
 		s.visited[len(s.hops)>>6] |= ^uint64(0) << (len(s.hops) & 63)
 	}
-	for level := len(s.hops); level > len(s.hops)/topDownBelowVertexShare && s.depth < maxDepth && s.call.Err() == nil; {
+	for level := len(s.hops); level > len(s.hops)/topDownBelowVertexShare && s.goesOn(); {
 		s.depth++
 		var found atomic.Int64
 		s.call.For(len(s.visited), 4*wordGrain, func(_, first, limit int) {

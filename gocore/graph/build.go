@@ -29,8 +29,34 @@ type EdgeOptions struct {
 	NumVertices int
 	// Renumber makes the ids that occur the vertices, in ascending order. Otherwise ids are positions.
 	Renumber bool
-	// KeepRepeats keeps every edge of the list. Otherwise repeats merge into the lightest.
+	// KeepRepeats keeps every edge of the list. It is short for Repeats: KeepAll.
 	KeepRepeats bool
+	Repeats Repeats
+}
+
+// Repeats says what becomes of an edge that is listed several times.
+type Repeats int
+
+// All but KeepAll merge the repeats into one edge. Without weights, SumWeights counts them.
+const (
+	MinWeight = Repeats(csr.Least)
+	KeepAll = Repeats(csr.Keep)
+	SumWeights = Repeats(csr.Sum)
+	MaxWeight = Repeats(csr.Greatest)
+)
+
+// assemble makes a graph of edges whose ends are positions.
+func assemble(c *engine.Call, list csr.EdgeList, layout csr.Layout, ids mem.Array, integral bool) *csr.Store {
+	if layout.Repeats < csr.Least || layout.Repeats > csr.Greatest {
+		c.Fail(fault.Value("{Repeats} is %d, which is none of its constants", layout.Repeats))
+	}
+	rows := csr.Build(c, list, layout)
+	if layout.Repeats == csr.Sum && list.Weights.Type() == mem.Int32 {
+		if narrow, fits := c.TryInput(rows.Weights, mem.Int32); fits {
+			rows.Weights = narrow
+		}
+	}
+	return csr.New(c, rows, ids, !layout.Symmetric, integral)
 }
 
 // FromEdges builds a graph where its input lives, on the GPU for GPU input. Self-loops stay.
@@ -43,8 +69,11 @@ func FromEdges(ctx context.Context, dev *device.Device, edges Edges, options Edg
 			c.Fail(fault.Value("{NumVertices} cannot be combined with {Renumber}"))
 		}
 		given := csr.EdgeList{Source: mem.Array(edges.Source), Target: mem.Array(edges.Target), Weights: mem.Array(edges.Weights)}
-		list, layout := given.Checked(c), csr.Layout{Symmetric: options.Undirected}
+		list, layout := given.Checked(c), csr.Layout{Symmetric: options.Undirected, Repeats: csr.Repeats(options.Repeats)}
 		if options.KeepRepeats {
+			if options.Repeats != MinWeight && options.Repeats != KeepAll {
+				c.Fail(fault.Value("{KeepRepeats} cannot be combined with {Repeats}"))
+			}
 			layout.Repeats = csr.Keep
 		}
 		var ids mem.Array
@@ -55,7 +84,7 @@ func FromEdges(ctx context.Context, dev *device.Device, edges Edges, options Edg
 		} else {
 			layout.Vertices = list.CountVertices(c, options.NumVertices)
 		}
-		return csr.New(c, csr.Build(c, list, layout), ids, !options.Undirected, !given.Weights.Type().IsFloat()), nil
+		return assemble(c, list, layout, ids, !given.Weights.Type().IsFloat()), nil
 	}))
 }
 

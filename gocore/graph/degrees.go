@@ -20,6 +20,21 @@ const (
 	In
 )
 
+func (d Direction) check() error {
+	if d != Out && d != In {
+		return fault.Value("direction is %d, but must be Out or In", d)
+	}
+	return nil
+}
+
+// along returns the rows of the arcs that leave or enter each vertex.
+func (g *Graph) along(c *engine.Call, direction Direction) csr.Rows {
+	if c.Fail(direction.check()); direction == In {
+		return g.rows.In(c)
+	}
+	return g.rows.Out()
+}
+
 // Vertices selects vertices by position. The zero value selects all.
 type Vertices struct {
 	list         mem.Array
@@ -101,9 +116,7 @@ func QueueDegrees(ctx context.Context, dev *device.Device, g Counter, vertices V
 }
 
 func newQuery(c *engine.Call, g Counter, chosen Vertices, direction Direction) csr.Query {
-	if direction != Out && direction != In {
-		c.Fail(fault.Value("direction is %d, but must be Out or In", direction))
-	}
+	c.Fail(direction.check())
 	q := csr.Query{Of: g.counted(c, direction), Count: g.NumVertices(), Vertices: g.NumVertices()}
 	if chosen.list.Present() {
 		c.Admit(chosen.list)

@@ -26,6 +26,11 @@ type PageRankOptions struct {
 	Personalization array.Array
 	// Float64 asks for float64 ranks rather than float32.
 	Float64 bool
+	// Start, if present, is in proportion to the first ranks.
+	Start array.Array
+	// Dangling, if present, holds each vertex's weight as a place to go from a vertex without
+	// outgoing edges. Otherwise such a walk restarts.
+	Dangling array.Array
 }
 
 // DefaultPageRankOptions returns the usual damping of 0.85.
@@ -111,14 +116,16 @@ type walk struct {
 	slots mem.Array // where each vertex's share is kept, or absent for its position
 	// weightScale brings the weights near 1, so that neither their sums nor the shares overflow.
 	weightScale     float64
-	restart         mem.Array // float64 on the host that sums to 1, or absent for a uniform one
+	restart, start, dangling mem.Array // float64 on the host that sum to 1, or absent
 	ranks, outgoing mem.Array // both float32 or both float64
 }
 
 func newWalk(t *csr.Traversal, g *Graph, options PageRankOptions) walk {
 	const iterationsThatRepaySlots = 4
 	n, out := g.NumVertices(), g.rows.Out()
-	w := walk{PageRankOptions: options, weightScale: 1, restart: restartVector(t.Call, mem.Array(options.Personalization), n)}
+	w := walk{PageRankOptions: options, weightScale: 1}
+	w.restart = distribution(t.Call, "Personalization", options.Personalization, n)
+	w.start, w.dangling = distribution(t.Call, "Start", options.Start, n), distribution(t.Call, "Dangling", options.Dangling, n)
 	if w.in = g.rows.In(t.Call); options.MaxIterations >= iterationsThatRepaySlots {
 		w.in, w.slots = t.HubsFirst()
 	}
@@ -127,9 +134,10 @@ func newWalk(t *csr.Traversal, g *Graph, options PageRankOptions) walk {
 	} else {
 		out, w.in = out.Unweighted(), w.in.Unweighted()
 	}
-	// Weights can be of any size, so their shares need float64's range. Masks use the same code.
+	// Weights can be of any size, so their shares need float64's range. Other rare options use the
+	// same code.
 	precision := mem.Float32
-	if options.Float64 || !out.Plain() {
+	if options.Float64 || !out.Plain() || w.dangling.Present() {
 		precision = mem.Float64
 	}
 	w.ranks, w.outgoing = t.New(precision, n), t.Scratch(precision, n)
@@ -137,25 +145,27 @@ func newWalk(t *csr.Traversal, g *Graph, options PageRankOptions) walk {
 	return w
 }
 
-func restartVector(c *engine.Call, given mem.Array, vertices int) mem.Array {
+// distribution scales a weight for each vertex so that they sum to 1.
+func distribution(c *engine.Call, name fault.Field, weights array.Array, vertices int) mem.Array {
+	given := mem.Array(weights)
 	if !given.Present() {
 		return given
 	}
-	c.CheckMatch("Personalization", given, vertices, "vertices")
+	c.CheckMatch(name, given, vertices, "vertices")
 	c.Admit(given)
-	restart := c.Copy(c.Input("Personalization", c.ToHost(given), mem.Float64))
-	values, total := mem.Slice[float64](restart), 0.0
+	scaled := c.Copy(c.Input(name, c.ToHost(given), mem.Float64))
+	values, total := mem.Slice[float64](scaled), 0.0
 	for i, value := range values {
 		if total += value; !(value >= 0) {
-			c.Fail(fault.Value("{Personalization}[%d] is %v, but must not be negative", i, value))
+			c.Fail(fault.Value("%s[%d] is %v, but must not be negative", name, i, value))
 			break
 		}
 	}
 	if vertices > 0 && (total == 0 || math.IsInf(total, 1)) {
-		c.Fail(fault.Value("{Personalization} sums to %v", total))
+		c.Fail(fault.Value("%s sums to %v", name, total))
 	}
 	for i := range values {
 		values[i] /= total
 	}
-	return restart
+	return scaled
 }

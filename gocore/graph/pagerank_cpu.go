@@ -15,7 +15,7 @@ type hostWalk[Real float32 | float64] struct {
 	in                 *csr.Host
 	slots              []int32
 	alpha, weightScale float64
-	restart            []float64
+	restart, first, dangling []float64 // each may be nil
 
 	ranks        []Real
 	portions     []Real // of a vertex's rank that goes along one unit of weight
@@ -26,7 +26,8 @@ func walkOnCPU[Real float32 | float64](t *csr.Traversal, p walk) (iterations int
 	c, ranks := t.Call, mem.Slice[Real](p.ranks)
 	w := &hostWalk[Real]{
 		in: t.Host(p.in), slots: mem.Slice[int32](p.slots), alpha: p.Alpha, weightScale: p.weightScale,
-		restart: mem.Slice[float64](p.restart), ranks: ranks, portions: mem.Slice[Real](p.outgoing),
+		restart: mem.Slice[float64](p.restart), first: mem.Slice[float64](p.start), dangling: mem.Slice[float64](p.dangling),
+ranks: ranks, portions: mem.Slice[Real](p.outgoing),
 		shares: engine.Temporary[Real](c, len(ranks)), next: engine.Temporary[Real](c, len(ranks)),
 	}
 	pieces := make([]tally, len(ranks)/csr.VertexGrain+1)
@@ -46,26 +47,32 @@ func walkOnCPU[Real float32 | float64](t *csr.Traversal, p walk) (iterations int
 
 	last := sweep(w.start)
 	for ; iterations < p.MaxIterations && !converged && c.Err() == nil; iterations++ {
-		restarting := 1 - p.Alpha + p.Alpha*last.dangling
-		last = sweep(func(first int, fresh []Real) { w.pull(restarting, first, fresh) })
+		stranded := p.Alpha * last.dangling
+		last = sweep(func(first int, fresh []Real) { w.pull(stranded, first, fresh) })
 		converged = last.change < p.Tolerance
 	}
 	return iterations, converged
 }
 
-// start gives even ranks to the vertices from first on, and turns their outgoing weights into portions.
+// start gives their first ranks to the vertices from first on, and turns their outgoing weights into portions.
 func (w *hostWalk[Real]) start(first int, ranks []Real) {
 	for i := range ranks {
-		ranks[i] = Real(1 / float64(len(w.ranks)))
+		if ranks[i] = Real(1 / float64(len(w.ranks))); w.first != nil {
+			ranks[i] = Real(w.first[first+i])
+		}
 		if weight := w.portions[first+i]; weight > 0 {
 			w.portions[first+i] = 1 / weight
 		}
 	}
 }
 
-// pull works out the next ranks of the vertices from first on.
-func (w *hostWalk[Real]) pull(restarting float64, first int, ranks []Real) {
-	uniform := 0.0
+// pull works out the next ranks of the vertices from first on. The stranded rank is what left
+// the vertices without outgoing edges.
+func (w *hostWalk[Real]) pull(stranded float64, first int, ranks []Real) {
+	uniform, restarting := 0.0, 1-w.alpha
+	if w.dangling == nil {
+		restarting += stranded
+	}
 	if w.restart == nil {
 		uniform = restarting / float64(len(w.ranks))
 	}
@@ -79,6 +86,11 @@ func (w *hostWalk[Real]) pull(restarting float64, first int, ranks []Real) {
 	if w.restart != nil {
 		for i := range ranks {
 			ranks[i] += Real(restarting * w.restart[first+i])
+		}
+	}
+	if w.dangling != nil {
+		for i := range ranks {
+			ranks[i] += Real(stranded * w.dangling[first+i])
 		}
 	}
 }

@@ -10,15 +10,18 @@ import (
 // onGPU runs cuda/graph/pagerank.cu.
 func (w walk) onGPU(t *csr.Traversal) (iterations int, converged bool) {
 	n, precision := w.ranks.Len(), w.ranks.Type()
+	upload := func(distribution mem.Array) cuda.Ptr[float64] {
+		if !distribution.Present() {
+			return 0
+		}
+		there := t.Scratch(mem.Float64, n)
+		t.Upload(there, distribution.Bytes())
+		return engine.Ptr[float64](there)
+	}
 	args := cuda.PageRankArgs{
-		Slots: engine.Ptr[int32](w.slots),
+		Restart: upload(w.restart), Start: upload(w.start), Dangling: upload(w.dangling), Slots: engine.Ptr[int32](w.slots),
 		Ranks: engine.Ptr[byte](w.ranks), Portions: engine.Ptr[byte](w.outgoing), Shares: engine.Ptr[byte](t.Scratch(precision, 2*n)),
 		WeightScale: w.weightScale, Alpha: w.Alpha, Tolerance: w.Tolerance, MaxIterations: int32(w.MaxIterations),
-	}
-	if w.restart.Present() {
-		restart := t.Scratch(mem.Float64, n)
-		t.Upload(restart, w.restart.Bytes())
-		args.Restart = engine.Ptr[float64](restart)
 	}
 	kernel := cuda.PageRankFloat32
 	if precision == mem.Float64 {

@@ -16,6 +16,12 @@ import (
 type SSSPOptions struct {
 	// Predecessors asks for a tree of shortest paths.
 	Predecessors bool
+	// Sources, Target and Direction are as for BFS.
+	Sources array.Array
+	Target *int
+	Direction Direction
+	// Cutoff, if set, leaves the vertices beyond that distance unreached.
+	Cutoff *float64
 }
 
 // DefaultSSSPOptions asks for distances alone.
@@ -31,10 +37,15 @@ func DefaultSSSPOptions() SSSPOptions { return SSSPOptions{} }
 // Baxter, Garland and Owens, 2014).
 func SSSP(ctx context.Context, dev *device.Device, g *Graph, source int, options SSSPOptions) (Paths, error) {
 	return csr.Traverse(ctx, dev, g.store(), func(t *csr.Traversal) (Paths, error) {
-		if err := cmp.Or(g.checkVertex("source", source), g.checkWeights()); err != nil {
+		s := shortestPaths{t, g.route(t.Call, source, options.Sources, options.Target, options.Direction), g.rows.Facts(), math.Inf(1)}
+		if options.Cutoff != nil {
+			if s.cutoff = *options.Cutoff; !(s.cutoff >= 0) {
+				return Paths{}, fault.Value("{Cutoff} is %v, but must not be negative", s.cutoff)
+			}
+		}
+		if err := cmp.Or(t.Err(), g.checkWeights()); err != nil {
 			return Paths{}, err
 		}
-		s := shortestPaths{t, g.rows.Out(), g.rows.Facts(), int32(source)}
 		var distances, predecessors mem.Array
 		if g.Weighted() {
 			var exact mem.Array
@@ -50,14 +61,14 @@ func SSSP(ctx context.Context, dev *device.Device, g *Graph, source int, options
 
 type shortestPaths struct {
 	*csr.Traversal
-	rows   csr.Rows
+	route
 	facts  csr.Facts
-	source int32
+	cutoff float64
 }
 
 // countHops is the search where every arc weighs 1.
 func (s shortestPaths) countHops(withTree bool) (distances, predecessors mem.Array) {
-	levels := search{out: s.rows, source: s.source, maxDepth: engine.MaxLength, hops: s.Scratch(mem.Int32, s.rows.Vertices())}
+	levels := search{route: s.route, maxDepth: int32(min(s.cutoff, engine.MaxLength)), hops: s.Scratch(mem.Int32, s.rows.Vertices())}
 	if !s.facts.Directed {
 		levels.in = s.rows
 	}

@@ -26,13 +26,13 @@ func (s shortestPaths) settleOnCPU(distances mem.Array) {
 	switch {
 	case s.Err() != nil:
 	case distances.Type() == mem.Uint32:
-		settle(s.Call, r, r.Weights.Integers, mem.Slice[uint32](distances), 1<<31, s.source, stride)
+		settle(s, r, r.Weights.Integers, mem.Slice[uint32](distances), 1<<31, stride)
 	case distances.Type() == mem.Float32:
-		settle(s.Call, r, r.Weights.Singles, mem.Slice[float32](distances), unreachedOf[float32](), s.source, stride)
+		settle(s, r, r.Weights.Singles, mem.Slice[float32](distances), unreachedOf[float32](), stride)
 	case r.Weights.Type == mem.Int32:
-		settle(s.Call, r, r.Weights.Integers, mem.Slice[float64](distances), math.Inf(1), s.source, stride)
+		settle(s, r, r.Weights.Integers, mem.Slice[float64](distances), math.Inf(1), stride)
 	default:
-		settle(s.Call, r, r.Weights.Doubles, mem.Slice[float64](distances), math.Inf(1), s.source, stride)
+		settle(s, r, r.Weights.Doubles, mem.Slice[float64](distances), math.Inf(1), stride)
 	}
 }
 
@@ -58,23 +58,27 @@ type offer[D prim.Word] struct {
 }
 
 // settle finds the distances. It gives up as soon as one of them reaches tooFar.
-func settle[D prim.Word, W weight](c *engine.Call, r *csr.Host, weights []W, distances []D, tooFar D, source int32, stride float64) {
+func settle[D prim.Word, W weight](asked shortestPaths, r *csr.Host, weights []W, distances []D, tooFar D, stride float64) {
+	c := asked.Call
 	s := &stepping[D, W]{
 		rows: r, weights: weights, distances: distances, unreached: unreachedOf[D](), tooFar: tooFar,
 		expanded: engine.Temporary[uint64](c, prim.BitmapWords(len(distances))),
 		buckets:  prim.NewBuckets(c, stride), offers: make([][]offer[D], c.Threads()),
 	}
 	prim.Fill(c, distances, s.unreached)
-	distances[source] = 0
-	s.buckets.Add(0, s.buckets.Of(0), source)
+	for _, source := range asked.sources {
+		distances[source] = 0
+		s.buckets.Add(0, s.buckets.Of(0), source)
+	}
 
 	frontier, nearest := csr.NewFrontier(c, r), &prim.VertexList{}
 	refile, relax := s.refile, s.relax
 	list := func(worker int, vertices []int32) { frontier.Add(worker, s.claim(vertices)) }
 	for taken := 0; c.Err() == nil && !s.gaveUp.Load(); {
 		oneStride := s.buckets.TakeNearest(nearest)
-		switch {
-		case nearest.Len() == 0:
+		switch limit := s.limit(asked); {
+		case nearest.Len() == 0 || (limit < math.Inf(1) && s.buckets.HasPassed(limit)):
+			s.forgetBeyond(c, limit)
 			return
 		case oneStride:
 			taken += nearest.Len()
@@ -92,6 +96,28 @@ func settle[D prim.Word, W weight](c *engine.Call, r *csr.Host, weights []W, dis
 			taken = 0
 		}
 	}
+}
+
+// limit is the distance beyond which nothing is asked for, as far as is known by now.
+func (s *stepping[D, W]) limit(asked shortestPaths) float64 {
+	if asked.target == csr.None || s.distances[asked.target] == s.unreached {
+		return asked.cutoff
+	}
+	return min(asked.cutoff, float64(s.distances[asked.target]))
+}
+
+// forgetBeyond drops the distances that depend on the moment at which the search stopped.
+func (s *stepping[D, W]) forgetBeyond(c *engine.Call, limit float64) {
+	if math.IsInf(limit, 1) {
+		return
+	}
+	c.For(len(s.distances), 32*csr.VertexGrain, func(_, first, end int) {
+		for vertex := first; vertex < end; vertex++ {
+			if float64(s.distances[vertex]) > limit {
+				s.distances[vertex] = s.unreached
+			}
+		}
+	})
 }
 
 // reopen files anew every vertex whose distance is not yet final, expanded or not.

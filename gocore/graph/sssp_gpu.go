@@ -28,7 +28,7 @@ func (s shortestPaths) settleOnGPU(distances mem.Array) {
 	csr.Run[struct{}](s.Traversal, nearFarKernels[distances.Type()], csr.Job{Rows: s.rows}, cuda.SsspArgs{
 		Near: s.Frontier(s.rows), Far: engine.Ptr[int32](s.Scratch(mem.Int32, 2*farCapacity)), FarCapacity: uint32(farCapacity), FarSizes: s.Counts(2),
 		QueuedIn: engine.Ptr[uint32](s.Scratch(mem.Uint32, n)), Distances: engine.Ptr[byte](distances),
-		Stride: stride, Source: s.source,
+		Stride: stride, Cutoff: s.cutoff, Ends: s.endsOnGPU(s.Traversal),
 	})
 }
 
@@ -36,6 +36,6 @@ func (s shortestPaths) settleOnGPU(distances mem.Array) {
 func (s shortestPaths) treeOnGPU(distances, predecessors mem.Array) {
 	csr.Run[struct{}](s.Traversal, treeKernels[distances.Type()], csr.Job{Rows: s.rows, Sweeps: csr.ForRows}, cuda.SsspTreeArgs{
 		Frontier: s.Frontier(s.rows), Distances: engine.Ptr[byte](distances), Predecessors: engine.Ptr[uint32](predecessors),
-		Levels: engine.Ptr[int32](s.Scratch(mem.Int32, distances.Len())), Source: s.source, Symmetric: !s.facts.Directed,
+		Levels: engine.Ptr[int32](s.Scratch(mem.Int32, distances.Len())), Ends: s.endsOnGPU(s.Traversal), Symmetric: !s.facts.Directed,
 	})
 }

@@ -49,7 +49,13 @@ func treeOnCPU[D prim.Word](s shortestPaths, distances []D, predecessors []uint3
 		}
 	})
 
-	attached := func(vertex int32) bool { return predecessors[vertex] != noPredecessor || vertex == s.source }
+	attached := func(vertex int32) bool {
+		if predecessors[vertex] != noPredecessor || distances[vertex] != 0 {
+			return predecessors[vertex] != noPredecessor
+		}
+		_, isSource := slices.BinarySearch(s.sources, vertex)
+		return isSource
+	}
 	detached := 0
 	for vertex, distance := range distances {
 		detached += engine.One(distance != unreached && !attached(int32(vertex)))

@@ -77,35 +77,6 @@ func measureOnCPU[D prim.Word](c *engine.Call, distances []D, wide []float64) (r
 	return reach
 }
 
-// ComponentSizes returns the int64 size of each component on the host, in the order of the labels.
-// Every label must be a position.
-func ComponentSizes(ctx context.Context, dev *device.Device, labels array.Array) (array.Array, error) {
-	return engine.Run(ctx, (*engine.Device)(dev), func(c *engine.Call) (array.Array, error) {
-		c.Locate(mem.Array(labels))
-		c.CheckLength("labels", mem.Array(labels))
-		given := c.Input("labels", mem.Array(labels), mem.Int32)
-		if n := given.Len(); c.OnGPU() {
-			sizes := c.NewGPU(mem.Int64, n)
-			engine.Launch(c, cuda.CountLabels, n, cuda.SizesArgs{
-				Grid: c.Link(), Labels: engine.Ptr[int32](c.ToGPU(given)), Count: int32(n),
-				Members: engine.Ptr[uint32](c.Filled(mem.Uint32, n, 0)), Sizes: engine.Ptr[int64](sizes),
-			})
-			if count, outcome := engine.Await[cuda.Length](c); outcome == cuda.OutcomeDone {
-				return array.Array(c.Keep(c.ToHost(sizes.Sub(0, int(count.Value))))), nil
-			}
-		}
-		members := engine.Temporary[int64](c, given.Len())
-		for i, label := range mem.Slice[int32](c.ToHost(given)) {
-			if uint(label) >= uint(len(members)) {
-				c.Fail(fault.Value("labels[%d] is %d, which is not a position", i, label))
-				break
-			}
-			members[label]++
-		}
-		return array.Array(c.Keep(c.Copy(mem.Of(slices.DeleteFunc(members, func(size int64) bool { return size == 0 }))))), nil
-	})
-}
-
 // TracePath follows a search's predecessors back from a vertex, and returns the positions that
 // lead to it. For the source and for a vertex that was not reached, that is the vertex alone.
 func TracePath(ctx context.Context, dev *device.Device, predecessors array.Array, position int) ([]int32, error) {

@@ -10,6 +10,14 @@ import (
 // EdgeList holds int32 or int64 ends, and weights of a stored type or none.
 type EdgeList struct{ Source, Target, Weights mem.Array }
 
+// First returns the start of the list.
+func (l EdgeList) First(count int) EdgeList {
+	if l.Weights.Present() {
+		l.Weights = l.Weights.Sub(0, count)
+	}
+	return EdgeList{l.Source.Sub(0, count), l.Target.Sub(0, count), l.Weights}
+}
+
 // Repeats says what becomes of an edge that is listed several times.
 type Repeats = cuda.Repeats
 

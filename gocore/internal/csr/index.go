@@ -69,6 +69,18 @@ func (s *Store) In(c *engine.Call) Rows {
 	})
 }
 
+// Distinct returns the rows of the arcs that leave each vertex, with only the lightest of any repeats.
+func (s *Store) Distinct(c *engine.Call) Rows {
+	if s.facts.Ascending {
+		return s.out
+	}
+	s = s.indexed()
+	return s.rowsOf(c, &s.distinct, func(c *engine.Call) Rows {
+		symmetric := !s.facts.Directed
+		return Build(c, ListEdges(c, s.out, symmetric, s.facts.Edges), Layout{Vertices: s.out.Vertices(), Symmetric: symmetric})
+	})
+}
+
 // Neighbours returns each vertex's distinct neighbours in ascending order, whichever way their arcs
 // point. The rows are symmetric, and have no loops and no mask. Those of a directed graph have int32
 // weights, which count the directions in which two vertices are joined: 1 or 2.

@@ -4,6 +4,7 @@ import (
 	"github.com/trackgraph/trackgraph/cuda"
 	"github.com/trackgraph/trackgraph/gocore/internal/engine"
 	"github.com/trackgraph/trackgraph/gocore/internal/mem"
+	"github.com/trackgraph/trackgraph/gocore/internal/prim"
 )
 
 // Rows lists each vertex's arcs. An undirected edge is two arcs, and a loop is one.
@@ -50,6 +51,30 @@ func (r Rows) OnGPU(c *engine.Call) cuda.Rows {
 		Weights: engine.Ptr[byte](c.ToGPU(r.Weights)), WeightType: cuda.Element(r.Weights.Type()),
 		Mask: engine.Ptr[uint64](c.ToGPU(r.Mask)), ArcCount: int64(r.Arcs()), VertexCount: int32(r.Vertices()),
 	}
+}
+
+// KeptTargets returns one row on the host, and downloads nothing else. It must not be changed.
+func (r Rows) KeptTargets(c *engine.Call, vertex int) []int32 {
+	if c.Err() != nil {
+		return nil
+	}
+	ends := mem.Slice[int64](c.ToHost(r.Offsets.Sub(vertex, vertex+2)))
+	if c.Err() != nil {
+		return nil
+	}
+	first, limit := int(ends[0]), int(ends[1])
+	targets := mem.Slice[int32](c.ToHost(r.Targets.Sub(first, limit)))
+	if !r.Mask.Present() {
+		return targets
+	}
+	mask := prim.Bitmap(mem.Slice[uint64](c.ToHost(r.Mask.Sub(first/64, (limit+63)/64))))
+	var kept []int32
+	for i := 0; i < len(targets) && mask != nil; i++ {
+		if mask.Has(int64(first%64 + i)) {
+			kept = append(kept, targets[i])
+		}
+	}
+	return kept
 }
 
 // Threads is how many GPU threads the rows could keep busy.

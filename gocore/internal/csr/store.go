@@ -32,7 +32,7 @@ type Store struct {
 	users  atomic.Int32
 	closed atomic.Bool
 
-	in, neighbours, hubsFirst index
+	in, distinct, neighbours, hubsFirst index
 
 	ownedMu sync.Mutex
 	owned   []mem.Array // freed with the last user

@@ -51,7 +51,7 @@ type Transfers struct {
 
 // Transfers returns nil for a call that is not paged.
 func (t *Traversal) Transfers() *Transfers {
-	if t.lease == nil {
+	if t.lease == nil || !t.OnGPU() {
 		return nil
 	}
 	return &Transfers{t.lease.ResidentShare(), t.lease.Bytes, t.lease.Steps}
@@ -59,6 +59,14 @@ func (t *Traversal) Transfers() *Transfers {
 
 // Fetches reports whether some arcs have to come from the host as they are needed.
 func (t *Traversal) Fetches() bool { return t.lease != nil && t.lease.ResidentShare() < 1 }
+
+// NeedWholeGraph moves the work to the CPU if the graph is paged. It is for algorithms that need
+// memory in proportion to the edges.
+func (t *Traversal) NeedWholeGraph() {
+	if t.lease != nil {
+		t.FallBack()
+	}
+}
 
 // here brings rows to the side where the call runs, and moves each of their arrays only once.
 func (t *Traversal) here(r Rows) Rows {
@@ -83,7 +91,7 @@ func (t *Traversal) Host(r Rows) *Host { return t.here(r).OnHost(t.Call) }
 // Scratch returns an array for the rest of the call, on the side where it runs. Its contents are
 // undefined. It is by these requests that paging learns how much memory an algorithm needs.
 func (t *Traversal) Scratch(kind mem.Type, length int) mem.Array {
-	if t.lease != nil {
+	if t.lease != nil && t.OnGPU() {
 		return t.lease.Array(kind, length)
 	}
 	return t.New(kind, length)
@@ -111,6 +119,11 @@ func (t *Traversal) Frontier(r Rows) cuda.FrontierMemory {
 		t.lists = t.Scratch(mem.Uint8, size)
 	}
 	return cuda.FrontierMemory{Pieces: engine.Ptr[cuda.Piece](t.lists), Capacity: int64(r.pieces()), Sizes: t.Counts(3)}
+}
+
+// Pieces returns room for a list of all rows.
+func (t *Traversal) Pieces(r Rows) cuda.Ptr[cuda.Piece] {
+	return engine.Ptr[cuda.Piece](t.Scratch(mem.Uint8, pieceSize*r.pieces()))
 }
 
 // Sweeps names the operators over all rows that a kernel uses. See cuda/ops/algorithm.cuh.

@@ -131,6 +131,17 @@ func (c *Call) Interrupted(step int) bool {
 //go:noinline
 func (c *Call) failed() bool { return c.Err() != nil }
 
+// InStages calls body on pieces of [0, count) one after the other, and reports each as progress.
+func (c *Call) InStages(count, size int, body func(first, limit int)) {
+	for first := 0; first < count && c.Err() == nil; first += size {
+		gocore.ReportProgress(c.ctx, first, count)
+		body(first, min(first+size, count))
+	}
+	if c.Err() == nil {
+		gocore.ReportProgress(c.ctx, count, count)
+	}
+}
+
 // Context returns the call's context.
 func (c *Call) Context() context.Context { return c.ctx }
 

@@ -37,6 +37,10 @@ func (r *reader) read(shape *Shape, to reflect.Value) error {
 	if line, r.lines, _ = strings.Cut(r.lines, "\n"); line == "" {
 		return nil
 	}
+	if shape.Kind == Optional { // Only a value of one line can be an optional argument.
+		to.Set(reflect.New(to.Type().Elem()))
+		shape, to = &shape.Parts[0], to.Elem()
+	}
 	switch shape.Kind {
 	case Bool:
 		to.SetBool(line == "True")

@@ -51,6 +51,8 @@ def _writing(shape: Shape, value: str, known: dict[str, Any]) -> Iterator[str]:
     name, kind = shape["name"], shape["kind"]
     if kind == "array":
         yield f"arrays.append({value})"
+    elif kind == "optional":
+        yield from _writing(shape["parts"][0] | {"name": name}, value, known)
     elif kind == "list":
         yield f"{name}_items = {value}"
         yield f"lines.append(str(len({name}_items)))"

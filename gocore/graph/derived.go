@@ -1,0 +1,120 @@
+package graph
+
+// The graphs that are made here live where their origin does, or on the host if that is paged.
+
+import (
+	"context"
+
+	"github.com/trackgraph/trackgraph/cuda"
+	"github.com/trackgraph/trackgraph/gocore/array"
+	"github.com/trackgraph/trackgraph/gocore/device"
+	"github.com/trackgraph/trackgraph/gocore/internal/csr"
+	"github.com/trackgraph/trackgraph/gocore/internal/engine"
+	"github.com/trackgraph/trackgraph/gocore/internal/fault"
+	"github.com/trackgraph/trackgraph/gocore/internal/mem"
+)
+
+// Reverse returns a graph in which every edge points the other way.
+func (g *Graph) Reverse(ctx context.Context, dev *device.Device) (*Graph, error) {
+	return g.derive(ctx, dev, func(c *engine.Call) *csr.Store {
+		edges := g.rows.Edges(c)
+		edges.Source, edges.Target = edges.Target, edges.Source
+		return g.withEdges(c, edges, !g.Directed(), KeepAll)
+	})
+}
+
+// ToUndirected returns a graph whose edges have no direction. Two opposite edges become repeats.
+func (g *Graph) ToUndirected(ctx context.Context, dev *device.Device, repeats Repeats) (*Graph, error) {
+	return g.derive(ctx, dev, func(c *engine.Call) *csr.Store { return g.withEdges(c, g.rows.Edges(c), true, repeats) })
+}
+
+func (g *Graph) withEdges(c *engine.Call, edges csr.EdgeList, undirected bool, repeats Repeats) *csr.Store {
+	var ids mem.Array
+	if own := g.rows.IDs().AtHome; own.Present() {
+		ids = c.Copy(own)
+	}
+	layout := csr.Layout{Vertices: g.NumVertices(), Symmetric: undirected, Repeats: csr.Repeats(repeats)}
+	return assemble(c, edges, layout, ids, g.rows.Facts().Integral || !g.Weighted())
+}
+
+// Subgraph returns some vertices with all edges among them. They keep their ids and their order.
+// They are given as positions, which may repeat, or as a bool for each vertex.
+func (g *Graph) Subgraph(ctx context.Context, dev *device.Device, vertices array.Array) (*Graph, error) {
+	return g.derive(ctx, dev, func(c *engine.Call) *csr.Store {
+		s, given := selection{vertices: g.NumVertices()}, mem.Array(vertices)
+		c.Require("vertices", given)
+		if c.Admit(given); given.Type() == mem.Bool {
+			s.mask = c.Mask("vertices", given, s.vertices, "vertices")
+		} else {
+			s.list = c.Indices("vertices", given)
+		}
+		induce, edges := s.onCPU, g.rows.Edges(c)
+		if c.OnGPU() {
+			induce = s.onGPU
+		}
+		if c.Err() != nil {
+			return nil
+		}
+		positions, edges := induce(c, edges)
+		ids := c.Gather(g.rows.IDs().AtHome, positions)
+		if !ids.Present() {
+			ids = c.Input("", positions, mem.Int64)
+		}
+		layout := csr.Layout{Vertices: positions.Len(), Symmetric: !g.Directed(), Repeats: csr.Keep}
+		return assemble(c, edges, layout, ids, g.rows.Facts().Integral)
+	})
+}
+
+// selection has a list of positions or a mask. Its methods return the selected positions in order,
+// and the edges among them with their ends renumbered.
+type selection struct {
+	list, mask mem.Array
+	vertices int
+}
+
+func (s selection) onCPU(c *engine.Call, all csr.EdgeList) (mem.Array, csr.EdgeList) {
+	chosen := engine.Temporary[bool](c, s.vertices)
+	copy(chosen, mem.Slice[bool](c.ToHost(s.mask)))
+	for i, position := range c.Int64s(s.list) {
+		if position < 0 || position >= int64(s.vertices) {
+			c.Fail(fault.Value("vertices[%d] is %d, but the graph has %d vertices", i, position, s.vertices))
+			return mem.Array{}, all
+		}
+		chosen[position] = true
+	}
+	places, positions := engine.Temporary[int32](c, s.vertices), engine.Make[int32](c, s.vertices)[:0]
+	for vertex := range chosen {
+		if places[vertex] = csr.None; chosen[vertex] {
+			places[vertex], positions = int32(len(positions)), append(positions, int32(vertex))
+		}
+	}
+	source, target, weights, count := mem.Slice[int32](all.Source), mem.Slice[int32](all.Target), csr.WeightsOf(all.Weights), 0
+	for i := range source {
+		if from, to := places[source[i]], places[target[i]]; from != csr.None && to != csr.None {
+			source[count], target[count] = from, to
+			weights.Set(int64(count), weights.At(int64(i)))
+			count++
+		}
+	}
+	return mem.Of(positions), all.First(count)
+}
+
+// onGPU runs cuda/graph/subgraph.cu.
+func (s selection) onGPU(c *engine.Call, all csr.EdgeList) (mem.Array, csr.EdgeList) {
+	count, positions := all.Source.Len(), c.NewGPU(mem.Int32, s.vertices)
+	kept := csr.EdgeList{Source: c.NewGPU(mem.Int32, count), Target: c.NewGPU(mem.Int32, count), Weights: c.New(all.Weights.Type(), count)}
+	engine.Launch(c, cuda.Induce, max(count, s.vertices, s.list.Len()), cuda.InduceArgs{
+		Grid: c.Link(), List: engine.Integers(c.ToGPU(s.list)), Listed: int64(s.list.Len()), Mask: engine.Ptr[uint8](c.ToGPU(s.mask)),
+		VertexCount: int32(s.vertices), Places: engine.Scratch[int32](c, s.vertices), Positions: engine.Ptr[int32](positions),
+		Ends: all.OnGPU(c), Weights: engine.Ptr[byte](all.Weights), WeightType: cuda.Element(all.Weights.Type()),
+		Sources: engine.Ptr[int32](kept.Source), Targets: engine.Ptr[int32](kept.Target), KeptWeights: engine.Ptr[byte](kept.Weights),
+	})
+	sizes, outcome := engine.Await[cuda.Induced](c)
+	if outcome == cuda.OutcomeBadInput {
+		return s.onCPU(c, csr.EdgeList{}) // It words the error.
+	}
+	if c.Err() != nil {
+		return mem.Array{}, all
+	}
+	return positions.Sub(0, int(sizes.Vertices)), kept.First(int(sizes.Edges))
+}

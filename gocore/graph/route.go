@@ -1,0 +1,62 @@
+package graph
+
+import (
+	"slices"
+
+	"github.com/trackgraph/trackgraph/cuda"
+	"github.com/trackgraph/trackgraph/gocore/array"
+	"github.com/trackgraph/trackgraph/gocore/internal/csr"
+	"github.com/trackgraph/trackgraph/gocore/internal/engine"
+	"github.com/trackgraph/trackgraph/gocore/internal/fault"
+	"github.com/trackgraph/trackgraph/gocore/internal/mem"
+)
+
+// route says where a search starts, which arcs it follows and where it may stop.
+type route struct {
+	rows    csr.Rows
+	sources []int32 // distinct
+	target  int32   // or csr.None
+}
+
+func (g *Graph) route(c *engine.Call, source int, sources array.Array, target *int, direction Direction) route {
+	r := route{rows: g.along(c, direction), sources: []int32{int32(source)}, target: csr.None}
+	if sources.Type() == array.Absent {
+		c.Fail(g.checkVertex("source", source))
+	} else {
+		r.sources = g.distinctVertices(c, "Sources", sources)
+	}
+	if target != nil {
+		c.Fail(g.checkVertex("Target", *target))
+		r.target = int32(*target)
+	}
+	return r
+}
+
+// distinctVertices checks a list of positions that must not be empty, and returns them ascending.
+func (g *Graph) distinctVertices(c *engine.Call, name fault.Field, list array.Array) []int32 {
+	c.Admit(mem.Array(list))
+	given := c.Int64s(c.Indices(name, mem.Array(list)))
+	if len(given) == 0 {
+		c.Fail(fault.Value("%s is empty", name))
+	}
+	positions := engine.Make[int32](c, len(given))
+	for i, position := range given {
+		if positions[i] = int32(position); position < 0 || position >= int64(g.NumVertices()) {
+			c.Fail(fault.Value("%s[%d] is %d, but the graph has %d vertices", name, i, position, g.NumVertices()))
+			return nil
+		}
+	}
+	slices.Sort(positions)
+	return slices.Compact(positions)
+}
+
+// endsOnGPU returns the ends of the route as a kernel's argument. One source needs no upload.
+func (r route) endsOnGPU(t *csr.Traversal) cuda.SearchEnds {
+	ends := cuda.SearchEnds{SourceCount: int32(len(r.sources)), OnlySource: r.sources[0], Target: r.target}
+	if len(r.sources) > 1 {
+		list := t.Scratch(mem.Int32, len(r.sources))
+		t.Upload(list, mem.AsBytes(r.sources))
+		ends.Sources = engine.Ptr[int32](list)
+	}
+	return ends
+}

@@ -1,0 +1,18 @@
+package gocore
+
+import "context"
+
+type progressKey struct{}
+
+// WithProgress returns a context under which long calls say how far they are. The function is called
+// on the caller's goroutine, and should return quickly. The units are the algorithm's own.
+func WithProgress(ctx context.Context, report func(done, total int)) context.Context {
+	return context.WithValue(ctx, progressKey{}, report)
+}
+
+// ReportProgress calls the function that WithProgress put in a context, if there is one.
+func ReportProgress(ctx context.Context, done, total int) {
+	if report, ok := ctx.Value(progressKey{}).(func(done, total int)); ok {
+		report(done, total)
+	}
+}
