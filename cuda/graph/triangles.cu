@@ -147,8 +147,8 @@ GRID_KERNEL(512, 3) orient(const __grid_constant__ OrientArgs args) {
 }
 
 // The work of a corner varies a millionfold, so warps take a few at a time as they become free.
-KERNEL(finding_warps * warp_lanes,
-       6) find_triangles(const __grid_constant__ FindTrianglesArgs args) {
+static_assert(finding_warps * warp_lanes == 256);
+KERNEL(256, 6) find_triangles(const __grid_constant__ FindTrianglesArgs args) {
   constexpr int at_a_time = 8;
   __shared__ Workspace spaces[finding_warps];
   const Warp warp = this_warp();

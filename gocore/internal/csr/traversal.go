@@ -68,8 +68,8 @@ func (t *Traversal) NeedWholeGraph() {
 	}
 }
 
-// here brings rows to the side where the call runs, and moves each of their arrays only once.
-func (t *Traversal) here(r Rows) Rows {
+// RowsHere brings rows to the side where the call runs, and moves each of their arrays only once.
+func (t *Traversal) RowsHere(r Rows) Rows {
 	r.ranks, r.loops = mem.Array{}, mem.Array{}
 	return r.with(func(a mem.Array) mem.Array {
 		if !a.Present() || (a.GPU() != nil) == t.OnGPU() {
@@ -86,7 +86,7 @@ func (t *Traversal) here(r Rows) Rows {
 }
 
 // Host returns rows for a CPU form.
-func (t *Traversal) Host(r Rows) *Host { return t.here(r).OnHost(t.Call) }
+func (t *Traversal) Host(r Rows) *Host { return t.RowsHere(r).OnHost(t.Call) }
 
 // Scratch returns an array for the rest of the call, on the side where it runs. Its contents are
 // undefined. It is by these requests that paging learns how much memory an algorithm needs.
@@ -181,7 +181,7 @@ func Run[Report, Args any](t *Traversal, kernel cuda.GraphKernel[Args], job Job,
 		job.Rows = Rows{Offsets: job.Rows.Offsets}
 	}
 	if t.lease == nil {
-		all.Link.Rows, all.Link.Reverse = t.here(job.Rows).OnGPU(c), t.here(job.Reverse).OnGPU(c)
+		all.Link.Rows, all.Link.Reverse = t.RowsHere(job.Rows).OnGPU(c), t.RowsHere(job.Reverse).OnGPU(c)
 		engine.Launch(c, kernel.Resident(), threads, all)
 		report, _ := engine.Await[Report](c)
 		return report

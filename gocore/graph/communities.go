@@ -1,0 +1,96 @@
+package graph
+
+import (
+	"context"
+	"math"
+
+	"github.com/trackgraph/trackgraph/gocore/array"
+	"github.com/trackgraph/trackgraph/gocore/device"
+	"github.com/trackgraph/trackgraph/gocore/internal/community"
+	"github.com/trackgraph/trackgraph/gocore/internal/csr"
+	"github.com/trackgraph/trackgraph/gocore/internal/fault"
+	"github.com/trackgraph/trackgraph/gocore/internal/mem"
+)
+
+// CommunityOptions are the settings of Leiden and Modularity.
+type CommunityOptions struct {
+	// Resolution weighs the edges that chance would put inside communities. A higher one gives
+	// smaller communities. Nil means 1.
+	Resolution *float64
+	// Weighted uses the graph's weights, if it has any.
+	Weighted bool
+	// Seed decides the order in which Leiden visits the vertices.
+	Seed uint64
+}
+
+// Communities is the result of Leiden and LabelPropagation.
+type Communities struct {
+	// Labels holds an int32 position for each vertex, which is equal within a community.
+	Labels array.Array
+	// Modularity is that of the labels. Only Leiden sets it.
+	Modularity *float64
+	// Device names where the call ran.
+	Device string
+	// Transfers is nil unless the call was paged.
+	Transfers *Transfers
+}
+
+// Close frees the labels, if they hold GPU or allocator memory.
+func (c Communities) Close() { c.Labels.Close() }
+
+// Values returns the labels on the host.
+func (c Communities) Values() ([]int32, error) { return array.Values[int32](c.Labels) }
+
+// Leiden finds connected communities of high modularity in an undirected graph (Traag, Waltman and
+// van Eck, 2019). A label is its community's smallest position. One seed gives one answer, on any
+// device and number of threads. A paged graph is worked on by the CPU.
+func Leiden(ctx context.Context, dev *device.Device, g *Graph, options CommunityOptions) (Communities, error) {
+	return csr.Traverse(ctx, dev, g.store(), func(t *csr.Traversal) (Communities, error) {
+		if g.Directed() {
+			return Communities{}, fault.Value("Leiden needs an undirected graph, which {ToUndirected} makes")
+		}
+		t.NeedWholeGraph()
+		objective, err := g.objective(t, options)
+		if err != nil {
+			return Communities{}, err
+		}
+		labels, modularity := objective.Leiden(options.Seed)
+		return Communities{result(t.Call, labels), &modularity, t.Where(), transfers(t)}, nil
+	})
+}
+
+// Modularity is the share of the edges that lie within communities, less the share that chance
+// would put there (Newman, 2006; Leicht and Newman, 2008). It is 0 for a graph without edges. There
+// is a label for each vertex, and every label must be a position.
+func Modularity(ctx context.Context, dev *device.Device, g *Graph, labels array.Array, options CommunityOptions) (float64, error) {
+	return csr.Traverse(ctx, dev, g.store(), func(t *csr.Traversal) (float64, error) {
+		t.Admit(mem.Array(labels))
+		t.Require("labels", mem.Array(labels))
+		t.CheckMatch("labels", mem.Array(labels), g.NumVertices(), "vertices")
+		given := t.Here(t.Input("labels", mem.Array(labels), mem.Int32))
+		countLabels(t.Call, given)
+		objective, err := g.objective(t, options)
+		if err != nil {
+			return 0, err
+		}
+		return objective.Of(given), nil
+	})
+}
+
+func (g *Graph) objective(t *csr.Traversal, options CommunityOptions) (*community.Objective, error) {
+	rows, resolution := g.rows.Out(), 1.0
+	if options.Resolution != nil {
+		resolution = *options.Resolution
+	}
+	switch facts := g.rows.Facts(); {
+	case t.Err() != nil:
+		return nil, t.Err()
+	case !(resolution >= 0) || math.IsInf(resolution, 0):
+		return nil, fault.Value("{Resolution} must be finite and not negative, not %v", resolution)
+	case !options.Weighted:
+		rows = rows.Unweighted()
+	case facts.BadWeight || facts.InfiniteWeight:
+		return nil, fault.Value("the graph has a negative, infinite or NaN weight")
+	}
+	return community.NewObjective(t, rows, g.rows.Facts(), resolution), t.Err()
+}

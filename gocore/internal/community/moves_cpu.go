@@ -1,0 +1,161 @@
+package community
+
+import (
+	"math"
+
+	"github.com/trackgraph/trackgraph/cuda"
+	"github.com/trackgraph/trackgraph/gocore/internal/csr"
+	"github.com/trackgraph/trackgraph/gocore/internal/engine"
+	"github.com/trackgraph/trackgraph/gocore/internal/mem"
+	"github.com/trackgraph/trackgraph/gocore/internal/prim"
+)
+
+const (
+	classes = cuda.MoveClasses
+	stays   = math.MaxUint32
+)
+
+// mover is the CPU's form of cuda/graph/moves.cu. A voter is a run of vertices, one in each class.
+type mover struct {
+	*csr.Host
+	labels, bounds    []int32
+	strengths, totals []uint64
+	isPending         []bool
+	scale, penalty    float64
+	salt, class       uint64
+}
+
+type choice struct{ vertex, label int32 }
+
+func (o *Objective) moveOnCPU(p phase, labels []int32, voters int, startsAlone bool) {
+	n := len(labels)
+	m := &mover{
+		Host: p.rows.OnHost(o.Call), labels: labels, bounds: mem.Slice[int32](p.bounds), strengths: mem.Slice[uint64](p.strengths),
+		totals: engine.Temporary[uint64](o.Call, n), isPending: engine.Temporary[bool](o.Call, n), scale: p.scale, penalty: p.penalty,
+	}
+	choices, moved, tallies := engine.Temporary[choice](o.Call, voters), engine.Temporary[int32](o.Call, n), make([]prim.Tally, o.Threads())
+	if o.Err() != nil {
+		return
+	}
+	for vertex := range labels {
+		if startsAlone {
+			labels[vertex] = int32(vertex)
+		}
+		m.totals[labels[vertex]] += m.strengths[vertex]
+		m.isPending[vertex] = true
+	}
+	for sweep := range uint64(p.mostSweeps) {
+		m.salt, moved = prim.Scramble(p.seed+sweep), moved[:0]
+		for m.class = range uint64(classes) {
+			o.For(voters, 256, func(worker, first, limit int) { m.chooseAll(choices[first:limit], first, &tallies[worker]) })
+			if o.Err() != nil {
+				return
+			}
+			moved = m.apply(choices, moved)
+		}
+		if len(moved) <= int(p.fewMoves) {
+			return
+		}
+		if m.bounds == nil {
+			m.wakeNeighbours(moved)
+		}
+	}
+}
+
+func (m *mover) member(voter int) int {
+	return voter*classes + int((m.class+prim.Scramble(m.salt+uint64(voter)))%classes)
+}
+
+func (m *mover) shuffled(label uint32) uint32 { return label ^ uint32(m.salt>>33) }
+
+func (m *mover) chooseAll(choices []choice, firstVoter int, tally *prim.Tally) {
+	// The rows of a class lie far apart. They are fetched first, so that the waits overlap.
+	for i := range choices {
+		choices[i] = choice{csr.None, csr.None}
+		if vertex := m.member(firstVoter + i); vertex < len(m.labels) && m.isPending[vertex] {
+			if choices[i].vertex = int32(vertex); m.Offsets[vertex] < m.Offsets[vertex+1] {
+				engine.Touch(&m.Targets[m.Offsets[vertex]])
+			}
+		}
+	}
+	for i, c := range choices {
+		if c.vertex != csr.None {
+			choices[i].label = m.choose(c.vertex, tally.Sum(m.votes(c.vertex, tally)))
+		}
+	}
+}
+
+func (m *mover) votes(vertex int32, tally *prim.Tally) []prim.Vote {
+	row := m.Row(vertex)
+	votes := tally.Ballots(len(row))
+	for i, target := range row {
+		votes[i] = prim.Vote{Label: m.labels[target], Weight: uint64(engine.One(target != vertex))}
+	}
+	if !m.Plain() {
+		for i := range votes {
+			votes[i].Weight *= wholeWeight(m.Host, m.Offsets[vertex]+int64(i), m.scale)
+		}
+	}
+	if m.bounds != nil {
+		for i, target := range row {
+			votes[i].Weight *= uint64(engine.One(m.bounds[target] == m.bounds[vertex]))
+		}
+	}
+	return votes
+}
+
+// choose returns the label that a vertex moves to, or None.
+func (m *mover) choose(vertex int32, sums []prim.Vote) int32 {
+	own, strength := m.labels[vertex], m.strengths[vertex]
+	factor := m.penalty * float64(int64(strength))
+	rank := func(label int32, weight uint64) uint64 {
+		others, tie := m.totals[label], m.shuffled(uint32(label))
+		if label == own {
+			others, tie = others-strength, stays
+		}
+		// The conversion keeps Go from fusing the product and the difference.
+		gain := float64(int64(weight)) - float64(factor*float64(int64(others)))
+		return uint64(prim.OrderedBits(float32(gain)))<<32 | uint64(tie)
+	}
+	best := rank(own, 0)
+	if m.totals[vertex] == 0 {
+		best = max(best, rank(vertex, 0))
+	}
+	for _, sum := range sums {
+		if m.bounds == nil || m.member(int(sum.Label)/classes) != int(sum.Label) || !m.isPending[sum.Label] {
+			best = max(best, rank(sum.Label, sum.Weight))
+		}
+	}
+	if uint32(best) == stays {
+		return csr.None
+	}
+	return int32(m.shuffled(uint32(best)))
+}
+
+// apply carries the choices out, and appends the vertices that moved.
+func (m *mover) apply(choices []choice, moved []int32) []int32 {
+	for _, c := range choices {
+		if c.vertex != csr.None && m.bounds == nil {
+			m.isPending[c.vertex] = false
+		}
+		if c.label == csr.None {
+			continue
+		}
+		m.totals[m.labels[c.vertex]] -= m.strengths[c.vertex]
+		m.totals[c.label] += m.strengths[c.vertex]
+		if m.labels[c.vertex], moved = c.label, append(moved, c.vertex); m.bounds != nil {
+			m.isPending[c.vertex], m.isPending[c.label] = false, false
+		}
+	}
+	return moved
+}
+
+func (m *mover) wakeNeighbours(moved []int32) {
+	for _, vertex := range moved {
+		for arc := m.Offsets[vertex]; arc < m.Offsets[vertex+1]; arc++ {
+			if target := m.Targets[arc]; !m.isPending[target] && m.Keeps(arc) {
+				m.isPending[target] = m.labels[target] != m.labels[vertex]
+			}
+		}
+	}
+}
