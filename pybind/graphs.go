@@ -5,6 +5,7 @@ package pybind
 import (
 	"context"
 
+	"github.com/trackgraph/trackgraph/gocore"
 	"github.com/trackgraph/trackgraph/gocore/array"
 	"github.com/trackgraph/trackgraph/gocore/device"
 	"github.com/trackgraph/trackgraph/gocore/graph"
@@ -108,6 +109,23 @@ func degrees(ctx context.Context, dev *device.Device, g graph.Counter, chosen ve
 
 func countEdges(ctx context.Context, dev *device.Device, g graph.Counter, chosen vertexChoice, direction graph.Direction) (int, error) {
 	return graph.CountEdges(ctx, dev, g, chosen.vertices(), direction)
+}
+
+func weightedDegrees(ctx context.Context, dev *device.Device, g *graph.Graph, chosen vertexChoice, direction graph.Direction) (array.Array, error) {
+	return graph.WeightedDegrees(ctx, dev, g, chosen.vertices(), direction)
+}
+
+// watched makes an algorithm write how far it is, and how far it will go, into two int64 on the
+// host. A Python thread reads them meanwhile.
+func watched[Options, Result any](
+	algorithm func(context.Context, *device.Device, *graph.Graph, Options) (Result, error),
+) func(context.Context, *device.Device, *graph.Graph, Options, []int64) (Result, error) {
+	return func(ctx context.Context, dev *device.Device, g *graph.Graph, options Options, gauge []int64) (Result, error) {
+		if len(gauge) == 2 {
+			ctx = gocore.WithProgress(ctx, func(done, total int) { gauge[0], gauge[1] = int64(done), int64(total) })
+		}
+		return algorithm(ctx, dev, g, options)
+	}
 }
 
 // graphFile is a file's contents, with any names of vertices laid out as an Arrow array of strings.

@@ -6,7 +6,8 @@ inline namespace go {
 struct NumberPartsArgs {
   GridLink grid;
   const int32_t* parts;
-  int32_t *nodes, *founders;
+  int32_t* nodes;
+  int32_t* founders;
   int32_t count;
 };
 
@@ -23,7 +24,8 @@ struct GroupCount {
 
 struct ContractArgs {
   const int32_t* nodes;
-  int32_t *sources, *targets;
+  int32_t* sources;
+  int32_t* targets;
   const void* weights;
   double* whole_weights;  // or null
   double scale;

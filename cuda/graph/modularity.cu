@@ -25,7 +25,8 @@ struct SumByLabelArgs {
 
 struct ExpectationArgs {
   GridLink grid;
-  const uint64_t *leaving, *entering;
+  const uint64_t* leaving;
+  const uint64_t* entering;
   double total;
   int32_t count;
 };

@@ -17,7 +17,8 @@ struct MoveArgs {
   int32_t* labels;
   uint64_t* totals;  // the strength of each label, which starts at 0
   uint64_t* best;    // the highest rank that each voter has seen
-  bool *is_pending, *has_moved;
+  bool* is_pending;
+  bool* has_moved;
   double scale, penalty;
   uint64_t seed;
   int32_t most_sweeps, few_moves;

@@ -4,6 +4,7 @@ import (
 	"context"
 	"math"
 
+	"github.com/trackgraph/trackgraph/gocore/array"
 	"github.com/trackgraph/trackgraph/gocore/device"
 	"github.com/trackgraph/trackgraph/gocore/internal/csr"
 	"github.com/trackgraph/trackgraph/gocore/internal/engine"
@@ -46,7 +47,7 @@ func BFS(ctx context.Context, dev *device.Device, g *Graph, source int, options 
 		}
 		s := search{
 			route: g.route(t.Call, source, options.Sources, options.Target, options.Direction),
-			hops: t.New(mem.Int32, g.NumVertices()), maxDepth: int32(min(options.MaxDepth, engine.MaxLength)),
+			hops:  t.New(mem.Int32, g.NumVertices()), maxDepth: int32(min(options.MaxDepth, engine.MaxLength)),
 		}
 		if s.in = g.rows.Out(); options.Direction == Out {
 			s.in = t.Reverse()
@@ -59,9 +60,9 @@ func BFS(ctx context.Context, dev *device.Device, g *Graph, source int, options 
 // search is a breadth-first search. Without entering rows it stays top-down.
 type search struct {
 	route
-	in csr.Rows
+	in       csr.Rows
 	maxDepth int32
-	hops             mem.Array
+	hops     mem.Array
 }
 
 // run fills the hops, and returns the predecessors if they are wanted.

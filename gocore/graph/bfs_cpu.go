@@ -18,13 +18,13 @@ const (
 )
 
 type levelSearch struct {
-	call    *engine.Call
-	out, in *csr.Host
-	hops    []int32
-	visited prim.Bitmap // says what the hops do, but is small enough to stay in the cache
-	spare   prim.Bitmap // takes turns with visited in bottom-up levels
+	call                    *engine.Call
+	out, in                 *csr.Host
+	hops                    []int32
+	visited                 prim.Bitmap // says what the hops do, but is small enough to stay in the cache
+	spare                   prim.Bitmap // takes turns with visited in bottom-up levels
 	depth, maxDepth, target int32
-	shared  bool // whether several threads run this top-down level
+	shared                  bool // whether several threads run this top-down level
 
 	found [][]int32 // for each thread
 	next  *csr.Frontier

@@ -31,7 +31,7 @@ type EdgeOptions struct {
 	Renumber bool
 	// KeepRepeats keeps every edge of the list. It is short for Repeats: KeepAll.
 	KeepRepeats bool
-	Repeats Repeats
+	Repeats     Repeats
 }
 
 // Repeats says what becomes of an edge that is listed several times.
@@ -39,10 +39,10 @@ type Repeats int
 
 // All but KeepAll merge the repeats into one edge. Without weights, SumWeights counts them.
 const (
-	MinWeight = Repeats(csr.Least)
-	KeepAll = Repeats(csr.Keep)
+	MinWeight  = Repeats(csr.Least)
+	KeepAll    = Repeats(csr.Keep)
 	SumWeights = Repeats(csr.Sum)
-	MaxWeight = Repeats(csr.Greatest)
+	MaxWeight  = Repeats(csr.Greatest)
 )
 
 // assemble makes a graph of edges whose ends are positions.

@@ -69,7 +69,7 @@ func (g *Graph) Subgraph(ctx context.Context, dev *device.Device, vertices array
 // and the edges among them with their ends renumbered.
 type selection struct {
 	list, mask mem.Array
-	vertices int
+	vertices   int
 }
 
 func (s selection) onCPU(c *engine.Call, all csr.EdgeList) (mem.Array, csr.EdgeList) {

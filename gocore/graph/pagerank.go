@@ -115,9 +115,9 @@ type walk struct {
 	in    csr.Rows  // whose targets are slots, if there are any
 	slots mem.Array // where each vertex's share is kept, or absent for its position
 	// weightScale brings the weights near 1, so that neither their sums nor the shares overflow.
-	weightScale     float64
+	weightScale              float64
 	restart, start, dangling mem.Array // float64 on the host that sum to 1, or absent
-	ranks, outgoing mem.Array // both float32 or both float64
+	ranks, outgoing          mem.Array // both float32 or both float64
 }
 
 func newWalk(t *csr.Traversal, g *Graph, options PageRankOptions) walk {

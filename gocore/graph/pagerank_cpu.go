@@ -12,9 +12,9 @@ import (
 type tally struct{ change, dangling float64 }
 
 type hostWalk[Real float32 | float64] struct {
-	in                 *csr.Host
-	slots              []int32
-	alpha, weightScale float64
+	in                       *csr.Host
+	slots                    []int32
+	alpha, weightScale       float64
 	restart, first, dangling []float64 // each may be nil
 
 	ranks        []Real
@@ -27,7 +27,7 @@ func walkOnCPU[Real float32 | float64](t *csr.Traversal, p walk) (iterations int
 	w := &hostWalk[Real]{
 		in: t.Host(p.in), slots: mem.Slice[int32](p.slots), alpha: p.Alpha, weightScale: p.weightScale,
 		restart: mem.Slice[float64](p.restart), first: mem.Slice[float64](p.start), dangling: mem.Slice[float64](p.dangling),
-ranks: ranks, portions: mem.Slice[Real](p.outgoing),
+		ranks: ranks, portions: mem.Slice[Real](p.outgoing),
 		shares: engine.Temporary[Real](c, len(ranks)), next: engine.Temporary[Real](c, len(ranks)),
 	}
 	pieces := make([]tally, len(ranks)/csr.VertexGrain+1)

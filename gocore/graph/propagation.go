@@ -23,7 +23,7 @@ type PropagationOptions struct {
 // An arc counts from both ends. Loops, repeats and weights are ignored.
 func LabelPropagation(ctx context.Context, dev *device.Device, g *Graph, options PropagationOptions) (Communities, error) {
 	if options.MaxIterations < 0 {
-		return Communities{}, fault.Value("{MaxIterations} must be positive, not %d", options.MaxIterations)
+		return Communities{}, fault.Value("{PropagationOptions.MaxIterations} must be positive, not %d", options.MaxIterations)
 	}
 	return csr.Traverse(ctx, dev, g.store(), func(t *csr.Traversal) (Communities, error) {
 		rows, propagate := g.rows.Neighbours(t.Call), propagateOnCPU

@@ -5,6 +5,7 @@ import (
 	"context"
 	"math"
 
+	"github.com/trackgraph/trackgraph/gocore/array"
 	"github.com/trackgraph/trackgraph/gocore/device"
 	"github.com/trackgraph/trackgraph/gocore/internal/csr"
 	"github.com/trackgraph/trackgraph/gocore/internal/engine"
@@ -17,8 +18,8 @@ type SSSPOptions struct {
 	// Predecessors asks for a tree of shortest paths.
 	Predecessors bool
 	// Sources, Target and Direction are as for BFS.
-	Sources array.Array
-	Target *int
+	Sources   array.Array
+	Target    *int
 	Direction Direction
 	// Cutoff, if set, leaves the vertices beyond that distance unreached.
 	Cutoff *float64

@@ -17,7 +17,7 @@ import (
 // Leaders holds the highest values in descending order, with their positions.
 type Leaders struct {
 	Positions []int32
-	Values []float64
+	Values    []float64
 }
 
 // Top finds the count highest values of a result where it lives. A tie goes to the lower position.

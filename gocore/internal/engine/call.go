@@ -103,7 +103,7 @@ func (c *Call) finish() error {
 			a.Close()
 		}
 	}
-	c.returnHostBlocks()
+	c.returnHostBlocks(0)
 	return c.err
 }
 

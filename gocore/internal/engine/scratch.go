@@ -78,8 +78,9 @@ func (c *Call) clear(block []byte) {
 	}
 }
 
-func (c *Call) returnHostBlocks() {
-	for _, block := range c.hostBlocks {
+func (c *Call) returnHostBlocks(from int) {
+	for _, block := range c.hostBlocks[from:] {
 		hostBlocks[bits.Len(uint(8*len(*block)))-1].Put(block)
 	}
+	c.hostBlocks = c.hostBlocks[:from]
 }

@@ -19,21 +19,23 @@ func SnakeCase(field string) string {
 
 // arguments holds the fields whose name in Python is not just their name in snake case.
 var arguments = map[string]string{
-	"Event.Source":                  "edge_index[0]",
-	"Event.Target":                  "edge_index[1]",
-	"edges.Source":                  "edge_index[0]",
-	"edges.Target":                  "edge_index[1]",
-	"truth.Source":                  "truth[0]",
-	"truth.Target":                  "truth[1]",
-	"Style":                         "matching",
-	"Particles.ID":                  "the particles' particle_id",
-	"Particles.Target":              "particles",
-	"Measurements.First":            "measurement_id",
-	"Measurements.Second":           "measurement_id_2",
-	"Measurements.ID":               "the contributions' measurement_id",
-	"Measurements.ParticleID":       "the contributions' particle_id",
-	"Tolerance":                     "tol",
-	"PageRankOptions.MaxIterations": "max_iter",
+	"Event.Source":                     "edge_index[0]",
+	"Event.Target":                     "edge_index[1]",
+	"edges.Source":                     "edge_index[0]",
+	"edges.Target":                     "edge_index[1]",
+	"truth.Source":                     "truth[0]",
+	"truth.Target":                     "truth[1]",
+	"Style":                            "matching",
+	"Particles.ID":                     "the particles' particle_id",
+	"Particles.Target":                 "particles",
+	"Measurements.First":               "measurement_id",
+	"Measurements.Second":              "measurement_id_2",
+	"Measurements.ID":                  "the contributions' measurement_id",
+	"Measurements.ParticleID":          "the contributions' particle_id",
+	"Tolerance":                        "tol",
+	"PageRankOptions.MaxIterations":    "max_iter",
+	"PropagationOptions.MaxIterations": "max_iter",
+	"ToUndirected":                     "to_undirected()",
 }
 
 var choices = strings.NewReplacer("Yes", "True", "No", "False")
