@@ -47,4 +47,5 @@ type CornerSum struct {
 }
 
 var Orient = Kernel[OrientArgs]{Module: "triangles", Name: "orient", Cooperative: true}
+var FindTriangles = Kernel[FindTrianglesArgs]{Module: "triangles", Name: "find_triangles", Cooperative: false}
 var Cluster = Kernel[ClusterArgs]{Module: "triangles", Name: "cluster", Cooperative: true}

@@ -13,7 +13,8 @@ struct WeighArgs {
 };
 
 struct Weighed {
-  uint64_t total, inner;
+  uint64_t total;
+  uint64_t inner;
 };
 
 struct SumByLabelArgs {

@@ -19,9 +19,11 @@ struct MoveArgs {
   uint64_t* best;    // the highest rank that each voter has seen
   bool* is_pending;
   bool* has_moved;
-  double scale, penalty;
+  double scale;
+  double penalty;
   uint64_t seed;
-  int32_t most_sweeps, few_moves;
+  int32_t most_sweeps;
+  int32_t few_moves;
   bool starts_alone;
 };
 

@@ -17,7 +17,11 @@ from trackgraph._devices import (
 from trackgraph._formats.events import Events, read_events
 from trackgraph._formats.files import read_event, read_tracks, write_tracks
 from trackgraph._formats.graphs import read_graph
-from trackgraph._graphs.algorithms import bfs, connected_components, pagerank, sssp
+from trackgraph._graphs.algorithms import connected_components, pagerank, strongly_connected_components
+from trackgraph._graphs.searches import bfs, sssp
+from trackgraph._graphs.betweenness import Centrality, betweenness
+from trackgraph._graphs.communities import Communities, label_propagation, leiden, modularity
+from trackgraph._graphs.triangles import Triangles, triangles
 from trackgraph._graphs.by_vertex import Transfers
 from trackgraph._graphs.cores import Cores, core_numbers
 from trackgraph._graphs.graph import Graph
@@ -88,6 +92,15 @@ __all__ = [
     "read_event",
     "read_events",
     "read_graph",
+    "strongly_connected_components",
+    "Centrality",
+    "betweenness",
+    "Communities",
+    "label_propagation",
+    "leiden",
+    "modularity",
+    "Triangles",
+    "triangles",
     "read_tracks",
     "release_memory",
     "resolve_ambiguities",

@@ -1,4 +1,4 @@
-"""Breadth-first search, shortest paths, components and PageRank."""
+"""Components and PageRank."""
 
 from __future__ import annotations
 
@@ -42,64 +42,6 @@ def _by_position(graph: Graph, name: str, values: Any) -> Any:
     return np.bincount(chosen, host_array(name, by_id[1]), graph.num_vertices)
 
 
-def bfs(
-    graph: Graph | EdgePartition,
-    source: Any,
-    *,
-    max_depth: int | None = None,
-    predecessors: bool = False,
-    device: str = "auto",
-) -> Paths:
-    """Count the hops from a source, as int32, with -1 where it does not reach.
-
-    Parameters
-    ----------
-    graph : Graph
-    source : vertex id
-    max_depth : int, optional
-        Leave vertices beyond this many hops unreached.
-    predecessors : bool
-        Also give a tree of shortest paths, which is the same on every run and device.
-    device : {"auto", "cpu", "cuda", "cuda:N"}
-        Where to run, by default where the graph lives. The result lives there in any case.
-
-    Examples
-    --------
-    >>> g = tg.Graph.from_edges([0, 1, 3], [1, 2, 2])
-    >>> paths = tg.bfs(g, 0, predecessors=True)
-    >>> paths.distance.tolist(), paths.path_to(2)
-    ([0, 1, 2, -1], [0, 1, 2])
-    """
-    graph = as_graph(graph)
-    start = graph._vertices.position("source", source)
-    depth = checks.UNLIMITED if max_depth is None else max_depth
-    options = {"max_depth": depth, "predecessors": predecessors}
-    reply = engine.bfs(device, graph=graph._handle, source=start, options=options)
-    return Paths(graph._vertices, start, reply)
-
-
-def sssp(
-    graph: Graph | EdgePartition, source: Any, *, predecessors: bool = False, device: str = "auto"
-) -> Paths:
-    """Find the distances from a source, with infinity where it does not reach.
-
-    They are float32 for float32 weights. Otherwise they are float64, and exact for integer weights.
-    No weights means 1, and a negative or NaN weight is an error. The options are those of `bfs`.
-
-    Examples
-    --------
-    >>> g = tg.Graph.from_edges(["a", "a", "b"], ["b", "c", "c"], [1, 5, 2])
-    >>> tg.sssp(g, "a")["c"]
-    3.0
-    """
-    graph = as_graph(graph)
-    start = graph._vertices.position("source", source)
-    reply = engine.sssp(
-        device, graph=graph._handle, source=start, options={"predecessors": predecessors}
-    )
-    return Paths(graph._vertices, start, reply)
-
-
 def connected_components(graph: Graph | EdgePartition, *, device: str = "auto") -> Components:
     """Find the weak components. A label is the smallest position in its component.
 
@@ -114,6 +56,19 @@ def connected_components(graph: Graph | EdgePartition, *, device: str = "auto") 
     return Components(graph._vertices, reply)
 
 
+def strongly_connected_components(graph: Graph | EdgePartition, *, device: str = "auto") -> Components:
+    """Find the largest sets of vertices that all reach each other, labelled by smallest position.
+
+    Examples
+    --------
+    >>> cycle_with_tail = tg.Graph.from_edges([0, 1, 2, 2], [1, 2, 0, 3])
+    >>> tg.strongly_connected_components(cycle_with_tail).labels.tolist()
+    [0, 0, 0, 3]
+    """
+    graph = as_graph(graph)
+    return Components(graph._vertices, engine.strong_components(device, graph=graph._handle))
+
+
 def pagerank(
     graph: Graph | EdgePartition,
     *,
@@ -124,8 +79,10 @@ def pagerank(
     personalization: ArrayLike | Mapping[Any, float] | None = None,
     dtype: DTypeLike = "float32",
     device: str = "auto",
+    start: Ranks | ArrayLike | Mapping[Any, float] | None = None,
+    dangling: ArrayLike | Mapping[Any, float] | None = None,
 ) -> Ranks:
-    """Rank the vertices as NetworkX defines it, spreading dangling rank like a restart.
+    """Rank the vertices as NetworkX defines it.
 
     Parameters
     ----------
@@ -144,6 +101,10 @@ def pagerank(
         The type of the ranks.
     device : {"auto", "cpu", "cuda", "cuda:N"}
         Where to run, by default where the graph lives.
+    start : Ranks, or as `personalization`, optional
+        The first guess, such as the ranks before a small change to the edges.
+    dangling : as `personalization`, optional
+        Where the rank of vertices without edges goes. By default it is spread like a restart.
 
     Examples
     --------
@@ -153,14 +114,17 @@ def pagerank(
     """
     graph, tol = as_graph(graph), checks.real("tol", tol)
     max_iter = checks.integer("max_iter", max_iter)
-    personalization = _by_position(graph, "personalization", personalization)
+    if isinstance(start, Ranks):
+        start = start.rank
     options = {
         "alpha": alpha,
         # Go takes three zeros for its defaults. Without iterations, the tolerance has no effect.
         "tolerance": tol or float(max_iter == 0),
         "max_iterations": max_iter,
         "weighted": weighted,
-        "personalization": as_optional("personalization", personalization),
+        "personalization": as_optional("personalization", _by_position(graph, "personalization", personalization)),
+        "start": as_optional("start", _by_position(graph, "start", start)),
+        "dangling": as_optional("dangling", _by_position(graph, "dangling", dangling)),
         "float64": _is_float64(dtype),
     }
     ranks = Ranks(graph._vertices, engine.pagerank(device, graph=graph._handle, options=options))

@@ -3,15 +3,16 @@
 from __future__ import annotations
 
 from dataclasses import dataclass
-from typing import Any
+from typing import Any, ClassVar
 
 import pyarrow as pa
 
+from trackgraph._bridge import checks, engine
 from trackgraph._bridge.gpu_array import Array, on_host, section
 from trackgraph._graphs.vertices import Vertices
 from trackgraph._results.pickling import Pickled
 from trackgraph._results.summary import Summarised
-from trackgraph._results.table import Tabular, arrow_column
+from trackgraph._results.table import Table, Tabular, arrow_column
 
 
 @dataclass(frozen=True)
@@ -37,11 +38,13 @@ class ByVertex(Summarised, Tabular, Pickled):
     """One value for each vertex. ``result[id]`` looks one up, and `to_arrow` gives a table."""
 
     __slots__ = ("_ids", "_values", "device", "transfers")
+    _COLUMN: ClassVar[str]  # the name of the values in a table
     __iter__ = None  # Lookup is by id, which Python would take for a sequence.
 
     def __init__(self, vertices: Vertices, values: Array, reply: Any) -> None:
         self._ids, self._values, self.device = vertices.ids, values, reply.device
-        self.transfers = reply.transfers and Transfers(**reply.transfers._asdict())
+        paging = getattr(reply, "transfers", None)
+        self.transfers = paging and Transfers(**paging._asdict())
 
     @property
     def _vertices(self) -> Vertices:
@@ -54,8 +57,14 @@ class ByVertex(Summarised, Tabular, Pickled):
         position = self._vertices.position("vertex", vertex)
         return on_host(section(self._values, position, position + 1)).item()
 
+    def top(self, count: int = 10) -> Table:
+        """Return the ids with the highest values, in descending order. A tie goes to the lower id."""
+        found = engine.top("auto", values=self._values, count=checks.at_least("count", count, 0))
+        vertex, values = self._vertices.ids_at(found.positions), found.values
+        return Table._of({"vertex": vertex, self._COLUMN: values.astype(self._values.dtype)})
+
     def _columns(self) -> dict[str, Any]:
-        raise NotImplementedError
+        return {self._COLUMN: on_host(self._values)}
 
     def to_arrow(self) -> pa.Table:
         """Return a table with a row for each vertex, in which vertices appear as their ids."""

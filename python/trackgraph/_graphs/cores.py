@@ -23,14 +23,12 @@ class Cores(ByVertex):
     """
 
     __slots__ = ()
+    _COLUMN = "core"
 
     @property
     def core(self) -> Array:
         """Each position's core number (int32)."""
         return self._values
-
-    def _columns(self) -> dict[str, Any]:
-        return {"core": on_host(self._values)}
 
     def _facts(self) -> dict[str, object]:
         largest = int(engine.reach("auto", distances=self._values).farthest)

@@ -14,6 +14,13 @@ from trackgraph._results.summary import Summarised
 _DIRECTIONS = ("out", "in")  # in the order of graph.Direction
 
 
+def direction_of(direction: str) -> int:
+    """Return the engine's number for a direction."""
+    if direction not in _DIRECTIONS:
+        raise ValueError(f"direction is {direction!r}, but must be 'out' or 'in'")
+    return _DIRECTIONS.index(direction)
+
+
 class Counting(Summarised):
     """Something with edges on the Go side."""
 
@@ -80,15 +87,9 @@ class Counting(Summarised):
         return int(engine.count_edges("auto", **self._question(vertices, direction)))
 
     def _question(self, vertices: Any, direction: str) -> dict[str, Any]:
-        if direction not in _DIRECTIONS:
-            raise ValueError(f"direction is {direction!r}, but must be 'out' or 'in'")
         listed, first, limit = self._vertices.select(vertices)
         chosen = {"list": listed, "first": first, "limit": limit}
-        return {
-            "graph": self._handle,
-            "vertices": chosen,
-            "direction": _DIRECTIONS.index(direction),
-        }
+        return {"graph": self._handle, "vertices": chosen, "direction": direction_of(direction)}
 
     def _facts(self) -> dict[str, object]:
         return {

@@ -5,7 +5,7 @@ from __future__ import annotations
 import itertools
 import warnings
 from collections.abc import Callable
-from typing import Any
+from typing import Any, Literal
 
 import numpy as np
 import pyarrow as pa
@@ -13,8 +13,9 @@ from numpy.typing import NDArray
 
 from trackgraph._bridge import arrow_device, checks, engine, native
 from trackgraph._bridge.gpu_array import Array, on_host
-from trackgraph._graphs import networkx_edges
-from trackgraph._graphs.counting import Counting
+from trackgraph._graphs import edge_lists, masks, networkx_edges
+from trackgraph._graphs.edge_lists import Repeats
+from trackgraph._graphs.counting import Counting, direction_of
 from trackgraph._graphs.partition import EdgePartition
 from trackgraph._graphs.vertices import (
     Vertices,
@@ -81,6 +82,8 @@ class Graph(Counting):
         num_vertices: int | None = None,
         renumber: bool = False,
         keep_repeats: bool = False,
+        repeats: Repeats | None = None,
+        vertices: ArrayLike | None = None,
     ) -> Graph:
         """Build a graph where its arrays live, which may be a GPU. Self-loops stay.
 
@@ -98,39 +101,22 @@ class Graph(Counting):
             Make the ids that occur the vertices, in ascending order, as is always done for strings.
             Otherwise ids are positions, and gaps are isolated vertices.
         keep_repeats : bool
-            Keep every listed edge. Otherwise repeats merge into one with the smallest weight.
+            The same as ``repeats="keep"``.
+        repeats : {"min", "sum", "max", "keep"}
+            How an edge that is listed several times gets one weight, by default the smallest.
+            Without weights, "sum" counts the listings. An undirected edge's two directions are repeats.
+        vertices : array of ids, optional
+            All vertices, such as the ids of a vertex table, so that isolated ones exist too.
         """
-        labels = [as_labels("source", source), as_labels("target", target)]
-        if (labels[0] is None) != (labels[1] is None):
-            raise TypeError("source and target must both hold integers, or both strings")
-        if labels[0] is None:
-            ends = as_array("source", source), as_array("target", target)
-            if renumber and beyond_int64(*ends):
-                labels = [pa.array(end, pa.uint64()) for end in ends]
-        count = 0 if num_vertices is None else checks.integer("num_vertices", num_vertices)
-        if num_vertices is not None and (renumber or labels[0] is not None):
-            raise ValueError("num_vertices cannot be combined with renumber or with string ids")
-        ids = None
-        if labels[0] is not None:
-            source, target, ids = number_labels(*labels)
-            ends, renumber = (as_array("source", source), as_array("target", target)), False
-        if num_vertices == 0 and ends[0].shape[0]:
-            raise ValueError("num_vertices is 0, but there are edges")
-        handle = engine.from_edges(
-            "auto",
-            edges={
-                "source": ends[0],
-                "target": ends[1],
-                "weights": as_optional("weights", weights),
-            },
-            options={
-                "undirected": not directed,
-                "num_vertices": count,
-                "renumber": renumber,
-                "keep_repeats": keep_repeats,
-            },
-        )
-        return cls._of(handle, engine.vertex_ids("cpu", graph=handle) if renumber else ids)
+        options = {"undirected": not directed, "repeats": edge_lists.repeats_of(repeats, keep_repeats)}
+        ends, ids = (source, target), None
+        if vertices is not None:
+            if num_vertices is not None:
+                raise ValueError("num_vertices cannot be combined with vertices")
+            ends, ids = edge_lists.among(vertices, source, target)
+            num_vertices, renumber = len(ids), False
+        handle, found = edge_lists.build(ends, weights, num_vertices, renumber, options)
+        return cls._of(handle, found if ids is None else ids)
 
     @classmethod
     def from_csr(
@@ -168,31 +154,21 @@ class Graph(Counting):
         num_vertices: int | None = None,
         renumber: bool = False,
         keep_repeats: bool = False,
+        repeats: Repeats | None = None,
+        vertices: ArrayLike | None = None,
     ) -> Graph:
         """Build a graph from named columns of a DataFrame, a dict, or an Arrow or Awkward table.
 
         A named index is a column like any other. Further options are those of `from_edges`.
         """
-        columns = columns_of("table", table)
-        names = [column.name for column in columns]
-        wanted = [source, target] + ([] if weight is None else [weight])
-        for name in wanted:
-            if names.count(name) != 1:
-                cause = "several columns" if name in names else "no column"
-                raise ValueError(f"the table has {cause} {name!r}")
-        if weight is None and (
-            left_out := [n for n in names if str(n).lower() == "weight" and n not in wanted]
-        ):
-            warnings.warn(
-                f"the column {left_out[0]!r} is left out; pass weight={left_out[0]!r} to use it",
-                stacklevel=2,
-            )
         return cls.from_edges(
-            *(columns[names.index(name)].values for name in wanted),
+            *edge_lists.columns(table, source, target, weight),
             directed=directed,
             num_vertices=num_vertices,
             renumber=renumber,
             keep_repeats=keep_repeats,
+            repeats=repeats,
+            vertices=vertices,
         )
 
     @classmethod
@@ -246,6 +222,28 @@ class Graph(Counting):
         """Return the positions of vertex ids, on the host."""
         return self._vertices.positions("ids", ids)
 
+    def degrees(
+        self,
+        vertices: ArrayLike | range | None = None,
+        *,
+        direction: Literal["out", "in"] = "out",
+        weighted: bool = False,
+    ) -> Array:
+        """Return int64 degrees. In an undirected graph a loop counts twice.
+
+        Parameters
+        ----------
+        vertices : range or array of ids, optional
+            By default all, by position. An array may be on the GPU and may repeat ids.
+        direction : {"out", "in"}
+            Count the edges that leave a vertex, or those that enter it.
+        weighted : bool
+            Sum their weights instead, as float64.
+        """
+        count = engine.weighted_degrees if checks.flag("weighted", weighted) else engine.degrees
+        degrees: Array = count("auto", **self._question(vertices, direction))
+        return degrees
+
     def edge_arrays(self) -> tuple[Array, Array, Array | None]:
         """Return the source and target positions and any weights, in the order of `edges`.
 
@@ -257,6 +255,21 @@ class Graph(Counting):
 
     def _edges_on_host(self) -> list[Any]:
         return [on_host(array) for array in self.edge_arrays() if array is not None]
+
+    def _edges_as_given(self) -> list[Any]:
+        """Like `_edges_on_host`, but large integer weights, which are held as floats, are integers."""
+        edges = self._edges_on_host()
+        if self._integer_weights and edges[2].dtype.kind == "f" and edges[2].max(initial=0) < 2**63:
+            edges[2] = edges[2].astype(np.int64)
+        return edges
+
+    def _arcs_on_host(self) -> list[Any]:
+        """Like `_edges_as_given`, but with both directions of an undirected edge."""
+        source, target, *weights = edges = self._edges_as_given()
+        if self._directed:
+            return edges
+        turned, is_no_loop = (target, source, *weights), source != target
+        return [np.concatenate([a, b[is_no_loop]]) for a, b in zip(edges, turned, strict=True)]
 
     def edges(self) -> Table:
         """Return a row for each edge, with source, target and any weight, on the host.
@@ -278,20 +291,71 @@ class Graph(Counting):
             Your own edge list, if the mask follows that. An edge stays if any copy of it is kept.
             Copies that the graph holds too, by ``keep_repeats``, must be kept or dropped together.
         """
-        ends: Any = None, None
-        if edges is not None:
-            has_labels = (
-                isinstance(edges, np.ndarray) and edges.ndim == 2 and edges.dtype.kind in "OUT"
-            )
-            pair = (
-                edges if has_labels or isinstance(edges, (tuple, list)) else as_pair("edges", edges)
-            )
-            if len(pair) != 2:
-                raise ValueError(f"edges has {len(pair)} rows, but must be a pair (source, target)")
-            ends = [self._vertices.as_positions(f"edges[{i}]", pair[i]) for i in (0, 1)]
-        given = _mask_values(mask) | {"source": ends[0], "target": ends[1]}
+        given = masks.values(mask) | masks.ends(self._vertices, edges)
         handle = engine.mask_graph("auto", graph=self._handle, mask=given)
         return self._of(handle, self._vertices.ids, self._handle.borrowed)
+
+    def subgraph(self, vertices: ArrayLike) -> Graph:
+        """Return some vertices with all edges among them, where this graph lives. Ids are kept.
+
+        `vertices` holds ids, or a boolean for each position.
+
+        Examples
+        --------
+        >>> g = tg.Graph.from_edges(["a", "b", "x"], ["b", "c", "y"])
+        >>> g.subgraph(tg.connected_components(g).largest()).vertex_ids.tolist()
+        ['a', 'b', 'c']
+        """
+        chosen = self._vertices.mask_or_positions("vertices", vertices)
+        handle = engine.subgraph("auto", graph=self._handle, vertices=chosen)
+        # The engine answers with its own ids where it has any, and otherwise with positions.
+        found, own = (engine.vertex_ids("cpu", graph=of) for of in (handle, self._handle))
+        return self._of(handle, found if own is not None else self._vertices.ids_at(found))
+
+    def reverse(self) -> Graph:
+        """Return the graph with every edge turned round. An undirected graph is its own reverse."""
+        if not self._directed:
+            return self
+        return self._of(engine.reverse("auto", graph=self._handle), self._vertices.ids)
+
+    def to_undirected(self, repeats: Repeats | None = None) -> Graph:
+        """Return the graph without directions.
+
+        Edges between the same two vertices merge as in `from_edges`, by default into the lightest.
+        Without `repeats`, an undirected graph is returned as it is.
+        """
+        if repeats is None and not self._directed:
+            return self
+        merging = edge_lists.repeats_of(repeats)
+        handle = engine.to_undirected("auto", graph=self._handle, repeats=merging)
+        return self._of(handle, self._vertices.ids)
+
+    def neighbors(self, vertex: Any, *, direction: Literal["out", "in"] = "out") -> NDArray[Any]:
+        """Return the distinct ids that a vertex's edges lead to or come from, ascending."""
+        question = {"position": self._vertices.position("vertex", vertex), "direction": direction_of(direction)}
+        return self._vertices.ids_at(on_host(engine.neighbors("auto", graph=self._handle, **question)))
+
+    def has_edge(self, source: Any, target: Any) -> bool:
+        """Tell whether there is an edge between two ids. It is False if either is no vertex."""
+        try:
+            first = self._vertices.position("source", source)
+            second = self._vertices.position("target", target)
+        except ValueError:
+            return False
+        return bool(engine.has_edge("auto", graph=self._handle, source=first, target=second))
+
+    def to_scipy(self) -> Any:
+        """Return a ``csr_array`` by position. Repeats add up, and an unweighted edge is a 1."""
+        source, target, *weights = self._arcs_on_host()
+        data = weights[0] if weights else np.ones(len(source), np.int32)
+        if data.dtype == np.int32:
+            data = data.astype(np.int64)  # Sums of repeats must not overflow.
+        shape = (self.num_vertices,) * 2
+        return extras.require("scipy.sparse", "scipy").csr_array((data, (source, target)), shape)
+
+    def to_networkx(self) -> Any:
+        """Return a NetworkX graph whose nodes are the ids. It is a multigraph if edges repeat."""
+        return networkx_edges.graph(self._vertices, self._edges_as_given(), self._directed)
 
     def to(self, device: str, *, memory_limit: int | None = None) -> Graph:
         """Return the graph on a device: itself if it is there, and otherwise a copy.
@@ -350,10 +414,7 @@ class Graph(Counting):
         ]
 
     def __getstate__(self) -> dict[str, Any]:
-        edges = self._edges_on_host()
-        if self._integer_weights and edges[2].dtype.kind == "f" and edges[2].max(initial=0) < 2**63:
-            edges[2] = edges[2].astype(np.int64)  # Only integers are refused an inexact distance.
-        fields = {"edges": edges, "vertices": tuple(self._vertices)}
+        fields = {"edges": self._edges_as_given(), "vertices": tuple(self._vertices)}
         return {"format": pickling.FORMAT, "directed": self._directed} | fields
 
     def _restore(self, state: dict[str, Any]) -> None:
@@ -366,23 +427,6 @@ class Graph(Counting):
     def _facts(self) -> dict[str, object]:
         paging = {"edges on the GPU": f"{self._resident_share:.0%}"} if self._paged else {}
         return super()._facts() | {"weighted": self._weighted} | paging
-
-
-def _mask_values(mask: ArrayLike) -> dict[str, Any]:
-    """Return the engine's form of a mask. Arrow's booleans stay packed as bits."""
-    if (on_gpu := arrow_device.imported(mask)) and pa.types.is_boolean(on_gpu.field.type):
-        packed, first, count = (
-            gpu_arrow.bits("mask", on_gpu),
-            on_gpu.array.offset,
-            on_gpu.array.length,
-        )
-        return {"values": packed, "packed": True, "first_bit": first, "bits": count}
-    bits = None if hasattr(mask, "__cuda_array_interface__") else as_arrow(mask)
-    if bits is None or not len(bits) or not pa.types.is_boolean(bits.type):
-        return {"values": as_array("mask", mask)}
-    refuse_nulls("mask", bits)
-    values = np.frombuffer(bits.buffers()[1], np.uint8)
-    return {"values": values, "packed": True, "first_bit": bits.offset, "bits": len(bits)}
 
 
 def as_graph(graph: Graph | EdgePartition) -> Graph:

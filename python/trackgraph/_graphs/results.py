@@ -7,11 +7,11 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from trackgraph._bridge import engine
+from trackgraph._bridge import checks, engine
 from trackgraph._bridge.gpu_array import Array, on_host
 from trackgraph._graphs.by_vertex import ByVertex
 from trackgraph._graphs.vertices import Vertices
-from trackgraph._results.table import arrow_column
+from trackgraph._results.table import Table, arrow_column
 
 
 class Paths(ByVertex):
@@ -28,8 +28,9 @@ class Paths(ByVertex):
     """
 
     __slots__ = ("_source", "predecessor")
+    _COLUMN = "distance"
 
-    def __init__(self, vertices: Vertices, source: int, reply: Any) -> None:
+    def __init__(self, vertices: Vertices, source: int | NDArray[np.int32], reply: Any) -> None:
         super().__init__(vertices, reply.distances, reply)
         self._source = source
         self.predecessor: Array | None = reply.predecessors
@@ -40,15 +41,16 @@ class Paths(ByVertex):
         return self._values
 
     def path_to(self, vertex: Any) -> list[Any]:
-        """Return the ids on a shortest path from the source, or [] for an unreached vertex."""
+        """Return the ids on a shortest path from the nearest source, or [] for an unreached vertex."""
         if self.predecessor is None:
             raise ValueError("path_to needs a search with predecessors=True")
         last = self._vertices.position("vertex", vertex)
         path = engine.trace_path("auto", predecessors=self.predecessor, position=last)
-        return list(self._vertices.ids_at(path).tolist()) if path[0] == self._source else []
+        is_reached = np.isin(path[0], self._source)
+        return list(self._vertices.ids_at(path).tolist()) if is_reached else []
 
     def _columns(self) -> dict[str, Any]:
-        columns = {"distance": on_host(self._values)}
+        columns = super()._columns()
         if self.predecessor is not None:
             before = on_host(self.predecessor)
             columns["predecessor"] = arrow_column(self._vertices.ids_at(before), mask=before < 0)
@@ -61,8 +63,36 @@ class Paths(ByVertex):
         return facts | {"computed on": self.device}
 
 
-class Components(ByVertex):
-    """The result of `connected_components`. ``components[id]`` is one vertex's label.
+class Groups(ByVertex):
+    """Vertices in groups. A group's label is a position."""
+
+    __slots__ = ()
+
+    @property
+    def sizes(self) -> NDArray[np.int64]:
+        """The size of each group, in the order of their labels, on the host."""
+        sizes: NDArray[np.int64] = engine.component_sizes("auto", labels=self._values)
+        return sizes
+
+    def largest(self) -> NDArray[Any]:
+        """Return the ids in the largest group, on the host. A tie goes to the lower label."""
+        found = engine.largest_groups("auto", labels=self._values, count=1).positions
+        label = int(found[0]) if len(found) else 0
+        return self._vertices.ids_at(on_host(engine.members("auto", labels=self._values, label=label)))
+
+    def top(self, count: int = 10) -> Table:
+        """Return the largest groups, by the id that labels them, with their sizes."""
+        count = checks.at_least("count", count, 0)
+        found = engine.largest_groups("auto", labels=self._values, count=count)
+        names, sizes = self._vertices.ids_at(found.positions), found.values.astype(np.int64)
+        return Table._of({self._COLUMN: names, "size": sizes})
+
+    def _columns(self) -> dict[str, Any]:
+        return {self._COLUMN: arrow_column(self._vertices.ids_at(on_host(self._values)))}
+
+
+class Components(Groups):
+    """Weak or strong components. ``components[id]`` is one vertex's label.
 
     Attributes
     ----------
@@ -75,6 +105,7 @@ class Components(ByVertex):
     """
 
     __slots__ = ("count",)
+    _COLUMN = "component"
 
     def __init__(self, vertices: Vertices, reply: Any) -> None:
         super().__init__(vertices, reply.labels, reply)
@@ -84,15 +115,6 @@ class Components(ByVertex):
     def labels(self) -> Array:
         """For each position, the smallest position in its component (int32)."""
         return self._values
-
-    @property
-    def sizes(self) -> NDArray[np.int64]:
-        """The size of each component, in the order of their labels, on the host."""
-        sizes: NDArray[np.int64] = engine.component_sizes("auto", labels=self._values)
-        return sizes
-
-    def _columns(self) -> dict[str, Any]:
-        return {"component": arrow_column(self._vertices.ids_at(on_host(self._values)))}
 
     def _facts(self) -> dict[str, object]:
         return {"vertices": len(self), "components": self.count, "computed on": self.device}
@@ -114,6 +136,7 @@ class Ranks(ByVertex):
     """
 
     __slots__ = ("converged", "iterations")
+    _COLUMN = "rank"
 
     def __init__(self, vertices: Vertices, reply: Any) -> None:
         super().__init__(vertices, reply.ranks, reply)
@@ -124,9 +147,6 @@ class Ranks(ByVertex):
     def rank(self) -> Array:
         """Each position's rank. They sum to 1."""
         return self._values
-
-    def _columns(self) -> dict[str, Any]:
-        return {"rank": on_host(self._values)}
 
     def _facts(self) -> dict[str, object]:
         facts = {"vertices": len(self), "iterations": self.iterations, "converged": self.converged}

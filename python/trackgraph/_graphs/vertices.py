@@ -7,6 +7,7 @@ import math
 import numbers
 import weakref
 from bisect import bisect_left
+from collections.abc import Set
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -59,7 +60,9 @@ class Vertices(NamedTuple):
             raise ValueError(f"{name} is {vertex!r}, which is not a vertex") from None
 
     def positions(self, name: str, ids: ArrayLike) -> NDArray[np.int32]:
-        """Return the positions of an array of ids."""
+        """Return the positions of an array or a set of ids."""
+        if isinstance(ids, Set):
+            ids = list(ids)
         if self.ids is not None and self.are_objects:
             return _look_up_objects(self.ids, name, ids)
         labels = as_labels(name, ids)
@@ -96,9 +99,18 @@ class Vertices(NamedTuple):
             return (None, vertices.start, vertices.stop) if vertices else (None, 0, 0)
         return self.as_positions("vertices", vertices), 0, 0
 
+    def mask_or_positions(self, name: str, chosen: ArrayLike) -> Input:
+        """Like `as_positions`, but booleans are a mask."""
+        if isinstance(chosen, (list, tuple)):
+            is_mask = len(chosen) > 0 and isinstance(chosen[0], (bool, np.bool_))
+        else:
+            is_mask = "bool" in str(getattr(chosen, "dtype", getattr(chosen, "type", ""))).lower()
+        return as_array(name, chosen) if is_mask else self.as_positions(name, chosen)
+
     def as_positions(self, name: str, ids: ArrayLike) -> Input:
         """Like `positions`, but ids that are positions stay where they are, for Go to check."""
-        return as_array(name, ids) if self.ids is None else self.positions(name, ids)
+        is_as_given = self.ids is None and not isinstance(ids, Set)
+        return as_array(name, ids) if is_as_given else self.positions(name, ids)
 
 
 def ordered_ids(nodes: list[Any]) -> NDArray[Any]:

@@ -1,0 +1,188 @@
+"""Communities and their modularity."""
+
+from __future__ import annotations
+
+from collections.abc import Iterable, Iterator, Mapping, Set
+from itertools import chain
+from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
+
+from trackgraph._bridge import checks, engine
+from trackgraph._bridge.gpu_array import Array, on_host
+from trackgraph._graphs.by_vertex import ByVertex
+from trackgraph._graphs.graph import Graph, as_graph
+from trackgraph._graphs.partition import EdgePartition
+from trackgraph._graphs.results import Groups
+from trackgraph._graphs.vertices import Vertices, as_labels
+from trackgraph._interop.arrays import ArrayLike
+from trackgraph._interop.host import host_array
+from trackgraph._interop.labels import labelled
+from trackgraph._interop.progress import gauge
+
+
+class Communities(Groups):
+    """The result of `leiden` or `label_propagation`. ``communities[id]`` is one vertex's label.
+
+    Attributes
+    ----------
+    modularity : float or None
+        What Leiden reached, at the resolution and with the weights that it was given.
+    device : str
+        Where the call ran.
+    transfers : Transfers or None
+        How the edges reached the GPU, if they were paged.
+    """
+
+    __slots__ = ("modularity",)
+    _COLUMN = "community"
+
+    def __init__(self, vertices: Vertices, reply: Any) -> None:
+        super().__init__(vertices, reply.labels, reply)
+        self.modularity: float | None = reply.modularity
+
+    @property
+    def labels(self) -> Array:
+        """Each position's label (int32). Leiden's is the smallest position in the community."""
+        return self._values
+
+    @property
+    def count(self) -> int:
+        """The number of communities."""
+        return len(self.sizes)
+
+    def _facts(self) -> dict[str, object]:
+        quality = {} if self.modularity is None else {"modularity": round(self.modularity, 4)}
+        facts = {"vertices": len(self), "communities": self.count}
+        return {**facts, **quality, "computed on": self.device}
+
+
+def leiden(
+    graph: Graph | EdgePartition,
+    *,
+    resolution: float = 1.0,
+    weighted: bool = False,
+    seed: int = 0,
+    progress: bool | None = None,
+    device: str = "auto",
+) -> Communities:
+    """Find connected communities of high modularity in an undirected graph.
+
+    Parameters
+    ----------
+    graph : Graph
+        A paged one is worked on by the CPU.
+    resolution : float
+        A higher one gives smaller communities.
+    weighted : bool
+        Take the weights as the strengths of ties.
+    seed : int
+        One seed gives one answer, on any device and number of threads.
+    progress : bool, optional
+        Show a bar. By default one appears after two seconds, if tqdm is installed.
+    device : {"auto", "cpu", "cuda", "cuda:N"}
+        Where to run, by default where the graph lives.
+
+    Examples
+    --------
+    >>> ends = [0, 1, 2, 3, 4, 5, 2], [1, 2, 0, 4, 5, 3, 3]
+    >>> found = tg.leiden(tg.Graph.from_edges(*ends, directed=False))
+    >>> found.labels.tolist(), round(found.modularity, 3)
+    ([0, 0, 0, 3, 3, 3], 0.357)
+    """
+    graph = as_graph(graph)
+    options = _objective(resolution, weighted) | {"seed": checks.at_least("seed", seed, 0)}
+    with gauge("leiden", progress) as reading:
+        reply = engine.leiden(device, graph=graph._handle, options=options, gauge=reading)
+    return Communities(graph._vertices, reply)
+
+
+def label_propagation(
+    graph: Graph | EdgePartition, *, max_iter: int = 10, progress: bool | None = None, device: str = "auto"
+) -> Communities:
+    """Let all vertices at once take their neighbours' most frequent label, for some rounds.
+
+    This is LDBC Graphalytics' CDLP. Labels start as positions, the smallest wins a tie, and an arc
+    counts from both ends. Loops, repeats and weights are ignored.
+
+    Examples
+    --------
+    >>> two_triangles = tg.Graph.from_edges([0, 1, 2, 3, 4, 5], [1, 2, 0, 4, 5, 3])
+    >>> tg.label_propagation(two_triangles).labels.tolist()
+    [0, 0, 0, 3, 3, 3]
+    """
+    graph = as_graph(graph)
+    options = {"max_iterations": checks.at_least("max_iter", max_iter, 1)}
+    with gauge("label propagation", progress) as reading:
+        reply = engine.label_propagation(device, graph=graph._handle, options=options, gauge=reading)
+    return Communities(graph._vertices, reply)
+
+
+def modularity(
+    graph: Graph | EdgePartition,
+    labels: Groups | ArrayLike | Mapping[Any, Any] | Iterable[Set[Any]],
+    *,
+    resolution: float = 1.0,
+    weighted: bool = False,
+    device: str = "auto",
+) -> float:
+    """Measure how much more of the edges lie within communities than chance would put there.
+
+    The definition is NetworkX's, for directed graphs too. It is 0 without edges.
+
+    Parameters
+    ----------
+    graph : Graph
+    labels : Communities, array by position, mapping or Series by id, or sets of ids
+        Every vertex must be in one community. A label may be any number or string.
+    resolution, weighted, device
+        As for `leiden`.
+
+    Examples
+    --------
+    >>> g = tg.Graph.from_edges(["a", "c"], ["b", "d"], directed=False)
+    >>> tg.modularity(g, [{"a", "b"}, {"c", "d"}])
+    0.5
+    """
+    graph, options = as_graph(graph), _objective(resolution, weighted)
+    numbered = _numbered(graph._vertices, labels)
+    return float(engine.modularity(device, graph=graph._handle, labels=numbered, options=options))
+
+
+def _objective(resolution: float, weighted: bool) -> dict[str, Any]:
+    return {"resolution": checks.real("resolution", resolution), "weighted": weighted}
+
+
+def _numbered(vertices: Vertices, labels: Any) -> Any:
+    """Return a label for each position that is itself a position."""
+    if isinstance(labels, Groups):
+        if labels._ids is not vertices.ids and not np.array_equal(labels._vertices.all_ids(), vertices.all_ids()):
+            raise ValueError("labels belong to a graph with other vertices")
+        return labels._values
+    if isinstance(labels, Iterator):
+        labels = list(labels)
+    by_id = labelled(labels)
+    if isinstance(labels, (list, tuple)) and labels and isinstance(labels[0], (Set, list, tuple)):
+        numbers = np.arange(len(labels)).repeat([len(members) for members in labels])
+        by_id = list(chain.from_iterable(labels)), numbers
+    if by_id is None:
+        return _ranks(labels)
+    positions = vertices.positions("labels", by_id[0])
+    listings = np.bincount(positions, minlength=vertices.size)
+    if (listings != 1).any():
+        first = int(np.argmax(listings != 1))
+        vertex = vertices.all_ids()[first : first + 1].tolist()[0]
+        raise ValueError(f"vertex {vertex!r} is in {listings[first]} communities, but must be in one")
+    numbered = np.empty(vertices.size, np.int32)
+    numbered[positions] = _ranks(by_id[1])
+    return numbered
+
+
+def _ranks(labels: Any) -> NDArray[Any]:
+    if (names := as_labels("labels", labels)) is not None:
+        return np.asarray(names.dictionary_encode().indices)
+    numbers = host_array("labels", labels)
+    if numbers.dtype.kind == "f" and np.isnan(numbers).any():
+        raise ValueError(f"labels[{np.isnan(numbers).argmax()}] is missing")
+    return np.unique(numbers, return_inverse=True)[1]

@@ -1,0 +1,92 @@
+"""From the edge lists that users hold to the engine's graphs."""
+
+from __future__ import annotations
+
+import warnings
+from typing import Any, Literal, get_args
+
+import numpy as np
+import pyarrow as pa
+from numpy.typing import NDArray
+
+from trackgraph._bridge import checks, engine, native
+from trackgraph._graphs.vertices import Vertices, as_labels, beyond_int64, number_labels
+from trackgraph._interop.arrays import ArrayLike, as_array, as_optional
+from trackgraph._interop.host import host_array
+from trackgraph._interop.tables import columns_of
+
+Repeats = Literal["min", "keep", "sum", "max"]  # in the order of graph.Repeats
+
+
+def repeats_of(repeats: str | None, keep_repeats: bool = False) -> int:
+    """Return the engine's number for a way to merge repeated edges."""
+    keeps = checks.flag("keep_repeats", keep_repeats)
+    if repeats is None:
+        repeats = "keep" if keeps else "min"
+    repeats = checks.choice("repeats", repeats, get_args(Repeats))
+    if keeps and repeats != "keep":
+        raise ValueError(f"keep_repeats=True contradicts repeats={repeats!r}")
+    return get_args(Repeats).index(repeats)
+
+
+def build(
+    given: tuple[Any, Any],
+    weights: ArrayLike | None,
+    num_vertices: int | None,
+    renumber: bool,
+    options: dict[str, Any],
+) -> tuple[native.Handle, NDArray[Any] | None]:
+    """Return the graph of some sources and targets, and its ids unless they are positions."""
+    source, target = given
+    labels = [as_labels("source", source), as_labels("target", target)]
+    if (labels[0] is None) != (labels[1] is None):
+        raise TypeError("source and target must both hold integers, or both strings")
+    if labels[0] is None:
+        ends = as_array("source", source), as_array("target", target)
+        if renumber and beyond_int64(*ends):
+            labels = [pa.array(end, pa.uint64()) for end in ends]
+    count = 0 if num_vertices is None else checks.integer("num_vertices", num_vertices)
+    if num_vertices is not None and (renumber or labels[0] is not None):
+        raise ValueError("num_vertices cannot be combined with renumber or with string ids")
+    ids = None
+    if labels[0] is not None:
+        source, target, ids = number_labels(*labels)
+        ends, renumber = (as_array("source", source), as_array("target", target)), False
+    if num_vertices == 0 and ends[0].shape[0]:
+        raise ValueError("num_vertices is 0, but there are edges")
+    edges = {"source": ends[0], "target": ends[1], "weights": as_optional("weights", weights)}
+    options = options | {"num_vertices": count, "renumber": renumber}
+    handle = engine.from_edges("auto", edges=edges, options=options)
+    return handle, engine.vertex_ids("cpu", graph=handle) if renumber else ids
+
+
+def among(vertices: ArrayLike, source: Any, target: Any) -> tuple[tuple[Any, Any], NDArray[Any]]:
+    """Return the positions of the edges' ends among some ids, and those ids in order."""
+    labels = as_labels("vertices", vertices)
+    if labels is None:
+        ids = np.unique(host_array("vertices", vertices))
+    else:
+        ids = labels.unique().sort().to_numpy(zero_copy_only=False)
+    if ids.dtype.kind == "f" and np.isnan(ids).any():
+        raise ValueError("vertices has a missing id")
+    known = Vertices(len(ids), ids)
+    return (known.positions("source", source), known.positions("target", target)), ids
+
+
+def columns(table: Any, source: str, target: str, weight: str | None) -> list[Any]:
+    """Return a table's sources, targets and any weights."""
+    found = columns_of("table", table)
+    names = [column.name for column in found]
+    wanted = [source, target] + ([] if weight is None else [weight])
+    for name in wanted:
+        if names.count(name) != 1:
+            cause = "several columns" if name in names else "no column"
+            raise ValueError(f"the table has {cause} {name!r}")
+    if weight is None and (
+        left_out := [n for n in names if str(n).lower() == "weight" and n not in wanted]
+    ):
+        warnings.warn(
+            f"the column {left_out[0]!r} is left out; pass weight={left_out[0]!r} to use it",
+            stacklevel=3,
+        )
+    return [found[names.index(name)].values for name in wanted]

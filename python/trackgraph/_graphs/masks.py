@@ -1,0 +1,43 @@
+"""The engine's form of a mask of edges."""
+
+from __future__ import annotations
+
+from typing import Any
+
+import numpy as np
+import pyarrow as pa
+
+from trackgraph._bridge import arrow_device
+from trackgraph._graphs.vertices import Vertices
+from trackgraph._interop import gpu_arrow
+from trackgraph._interop.arrays import ArrayLike, as_array, as_pair
+from trackgraph._interop.arrow_types import as_arrow, refuse_nulls
+
+
+def values(mask: ArrayLike) -> dict[str, Any]:
+    """Return a mask's booleans. Arrow's stay packed as bits."""
+    if (on_gpu := arrow_device.imported(mask)) and pa.types.is_boolean(on_gpu.field.type):
+        packed, first, count = (
+            gpu_arrow.bits("mask", on_gpu),
+            on_gpu.array.offset,
+            on_gpu.array.length,
+        )
+        return {"values": packed, "packed": True, "first_bit": first, "bits": count}
+    bits = None if hasattr(mask, "__cuda_array_interface__") else as_arrow(mask)
+    if bits is None or not len(bits) or not pa.types.is_boolean(bits.type):
+        return {"values": as_array("mask", mask)}
+    refuse_nulls("mask", bits)
+    values = np.frombuffer(bits.buffers()[1], np.uint8)
+    return {"values": values, "packed": True, "first_bit": bits.offset, "bits": len(bits)}
+
+
+def ends(vertices: Vertices, edges: Any) -> dict[str, Any]:
+    """Return the positions of the user's own edge list, if the mask follows one."""
+    if edges is None:
+        return {}
+    has_labels = isinstance(edges, np.ndarray) and edges.ndim == 2 and edges.dtype.kind in "OUT"
+    pair = edges if has_labels or isinstance(edges, (tuple, list)) else as_pair("edges", edges)
+    if len(pair) != 2:
+        raise ValueError(f"edges has {len(pair)} rows, but must be a pair (source, target)")
+    source, target = (vertices.as_positions(f"edges[{i}]", pair[i]) for i in (0, 1))
+    return {"source": source, "target": target}

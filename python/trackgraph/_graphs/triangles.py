@@ -1,0 +1,73 @@
+"""Triangles and clustering."""
+
+from __future__ import annotations
+
+from collections.abc import Iterable, Mapping, Set
+from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
+
+from trackgraph._bridge import checks, engine
+from trackgraph._bridge.gpu_array import Array, on_host
+from trackgraph._graphs.by_vertex import ByVertex
+from trackgraph._graphs.graph import Graph, as_graph
+from trackgraph._graphs.partition import EdgePartition
+from trackgraph._graphs.results import Groups
+from trackgraph._graphs.vertices import Vertices, as_labels
+from trackgraph._interop.arrays import ArrayLike
+from trackgraph._interop.host import host_array
+from trackgraph._interop.labels import labelled
+from trackgraph._interop.progress import gauge
+
+
+class Triangles(ByVertex):
+    """The result of `triangles`. ``triangles[id]`` is one vertex's count.
+
+    Attributes
+    ----------
+    total : int
+        The number of triangles in the graph.
+    clustering : array of float64
+        The share of the possible arcs among each position's neighbours that exist, and 0 below two
+        neighbours. An undirected edge is two arcs.
+    device : str
+        Where the call ran.
+    transfers : Transfers or None
+        Always None, since paged edges are read by the CPU.
+    """
+
+    __slots__ = ("clustering", "total")
+    _COLUMN = "triangles"
+
+    def __init__(self, vertices: Vertices, reply: Any) -> None:
+        super().__init__(vertices, reply.triangles, reply)
+        self.total: int = reply.total
+        self.clustering: Array = reply.clustering
+
+    @property
+    def triangles(self) -> Array:
+        """The number of triangles that each position is part of (int64)."""
+        return self._values
+
+    def _columns(self) -> dict[str, Any]:
+        return super()._columns() | {"clustering": on_host(self.clustering)}
+
+    def _facts(self) -> dict[str, object]:
+        return {"vertices": len(self), "triangles": self.total, "computed on": self.device}
+
+
+def triangles(graph: Graph | EdgePartition, *, progress: bool | None = None, device: str = "auto") -> Triangles:
+    """Count triangles, ignoring directions, loops, repeats and weights, and measure clustering.
+
+    A paged graph's are counted on the CPU. `progress` is as for `betweenness`.
+
+    Examples
+    --------
+    >>> found = tg.triangles(tg.Graph.from_edges([0, 1, 2, 2], [1, 2, 0, 3], directed=False))
+    >>> found.total, found.triangles.tolist(), found.clustering.round(2).tolist()
+    (1, [1, 1, 1, 0], [1.0, 1.0, 0.33, 0.0])
+    """
+    graph = as_graph(graph)
+    with gauge("triangles", progress) as reading:
+        return Triangles(graph._vertices, engine.triangles(device, graph=graph._handle, gauge=reading))
