@@ -13,6 +13,13 @@ import (
 // SNAP's files say in a comment whether they are undirected.
 var saysUndirected = regexp.MustCompile(`(?i)^undirected( node)? (graph|network)\b`)
 
+// Those that trackgraph writes say if ids that look like numbers are not.
+var saysStringIDs = regexp.MustCompile(`^Vertex ids are strings\b`)
+
+func declares(sample *text.Sample, statement *regexp.Regexp) bool {
+	return slices.ContainsFunc(sample.Preamble, func(l text.Line) bool { return statement.Match(text.Uncommented(l.Text)) })
+}
+
 // parseEdgeList reads an edge list, whose vertices may have been declared elsewhere. It also reports
 // whether the file says that it is undirected.
 func (f *file) parseEdgeList(options Options, declared *vertices) (contents Contents, undirected bool, err error) {
@@ -23,6 +30,10 @@ func (f *file) parseEdgeList(options Options, declared *vertices) (contents Cont
 	sample, err := text.Guess(&f.File, hints)
 	if err != nil {
 		return contents, false, err
+	}
+	if options.StringIDs == Detect && declares(sample, saysStringIDs) {
+		options.StringIDs = Yes
+		return f.parseEdgeList(options, declared)
 	}
 	konect := konectHeaderOf(sample.Preamble)
 	t := &table{file: f, Dialect: sample.Dialect, decimal: options.Decimal, declared: declared}
@@ -42,8 +53,7 @@ func (f *file) parseEdgeList(options Options, declared *vertices) (contents Cont
 	if konect != nil && declared == nil {
 		return konect.apply(f, contents)
 	}
-	declares := func(l text.Line) bool { return saysUndirected.Match(text.Uncommented(l.Text)) }
-	return contents, t.undirected || slices.ContainsFunc(sample.Preamble, declares), nil
+	return contents, t.undirected || declares(sample, saysUndirected), nil
 }
 
 // namesColumns reports whether a line has two of the usual names, or the wanted ones.

@@ -16,17 +16,22 @@ from trackgraph._devices import (
 )
 from trackgraph._formats.events import Events, read_events
 from trackgraph._formats.files import read_event, read_tracks, write_tracks
+from trackgraph._formats.graph_writing import write_graph
 from trackgraph._formats.graphs import read_graph
-from trackgraph._graphs.algorithms import connected_components, pagerank, strongly_connected_components
-from trackgraph._graphs.searches import bfs, sssp
+from trackgraph._graphs.algorithms import (
+    connected_components,
+    pagerank,
+    strongly_connected_components,
+)
 from trackgraph._graphs.betweenness import Centrality, betweenness
-from trackgraph._graphs.communities import Communities, label_propagation, leiden, modularity
-from trackgraph._graphs.triangles import Triangles, triangles
 from trackgraph._graphs.by_vertex import Transfers
+from trackgraph._graphs.communities import Communities, label_propagation, leiden, modularity
 from trackgraph._graphs.cores import Cores, core_numbers
 from trackgraph._graphs.graph import Graph
 from trackgraph._graphs.partition import EdgePartition
 from trackgraph._graphs.results import Components, Paths, Ranks
+from trackgraph._graphs.searches import bfs, sssp
+from trackgraph._graphs.triangles import Triangles, triangles
 from trackgraph._plots.component import plot_component
 from trackgraph._plots.event import plot_event
 from trackgraph._plots.results import plot_efficiency, plot_fake_rate, plot_scan, plot_sharing
@@ -46,7 +51,9 @@ from trackgraph._tracking.tracks import Tracks
 __version__ = "0.2.0.dev0"
 
 __all__ = [
+    "Centrality",
     "ClusterGraph",
+    "Communities",
     "Components",
     "Cores",
     "Device",
@@ -66,6 +73,8 @@ __all__ = [
     "Table",
     "Tracks",
     "Transfers",
+    "Triangles",
+    "betweenness",
     "bfs",
     "build_batch",
     "component_tracks",
@@ -79,7 +88,10 @@ __all__ = [
     "fit_tracks",
     "junction_removal",
     "label_edges",
+    "label_propagation",
+    "leiden",
     "memory_usage",
+    "modularity",
     "pagerank",
     "plot_component",
     "plot_efficiency",
@@ -92,15 +104,6 @@ __all__ = [
     "read_event",
     "read_events",
     "read_graph",
-    "strongly_connected_components",
-    "Centrality",
-    "betweenness",
-    "Communities",
-    "label_propagation",
-    "leiden",
-    "modularity",
-    "Triangles",
-    "triangles",
     "read_tracks",
     "release_memory",
     "resolve_ambiguities",
@@ -110,8 +113,11 @@ __all__ = [
     "set_num_threads",
     "simulate_event",
     "sssp",
+    "strongly_connected_components",
+    "triangles",
     "true_edges",
     "walkthrough",
+    "write_graph",
     "write_tracks",
 ]
 

@@ -12,6 +12,7 @@ import numpy as np
 import pyarrow as pa
 
 from trackgraph._bridge import checks, engine
+from trackgraph._graphs.edge_lists import Repeats, repeats_of
 from trackgraph._graphs.graph import Graph
 
 Format = Literal[
@@ -34,6 +35,7 @@ def read_graph(
     string_ids: bool | None = None,
     keep_repeats: bool = False,
     encoding: str | None = None,
+    repeats: Repeats | None = None,
 ) -> Graph:
     r"""Read a graph from an edge list, or a Matrix Market, DIMACS, METIS or binary CSR file.
 
@@ -63,9 +65,12 @@ def read_graph(
     string_ids : bool, optional
         Whether an edge list's vertex ids are strings and not integers.
     keep_repeats : bool
-        Keep repeated edges, which otherwise merge into the lightest. Binary files always keep them.
+        The same as ``repeats="keep"``.
     encoding : str, optional
         The encoding of text that is not UTF-8 and has no byte-order mark, such as ``"cp1252"``.
+    repeats : {"min", "sum", "max", "keep"}, optional
+        How repeated edges merge, as in `Graph.from_edges`. By default binary CSR and the Parquet
+        of `write_graph` keep them, and other files merge them into the lightest.
 
     Returns
     -------
@@ -85,7 +90,7 @@ def read_graph(
     >>> g.vertex_ids.tolist(), tg.sssp(g, 10).distance.tolist()
     ([10, 20, 30], [0.0, 4.0, 5.0])
     """
-    from trackgraph._formats import disk, edge_tables
+    from trackgraph._formats import disk, edge_tables, stored_graphs
     from trackgraph._formats.options import TextOptions
 
     file = disk.as_path("path", path)
@@ -93,6 +98,8 @@ def read_graph(
         raise ValueError(f"format is {format!r}, but must be one of {get_args(Format)}")
     direction, wanted = _choice("directed", directed), _columns(columns)
     keep_repeats = _choice("keep_repeats", keep_repeats) == _YES
+    if keep_repeats or repeats is not None:
+        repeats = get_args(Repeats)[repeats_of(repeats, keep_repeats)]
     text_options = {
         "header": _choice("header", header),
         **vars(TextOptions.of(separator, decimal, skip_lines, encoding)),
@@ -102,18 +109,18 @@ def read_graph(
     if format == "parquet" or (format is None and edge_tables.is_columnar(file)):
         if given := [name for name, value in text_options.items() if value]:
             raise ValueError(f"{file}: {given[0]} does not apply to Parquet or Arrow files")
+        if wanted is None and (facts := stored_graphs.facts_of(file)):
+            return stored_graphs.read(file, facts, directed, repeats)
         ends, says_undirected = edge_tables.read(file, wanted, direction == _DETECT)
         with _naming(file):
             is_directed = direction != _NO and not says_undirected
-            return Graph.from_edges(
-                *ends, directed=is_directed, renumber=True, keep_repeats=keep_repeats
-            )
+            return Graph.from_edges(*ends, directed=is_directed, renumber=True, repeats=repeats)
     options = {"format": format or "", "directed": direction, **text_options}
     options |= {} if wanted is None else {"columns": wanted}
-    return _parse(file, options, keep_repeats)
+    return _parse(file, options, repeats)
 
 
-def _parse(file: Path, options: dict[str, Any], keep_repeats: bool) -> Graph:
+def _parse(file: Path, options: dict[str, Any], repeats: Repeats | None) -> Graph:
     path = np.frombuffer(os.fsencode(file), np.uint8)
     parsed = engine.parse_graph("cpu", path=path, options=options)
     found, ids = parsed.contents, parsed.contents.vertex_ids
@@ -123,7 +130,11 @@ def _parse(file: Path, options: dict[str, Any], keep_repeats: bool) -> Graph:
     with _naming(file):
         if found.offsets is not None:
             rows = found.offsets, found.target, found.weights
-            return Graph.from_csr(*rows, directed=found.directed, copy=False)
+            graph = Graph.from_csr(*rows, directed=found.directed, copy=False)
+            if repeats in (None, "keep"):
+                return graph
+            options = {"directed": graph.directed, "num_vertices": graph.num_vertices}
+            return Graph.from_edges(*graph._edges_as_given(), repeats=repeats, **options)
         graph = Graph.from_edges(
             found.source,
             found.target,
@@ -131,7 +142,7 @@ def _parse(file: Path, options: dict[str, Any], keep_repeats: bool) -> Graph:
             directed=found.directed,
             num_vertices=None if ids is None else len(ids),
             renumber=ids is None,
-            keep_repeats=keep_repeats,
+            repeats=repeats,
         )
         return graph if ids is None else graph._labelled(ids)
 

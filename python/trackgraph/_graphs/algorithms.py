@@ -12,7 +12,7 @@ from numpy.typing import DTypeLike
 from trackgraph._bridge import checks, engine
 from trackgraph._graphs.graph import Graph, as_graph
 from trackgraph._graphs.partition import EdgePartition
-from trackgraph._graphs.results import Components, Paths, Ranks
+from trackgraph._graphs.results import Components, Ranks
 from trackgraph._interop.arrays import ArrayLike, as_optional
 from trackgraph._interop.host import host_array
 from trackgraph._interop.labels import labelled
@@ -56,7 +56,9 @@ def connected_components(graph: Graph | EdgePartition, *, device: str = "auto") 
     return Components(graph._vertices, reply)
 
 
-def strongly_connected_components(graph: Graph | EdgePartition, *, device: str = "auto") -> Components:
+def strongly_connected_components(
+    graph: Graph | EdgePartition, *, device: str = "auto"
+) -> Components:
     """Find the largest sets of vertices that all reach each other, labelled by smallest position.
 
     Examples
@@ -122,7 +124,9 @@ def pagerank(
         "tolerance": tol or float(max_iter == 0),
         "max_iterations": max_iter,
         "weighted": weighted,
-        "personalization": as_optional("personalization", _by_position(graph, "personalization", personalization)),
+        "personalization": as_optional(
+            "personalization", _by_position(graph, "personalization", personalization)
+        ),
         "start": as_optional("start", _by_position(graph, "start", start)),
         "dangling": as_optional("dangling", _by_position(graph, "dangling", dangling)),
         "float64": _is_float64(dtype),

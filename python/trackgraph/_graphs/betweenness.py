@@ -2,22 +2,12 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterable, Mapping, Set
-from typing import Any
-
-import numpy as np
-from numpy.typing import NDArray
-
 from trackgraph._bridge import checks, engine
-from trackgraph._bridge.gpu_array import Array, on_host
+from trackgraph._bridge.gpu_array import Array
 from trackgraph._graphs.by_vertex import ByVertex
 from trackgraph._graphs.graph import Graph, as_graph
 from trackgraph._graphs.partition import EdgePartition
-from trackgraph._graphs.results import Groups
-from trackgraph._graphs.vertices import Vertices, as_labels
 from trackgraph._interop.arrays import ArrayLike
-from trackgraph._interop.host import host_array
-from trackgraph._interop.labels import labelled
 from trackgraph._interop.progress import gauge
 
 

@@ -58,7 +58,7 @@ class ByVertex(Summarised, Tabular, Pickled):
         return on_host(section(self._values, position, position + 1)).item()
 
     def top(self, count: int = 10) -> Table:
-        """Return the ids with the highest values, in descending order. A tie goes to the lower id."""
+        """Return the ids with the highest values, highest first. A tie goes to the lower id."""
         found = engine.top("auto", values=self._values, count=checks.at_least("count", count, 0))
         vertex, values = self._vertices.ids_at(found.positions), found.values
         return Table._of({"vertex": vertex, self._COLUMN: values.astype(self._values.dtype)})

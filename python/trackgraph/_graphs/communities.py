@@ -10,8 +10,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from trackgraph._bridge import checks, engine
-from trackgraph._bridge.gpu_array import Array, on_host
-from trackgraph._graphs.by_vertex import ByVertex
+from trackgraph._bridge.gpu_array import Array
 from trackgraph._graphs.graph import Graph, as_graph
 from trackgraph._graphs.partition import EdgePartition
 from trackgraph._graphs.results import Groups
@@ -99,7 +98,11 @@ def leiden(
 
 
 def label_propagation(
-    graph: Graph | EdgePartition, *, max_iter: int = 10, progress: bool | None = None, device: str = "auto"
+    graph: Graph | EdgePartition,
+    *,
+    max_iter: int = 10,
+    progress: bool | None = None,
+    device: str = "auto",
 ) -> Communities:
     """Let all vertices at once take their neighbours' most frequent label, for some rounds.
 
@@ -115,7 +118,9 @@ def label_propagation(
     graph = as_graph(graph)
     options = {"max_iterations": checks.at_least("max_iter", max_iter, 1)}
     with gauge("label propagation", progress) as reading:
-        reply = engine.label_propagation(device, graph=graph._handle, options=options, gauge=reading)
+        reply = engine.label_propagation(
+            device, graph=graph._handle, options=options, gauge=reading
+        )
     return Communities(graph._vertices, reply)
 
 
@@ -157,7 +162,9 @@ def _objective(resolution: float, weighted: bool) -> dict[str, Any]:
 def _numbered(vertices: Vertices, labels: Any) -> Any:
     """Return a label for each position that is itself a position."""
     if isinstance(labels, Groups):
-        if labels._ids is not vertices.ids and not np.array_equal(labels._vertices.all_ids(), vertices.all_ids()):
+        if labels._ids is not vertices.ids and not np.array_equal(
+            labels._vertices.all_ids(), vertices.all_ids()
+        ):
             raise ValueError("labels belong to a graph with other vertices")
         return labels._values
     if isinstance(labels, Iterator):
@@ -173,7 +180,9 @@ def _numbered(vertices: Vertices, labels: Any) -> Any:
     if (listings != 1).any():
         first = int(np.argmax(listings != 1))
         vertex = vertices.all_ids()[first : first + 1].tolist()[0]
-        raise ValueError(f"vertex {vertex!r} is in {listings[first]} communities, but must be in one")
+        raise ValueError(
+            f"vertex {vertex!r} is in {listings[first]} communities, but must be in one"
+        )
     numbered = np.empty(vertices.size, np.int32)
     numbered[positions] = _ranks(by_id[1])
     return numbered

@@ -2,10 +2,8 @@
 
 from __future__ import annotations
 
-from typing import Any
-
 from trackgraph._bridge import engine
-from trackgraph._bridge.gpu_array import Array, on_host
+from trackgraph._bridge.gpu_array import Array
 from trackgraph._graphs.by_vertex import ByVertex
 from trackgraph._graphs.graph import Graph, as_graph
 from trackgraph._graphs.partition import EdgePartition

@@ -3,31 +3,24 @@
 from __future__ import annotations
 
 import itertools
-import warnings
 from collections.abc import Callable
 from typing import Any, Literal
 
 import numpy as np
-import pyarrow as pa
 from numpy.typing import NDArray
 
-from trackgraph._bridge import arrow_device, checks, engine, native
+from trackgraph._bridge import checks, engine, native
 from trackgraph._bridge.gpu_array import Array, on_host
 from trackgraph._graphs import edge_lists, masks, networkx_edges
-from trackgraph._graphs.edge_lists import Repeats
 from trackgraph._graphs.counting import Counting, direction_of
+from trackgraph._graphs.edge_lists import Repeats
 from trackgraph._graphs.partition import EdgePartition
 from trackgraph._graphs.vertices import (
     Vertices,
-    as_labels,
-    beyond_int64,
-    number_labels,
     ordered_ids,
 )
-from trackgraph._interop import extras, gpu_arrow
-from trackgraph._interop.arrays import ArrayLike, as_array, as_optional, as_pair
-from trackgraph._interop.arrow_types import as_arrow, refuse_nulls
-from trackgraph._interop.tables import columns_of
+from trackgraph._interop import extras
+from trackgraph._interop.arrays import ArrayLike, as_array, as_optional
 from trackgraph._results import pickling
 from trackgraph._results.table import Table
 
@@ -104,11 +97,14 @@ class Graph(Counting):
             The same as ``repeats="keep"``.
         repeats : {"min", "sum", "max", "keep"}
             How an edge that is listed several times gets one weight, by default the smallest.
-            Without weights, "sum" counts the listings. An undirected edge's two directions are repeats.
+            Without weights, "sum" counts the listings, in both directions if undirected.
         vertices : array of ids, optional
             All vertices, such as the ids of a vertex table, so that isolated ones exist too.
         """
-        options = {"undirected": not directed, "repeats": edge_lists.repeats_of(repeats, keep_repeats)}
+        options = {
+            "undirected": not directed,
+            "repeats": edge_lists.repeats_of(repeats, keep_repeats),
+        }
         ends, ids = (source, target), None
         if vertices is not None:
             if num_vertices is not None:
@@ -257,7 +253,7 @@ class Graph(Counting):
         return [on_host(array) for array in self.edge_arrays() if array is not None]
 
     def _edges_as_given(self) -> list[Any]:
-        """Like `_edges_on_host`, but large integer weights, which are held as floats, are integers."""
+        """Like `_edges_on_host`, but integer weights that are held as floats are integers."""
         edges = self._edges_on_host()
         if self._integer_weights and edges[2].dtype.kind == "f" and edges[2].max(initial=0) < 2**63:
             edges[2] = edges[2].astype(np.int64)
@@ -308,9 +304,10 @@ class Graph(Counting):
         """
         chosen = self._vertices.mask_or_positions("vertices", vertices)
         handle = engine.subgraph("auto", graph=self._handle, vertices=chosen)
-        # The engine answers with its own ids where it has any, and otherwise with positions.
+        # The engine answers with its own ids, if it has any, which need not be the user's.
         found, own = (engine.vertex_ids("cpu", graph=of) for of in (handle, self._handle))
-        return self._of(handle, found if own is not None else self._vertices.ids_at(found))
+        positions = found if own is None else np.searchsorted(own, found)
+        return self._of(handle, self._vertices.ids_at(positions))
 
     def reverse(self) -> Graph:
         """Return the graph with every edge turned round. An undirected graph is its own reverse."""
@@ -332,8 +329,13 @@ class Graph(Counting):
 
     def neighbors(self, vertex: Any, *, direction: Literal["out", "in"] = "out") -> NDArray[Any]:
         """Return the distinct ids that a vertex's edges lead to or come from, ascending."""
-        question = {"position": self._vertices.position("vertex", vertex), "direction": direction_of(direction)}
-        return self._vertices.ids_at(on_host(engine.neighbors("auto", graph=self._handle, **question)))
+        question = {
+            "position": self._vertices.position("vertex", vertex),
+            "direction": direction_of(direction),
+        }
+        return self._vertices.ids_at(
+            on_host(engine.neighbors("auto", graph=self._handle, **question))
+        )
 
     def has_edge(self, source: Any, target: Any) -> bool:
         """Tell whether there is an edge between two ids. It is False if either is no vertex."""

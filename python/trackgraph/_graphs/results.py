@@ -41,7 +41,7 @@ class Paths(ByVertex):
         return self._values
 
     def path_to(self, vertex: Any) -> list[Any]:
-        """Return the ids on a shortest path from the nearest source, or [] for an unreached vertex."""
+        """Return the ids on a shortest path from a source, or [] for an unreached vertex."""
         if self.predecessor is None:
             raise ValueError("path_to needs a search with predecessors=True")
         last = self._vertices.position("vertex", vertex)
@@ -78,7 +78,9 @@ class Groups(ByVertex):
         """Return the ids in the largest group, on the host. A tie goes to the lower label."""
         found = engine.largest_groups("auto", labels=self._values, count=1).positions
         label = int(found[0]) if len(found) else 0
-        return self._vertices.ids_at(on_host(engine.members("auto", labels=self._values, label=label)))
+        return self._vertices.ids_at(
+            on_host(engine.members("auto", labels=self._values, label=label))
+        )
 
     def top(self, count: int = 10) -> Table:
         """Return the largest groups, by the id that labels them, with their sizes."""

@@ -80,7 +80,9 @@ def sssp(
     3.0
     """
     options = {"predecessors": predecessors} | ({} if cutoff is None else {"cutoff": cutoff})
-    return _search(engine.sssp, as_graph(graph), source, sources, target, direction, options, device)
+    return _search(
+        engine.sssp, as_graph(graph), source, sources, target, direction, options, device
+    )
 
 
 def _search(

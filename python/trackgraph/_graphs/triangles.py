@@ -2,22 +2,14 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterable, Mapping, Set
 from typing import Any
 
-import numpy as np
-from numpy.typing import NDArray
-
-from trackgraph._bridge import checks, engine
+from trackgraph._bridge import engine
 from trackgraph._bridge.gpu_array import Array, on_host
 from trackgraph._graphs.by_vertex import ByVertex
 from trackgraph._graphs.graph import Graph, as_graph
 from trackgraph._graphs.partition import EdgePartition
-from trackgraph._graphs.results import Groups
-from trackgraph._graphs.vertices import Vertices, as_labels
-from trackgraph._interop.arrays import ArrayLike
-from trackgraph._interop.host import host_array
-from trackgraph._interop.labels import labelled
+from trackgraph._graphs.vertices import Vertices
 from trackgraph._interop.progress import gauge
 
 
@@ -57,7 +49,9 @@ class Triangles(ByVertex):
         return {"vertices": len(self), "triangles": self.total, "computed on": self.device}
 
 
-def triangles(graph: Graph | EdgePartition, *, progress: bool | None = None, device: str = "auto") -> Triangles:
+def triangles(
+    graph: Graph | EdgePartition, *, progress: bool | None = None, device: str = "auto"
+) -> Triangles:
     """Count triangles, ignoring directions, loops, repeats and weights, and measure clustering.
 
     A paged graph's are counted on the CPU. `progress` is as for `betweenness`.
@@ -70,4 +64,6 @@ def triangles(graph: Graph | EdgePartition, *, progress: bool | None = None, dev
     """
     graph = as_graph(graph)
     with gauge("triangles", progress) as reading:
-        return Triangles(graph._vertices, engine.triangles(device, graph=graph._handle, gauge=reading))
+        return Triangles(
+            graph._vertices, engine.triangles(device, graph=graph._handle, gauge=reading)
+        )

@@ -1,0 +1,155 @@
+"""Graphs to files."""
+
+from __future__ import annotations
+
+import os
+import re
+import warnings
+from pathlib import Path
+from typing import Any, Literal, get_args
+
+import numpy as np
+import pyarrow as pa
+
+from trackgraph._bridge import checks
+from trackgraph._graphs.graph import Graph, as_graph
+from trackgraph._graphs.partition import EdgePartition
+
+Format = Literal["parquet", "edges", "mtx", "bcsr", "bwcsr"]
+
+_SEPARATORS = {".csv": ",", ".tsv": "\t", ".txt": " ", ".edges": " ", ".edgelist": " ", ".el": " "}
+_FORMATS = {
+    ".parquet": "parquet",
+    ".pq": "parquet",
+    ".mtx": "mtx",
+    ".bcsr": "bcsr",
+    ".bwcsr": "bwcsr",
+}
+
+
+def write_graph(
+    path: str | os.PathLike[str], graph: Graph | EdgePartition, *, format: Format | None = None
+) -> None:
+    """Write a graph to a file, which is replaced only once the new one is complete.
+
+    From Parquet, `read_graph` brings the graph back whole. The other formats are for other tools,
+    and a warning names what one of them cannot hold.
+
+    Parameters
+    ----------
+    path : str or path
+        It may end in ``.gz``, ``.bz2`` or ``.zst``, unless it is Parquet.
+    graph : Graph
+    format : {"parquet", "edges", "mtx", "bcsr", "bwcsr"}, optional
+        By default the ending decides. Edge lists end in ``.csv``, ``.tsv``, ``.txt`` or ``.edges``.
+
+    Examples
+    --------
+    >>> tg.write_graph("friends.parquet", tg.Graph.from_edges(["al"], ["bo"], directed=False))
+    >>> g = tg.read_graph("friends.parquet")
+    >>> g.vertex_ids.tolist(), g.directed
+    (['al', 'bo'], False)
+    """
+    from trackgraph._formats import disk, stored_graphs
+
+    file, graph = disk.as_path("path", path), as_graph(graph)
+    ending = disk.plain_suffix(file)
+    chosen = format or ("edges" if ending in _SEPARATORS else _FORMATS.get(ending))
+    if chosen is None:
+        raise ValueError(
+            f"{file}: the ending names no format; pass format, one of {get_args(Format)}"
+        )
+    match checks.choice("format", chosen, get_args(Format)):
+        case "parquet":
+            if disk.plain_name(file) != file.name:
+                raise ValueError(f"{file}: Parquet compresses itself; leave out {file.suffix}")
+            data = stored_graphs.encode(graph)
+        case "edges":
+            table = stored_graphs.edge_table(graph, with_isolated=True)
+            data = _edge_list(file, graph, table, _SEPARATORS.get(ending, " "))
+        case "mtx":
+            data = _matrix_market(file, graph)
+        case binary:
+            data = _binary(file, graph, binary == "bwcsr")
+    disk.replace_contents(file, data)
+
+
+def _lose(file: Path, what: str) -> None:
+    warnings.warn(f"{file} cannot hold {what}; a .parquet file would", stacklevel=4)
+
+
+def _text(head: list[str], columns: list[Any], separator: str, quotes: bool = False) -> Any:
+    import pyarrow.csv
+
+    # Written in full, a float32 is read back as the same number.
+    wide = [c.cast(pa.float64()) if c.type == pa.float32() else c for c in columns]
+    sink = pa.BufferOutputStream()
+    sink.write("".join(f"{line}\n" for line in head).encode())
+    options = pyarrow.csv.WriteOptions(
+        include_header=False, delimiter=separator, quoting_style="needed" if quotes else "none"
+    )
+    pyarrow.csv.write_csv(pa.table(wide, list(map(str, range(len(wide))))), sink, options)
+    return sink.getvalue()
+
+
+def _edge_list(file: Path, graph: Graph, table: pa.Table, separator: str) -> Any:
+    ids, head, quotes = graph._vertices.all_ids(), [], False
+    if ids.dtype.kind == "f" or (ids.dtype == np.uint64 and ids.max(initial=0) >= 2**63):
+        raise ValueError(
+            f"{file}: ids in text are strings or 64-bit signed integers; write .parquet"
+        )
+    if ids.dtype == object:
+        if odd := [
+            name for name in ids if not name or name != name.strip() or not name.isprintable()
+        ]:
+            raise ValueError(f"{file}: the id {odd[0]!r} would not be read back; write .parquet")
+        quotes = not all(map(re.compile(r"\w[\w.@:/+-]*").fullmatch, ids))
+        if any(map(re.compile(r"(?i)[\W\d]|(n/?a|nan|null|none|inf|infinity)$").match, ids)):
+            head.append("# Vertex ids are strings")
+    if isolated := table["target"].null_count:
+        _lose(file, f"the isolated vertices ({isolated})")
+        table = table[:-isolated]
+    if not graph.directed and separator != " " and len(table):
+        # This is Gephi's way. A comment would trouble programs that read tables.
+        table = table.append_column("type", pa.repeat("Undirected", len(table)))
+    elif not graph.directed:
+        head.insert(0, "# Undirected graph")
+    head.append(("# " if separator == " " else "") + separator.join(table.column_names))
+    return _text(head, table.columns, separator, quotes)
+
+
+def _is_numbered_from(graph: Graph, first: int) -> bool:
+    ids = graph._vertices.all_ids()
+    return ids.dtype.kind in "iu" and np.array_equal(ids, np.arange(first, first + len(ids)))
+
+
+def _matrix_market(file: Path, graph: Graph) -> Any:
+    if not (_is_numbered_from(graph, 0) or _is_numbered_from(graph, 1)):
+        _lose(file, "the ids, so it counts from 1 in the order of vertex_ids")
+    source, target, *weights = graph._edges_as_given()
+    field = "pattern" if not weights else "real" if weights[0].dtype.kind == "f" else "integer"
+    symmetry = "general" if graph.directed else "symmetric"
+    size = f"{graph.num_vertices} {graph.num_vertices} {len(source)}"
+    # A symmetric matrix lists its lower triangle.
+    row, column = (source, target) if graph.directed else (target, source)
+    columns = list(map(pa.array, (row + 1, column + 1, *weights)))
+    return _text([f"%%MatrixMarket matrix coordinate {field} {symmetry}", size], columns, " ")
+
+
+def _binary(file: Path, graph: Graph, has_weights: bool) -> bytes:
+    source, target, *weights = graph._arcs_on_host()
+    if has_weights:
+        given = weights[0] if weights else np.ones(len(source), np.int32)
+        if not ((given >= 0) & (given < 2**32) & (given == np.rint(given))).all():
+            raise ValueError(f"{file}: weights in this format are integers from 0 to 2**32 - 1")
+        target = np.column_stack([target, given])
+    elif weights:
+        _lose(file, "the weights")
+    if not _is_numbered_from(graph, 0):
+        _lose(file, "the ids, so it counts from 0 in the order of vertex_ids")
+    lengths = np.bincount(source, minlength=graph.num_vertices)
+    counts = np.concatenate([[len(lengths), len(source)], lengths.cumsum() - lengths])
+    return (
+        counts.astype("<u8").tobytes()
+        + target[source.argsort(kind="stable")].astype("<u4").tobytes()
+    )

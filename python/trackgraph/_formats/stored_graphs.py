@@ -1,0 +1,82 @@
+"""The Parquet file from which a graph comes back whole.
+
+It has a row for each edge, and a row without a target for each isolated vertex that has an id.
+Its metadata says whether the graph is directed, and how many vertices it has if they have no ids.
+"""
+
+from __future__ import annotations
+
+import json
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+import pyarrow as pa
+import pyarrow.parquet as pq
+
+from trackgraph._formats import columnar
+from trackgraph._graphs.graph import Graph
+
+_KEY = b"trackgraph.graph"
+
+
+def edge_table(graph: Graph, with_isolated: bool) -> pa.Table:
+    """Return the edges by id, and perhaps the isolated vertices after them."""
+    if graph._vertices.are_objects:
+        raise TypeError(
+            "only ids that are all numbers or all strings can be written; pickle the graph"
+        )
+    source, target, *weights = graph._edges_as_given()
+    ids = graph._vertices.all_ids()
+    names = pa.array(ids, pa.large_string() if ids.dtype == object else None)
+    columns = [names.take(source), names.take(target), *map(pa.array, weights)]
+    table = pa.table(columns, ["source", "target", "weight"][: len(columns)])
+    if not with_isolated:
+        return table
+    is_isolated = np.ones(len(ids), bool)
+    is_isolated[source] = is_isolated[target] = False
+    isolated = pa.table({"source": names.filter(is_isolated)})
+    return pa.concat_tables([table, isolated], promote_options="default")
+
+
+def encode(graph: Graph) -> Any:
+    """Return the file's bytes."""
+    has_ids = graph._vertices.ids is not None
+    facts = {"directed": graph.directed, "num_vertices": None if has_ids else graph.num_vertices}
+    metadata = {columnar.FORMAT_KEY: str(columnar.FORMAT), _KEY: json.dumps(facts)}
+    sink = pa.BufferOutputStream()
+    pq.write_table(edge_table(graph, has_ids).replace_schema_metadata(metadata), sink)
+    return sink.getvalue()
+
+
+def facts_of(path: Path) -> dict[str, Any] | None:
+    """Return what `encode` put in a file's metadata, or None for a file of any other origin."""
+    if not path.is_file():
+        return None
+    with path.open("rb") as opened:
+        if opened.read(len(columnar.PARQUET)) != columnar.PARQUET:
+            return None
+    with columnar.open_parquet(path) as file:
+        schema = file.schema_arrow
+    # A table keeps its metadata when its columns are changed.
+    is_ours = schema.names in (["source", "target"], ["source", "target", "weight"])
+    facts = (schema.metadata or {}).get(_KEY)
+    return json.loads(facts) if facts and is_ours else None
+
+
+def read(path: Path, facts: dict[str, Any], directed: bool | None, repeats: Any) -> Graph:
+    """Return a stored graph. Its repeats stay, unless another way is given."""
+    with columnar.open_parquet(path) as file:
+        table = file.read()
+    edges = table.filter(table["target"].is_valid()) if table["target"].null_count else table
+    if facts["num_vertices"] is not None:
+        vertices = {"num_vertices": facts["num_vertices"]}
+    elif len(edges) == len(table) > 0 and not pa.types.is_floating(table["source"].type):
+        vertices = {"renumber": True}
+    else:
+        ends = table["source"].chunks + edges["target"].chunks
+        vertices = {"vertices": pa.chunked_array(ends, table["source"].type).unique()}
+    is_directed = facts["directed"] if directed is None else directed
+    return Graph.from_edges(
+        *edges.columns, directed=is_directed, repeats=repeats or "keep", **vertices
+    )
