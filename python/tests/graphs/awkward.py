@@ -97,3 +97,33 @@ def simple_networkx(graph):
     arcs = sorted(zip(*(a.tolist() for a in arcs_of(graph)), strict=True), reverse=True)
     other.add_weighted_edges_from(arc for arc in arcs if arc[0] != arc[1])
     return other
+
+
+REAL_GRAPHS = [
+    "snap/votes.txt", "snap/as20graph.txt", "snap/p2p-Gnutella08.txt", "metis/PGPgiantcompo.graph",
+    "metis/karate.graph", "metis/lesmis.graph", "metis/power.graph", "mtx/jagmesh7.mtx",
+    "mtx/netscience.mtx", "csv/email-Eu-core.csv", "konect/foodweb-baydry.konect",
+]  # fmt: skip
+
+
+def graphalytics(data, kernel, directed):
+    """Yield Graphalytics' graphs for a kernel, each with its expected values and its settings."""
+    folder, kind = data / "graphs/graphalytics", "directed" if directed else "undirected"
+    short = kind.removesuffix("ected")
+    for given, expected, name in [
+        (f"{kernel}/{short}-input", f"{kernel}/{short}-output", f"test-{kernel}-{kind}"),
+        (
+            f"example/example-{kind}-input",
+            f"example/example-{kind}-{kernel.upper()}",
+            f"example-{kind}",
+        ),
+    ]:
+        rows = [list(map(int, line.split())) for line in (folder / given).read_text().splitlines()]
+        ends = np.array([(row[0], target) for row in rows for target in row[1:]]).T
+        graph = tg.Graph.from_edges(*ends, directed=directed, vertices=[row[0] for row in rows])
+        values = np.loadtxt(folder / expected)
+        yield (
+            graph,
+            values[values[:, 0].argsort(), 1],
+            (folder / f"params/{name}.properties").read_text(),
+        )

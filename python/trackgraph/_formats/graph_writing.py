@@ -136,7 +136,7 @@ def _matrix_market(file: Path, graph: Graph) -> Any:
     return _text([f"%%MatrixMarket matrix coordinate {field} {symmetry}", size], columns, " ")
 
 
-def _binary(file: Path, graph: Graph, has_weights: bool) -> bytes:
+def _binary(file: Path, graph: Graph, has_weights: bool) -> Any:
     source, target, *weights = graph._arcs_on_host()
     if has_weights:
         given = weights[0] if weights else np.ones(len(source), np.int32)

@@ -1,0 +1,102 @@
+import collections
+
+import networkx as nx
+import numpy as np
+import pytest
+
+import trackgraph as tg
+from graphs.awkward import (
+    awkward_graph,
+    every_graph,
+)
+from support import host, placed
+
+
+def listed(graph):
+    return sorted(tuple(row.values()) for row in graph.edges().to_arrow().to_pylist())
+
+
+@every_graph
+def test_subgraph_and_reverse(device, shape, form, directed):
+    graph = awkward_graph(device, shape, form, directed)
+    mask = np.random.default_rng(0).random(graph.num_vertices) < 0.7
+    ids = graph.vertex_ids[mask]
+    expected = [edge for edge in listed(graph) if {*edge[:2]} <= {*ids}]
+    for chosen in (placed(device, mask), ids[::-1]):
+        part = graph.subgraph(chosen)
+        assert (listed(part), part.vertex_ids.tolist()) == (expected, ids.tolist())
+        assert (part.device, part.directed) == (device, directed)
+    assert part.subgraph(ids[1::2]).vertex_ids.tolist() == ids[1::2].tolist()
+    turned = sorted((b, a, w) for a, b, w in listed(graph)) if directed else listed(graph)
+    assert (listed(graph.reverse()), graph.reverse().device) == (turned, device)
+
+
+@every_graph
+def test_to_undirected(device, shape, form, directed):
+    graph = awkward_graph(device, shape, form, directed)
+    weights = collections.defaultdict(list)
+    for *ends, weight in listed(graph):
+        weights[tuple(sorted(ends))].append(weight)
+    for merge in (min, max, sum):
+        merged = graph.to_undirected(merge.__name__)
+        assert listed(merged) == sorted((*ends, merge(found)) for ends, found in weights.items())
+        assert (merged.device, merged.directed, merged.num_vertices) == (
+            device,
+            False,
+            graph.num_vertices,
+        )
+    assert graph.to_undirected("keep").number_of_edges() == graph.number_of_edges()
+
+
+@every_graph
+def test_ways_out_and_questions(device, shape, form, directed):
+    graph = awkward_graph(device, shape, form, directed)
+    other, ids = graph.to_networkx(), graph.vertex_ids.tolist()
+    assert (list(other), sorted(other.edges(data="weight"))) == (ids, listed(graph))
+    if ids:
+        assert (graph.to_scipy() != nx.to_scipy_sparse_array(other)).nnz == 0
+    for direction, view in (("out", other), ("in", other.reverse() if directed else other)):
+        degree = (view.out_degree if directed else view.degree)(weight="weight")
+        found = host(graph.degrees(weighted=True, direction=direction))
+        assert found.tolist() == [degree[vertex] for vertex in ids]
+        for vertex in ids[:3]:
+            assert graph.neighbors(vertex, direction=direction).tolist() == sorted(view[vertex])
+    pairs = [(a, b) for a in ids[:4] for b in ids[:4]]
+    assert [graph.has_edge(*pair) for pair in pairs] == [other.has_edge(*pair) for pair in pairs]
+    assert not graph.has_edge(-1, -1)
+
+
+@pytest.mark.parametrize(
+    ("repeats", "weights", "expected"),
+    [("min", [3, 5, 1], [3, 1]), ("max", [3, 5, 1], [5, 1]), ("sum", [3, 5, 1], [8, 1]), ("keep", [3, 5, 1], [3, 5, 1]),
+     ("sum", None, [2, 1]), ("sum", [2**31 - 1, 2**31 - 1, 1], [2**32 - 2, 1])],
+)  # fmt: skip
+def test_repeats(device, repeats, weights, expected):
+    arrays = [a and placed(device, np.array(a)) for a in ([0, 0, 1], [1, 1, 0], weights)]
+    assert tg.Graph.from_edges(*arrays, repeats=repeats).edges()["weight"].tolist() == expected
+
+
+def test_a_vertex_table():
+    table = {"source": ["b"], "target": ["d"]}
+    graph = tg.Graph.from_table(table, vertices=["d", "a", "b"])
+    assert (graph.vertex_ids.tolist(), listed(graph)) == (["a", "b", "d"], [("b", "d")])
+    with pytest.raises(ValueError, match=r"target\[0\] is 'd', which is not a vertex"):
+        tg.Graph.from_table(table, vertices=["a", "b"])
+    with pytest.raises(ValueError, match="contradicts"):
+        tg.Graph.from_table(table, keep_repeats=True, repeats="sum")
+
+
+def test_the_largest_and_the_highest(device):
+    graph = tg.Graph.from_edges(list("axyy"), list("byzw")).to(device)
+    components = tg.connected_components(graph)
+    assert components.largest().tolist() == list("wxyz")
+    assert components.top().to_arrow().to_pydict() == {"component": ["w", "a"], "size": [4, 2]}
+    assert tg.bfs(graph, "x").top().to_arrow().to_pydict() == {
+        "vertex": list("wzyx"),
+        "distance": [2, 2, 1, 0],
+    }
+    ranks = tg.pagerank(awkward_graph(device, "skewed", "plain", True))
+    assert (
+        ranks.top(7)["vertex"].tolist() == np.argsort(-host(ranks.rank), kind="stable")[:7].tolist()
+    )
+    assert len(ranks.top(0)) == len(tg.connected_components(graph.subgraph([])).largest()) == 0

@@ -1,0 +1,132 @@
+
+import networkx as nx
+import numpy as np
+import pyarrow.parquet as pq
+import pytest
+
+import trackgraph as tg
+from graphs.awkward import (
+    awkward_graph,
+    every_graph,
+)
+
+
+def contents(graph):
+    edges = graph.edges().to_arrow()
+    rows = sorted(tuple(row.values()) for row in edges.to_pylist())
+    return rows, graph.vertex_ids.tolist(), graph.directed
+
+
+def written(path, graph, **options):
+    tg.write_graph(path, graph)
+    return tg.read_graph(path, **options)
+
+
+@every_graph
+def test_parquet_brings_it_back_whole(device, tmp_path, shape, form, directed):
+    graph = awkward_graph(device, shape, form, directed)
+    back = written(tmp_path / "g.parquet", graph)
+    assert contents(back) == contents(graph)
+    assert back.edges().to_arrow().schema == graph.edges().to_arrow().schema
+
+
+@pytest.mark.parametrize(
+    "ids",
+    [
+        ["", "007", "é\n"],
+        [-5, 0, 2**62],
+        [0.5, 1.5, 2.0],
+        np.array([1, 2**63, 2**64 - 1], np.uint64),
+    ],
+)
+@pytest.mark.parametrize("weights", [np.float32([0.1]), np.float64([2]), np.int64([2**40]), None])
+@pytest.mark.parametrize("vertices", [2, 3])
+def test_parquet_keeps_ids_and_types(tmp_path, ids, weights, vertices):
+    graph = tg.Graph.from_edges(ids[1:2], ids[:1], weights, vertices=ids[:vertices])
+    back = written(tmp_path / "g.parquet", graph)
+    assert contents(back) == contents(graph)
+    assert back._integer_weights == graph._integer_weights
+    assert back.edges().to_arrow().schema == graph.edges().to_arrow().schema
+
+
+def test_a_later_format_is_refused(tmp_path):
+    tg.write_graph(path := tmp_path / "g.parquet", tg.Graph.from_edges([0], [1]))
+    table = pq.read_table(path)
+    pq.write_table(
+        table.replace_schema_metadata(table.schema.metadata | {b"trackgraph.format": b"99"}), path
+    )
+    with pytest.raises(ValueError, match="upgrade trackgraph"):
+        tg.read_graph(path)
+
+
+@pytest.mark.parametrize("name", ["g.csv", "g.tsv", "g.txt", "g.edges.gz"])
+@pytest.mark.parametrize("directed", [True, False])
+@pytest.mark.parametrize(
+    "ids",
+    [[-3, 5, 2**60], ["007", "7", "1e3"], ["a b", 'say "x"', "c,d;e"], ["#a", "%b", "=1+1"], ["NA", "nan", "#N/A"],
+     ["source", "target", "weight"], ["ä", "b", "日本"], ["a\\", "'b'", "{c}"]],
+)  # fmt: skip
+def test_ids_in_text_read_back(tmp_path, name, directed, ids):
+    for weights in (None, np.float32([0.1, 1e-30, 3])):
+        graph = tg.Graph.from_edges(
+            ids, ids[1:] + ids[:1], weights, directed=directed, renumber=True
+        )
+        assert contents(written(tmp_path / name, graph)) == contents(graph)
+
+
+@pytest.mark.parametrize("directed", [True, False])
+def test_other_tools_read_the_files(tmp_path, directed):
+    import pandas as pd
+    import scipy.io
+
+    graph = awkward_graph("cpu", "ring of cliques", "plain", directed)
+    for ending in ("mtx", "csv", "txt"):
+        tg.write_graph(tmp_path / f"g.{ending}", graph)
+    assert (scipy.io.mmread(tmp_path / "g.mtx", spmatrix=False) != graph.to_scipy()).nnz == 0
+    assert contents(
+        tg.Graph.from_table(pd.read_csv(tmp_path / "g.csv"), weight="weight", directed=directed)
+    ) == contents(graph)
+    other = nx.read_weighted_edgelist(
+        tmp_path / "g.txt", nodetype=int, create_using=nx.DiGraph if directed else nx.Graph
+    )
+    assert contents(tg.Graph.from_networkx(other)) == contents(graph)
+
+
+@pytest.mark.parametrize("directed", [True, False])
+def test_numbered_formats(tmp_path, directed):
+    graph = awkward_graph("cpu", "skewed", "plain", directed)
+    assert contents(written(tmp_path / "g.bwcsr", graph, directed=directed)) == contents(graph)
+    matrix = written(tmp_path / "g.mtx", graph, repeats="keep")
+    assert (matrix.to_scipy() != graph.to_scipy()).nnz == 0
+    merged = tg.read_graph(tmp_path / "g.bwcsr", directed=directed, repeats="sum")
+    assert merged.number_of_edges() < graph.number_of_edges()
+    assert (merged.to_scipy() != graph.to_scipy()).nnz == 0
+
+
+@pytest.mark.parametrize(
+    ("name", "graph", "lost"),
+    [
+        ("g.csv", tg.Graph.from_edges([0], [3]), r"isolated vertices \(2\)"),
+        ("g.mtx", tg.Graph.from_edges(["a"], ["b"]), "ids"),
+        ("g.bcsr", tg.Graph.from_edges([0], [1], [2]), "weights"),
+    ],
+)
+def test_a_loss_is_named(tmp_path, name, graph, lost):
+    with pytest.warns(UserWarning, match=lost):
+        assert written(tmp_path / name, graph).number_of_edges() == 1
+
+
+@pytest.mark.parametrize(
+    ("name", "ids", "message"),
+    [
+        ("g.csv", "a\nb", "read back"),
+        ("g.bwcsr", "a", "integers"),
+        ("g.xyz", "a", "format"),
+        ("g.parquet.gz", "a", "compresses"),
+    ],
+)
+def test_a_refusal_leaves_the_old_file(tmp_path, name, ids, message):
+    (tmp_path / name).write_text("old")
+    with pytest.raises(ValueError, match=message):
+        tg.write_graph(tmp_path / name, tg.Graph.from_edges([ids], ["z"], [0.5]))
+    assert (tmp_path / name).read_text() == "old"
