@@ -35,6 +35,9 @@ func factsOfPartition(p *graph.Partition) partitionFacts {
 }
 
 func vertexIDs(ctx context.Context, dev *device.Device, g *graph.Graph) (array.Array, error) {
+	if g.VertexIDs().Type() == array.Absent {
+		return array.Array{}, nil
+	}
 	return g.VertexIDs().Copy(ctx, dev)
 }
 

@@ -13,8 +13,11 @@ import (
 // SNAP's files say in a comment whether they are undirected.
 var saysUndirected = regexp.MustCompile(`(?i)^undirected( node)? (graph|network)\b`)
 
-// Those that trackgraph writes say if ids that look like numbers are not.
-var saysStringIDs = regexp.MustCompile(`^Vertex ids are strings\b`)
+// Those that trackgraph writes say what could be mistaken: ids for numbers, or an edge for a header.
+var (
+	saysStringIDs = regexp.MustCompile(`^Vertex ids are strings\b`)
+	saysNoHeader  = regexp.MustCompile(`^Vertex ids are strings, and there is no header`)
+)
 
 func declares(sample *text.Sample, statement *regexp.Regexp) bool {
 	return slices.ContainsFunc(sample.Preamble, func(l text.Line) bool { return statement.Match(text.Uncommented(l.Text)) })
@@ -32,7 +35,9 @@ func (f *file) parseEdgeList(options Options, declared *vertices) (contents Cont
 		return contents, false, err
 	}
 	if options.StringIDs == Detect && declares(sample, saysStringIDs) {
-		options.StringIDs = Yes
+		if options.StringIDs = Yes; options.Header == Detect && declares(sample, saysNoHeader) {
+			options.Header = No
+		}
 		return f.parseEdgeList(options, declared)
 	}
 	konect := konectHeaderOf(sample.Preamble)

@@ -1,7 +1,8 @@
 // Package community measures modularity, and raises it by the Leiden method.
 //
 // Weights are scaled and rounded to whole numbers whose total is below 2^53. Every sum of them is
-// then exact, whatever its order, so all devices and thread counts agree to the last bit.
+// then exact, whatever its order, so all devices and thread counts agree to the last bit. The scale
+// is at most 2^1023, so weights that total less than 10^-292 keep fewer digits.
 package community
 
 import (

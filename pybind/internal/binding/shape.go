@@ -22,7 +22,7 @@ const (
 	Handle  Kind = "handle" // a value that stays in Go, such as a graph
 	Struct  Kind = "struct"
 	List    Kind = "list"
-	// Optional is a pointer to a struct, which is None in Python if it is nil.
+	// Optional is a pointer, which is None in Python if it is nil.
 	Optional Kind = "optional"
 )
 

@@ -86,7 +86,7 @@ def test_labels_in_every_form():
             tg.modularity(graph, labels)
 
 
-@pytest.mark.parametrize("scale", [1e-300, 1e-3, 1e300])
+@pytest.mark.parametrize("scale", [1e-290, 1e-3, 1e300])
 def test_the_unit_of_the_weights_does_not_matter(device, scale):
     graph = awkward_graph("cpu", "ring of cliques", "plain", False)
     source, target, weights = graph.edge_arrays()
@@ -132,11 +132,11 @@ def test_leiden_is_as_good_as_igraph(device, data, name, weighted):
 def test_leiden_depends_on_the_seed_alone(device):
     ends = (60_000 * np.random.default_rng(0).random((2, 300_000)) ** 2).astype(int)
     graph = tg.Graph.from_edges(*ends, np.random.default_rng(1).random(300_000), directed=False)
-    tg.set_threads(1)
+    tg.set_num_threads(1)
     try:
         alone = tg.leiden(graph, weighted=True, seed=5).labels
     finally:
-        tg.set_threads(None)
+        tg.set_num_threads(None)
     assert np.array_equal(host(tg.leiden(graph.to(device), weighted=True, seed=5).labels), alone)
     assert not np.array_equal(tg.leiden(graph, weighted=True, seed=6).labels, alone)
 

@@ -68,9 +68,15 @@ def test_ways_out_and_questions(device, shape, form, directed):
 
 @pytest.mark.parametrize(
     ("repeats", "weights", "expected"),
-    [("min", [3, 5, 1], [3, 1]), ("max", [3, 5, 1], [5, 1]), ("sum", [3, 5, 1], [8, 1]), ("keep", [3, 5, 1], [3, 5, 1]),
-     ("sum", None, [2, 1]), ("sum", [2**31 - 1, 2**31 - 1, 1], [2**32 - 2, 1])],
-)  # fmt: skip
+    [
+        ("min", [3, 5, 1], [3, 1]),
+        ("max", [3, 5, 1], [5, 1]),
+        ("sum", [3, 5, 1], [8, 1]),
+        ("keep", [3, 5, 1], [3, 5, 1]),
+        ("sum", None, [2, 1]),
+        ("sum", [2**31 - 1, 2**31 - 1, 1], [2**32 - 2, 1]),
+    ],
+)
 def test_repeats(device, repeats, weights, expected):
     arrays = [a and placed(device, np.array(a)) for a in ([0, 0, 1], [1, 1, 0], weights)]
     assert tg.Graph.from_edges(*arrays, repeats=repeats).edges()["weight"].tolist() == expected

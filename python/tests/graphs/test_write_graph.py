@@ -1,4 +1,3 @@
-
 import networkx as nx
 import numpy as np
 import pyarrow.parquet as pq
@@ -63,9 +62,17 @@ def test_a_later_format_is_refused(tmp_path):
 @pytest.mark.parametrize("directed", [True, False])
 @pytest.mark.parametrize(
     "ids",
-    [[-3, 5, 2**60], ["007", "7", "1e3"], ["a b", 'say "x"', "c,d;e"], ["#a", "%b", "=1+1"], ["NA", "nan", "#N/A"],
-     ["source", "target", "weight"], ["ä", "b", "日本"], ["a\\", "'b'", "{c}"]],
-)  # fmt: skip
+    [
+        [-3, 5, 2**60],
+        ["007", "7", "1e3"],
+        ["a b", 'say "x"', "c,d;e"],
+        ["#a", "%b", "=1+1"],
+        ["NA", "nan", "#N/A"],
+        ["source", "target", "weight"],
+        ["ä", "b", "日本"],
+        ["a\\", "'b'", "{c}"],
+    ],
+)
 def test_ids_in_text_read_back(tmp_path, name, directed, ids):
     for weights in (None, np.float32([0.1, 1e-30, 3])):
         graph = tg.Graph.from_edges(

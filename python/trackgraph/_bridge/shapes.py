@@ -27,7 +27,7 @@ _LINES = {
     "text": "quoted(value if type(value) is str else checks.string({name!r}, value))",
     "handle": "str(int(value))",
 }
-_DEFAULTS = {"array": "None", "struct": "{}", "list": "()"}
+_DEFAULTS = {"array": "None", "struct": "{}"}
 _RESULTS = {
     "array": "next(arrays)",
     "handle": "native.Handle(next(values))",
@@ -55,7 +55,8 @@ def _writing(shape: Shape, value: str, known: dict[str, Any]) -> Iterator[str]:
         yield from _writing(shape["parts"][0] | {"name": name}, value, known)
     elif kind == "list":
         yield f"{name}_items = {value}"
-        yield f"lines.append(str(len({name}_items)))"
+        yield f"lines.append('' if {name}_items is LEFT_OUT else str(len({name}_items)))"
+        yield f"{name}_items = () if {name}_items is LEFT_OUT else {name}_items"
         yield f"longest = max(longest, len({name}_items))"
         yield f"for {name}_item in {name}_items:"
         yield from _indented(_writing(shape["parts"][0], f"{name}_item", known))

@@ -104,7 +104,9 @@ def _edge_list(file: Path, graph: Graph, table: pa.Table, separator: str) -> Any
         ]:
             raise ValueError(f"{file}: the id {odd[0]!r} would not be read back; write .parquet")
         quotes = not all(map(re.compile(r"\w[\w.@:/+-]*").fullmatch, ids))
-        if any(map(re.compile(r"(?i)[\W\d]|(n/?a|nan|null|none|inf|infinity)$").match, ids)):
+        if separator == " ":
+            head.append("# Vertex ids are strings, and there is no header")
+        elif any(map(re.compile(r"(?i)[\W\d]|(n/?a|nan|null|none|inf|infinity)$").match, ids)):
             head.append("# Vertex ids are strings")
     if isolated := table["target"].null_count:
         _lose(file, f"the isolated vertices ({isolated})")
@@ -114,7 +116,8 @@ def _edge_list(file: Path, graph: Graph, table: pa.Table, separator: str) -> Any
         table = table.append_column("type", pa.repeat("Undirected", len(table)))
     elif not graph.directed:
         head.insert(0, "# Undirected graph")
-    head.append(("# " if separator == " " else "") + separator.join(table.column_names))
+    if separator != " ":
+        head.append(separator.join(table.column_names))
     return _text(head, table.columns, separator, quotes)
 
 
