@@ -84,6 +84,16 @@ TABLE = Made(tg.Table, columns={"x": RADIUS})
 KEPT = Made(tg.resolve_ambiguities, candidates=TRACKS, pvalue=FIT, device=DEVICE)
 BUILDER = {"edge_index": (SOURCE, TARGET), "scores": SCORES, "radius": RADIUS, "hit_ids": IDS}
 ROWS = {"offsets": [0, 2, 3, 3], "targets": [1, 2, 0], "weights": FIT}
+UNDIRECTED = Made(lambda graph: graph.to_undirected(), graph=GRAPH)
+BY_VERTEX = {
+    "Paths": found(tg.bfs, source=0),
+    "Components": found(tg.connected_components),
+    "Ranks": found(tg.pagerank),
+    "Cores": found(tg.core_numbers),
+    "Triangles": found(tg.triangles),
+    "Centrality": found(tg.betweenness),
+    "Communities": found(tg.label_propagation),
+}
 
 # The arguments that each call is given. Any other has its default, until Hypothesis picks it.
 CALLS = {
@@ -158,11 +168,20 @@ CALLS = {
     "connected_components": {"graph": Made(graph_on, **GRAPH.arguments, paged=True)},
     "pagerank": {"graph": GRAPH, "weighted": True, "personalization": RADIUS, "dtype": "float64"},
     "core_numbers": {"graph": GRAPH},
-    "Cores.__getitem__": {"self": found(tg.core_numbers), "vertex": 5},
+    "strongly_connected_components": {"graph": GRAPH},
+    "triangles": {"graph": GRAPH},
+    "betweenness": {"graph": GRAPH, "sources": TARGET},
+    "leiden": {"graph": UNDIRECTED, "weighted": True},
+    "label_propagation": {"graph": GRAPH},
+    "modularity": {"graph": GRAPH, "labels": RADIUS},
+    "write_graph": {"path": "graph.parquet", "graph": GRAPH},
+    "Graph.subgraph": {"self": RENUMBERED, "vertices": TARGET},
+    "Graph.to_undirected": {"self": GRAPH, "repeats": "sum"},
+    "Graph.neighbors": {"self": GRAPH, "vertex": 1},
+    "Graph.has_edge": {"self": GRAPH, "source": 0, "target": 1},
+    **{f"{name}.top": {"self": result, "count": 2} for name, result in BY_VERTEX.items()},
+    **{f"{name}.__getitem__": {"self": result, "vertex": 5} for name, result in BY_VERTEX.items()},
     "Paths.path_to": {"self": found(tg.sssp, source=0, predecessors=True), "vertex": 5},
-    "Paths.__getitem__": {"self": found(tg.bfs, source=0), "vertex": 5},
-    "Components.__getitem__": {"self": found(tg.connected_components), "vertex": 5},
-    "Ranks.__getitem__": {"self": found(tg.pagerank), "vertex": 5},
     "devices": {},
     "memory_usage": {"device": "cpu"},
     "release_memory": {},
@@ -170,8 +189,8 @@ CALLS = {
 }
 # Only the library makes these. They are tried as the results of the calls above.
 RESULTS = {"Tracks", "Resolution", "Report", "FolderRun", "Graph", "EdgePartition", "GpuArray"}
-RESULTS |= {"Cores", "EdgeReport", "Fits", "GpuArray.__getitem__"}
-RESULTS |= {"Paths", "Components", "Ranks", "Transfers", "Device", "MemoryUsage", "Events"}
+RESULTS |= {*BY_VERTEX, "EdgeReport", "Fits", "GpuArray.__getitem__"}
+RESULTS |= {"Transfers", "Device", "MemoryUsage", "Events"}
 
 
 def made(value, device):
