@@ -168,10 +168,10 @@ def _shapes(xp: Any, device: str, n: int) -> Iterator[Row]:
 
 
 def _peak(device: str) -> float:
-    """Return the MiB that the GPU's pool has grown to, or the most that the process has held."""
+    """Return the most MiB that were in use on the GPU, or that the process has ever held."""
     if device == "cpu":
         return resource.getrusage(resource.RUSAGE_SELF).ru_maxrss / 2**10
-    return tg.memory_usage(device).reserved / 2**20
+    return tg.memory_usage(device).peak / 2**20
 
 
 def analysis_shapes_on_cpu() -> Iterator[Row]:

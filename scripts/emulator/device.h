@@ -41,6 +41,7 @@ inline float __uint_as_float(uint32_t x) { return same_bits<float>(x); }
 inline int64_t __double_as_longlong(double x) { return same_bits<int64_t>(x); }
 inline double __longlong_as_double(int64_t x) { return same_bits<double>(x); }
 inline float __fdiv_rn(float a, float b) { return a / b; }
+inline double __dmul_rn(double a, double b) { return a * b; }
 inline int __popc(uint32_t x) { return __builtin_popcount(x); }
 inline int __popcll(uint64_t x) { return __builtin_popcountll(x); }
 inline int __clzll(uint64_t x) { return x ? __builtin_clzll(x) : 64; }

@@ -19,21 +19,26 @@ def listed(graph):
 @every_graph
 def test_subgraph_and_reverse(device, shape, form, directed):
     graph = awkward_graph(device, shape, form, directed)
+    home = "cpu" if "paged" in form else device
     mask = np.random.default_rng(0).random(graph.num_vertices) < 0.7
     ids = graph.vertex_ids[mask]
     expected = [edge for edge in listed(graph) if {*edge[:2]} <= {*ids}]
     for chosen in (placed(device, mask), ids[::-1]):
         part = graph.subgraph(chosen)
         assert (listed(part), part.vertex_ids.tolist()) == (expected, ids.tolist())
-        assert (part.device, part.directed) == (device, directed)
+        assert (part.device, part.directed) == (home, directed)
     assert part.subgraph(ids[1::2]).vertex_ids.tolist() == ids[1::2].tolist()
     turned = sorted((b, a, w) for a, b, w in listed(graph)) if directed else listed(graph)
-    assert (listed(graph.reverse()), graph.reverse().device) == (turned, device)
+    assert (listed(graph.reverse()), graph.reverse().device) == (
+        turned,
+        home if directed else device,
+    )
 
 
 @every_graph
 def test_to_undirected(device, shape, form, directed):
     graph = awkward_graph(device, shape, form, directed)
+    home = "cpu" if "paged" in form else device
     weights = collections.defaultdict(list)
     for *ends, weight in listed(graph):
         weights[tuple(sorted(ends))].append(weight)
@@ -41,7 +46,7 @@ def test_to_undirected(device, shape, form, directed):
         merged = graph.to_undirected(merge.__name__)
         assert listed(merged) == sorted((*ends, merge(found)) for ends, found in weights.items())
         assert (merged.device, merged.directed, merged.num_vertices) == (
-            device,
+            home,
             False,
             graph.num_vertices,
         )

@@ -34,8 +34,8 @@ def test_awkward_graphs(device, shape, form, directed):
 @pytest.mark.gpu
 @pytest.mark.parametrize("strategy", STRATEGIES)
 def test_every_way_of_paging(strategy):
-    graph = skewed_graph(3, True, vertices=400, edges=1500)
-    assert check(graph._within("cuda", limit_for(graph, 0.1) + 8000, strategy)).transfers.bytes > 0
+    graph = skewed_graph(3, True, vertices=1500, edges=6000)
+    assert check(graph._within("cuda", limit_for(graph, 0.1), strategy)).transfers.bytes > 0
 
 
 @pytest.mark.large

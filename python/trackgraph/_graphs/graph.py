@@ -294,7 +294,8 @@ class Graph(Counting):
     def subgraph(self, vertices: ArrayLike) -> Graph:
         """Return some vertices with all edges among them, where this graph lives. Ids are kept.
 
-        `vertices` holds ids, or a boolean for each position.
+        `vertices` holds ids, or a boolean for each position. What is derived from a paged graph,
+        here or by `reverse` and `to_undirected`, is on the host.
 
         Examples
         --------

@@ -101,11 +101,14 @@ class Vertices(NamedTuple):
 
     def mask_or_positions(self, name: str, chosen: ArrayLike) -> Input:
         """Like `as_positions`, but booleans are a mask."""
-        if isinstance(chosen, (list, tuple)):
-            is_mask = len(chosen) > 0 and isinstance(chosen[0], (bool, np.bool_))
-        else:
-            is_mask = "bool" in str(getattr(chosen, "dtype", getattr(chosen, "type", ""))).lower()
-        return as_array(name, chosen) if is_mask else self.as_positions(name, chosen)
+        is_collection = isinstance(chosen, (Set, list, tuple))
+        if is_collection and not isinstance(next(iter(chosen), None), (bool, np.bool_)):
+            return self.as_positions(name, chosen)
+        holds_objects = isinstance(chosen, np.ndarray) and chosen.dtype == object
+        if holds_objects or as_labels(name, chosen) is not None:
+            return self.positions(name, chosen)
+        given = as_array(name, chosen)
+        return given if self.ids is None or given.dtype == bool else self.positions(name, chosen)
 
     def as_positions(self, name: str, ids: ArrayLike) -> Input:
         """Like `positions`, but ids that are positions stay where they are, for Go to check."""
