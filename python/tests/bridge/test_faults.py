@@ -83,6 +83,26 @@ CALLS = {
     "sssp": lambda: tg.sssp(ring(), 0, predecessors=True).distance,
     "connected_components": lambda: tg.connected_components(ring(directed=False)).labels,
     "pagerank": lambda: tg.pagerank(ring(), weighted=True, personalization=[1, 1, 2]).rank,
+    "strongly_connected_components": lambda: tg.strongly_connected_components(ring()).labels,
+    "core_numbers": lambda: tg.core_numbers(ring()).core,
+    "triangles": lambda: tg.triangles(ring()).clustering,
+    "betweenness": lambda: tg.betweenness(ring()).centrality,
+    "leiden": lambda: tg.leiden(ring(directed=False), weighted=True).labels,
+    "label_propagation": lambda: tg.label_propagation(ring()).labels,
+    "modularity": lambda: tg.modularity(ring(), [0, 0, 1], weighted=True),
+    "top": lambda: tg.pagerank(ring()).top(2)["vertex"],
+    "Graph.subgraph": lambda: (
+        ring().subgraph(tg.connected_components(ring()).largest()).reverse().degrees(weighted=True)
+    ),
+    "Graph.to_undirected": lambda: ring().to_undirected("sum").neighbors(0),
+    "radius_graph": lambda: tg.radius_graph(placed("cuda", np.float32([[0], [1], [3]])), 1.5),
+    "true_edges": lambda: tg.true_edges(placed("cuda", [1, 1, 1]), chain()[2]),
+    "label_edges": lambda: tg.label_edges(chain()[0], chain()[0]),
+    "evaluate_edges": lambda: tg.evaluate_edges(chain()[0], chain()[0]).efficiency,
+    "scan_edges": lambda: tg.scan_edges(chain()[0], chain()[0], scores=chain()[1])["efficiency"],
+    "fit_tracks": lambda: (
+        tg.fit_tracks(tg.dwalk(*chain()), x=[30, 60, 90], y=[1, 3, 6], z=[1, 2, 3]).pt
+    ),
     "Graph.from_csr": lambda: tg.Graph.from_csr(
         placed("cuda", [0, 1, 2]), placed("cuda", [1, 0])
     ).degrees(direction="in"),

@@ -193,6 +193,9 @@ def test_every_public_class_copies_and_pickles(device, chain):
             *(tg.evaluate(tracks, [1, 1, 1]), tg.FolderRun({}, {"a": "b"}, 1, None)),
             *(graph, graph.partition(2)[0].to(device), graph.edges()),
             *(tg.bfs(graph, 0), tg.connected_components(graph), tg.pagerank(graph)),
+            *(tg.core_numbers(graph), tg.triangles(graph), tg.betweenness(graph)),
+            *(tg.label_propagation(graph), tg.evaluate_edges(chain[0], chain[0])),
+            tg.fit_tracks(tracks, x=[30, 60, 90], y=[1, 3, 6], z=[1, 2, 3]),
             *(tg.devices()[0], tg.memory_usage(), tg.Transfers(0.5, 8, 1)),
             tg.read_events({"event": [4, 3], "r": [1.0, 2.0]}),
         ]

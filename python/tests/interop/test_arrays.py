@@ -76,7 +76,7 @@ def test_every_form_gives_the_same_tracks(event, device, form):
 def test_go_is_handed_the_callers_memory(monkeypatch, form, dtype):
     values = np.arange(3, dtype=dtype)
     addresses = []
-    real = native.function("Call")
+    find, real = native.function, native.function("Call")
 
     def spy(frame, *options):
         # The first slot's ArrowArray, its list of buffers, and the second of those.
@@ -84,7 +84,7 @@ def test_go_is_handed_the_callers_memory(monkeypatch, form, dtype):
         addresses.append(ctypes.c_void_p.from_address(buffers + 8).value)
         return real(frame, *options)
 
-    monkeypatch.setitem(native._functions, "Call", spy)
+    monkeypatch.setattr(native, "function", lambda name: spy if name == "Call" else find(name))
     tracks = tg.dwalk((SHARING[form](values), [1, 2, 3]), [1, 1, 1], range(4))
     assert tracks.to_list() == [[0, 1, 2, 3]]
     assert addresses == [values.ctypes.data]

@@ -84,7 +84,7 @@ TABLE = Made(tg.Table, columns={"x": RADIUS})
 KEPT = Made(tg.resolve_ambiguities, candidates=TRACKS, pvalue=FIT, device=DEVICE)
 BUILDER = {"edge_index": (SOURCE, TARGET), "scores": SCORES, "radius": RADIUS, "hit_ids": IDS}
 ROWS = {"offsets": [0, 2, 3, 3], "targets": [1, 2, 0], "weights": FIT}
-UNDIRECTED = Made(lambda graph: graph.to_undirected(), graph=GRAPH)
+UNDIRECTED = Made(tg.Graph.from_edges, source=SOURCE, target=TARGET, weights=SCORES, directed=False)
 BY_VERTEX = {
     "Paths": found(tg.bfs, source=0),
     "Components": found(tg.connected_components),
@@ -152,7 +152,6 @@ CALLS = {
     "Graph.from_networkx": {"graph": pytest.importorskip("networkx").path_graph(3)},
     "Graph.positions": {"self": RENUMBERED, "ids": TARGET},
     "Graph.masked": {"self": RENUMBERED, "mask": MASK, "edges": (SOURCE, TARGET)},
-    "Graph.edge_arrays": {"self": GRAPH},
     "Graph.to": {"self": GRAPH, "device": DEVICE},
     "Graph.partition": {"self": GRAPH, "rows": 2},
     "Graph.degrees": {"self": RENUMBERED, **VERTICES},

@@ -102,12 +102,17 @@ def admitted(annotation):
 def extends(new, old):
     """Tell whether every call that fits an old line fits a new one, and returns the same type."""
     if "(" not in old or new.partition("(")[0] != old.partition("(")[0]:
-        return new == old
+        # An array from a released call still has one dimension.
+        return new in (
+            old,
+            old.replace("shape attribute: tuple[int]", "shape attribute: tuple[int, ...]"),
+        )
     for before, now in zip(parameters(old), parameters(new), strict=True):
         if len(now) < len(before) or any(default is None for _, default, _ in now[len(before) :]):
             return False
-        for (name, default, types), (*same, more) in zip(before, now, strict=False):
-            if [name, default] != same or not (types <= more or "Any" in more):
+        for (name, default, types), (name_now, default_now, more) in zip(before, now, strict=False):
+            is_same = name == name_now and default in (None, default_now)
+            if not is_same or not (types <= more or "Any" in more):
                 return False
     return new.rpartition(" -> ")[2] == old.rpartition(" -> ")[2]
 
@@ -127,6 +132,8 @@ def test_the_interface_is_the_recorded_one():
     ("new", "fits"),
     [
         ("f function(a: int | str, c: int = 0, *, b: int = 1, d: int = 2) -> int", True),
+        ("f function(a: int = 0, *, b: int = 1) -> int", True),
+        ("f function(a: int, *, b: int) -> int", False),
         ("f function(a: int, c: int, *, b: int = 1) -> int", False),
         ("f function(a: int, *, b: int = 2) -> int", False),
         ("f function(a: str, *, b: int = 1) -> int", False),

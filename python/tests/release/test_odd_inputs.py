@@ -82,6 +82,8 @@ def contents(value):
     for name in members(type(value))[0]:
         member = getattr(value, name)
         shown[name] = member() if inspect.ismethod(member) else member
+    if isinstance(value, tg.Graph):
+        shown["reverse"] = shown["reverse"].edges()  # Its own reverse would follow without end.
     if isinstance(value, tg.Event):
         # It holds GPU arrays as they were given, and its pickle has them on the host.
         on_host = pickle.loads(pickle.dumps(value))

@@ -38,6 +38,8 @@ def test_it_opens_whole(path, tmp_path):
         opened = run.report
     elif path.suffix == ".pickle":
         opened = pickle.loads(path.read_bytes())
+    elif path.name.startswith("graph"):
+        opened = tg.read_graph(path)
     else:
         opened = tg.read_tracks(path)
     assert within(contents(opened), EXPECTED[path]) == EXPECTED[path]

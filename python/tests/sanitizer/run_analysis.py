@@ -24,7 +24,7 @@ def analysis():
         assert len(second.top(3)) == 3
         components = tg.connected_components(graph)
         assert len({tg.modularity(graph, components, device=device) for device in devices}) == 1
-        part = graph.subgraph(components.largest()).reverse().to_undirected("sum")
+        part = graph.subgraph(components.largest()).to("cuda").reverse().to_undirected("sum")
         assert part.degrees(weighted=True).to_numpy().sum() > 0
         same_on_both(tg.triangles, part)
     same_on_both(

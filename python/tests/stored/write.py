@@ -95,6 +95,8 @@ def tracking_objects(event):
         "Report": report + report,
         "Report-acts": tg.evaluate(tracks, event, counting="acts"),
         "Events": tg.read_events({"event": [4, 3], "r": [1.0, 2.0]})[1:],
+        "Fits": tg.fit_tracks(tracks, event),
+        "EdgeReport": tg.evaluate_edges([[0, 1], [1, 2]], [[0, 3], [1, 4]]),
         "Table": report.efficiency_by("pt", bins=2),
     }
 
@@ -113,6 +115,11 @@ def graph_objects():
         "Components": tg.connected_components(named),
         "Ranks": tg.pagerank(named),
         "Ranks-paged": paged,
+        "Paths-sources": tg.bfs(named, sources=["a", "e"], predecessors=True),
+        "Cores": tg.core_numbers(named),
+        "Triangles": tg.triangles(named),
+        "Centrality": tg.betweenness(named, weighted=True),
+        "Communities": tg.leiden(named),
         "Transfers": paged.transfers,
     }
 
@@ -136,6 +143,13 @@ def write(folder):
         tg.write_tracks(folder / name, tracks, event=event)
         expected[name] = stored_tracks(name, tracks)
     expected["results/tracks/first.parquet"] = stored_tracks(".parquet", built)
+
+    isolated = tg.Graph.from_edges(
+        ["b"], ["a"], np.float32([0.5]), directed=False, vertices=list("abc")
+    )
+    for name, graph in {"graph.parquet": objects["Graph"], "graph-named.parquet": isolated}.items():
+        tg.write_graph(folder / name, graph)
+        expected[name] = contents(graph)
 
     entries = (f"{json.dumps(name)}: {json.dumps(value)}" for name, value in expected.items())
     (folder / "expected.json").write_text("{\n" + ",\n".join(entries) + "\n}\n")
