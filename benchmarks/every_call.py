@@ -92,6 +92,7 @@ g.neighbors(source)
 g.has_edge(source, source)
 g.degrees(weighted=True)
 g.to_scipy()
+tg.write_graph(folder / "graph.parquet", g)
 """
 
 

@@ -29,6 +29,7 @@ type BetweennessArgs struct {
 	Paths        Ptr[float64]
 	Dependencies Ptr[Dependency]
 	Centrality   Ptr[float64]
+	IsSymmetric  bool
 }
 
 type BetweennessReport struct {

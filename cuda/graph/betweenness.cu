@@ -27,6 +27,7 @@ struct BetweennessArgs {
   double* paths;  // whole numbers, until the way back divides each by 1 plus its dependency
   Dependency* dependencies;
   double* centrality;
+  bool is_symmetric;
 };
 
 struct BetweennessReport {
@@ -47,7 +48,10 @@ struct Brandes {
     int32_t depth;         // of the level whose arcs this step walks
     uint32_t first, size;  // of that level's pieces
     uint32_t step;
+    uint32_t deeper_size;  // of the level after it, on the way back
+    int64_t arcs_beyond;   // of the vertices not yet reached, and on the way back of that level
     bool going_back;
+    bool from_beyond;  // An undirected edge can be found from whichever side has fewer arcs.
   } progress{args.first};
 
   struct Link {
@@ -69,7 +73,7 @@ struct Brandes {
       args.paths[vertex] = vertex == source;
       args.dependencies[vertex] = {};
     }
-    progress = {progress.source, -1, 0, 0, progress.step, false};
+    progress = {progress.source, -1, 0, 0, progress.step, 0, arcs.rows.arc_count};
     if (thread_rank() == 0) push_to_next_level(source);
   }
 
@@ -80,27 +84,55 @@ struct Brandes {
         finish_level();
       } else {
         p.first += p.size, p.size = args.level_sizes[++p.depth];
-        if (p.size > 0) return true;
+        if (p.size > 0) {
+          const int64_t own = arcs_of_level();
+          p.arcs_beyond -= own, p.from_beyond = args.is_symmetric && p.arcs_beyond < own;
+          return true;
+        }
         if (!counts_are_exact()) break;
-        p.going_back = true;
+        p.going_back = true, p.arcs_beyond = 0;
       }
+      p.deeper_size = p.size;
       p.size = p.depth > 0 ? args.level_sizes[--p.depth] : 0, p.first -= p.size;
       grid.sync();
       if (thread_rank() == 0) args.level_sizes[p.depth] = 0;
-      if (p.depth > 0) return true;
+      if (p.depth > 0) {
+        const int64_t own = arcs_of_level();
+        p.from_beyond = args.is_symmetric && p.arcs_beyond < own, p.arcs_beyond = own;
+        return true;
+      }
       if (++p.source == args.limit) return finish(), false;
       begin();
     }
     return grid.report(BetweennessReport{false}), false;
   }
 
+  // A small level is not worth the barrier of a sum, so its pieces stand for its arcs.
+  __device__ int64_t arcs_of_level() const {
+    constexpr uint32_t few_pieces = 64;
+    if (!args.is_symmetric || progress.size < max(few_pieces, arcs.rows.vertex_count / 512u))
+      return progress.size;
+    int64_t sum = 0;
+    for (const int64_t i : each(progress.size)) sum += level().pieces[i].count;
+    return grid.reduce(sum, cg::plus<int64_t>());
+  }
+
   __device__ void step() const {
+    const Progress& p = progress;
     const auto look = [&](const Arc& arc) {
       return Link{arc.source, arc.target, args.depths[arc.target]};
     };
-    if (progress.going_back)
-      return arcs.for_arcs(level(), look, [&](const Link& link) { depend(link); });
-    arcs.for_arcs(level(), look, [&](const Link& link) { count_paths(link); });
+    const auto act = [&](Link link) {
+      if (p.from_beyond) {
+        if (link.depth_of_target != p.depth) return;
+        link = {link.target, link.source, p.going_back ? p.depth + 1 : args.depths[link.source]};
+      }
+      p.going_back ? depend(link) : count_paths(link);
+    };
+    if (p.from_beyond && !p.going_back)
+      return arcs.for_rows([&](int32_t vertex) { return args.depths[vertex] == none; }, look, act);
+    const Listed deeper{args.pieces + p.first + p.size, p.deeper_size};
+    arcs.for_arcs(p.from_beyond ? deeper : level(), look, act);
   }
 
   __device__ void count_paths(const Link& link) const {

@@ -87,15 +87,27 @@ class Finder {
     space_.second_arcs[lane_] = second, space_.second_counts[lane_] = 0;
     warp_.sync();
     uint32_t own = 0;
-    share_arcs({beyond.first, lane_, int32_t(beyond.limit - beyond.first)},
-               [&](int32_t lane, int64_t arc) {
-                 const uint32_t far_side = args_.upward.arcs[arc];
-                 const int third = place_of(far_side | 1);
-                 if ((space_.arcs[third] | 1) != (far_side | 1)) return;
-                 own += counts(far_side);
-                 if (counts(space_.arcs[third])) atomicAdd(&space_.second_counts[lane], 1);
-                 if (counts(space_.second_arcs[lane])) atomicAdd(&space_.third_counts[third], 1);
-               });
+    // It says whether the arc closes a triangle that counts for the second corner.
+    const auto try_third = [&](int32_t lane, int64_t arc) {
+      const uint32_t far_side = args_.upward.arcs[arc];
+      const int third = place_of(far_side | 1);
+      if ((space_.arcs[third] | 1) != (far_side | 1)) return false;
+      own += counts(far_side);
+      if (counts(space_.second_arcs[lane])) atomicAdd(&space_.third_counts[third], 1);
+      return counts(space_.arcs[third]);
+    };
+    // The whole warp takes a long row, and shares out what is left together with the short ones.
+    const int32_t length = beyond.limit - beyond.first, by_warp = length / warp_lanes * warp_lanes;
+    for_asking_lanes(by_warp > 0, [&](uint32_t lane) {
+      const int64_t first = warp_.shfl(beyond.first, lane) + lane_;
+      uint32_t found = 0;
+      for (int32_t i = 0, count = warp_.shfl(by_warp, lane); i < count; i += warp_lanes)
+        found += try_third(lane, first + i);
+      if (found) atomicAdd(&space_.second_counts[lane], found);
+    });
+    share_arcs({beyond.first + by_warp, lane_, length - by_warp}, [&](int32_t lane, int64_t arc) {
+      if (try_third(lane, arc)) atomicAdd(&space_.second_counts[lane], 1);
+    });
     warp_.sync();
     credit(second / 2, space_.second_counts[lane_]);
     return own;

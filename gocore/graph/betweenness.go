@@ -52,7 +52,7 @@ func (c Centrality) Values() ([]float64, error) { return array.Values[float64](c
 // integers. A GPU leaves the call to the CPU if a count of paths outgrows them, as on a grid.
 func Betweenness(ctx context.Context, dev *device.Device, g *Graph, options BetweennessOptions) (Centrality, error) {
 	return csr.Traverse(ctx, dev, g.store(), func(t *csr.Traversal) (Centrality, error) {
-		b := brandes{Traversal: t, sources: options.sources(t.Call, g), rows: g.rows.Distinct(t.Call)}
+		b := brandes{Traversal: t, sources: options.sources(t.Call, g), rows: g.rows.Distinct(t.Call), isSymmetric: !g.Directed()}
 		b.scale = options.scale(g, len(b.sources))
 		if options.Weighted && g.Weighted() {
 			t.FallBack()
@@ -76,6 +76,8 @@ type brandes struct {
 	rows    csr.Rows
 	sources []int32 // ascending
 	scale   cuda.CentralityScale
+
+	isSymmetric bool
 }
 
 func (o BetweennessOptions) sources(c *engine.Call, g *Graph) []int32 {

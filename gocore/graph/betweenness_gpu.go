@@ -16,12 +16,12 @@ func (b brandes) onGPU() mem.Array {
 		Sources: engine.Ptr[int32](sources), SourceCount: int32(len(b.sources)), Scale: b.scale,
 		Pieces: b.Pieces(b.rows), LevelSizes: b.Counts(n + 2), Depths: engine.Ptr[int32](b.Scratch(mem.Int32, n)),
 		Paths: engine.Ptr[float64](b.Scratch(mem.Float64, n)), Dependencies: engine.Ptr[cuda.Dependency](b.Scratch(mem.Uint64, 2*n)),
-		Centrality: engine.Ptr[float64](centrality),
+		Centrality: engine.Ptr[float64](centrality), IsSymmetric: b.isSymmetric,
 	}
 	const mostInStage = 256 // Even the smallest search takes some barriers.
 	b.InStages(len(b.sources), min(b.stageSize(1<<31), mostInStage), func(first, limit int) {
 		if args.First, args.Limit = int32(first), int32(limit); exact {
-			exact = csr.Run[cuda.BetweennessReport](b.Traversal, cuda.Betweenness, csr.Job{Rows: b.rows}, args).Exact
+			exact = csr.Run[cuda.BetweennessReport](b.Traversal, cuda.Betweenness, csr.Job{Rows: b.rows, Sweeps: csr.ForRows}, args).Exact
 		}
 	})
 	if !exact {
