@@ -85,6 +85,8 @@ var functions = map[string]binding.Function{
 	"strong_components":    binding.Bind(graph.StronglyConnectedComponents, "graph", "options"),
 	"core_numbers":         binding.Bind(graph.CoreNumbers, "graph", "options"),
 	"pagerank":             binding.Bind(graph.PageRank, "graph", "options"),
+	"spread":               binding.Bind(graph.Spread, "graph", "values", "options"),
+	"relax":                binding.Bind(graph.Relax, "graph", "distances", "options"),
 	"modularity":           binding.Bind(graph.Modularity, "graph", "labels", "options"),
 	"triangles":            binding.Bind(watched(graph.CountTriangles), "graph", "options", "gauge"),
 	"betweenness":          binding.Bind(watched(graph.Betweenness), "graph", "options", "gauge"),

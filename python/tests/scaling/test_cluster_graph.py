@@ -1,68 +1,135 @@
+import os
+import signal
+
 import numpy as np
 import pyarrow as pa
+import pyarrow.parquet as pq
 import pytest
 
 import trackgraph as tg
-from scaling.test_cluster import client, two_workers  # noqa: F401
-
-VERTICES = 500
-
-
-def random_graph(directed=True):
-    rng = np.random.default_rng(5)
-    source, target = (VERTICES * rng.random((2, 4000)) ** 3).astype(np.int32)
-    return tg.Graph.from_edges(source, target, directed=directed, num_vertices=VERTICES)
+from graphs.awkward import awkward_graph
+from scaling.test_cluster import two_workers
 
 
-def partition_of_random_graph(index):
-    return random_graph().partition(2, 2)[index]
+@pytest.fixture(scope="module")
+def client():
+    with two_workers() as client:
+        yield client
 
 
-def assert_same_answers(spread, graph):
-    for vertices in (None, range(20, 300), [7, 499, 7, 0], []):
-        for direction in ("out", "in"):
-            edges = spread.number_of_edges(vertices, direction=direction)
-            assert edges == graph.number_of_edges(vertices, direction=direction)
-            degrees = spread.degrees(vertices, direction=direction)
-            assert degrees.dtype == np.int64
-            assert np.array_equal(degrees, graph.degrees(vertices, direction=direction))
+def write_edges(folder, ids, weights, files=3):
+    rng = np.random.default_rng(0)
+    source, target = np.asarray(ids)[(len(ids) * rng.random((2, 600)) ** 2).astype(int)]
+    columns = {"source": source, "target": target}
+    if weights:
+        columns["weight"] = (rng.integers(0, 4, 600) * (0.1 if "f" in weights else 1)).astype(
+            weights
+        )
+    folder.mkdir()
+    for i in range(files):
+        pq.write_table(pa.table(columns)[i::files], folder / f"part-{i}.parquet", row_group_size=70)
+    return folder
 
 
-@pytest.mark.parametrize("directed", [True, False])
-def test_workers_answer_as_the_whole_graph_does(client, device, directed):  # noqa: F811
-    graph = random_graph(directed)
-    spread = tg.ClusterGraph(graph.partition(3, 4), client, device=device.removesuffix(":0"))
-    assert_same_answers(spread, graph)
-    assert "workers: 2" in repr(spread)
-    if device != "cpu":
-        assert all(usage.in_use for usage in client.run(tg.memory_usage).values())
-
-
-def test_mistakes_are_raised_on_the_client(client):  # noqa: F811
-    partitions = random_graph().partition(2, 2)
-    with pytest.raises(ValueError, match=r"vertices\[1\] is 500"):
-        tg.ClusterGraph(partitions, client).degrees([0, VERTICES])
-    with pytest.raises(ValueError, match="device is"):
-        tg.ClusterGraph(partitions, client, device="tpu")
-    with pytest.raises(TypeError, match=r"partitions\[0\] must be an EdgePartition"):
-        tg.ClusterGraph([3], client)
-    with pytest.raises(ValueError, match="partitions is empty"):
-        tg.ClusterGraph([], client)
-
-
-def test_a_lost_worker_gives_the_right_answer_or_none():
-    with two_workers() as own:
-        made = tg.ClusterGraph(own.map(partition_of_random_graph, range(4)), own)
-        sent = tg.ClusterGraph(random_graph().partition(2, 2), own)
-        own.restart_workers(list(own.nthreads()))
-        assert_same_answers(made, random_graph())
-        with pytest.raises(RuntimeError, match="lost"):
-            sent.degrees()
-
-
-def test_string_ids(client):  # noqa: F811
-    spread = tg.ClusterGraph(
-        tg.Graph.from_edges(["a", "a", "b"], ["b", "c", "c"]).partition(2), client
+def assert_same_answers(spread, whole):
+    ids = whole.vertex_ids
+    assert spread.vertex_ids.tolist() == ids.tolist()
+    assert spread.number_of_edges() == whole.number_of_edges()
+    assert (
+        spread.degrees(ids[:9], direction="in").tolist()
+        == whole.degrees(ids[:9], direction="in").tolist()
     )
-    assert spread.degrees(["b", "a"]).tolist() == [1, 2]
-    assert spread.number_of_edges(pa.array(["c"]), direction="in") == 2
+    for call, options in [
+        (tg.bfs, {"source": ids[5], "predecessors": True}),
+        (tg.bfs, {"sources": ids[[20, 90]], "direction": "in", "max_depth": 2}),
+        (tg.bfs, {"source": ids[5], "target": ids[0]}),
+        (tg.sssp, {"source": ids[5], "predecessors": True}),
+        (tg.sssp, {"sources": ids[[20, 90]], "direction": "in", "cutoff": 2, "predecessors": True}),
+        (tg.sssp, {"source": ids[5], "target": ids[0]}),
+        (tg.connected_components, {}),
+    ]:
+        assert call(spread, **options).to_arrow() == call(whole, **options).to_arrow(), options
+    for options in (
+        {},
+        {"weighted": True, "personalization": {ids[3]: 2, ids[9]: 1}, "dangling": {ids[0]: 1}},
+    ):
+        found, expected = (
+            tg.pagerank(g, tol=1e-2, dtype="float64", **options) for g in (spread, whole)
+        )
+        np.testing.assert_allclose(found.rank, expected.rank, rtol=1e-10)
+        assert (found.iterations, found.converged) == (expected.iterations, True)
+
+
+@pytest.mark.parametrize(
+    ("ids", "weights", "directed"),
+    [
+        (np.arange(-50, 250) * 10**12, "i8", True),
+        ([f"v{i}" for i in range(300)], "f4", False),
+        (np.arange(300, dtype="u8") + np.uint64(2**63), None, False),
+    ],
+)
+def test_one_machines_answers(client, device, tmp_path, ids, weights, directed):
+    folder = write_edges(tmp_path / "edges", ids, weights)
+    spread = tg.ClusterGraph.read_parquet(
+        folder, client, directed=directed, device=device.removesuffix(":0")
+    )
+    assert_same_answers(spread, tg.read_graph(folder, directed=directed))
+    assert set(spread._ask(lambda part: part.device)) == {device}
+    assert spread._facts()["workers"] == 2
+
+
+def test_a_stored_graph_and_partitions(client, tmp_path):
+    whole = awkward_graph("cpu", "sparse", "plain", False)
+    tg.write_graph(tmp_path / "g.parquet", whole)
+    assert_same_answers(
+        tg.ClusterGraph.read_parquet(tmp_path / "g.parquet", client, device="cpu"), whole
+    )
+    named = awkward_graph("cpu", "sparse", "named", False)
+    assert_same_answers(tg.ClusterGraph(named.partition(2, 2), client, device="cpu"), named)
+
+
+def test_a_worker_that_is_killed_costs_no_answer(tmp_path, monkeypatch):
+    folder = write_edges(tmp_path / "edges", np.arange(300), "i4")
+    with two_workers() as client:
+        spread = tg.ClusterGraph.read_parquet(folder, client, device="cpu")
+        victim, ask, rounds = min(client.run(os.getpid).values()), tg.ClusterGraph._ask, []
+
+        def ask_and_kill(*arguments):
+            rounds.append(arguments)
+            for answer in ask(*arguments):
+                if len(rounds) == 3:
+                    os.kill(victim, signal.SIGKILL)
+                    rounds.append("killed")
+                yield answer
+
+        monkeypatch.setattr(tg.ClusterGraph, "_ask", ask_and_kill)
+        assert tg.sssp(spread, 5).to_arrow() == tg.sssp(tg.read_graph(folder), 5).to_arrow()
+        assert "killed" in rounds[:-1]
+
+
+@pytest.mark.parametrize(
+    ("columns", "message"),
+    [
+        ({"from": [1], "target": [2]}, "odd.parquet: there is no column 'source'"),
+        ({"source": [1, None], "target": [2, 3]}, "odd.parquet.*'source' has missing values"),
+        ({"source": ["a"], "target": ["b"]}, "some ids are strings"),
+        ({"source": [0.5], "target": [1.0]}, "integers or strings"),
+        ({"source": [1], "target": [2], "weight": [3]}, "all files have a column 'weight'"),
+    ],
+)
+def test_a_bad_file_is_named(client, tmp_path, columns, message):
+    pq.write_table(
+        pa.table(columns), write_edges(tmp_path / "edges", range(9), None) / "odd.parquet"
+    )
+    with pytest.raises((TypeError, ValueError), match=message):
+        tg.ClusterGraph.read_parquet(tmp_path / "edges", client, device="cpu")
+
+
+def test_files_without_edges(client, tmp_path):
+    pq.write_table(pa.table({"source": [1], "target": [2]})[:0], tmp_path / "none.parquet")
+    spread = tg.ClusterGraph.read_parquet(tmp_path, client, device="cpu")
+    assert (
+        spread.num_vertices,
+        tg.connected_components(spread).count,
+        len(tg.pagerank(spread)),
+    ) == (0, 0, 0)

@@ -10,9 +10,11 @@ import numpy as np
 from numpy.typing import DTypeLike
 
 from trackgraph._bridge import checks, engine
+from trackgraph._graphs import rounds
 from trackgraph._graphs.graph import Graph, as_graph
 from trackgraph._graphs.partition import EdgePartition
 from trackgraph._graphs.results import Components, Ranks
+from trackgraph._graphs.rounds import InParts
 from trackgraph._interop.arrays import ArrayLike, as_optional
 from trackgraph._interop.host import host_array
 from trackgraph._interop.labels import labelled
@@ -42,7 +44,9 @@ def _by_position(graph: Graph, name: str, values: Any) -> Any:
     return np.bincount(chosen, host_array(name, by_id[1]), graph.num_vertices)
 
 
-def connected_components(graph: Graph | EdgePartition, *, device: str = "auto") -> Components:
+def connected_components(
+    graph: Graph | EdgePartition | InParts, *, device: str = "auto"
+) -> Components:
     """Find the weak components. A label is the smallest position in its component.
 
     Examples
@@ -51,9 +55,10 @@ def connected_components(graph: Graph | EdgePartition, *, device: str = "auto") 
     >>> components.labels.tolist(), components.count, components.sizes.tolist()
     ([0, 0, 2, 3, 3], 3, [2, 1, 2])
     """
-    graph = as_graph(graph)
-    reply = engine.connected_components(device, graph=graph._handle)
-    return Components(graph._vertices, reply)
+    local = rounds.local(graph, device)
+    if isinstance(graph, InParts):
+        return Components(local._vertices, rounds.connected_components(graph))
+    return Components(local._vertices, engine.connected_components(device, graph=local._handle))
 
 
 def strongly_connected_components(
@@ -72,7 +77,7 @@ def strongly_connected_components(
 
 
 def pagerank(
-    graph: Graph | EdgePartition,
+    graph: Graph | EdgePartition | InParts,
     *,
     alpha: float = 0.85,
     tol: float = 1e-6,
@@ -88,7 +93,7 @@ def pagerank(
 
     Parameters
     ----------
-    graph : Graph
+    graph : Graph or ClusterGraph
     alpha : float
         The chance of following an edge rather than restarting.
     tol : float
@@ -114,7 +119,7 @@ def pagerank(
     >>> round(ranks[2], 3), ranks.converged
     (0.574, True)
     """
-    graph, tol = as_graph(graph), checks.real("tol", tol)
+    local, tol = rounds.local(graph, device), checks.real("tol", tol)
     max_iter = checks.integer("max_iter", max_iter)
     if isinstance(start, Ranks):
         start = start.rank
@@ -125,13 +130,18 @@ def pagerank(
         "max_iterations": max_iter,
         "weighted": weighted,
         "personalization": as_optional(
-            "personalization", _by_position(graph, "personalization", personalization)
+            "personalization", _by_position(local, "personalization", personalization)
         ),
-        "start": as_optional("start", _by_position(graph, "start", start)),
-        "dangling": as_optional("dangling", _by_position(graph, "dangling", dangling)),
+        "start": as_optional("start", _by_position(local, "start", start)),
+        "dangling": as_optional("dangling", _by_position(local, "dangling", dangling)),
         "float64": _is_float64(dtype),
     }
-    ranks = Ranks(graph._vertices, engine.pagerank(device, graph=graph._handle, options=options))
+    if isinstance(graph, InParts):
+        ranks = Ranks(local._vertices, rounds.pagerank(graph, options))
+    else:
+        ranks = Ranks(
+            local._vertices, engine.pagerank(device, graph=local._handle, options=options)
+        )
     if tol > 0 and not ranks.converged:
         message = f"PageRank did not reach tol={tol} in max_iter={max_iter} iterations"
         warnings.warn(message, RuntimeWarning, stacklevel=2)

@@ -5,15 +5,17 @@ from __future__ import annotations
 from typing import Any, Literal
 
 from trackgraph._bridge import checks, engine
+from trackgraph._graphs import rounds
 from trackgraph._graphs.counting import direction_of
-from trackgraph._graphs.graph import Graph, as_graph
+from trackgraph._graphs.graph import Graph
 from trackgraph._graphs.partition import EdgePartition
 from trackgraph._graphs.results import Paths
+from trackgraph._graphs.rounds import InParts
 from trackgraph._interop.arrays import ArrayLike
 
 
 def bfs(
-    graph: Graph | EdgePartition,
+    graph: Graph | EdgePartition | InParts,
     source: Any = None,
     *,
     max_depth: int | None = None,
@@ -27,7 +29,7 @@ def bfs(
 
     Parameters
     ----------
-    graph : Graph
+    graph : Graph or ClusterGraph
     source : vertex id
     max_depth : int, optional
         Leave vertices beyond this many hops unreached.
@@ -53,11 +55,11 @@ def bfs(
     """
     depth = checks.UNLIMITED if max_depth is None else max_depth
     options = {"max_depth": depth, "predecessors": predecessors}
-    return _search(engine.bfs, as_graph(graph), source, sources, target, direction, options, device)
+    return _search("bfs", graph, source, sources, target, direction, options, device)
 
 
 def sssp(
-    graph: Graph | EdgePartition,
+    graph: Graph | EdgePartition | InParts,
     source: Any = None,
     *,
     predecessors: bool = False,
@@ -80,14 +82,12 @@ def sssp(
     3.0
     """
     options = {"predecessors": predecessors} | ({} if cutoff is None else {"cutoff": cutoff})
-    return _search(
-        engine.sssp, as_graph(graph), source, sources, target, direction, options, device
-    )
+    return _search("sssp", graph, source, sources, target, direction, options, device)
 
 
 def _search(
-    search: Any,
-    graph: Graph,
+    search: str,
+    given: Graph | EdgePartition | InParts,
     source: Any,
     sources: Any,
     target: Any,
@@ -95,6 +95,7 @@ def _search(
     options: dict[str, Any],
     device: str,
 ) -> Paths:
+    graph = rounds.local(given, device)
     vertices = graph._vertices
     starts: Any
     if sources is None:
@@ -108,5 +109,7 @@ def _search(
         options["target"] = vertices.position("target", target)
     if direction != "out":
         options["direction"] = direction_of(direction)
-    reply = search(device, graph=graph._handle, source=start, options=options)
+    reply = getattr(engine, search)(device, graph=graph._handle, source=start, options=options)
+    if isinstance(given, InParts):
+        reply = getattr(rounds, search)(given, reply, options)
     return Paths(vertices, starts, reply)

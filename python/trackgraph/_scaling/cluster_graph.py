@@ -2,24 +2,32 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable, Iterable
+import os
+from collections import deque
+from collections.abc import Callable, Iterable, Iterator
+from itertools import chain
 from typing import Any, Literal
 
 import numpy as np
 from numpy.typing import NDArray
 
-from trackgraph._bridge import checks
+from trackgraph._bridge import checks, engine
+from trackgraph._bridge.gpu_array import on_host
+from trackgraph._graphs.counting import direction_of
+from trackgraph._graphs.edge_lists import Repeats, repeats_of
+from trackgraph._graphs.graph import Graph, as_graph
 from trackgraph._graphs.partition import EdgePartition
-from trackgraph._graphs.vertices import as_labels
+from trackgraph._graphs.rounds import InParts
+from trackgraph._graphs.vertices import Vertices
 from trackgraph._interop.arrays import ArrayLike
-from trackgraph._interop.host import host_array
 from trackgraph._results.summary import Summarised
 
 
-class ClusterGraph(Summarised):
-    """Edge partitions that stay on Dask workers, which answer for them and send back only counts.
+class ClusterGraph(Summarised, InParts):
+    """A graph whose edges stay on Dask workers, which free them when this object is gone.
 
-    The workers free them when this object is gone.
+    `bfs`, `sssp`, `connected_components` and `pagerank` accept it. Make one from files with
+    `read_parquet`, or from the partitions of a `Graph`.
 
     Parameters
     ----------
@@ -33,7 +41,8 @@ class ClusterGraph(Summarised):
         Where the workers keep them. "auto" and "cuda" give each worker a GPU of its machine.
     """
 
-    __slots__ = ("_client", "_shares")
+    __slots__ = ("_client", "_known_outline", "_shares")
+    _known_outline: Graph | None
 
     def __init__(self, partitions: Iterable[Any], client: Any, *, device: str = "auto") -> None:
         from trackgraph._scaling import cluster
@@ -54,31 +63,128 @@ class ClusterGraph(Summarised):
         if not local and not shares:
             raise ValueError("partitions is empty")
         shares += cluster.deal(client, local, EdgePartition.number_of_edges)
-        self._client = client
-        self._shares = [client.submit(_settle, share, device, pure=False) for share in shares]
+        self._client, self._known_outline = client, None
+        self._shares = [client.submit(Share, share, device, pure=False) for share in shares]
         self.number_of_edges()  # A worker's error belongs to this call.
+
+    @classmethod
+    def read_parquet(
+        cls,
+        folder: str | os.PathLike[str],
+        client: Any,
+        *,
+        directed: bool | None = None,
+        repeats: Repeats | None = None,
+        device: str = "auto",
+    ) -> ClusterGraph:
+        """Build a graph from edge files, which the workers read and share out among themselves.
+
+        Parameters
+        ----------
+        folder : str or path
+            Parquet files, or one, with the columns ``source``, ``target`` and perhaps ``weight``.
+            Ids are integers or strings. Every worker must see the files, for as long as it is used.
+        client : distributed.Client
+            The cluster. Each of its present workers gets one part.
+        directed, repeats
+            As for `read_graph`.
+        device : {"auto", "cpu", "cuda", "cuda:N"}
+            Where the workers keep their parts. "auto" and "cuda" give each a GPU of its machine.
+        """
+        from trackgraph._formats import disk
+        from trackgraph._scaling import cluster, shuffle
+
+        cluster.check(client)
+        path, device = disk.as_path("folder", folder).absolute(), checks.device(device)
+        repeats_of(repeats)
+        found = client.submit(shuffle.survey, path, pure=False).result()
+        if directed is None:
+            directed = found.stored["directed"] if found.stored else True
+        options = {
+            "directed": checks.flag("directed", directed),
+            "repeats": repeats or ("keep" if found.stored else "min"),
+        }
+        workers, ids = sorted(client.nthreads()), shuffle.vertex_ids(client, found)
+        graph = object.__new__(cls)
+        graph._client, graph._known_outline = (
+            client,
+            _outline_of(ids.result().to_numpy(zero_copy_only=False)),
+        )
+        graph._shares = [
+            client.submit(
+                _built, edges, ids, options, device, workers=worker, allow_other_workers=True
+            )
+            for worker, edges in zip(
+                workers, shuffle.edges_by_part(client, found, ids, len(workers)), strict=True
+            )
+        ]
+        graph.number_of_edges()
+        return graph
+
+    @property
+    def num_vertices(self) -> int:
+        """The number of vertices."""
+        return self._outline.num_vertices
+
+    @property
+    def vertex_ids(self) -> NDArray[Any]:
+        """The id of each position, ascending."""
+        return self._outline.vertex_ids
+
+    def positions(self, ids: ArrayLike) -> NDArray[np.int32]:
+        """Return the positions of vertex ids."""
+        return self._outline.positions(ids)
 
     def degrees(
         self, vertices: ArrayLike | None = None, *, direction: Literal["out", "in"] = "out"
     ) -> NDArray[np.int64]:
         """Return what `Graph.degrees` does, on the host."""
-        degrees: NDArray[np.int64] = self._sum(_degrees, _portable(vertices), direction)
+        degrees: NDArray[np.int64] = self._sum(_degrees, self._chosen(vertices), direction)
         return degrees
 
     def number_of_edges(
         self, vertices: ArrayLike | None = None, *, direction: Literal["out", "in"] = "out"
     ) -> int:
         """Return what `Graph.number_of_edges` does."""
-        return int(self._sum(_number_of_edges, _portable(vertices), direction))
+        return int(self._sum(_number_of_edges, self._chosen(vertices), direction))
+
+    @property
+    def _outline(self) -> Graph:
+        if self._known_outline is None:
+            size, ids = next(self._each(_vertices))[0]
+            self._known_outline = _outline_of(np.arange(size))._labelled(ids)
+        return self._known_outline
+
+    def _chosen(self, vertices: Any) -> Any:
+        """Return a range or an array of positions, since the parts need not know the ids."""
+        if vertices is None:
+            return None
+        if isinstance(vertices, range) and vertices.step == 1:
+            return range(*self._outline._vertices.select(vertices)[1:])
+        return self._outline._vertices.positions("vertices", vertices)
 
     def _sum(self, question: Callable[..., Any], *arguments: Any) -> Any:
+        return sum(chain.from_iterable(self._each(question, *arguments)))
+
+    def _ask(self, question: Callable[..., Any], *arguments: Any) -> Iterator[Any]:
+        return chain.from_iterable(self._each(_on_graph, question, *arguments))
+
+    def _each(self, question: Callable[..., Any], *arguments: Any) -> Iterator[list[Any]]:
+        """Yield each share's answers, one at a time, since each may have a value for every vertex."""
         from concurrent.futures import CancelledError
+
+        import dask.config
 
         submit = self._client.submit
         try:
-            answers = [submit(question, share, *arguments, pure=False) for share in self._shares]
-            # One answer at a time, since each may be as long as there are vertices.
-            return sum(answer.result() for answer in answers)
+            # Scattered data would be lost with its worker, and the result of a task is not.
+            with dask.config.set({"distributed.admin.large-graph-warning-threshold": "1 PB"}):
+                asked = submit(tuple, (question, *arguments), pure=False)
+            answers = deque(
+                submit(Share.answer, share, asked, pure=False) for share in self._shares
+            )
+            while answers:
+                yield answers.popleft().result()
         except CancelledError as error:
             raise RuntimeError(
                 "some partitions were lost with their worker; make the ClusterGraph again"
@@ -92,24 +198,60 @@ class ClusterGraph(Summarised):
         return {"edges": self.number_of_edges(), "workers": len(holders)}
 
 
-def _portable(vertices: ArrayLike | None) -> Any:
-    """Return vertices in a form that can be sent to a worker."""
-    if vertices is None or isinstance(vertices, (range, list, tuple, np.ndarray)):
-        return vertices
-    labels = as_labels("vertices", vertices)
-    return host_array("vertices", vertices) if labels is None else labels
+class Share:
+    """The parts that one worker holds, on its own device."""
+
+    def __init__(self, parts: list[Graph | EdgePartition], device: str) -> None:
+        from trackgraph._scaling import cluster
+
+        own = cluster.own_device(device)
+        self.parts, self.device = (
+            [part.to("cpu" if own == "auto" else own) for part in parts],
+            device,
+        )
+
+    def answer(self, asked: tuple[Any, ...]) -> list[Any]:
+        """Call a function with each part and some arguments."""
+        question, *arguments = asked
+        return [question(part, *arguments) for part in self.parts]
+
+    def __reduce__(self) -> Any:
+        return Share, (self.parts, self.device)
+
+    def __sizeof__(self) -> int:
+        # Dask cannot see the engine's memory, and would move the edges to the question.
+        return sum(8 * part.number_of_edges() + 16 * part.num_vertices for part in self.parts)
 
 
-def _settle(share: list[EdgePartition], device: str) -> list[EdgePartition]:
-    from trackgraph._scaling import cluster
+def _built(edges: list[Any], ids: Any, options: dict[str, Any], device: str) -> Share:
+    from trackgraph._scaling import shuffle
 
-    device = cluster.own_device(device)
-    return [partition.to("cpu" if device == "auto" else device) for partition in share]
-
-
-def _degrees(share: list[EdgePartition], vertices: Any, direction: Any) -> Any:
-    return sum(np.asarray(partition.degrees(vertices, direction=direction)) for partition in share)
+    return Share([shuffle.build(edges, ids, options)], device)
 
 
-def _number_of_edges(share: list[EdgePartition], vertices: Any, direction: Any) -> int:
-    return sum(partition.number_of_edges(vertices, direction=direction) for partition in share)
+def _outline_of(ids: NDArray[Any]) -> Graph:
+    return Graph.from_edges([], [], num_vertices=len(ids))._labelled(ids)
+
+
+def _vertices(part: Graph | EdgePartition) -> Any:
+    return tuple(part._vertices)
+
+
+def _on_graph(part: Graph | EdgePartition, question: Callable[..., Any], *arguments: Any) -> Any:
+    return question(as_graph(part), *arguments)
+
+
+def _counting(part: Graph | EdgePartition, positions: Any, direction: str) -> dict[str, Any]:
+    by_position = Vertices(part.num_vertices, None).select(positions)
+    chosen = dict(zip(("list", "first", "limit"), by_position, strict=True))
+    return {"graph": part._handle, "vertices": chosen, "direction": direction_of(direction)}
+
+
+def _degrees(part: Graph | EdgePartition, positions: Any, direction: str) -> Any:
+    return on_host(engine.degrees("auto", **_counting(part, positions, direction)))
+
+
+def _number_of_edges(part: Graph | EdgePartition, positions: Any, direction: Any) -> int:
+    if positions is None:
+        return part.number_of_edges(direction=direction)
+    return int(engine.count_edges("auto", **_counting(part, positions, direction)))

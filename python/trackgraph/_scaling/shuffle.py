@@ -1,0 +1,155 @@
+"""From edge files to a graph's parts, in Dask tasks. Only the vertex ids meet in one place."""
+
+from __future__ import annotations
+
+import itertools
+import operator
+from pathlib import Path
+from typing import Any, NamedTuple
+
+import numpy as np
+import pyarrow as pa
+import pyarrow.compute as pc
+
+from trackgraph._formats import columnar, stored_graphs
+from trackgraph._graphs.graph import Graph
+from trackgraph._interop.arrow_types import is_text
+
+_PIECE_ROWS = 1 << 20
+_MERGED_AT_ONCE = 4
+
+
+class Piece(NamedTuple):
+    """Some row groups of one file."""
+
+    path: Path
+    groups: list[int]
+
+
+class Survey(NamedTuple):
+    """What the files' footers say."""
+
+    pieces: list[Piece]
+    schema: pa.Schema  # of the columns that are read, in types that hold every file's values
+    stored: dict[str, Any] | None  # the facts of a file that write_graph wrote
+
+
+def survey(folder: Path) -> Survey:
+    """Find the files and check their columns."""
+    folder.stat()
+    files = columnar.parts_of(folder) if folder.is_dir() else [folder]
+    if not files:
+        raise FileNotFoundError(f"{folder} has no Parquet files")
+    pieces, types = [], []
+    for path in files:
+        with columnar.open_parquet(path) as file:
+            schema, footer = file.schema_arrow, file.metadata
+        if missing := [name for name in ("source", "target") if name not in schema.names]:
+            raise ValueError(f"{path}: there is no column {missing[0]!r} among {schema.names}")
+        if not footer.num_rows:
+            continue
+        types.append(
+            {
+                name: _wide(path, schema.field(name))
+                for name in ("source", "target", "weight")
+                if name in schema.names
+            }
+        )
+        if types[-1].keys() != types[0].keys():
+            raise ValueError(f"{path}: either all files have a column 'weight', or none")
+        ends = np.cumsum([footer.row_group(i).num_rows for i in range(footer.num_row_groups)])
+        by_piece = itertools.groupby(enumerate((ends - 1) // _PIECE_ROWS), operator.itemgetter(1))
+        pieces += [Piece(path, [i for i, _ in groups]) for _, groups in by_piece]
+    return Survey(pieces, _common(folder, types), stored_graphs.facts_of(folder))
+
+
+def _wide(path: Path, field: pa.Field) -> pa.DataType:
+    kind = field.type.value_type if pa.types.is_dictionary(field.type) else field.type
+    if field.name == "weight" and pa.types.is_floating(kind):
+        return pa.float64() if kind == pa.float64() else pa.float32()
+    if pa.types.is_integer(kind):
+        return kind if kind == pa.uint64() and field.name != "weight" else pa.int64()
+    if field.name != "weight" and is_text(pa.array([], kind)):
+        return pa.large_string()
+    wanted = "numbers" if field.name == "weight" else "integers or strings"
+    raise TypeError(f"{path}: the column {field.name!r} holds {kind}, but must hold {wanted}")
+
+
+def _common(folder: Path, types: list[dict[str, pa.DataType]]) -> pa.Schema:
+    ids = {file[end] for file in types for end in ("source", "target")} or {pa.int64()}
+    if len(ids) > 1 and pa.large_string() in ids:
+        raise TypeError(f"{folder}: some ids are strings, and others integers")
+    fields = dict.fromkeys(("source", "target"), pa.uint64() if len(ids) > 1 else ids.pop())
+    if weights := {file["weight"] for file in types if "weight" in file}:
+        fields["weight"] = pa.float64() if len(weights) > 1 else weights.pop()
+    return pa.schema(fields)
+
+
+def _read(piece: Piece, schema: pa.Schema, may_be_isolated: bool) -> pa.Table:
+    with columnar.open_parquet(piece.path) as file, columnar.blaming(piece.path):
+        table = file.read_row_groups(piece.groups, schema.names, use_threads=False).cast(schema)
+    for name in schema.names[:1] if may_be_isolated else schema.names:
+        if table[name].null_count:
+            raise ValueError(f"{piece.path}: the column {name!r} has missing values")
+    return table
+
+
+def _ids_in(piece: Piece, schema: pa.Schema, may_be_isolated: bool) -> pa.Array:
+    source, target = _read(piece, pa.schema(list(schema)[:2]), may_be_isolated).columns
+    return _merged([*source.chunks, *target.drop_null().chunks])
+
+
+def _merged(ids: list[pa.Array]) -> pa.Array:
+    return pa.chunked_array(ids).unique().sort()
+
+
+def vertex_ids(client: Any, found: Survey) -> Any:
+    """Return a future of the distinct ids, in order."""
+    if found.stored and (count := found.stored["num_vertices"]) is not None:
+        return client.submit(pa.array, range(count), pa.int64())
+    is_stored = found.stored is not None
+    level = [
+        client.submit(_ids_in, piece, found.schema, is_stored, pure=False) for piece in found.pieces
+    ]
+    while len(level) > 1:
+        firsts = range(0, len(level), _MERGED_AT_ONCE)
+        level = [client.submit(_merged, level[i : i + _MERGED_AT_ONCE]) for i in firsts]
+    return level[0] if level else client.submit(pa.array, [], found.schema.types[0])
+
+
+def _dealt(
+    piece: Piece, schema: pa.Schema, is_stored: bool, ids: pa.Array, parts: int
+) -> list[Any]:
+    """Turn ids into positions, and deal the edges out so that repeats meet, in either direction."""
+    table = _read(piece, schema, is_stored)
+    table = table.filter(table["target"].is_valid()) if is_stored else table
+    if is_text(ids):
+        source, target = (pc.index_in(end, ids).to_numpy() for end in table.columns[:2])
+    else:
+        known = ids.to_numpy()
+        source, target = (
+            known.searchsorted(end.to_numpy()).astype(np.int32) for end in table.columns[:2]
+        )
+    # The sum is scrambled, since a grid's edges would otherwise all have an odd one.
+    mixed = (source.astype(np.uint32) + target.astype(np.uint32)) * np.uint32(0x9E3779B1) >> 16
+    owner = (mixed + np.minimum(source, target)) % parts
+    columns = [source, target, *(column.to_numpy() for column in table.columns[2:])]
+    return [
+        [column[is_own] for column in columns]
+        for is_own in (owner == part for part in range(parts))
+    ]
+
+
+def edges_by_part(client: Any, found: Survey, ids: Any, parts: int) -> list[list[Any]]:
+    """Return futures of the edges that each piece gives to each part."""
+    given = found.schema, found.stored is not None, ids, parts
+    dealt = [client.submit(_dealt, piece, *given, pure=False) for piece in found.pieces]
+    return [
+        [client.submit(operator.getitem, edges, part) for edges in dealt] for part in range(parts)
+    ]
+
+
+def build(edges: list[Any], ids: pa.Array, options: dict[str, Any]) -> Graph:
+    """Return one part."""
+    columns = [np.concatenate(column) for column in zip(*edges, strict=True)] or [[], []]
+    return Graph.from_edges(*columns, num_vertices=len(ids), **options)
