@@ -99,7 +99,7 @@ $(BIN)/python:
 # One stamp for each dependency group of pyproject.toml. The package itself is used in place.
 .venv/.%: pyproject.toml | $(BIN)/python
 	$(BIN)/pip install --quiet --group $*
-	echo $(abspath python) > $$($(BIN)/python -c 'import site; print(site.getsitepackages()[0])')/trackgraph.pth
+	$(BIN)/python scripts/use_in_place.py
 	touch $@
 
 $(GOLANGCI):

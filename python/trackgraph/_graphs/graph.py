@@ -191,7 +191,9 @@ class Graph(Counting):
         if not hasattr(graph, "is_multigraph"):
             raise TypeError(f"graph must be a NetworkX graph, not {type(graph).__name__}")
         ids = ordered_ids(list(graph))
-        source, target, weights = networkx_edges.arrays(graph, ids, weight)
+        source, target, weights = networkx_edges.arrays(
+            graph, networkx_edges.numbered(ids.tolist()), weight
+        )
         options = {"directed": graph.is_directed(), "keep_repeats": graph.is_multigraph()}
         return cls.from_edges(source, target, weights, num_vertices=len(ids), **options)._labelled(
             ids

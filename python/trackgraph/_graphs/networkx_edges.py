@@ -7,15 +7,18 @@ from operator import methodcaller
 from typing import Any
 
 import numpy as np
-from numpy.typing import NDArray
 
 from trackgraph._graphs.vertices import Vertices
 from trackgraph._interop import extras
 
 
-def arrays(graph: Any, ids: NDArray[Any], weight: Any) -> tuple[Any, Any, list[Any] | None]:
-    """Return the positions among `ids` of each edge's ends, and the weights if there are any."""
-    position = dict(zip(ids.tolist(), range(len(ids)), strict=True))
+def numbered(nodes: list[Any]) -> dict[Any, int]:
+    """Return each node's position."""
+    return dict(zip(nodes, range(len(nodes)), strict=True))
+
+
+def arrays(graph: Any, position: dict[Any, int], weight: Any) -> tuple[Any, Any, list[Any] | None]:
+    """Return the positions of each edge's ends, and the weights if there are any."""
     if not (callable(weight) or graph.is_multigraph()):
         return _in_bulk(graph, position, weight)
     edges = list(graph.edges(data=True))

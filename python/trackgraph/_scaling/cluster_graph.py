@@ -106,10 +106,10 @@ class ClusterGraph(Summarised, InParts):
         }
         workers, ids = sorted(client.nthreads()), shuffle.vertex_ids(client, found)
         graph = object.__new__(cls)
-        graph._client, graph._known_outline = (
-            client,
-            _outline_of(ids.result().to_numpy(zero_copy_only=False)),
-        )
+        known = ids.result().to_numpy(zero_copy_only=False)
+        are_positions = found.stored and found.stored["num_vertices"] is not None
+        graph._known_outline = _outline_of(len(known), None if are_positions else known)
+        graph._client = client
         graph._shares = [
             client.submit(
                 _built, edges, ids, options, device, workers=worker, allow_other_workers=True
@@ -151,8 +151,7 @@ class ClusterGraph(Summarised, InParts):
     @property
     def _outline(self) -> Graph:
         if self._known_outline is None:
-            size, ids = next(self._each(_vertices))[0]
-            self._known_outline = _outline_of(np.arange(size))._labelled(ids)
+            self._known_outline = _outline_of(*next(self._each(_vertices))[0])
         return self._known_outline
 
     def _chosen(self, vertices: Any) -> Any:
@@ -170,7 +169,7 @@ class ClusterGraph(Summarised, InParts):
         return chain.from_iterable(self._each(_on_graph, question, *arguments))
 
     def _each(self, question: Callable[..., Any], *arguments: Any) -> Iterator[list[Any]]:
-        """Yield each share's answers, one at a time, since each may have a value for every vertex."""
+        """Yield each share's answers, one at a time, since each may be a vector by vertex."""
         from concurrent.futures import CancelledError
 
         import dask.config
@@ -229,8 +228,8 @@ def _built(edges: list[Any], ids: Any, options: dict[str, Any], device: str) -> 
     return Share([shuffle.build(edges, ids, options)], device)
 
 
-def _outline_of(ids: NDArray[Any]) -> Graph:
-    return Graph.from_edges([], [], num_vertices=len(ids))._labelled(ids)
+def _outline_of(size: int, ids: NDArray[Any] | None) -> Graph:
+    return Graph.from_edges([], [], num_vertices=size)._labelled(ids)
 
 
 def _vertices(part: Graph | EdgePartition) -> Any:

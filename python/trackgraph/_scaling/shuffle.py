@@ -13,7 +13,6 @@ import pyarrow.compute as pc
 
 from trackgraph._formats import columnar, stored_graphs
 from trackgraph._graphs.graph import Graph
-from trackgraph._interop.arrow_types import is_text
 
 _PIECE_ROWS = 1 << 20
 _MERGED_AT_ONCE = 4
@@ -69,7 +68,7 @@ def _wide(path: Path, field: pa.Field) -> pa.DataType:
         return pa.float64() if kind == pa.float64() else pa.float32()
     if pa.types.is_integer(kind):
         return kind if kind == pa.uint64() and field.name != "weight" else pa.int64()
-    if field.name != "weight" and is_text(pa.array([], kind)):
+    if field.name != "weight" and kind in (pa.string(), pa.large_string(), pa.string_view()):
         return pa.large_string()
     wanted = "numbers" if field.name == "weight" else "integers or strings"
     raise TypeError(f"{path}: the column {field.name!r} holds {kind}, but must hold {wanted}")
@@ -123,7 +122,7 @@ def _dealt(
     """Turn ids into positions, and deal the edges out so that repeats meet, in either direction."""
     table = _read(piece, schema, is_stored)
     table = table.filter(table["target"].is_valid()) if is_stored else table
-    if is_text(ids):
+    if ids.type == pa.large_string():
         source, target = (pc.index_in(end, ids).to_numpy() for end in table.columns[:2])
     else:
         known = ids.to_numpy()
@@ -151,5 +150,5 @@ def edges_by_part(client: Any, found: Survey, ids: Any, parts: int) -> list[list
 
 def build(edges: list[Any], ids: pa.Array, options: dict[str, Any]) -> Graph:
     """Return one part."""
-    columns = [np.concatenate(column) for column in zip(*edges, strict=True)] or [[], []]
+    columns: Any = [np.concatenate(column) for column in zip(*edges, strict=True)] or [[], []]
     return Graph.from_edges(*columns, num_vertices=len(ids), **options)

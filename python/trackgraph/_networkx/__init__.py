@@ -1,0 +1,1 @@
+"""The backend through which NetworkX's functions run on the engine."""
