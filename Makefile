@@ -11,9 +11,13 @@ NVCC ?= $(abspath $(CUDA)) -ccbin g++
 # Zig's C compiler links against an old glibc whatever the host has. Debian keeps a part of
 # Python's headers in /usr/include, where it would not otherwise look.
 GLIBC := 2.28
-MANYLINUX := manylinux_$(subst .,_,$(GLIBC))_$(shell uname -m)
+ARCH ?= $(shell uname -m)
+MANYLINUX := manylinux_$(subst .,_,$(GLIBC))_$(ARCH)
 PORTABLE_CC = $(shell $(BIN)/python -c 'import ziglang; print(*ziglang.__path__)')/zig cc \
-	-target $(shell uname -m)-linux-gnu.$(GLIBC) -idirafter /usr/include
+	-target $(ARCH)-linux-gnu.$(GLIBC) -idirafter /usr/include
+# `make wheel ARCH=aarch64` builds for Arm on any machine.
+TARGET = GOARCH=$(subst x86_64,amd64,$(subst aarch64,arm64,$(ARCH))) CC="$(PORTABLE_CC)" \
+	_PYTHON_HOST_PLATFORM=linux-$(ARCH)
 
 ENGINE := go.mod go.sum pybind/build_extension.py $(shell find cuda gocore internal pybind \
 	\( -name _generated -o -name '*_test.go' \) -prune -o \( -name '*.go' -o -name '*.[chs]' -o -name '*.ptx' \) -print)
@@ -22,7 +26,7 @@ EMULATOR_SOURCES := $(wildcard scripts/emulator/*.cc scripts/emulator/*.h)
 EMULATOR := build/emulator/libcuda.so.1
 EMULATE := LD_LIBRARY_PATH=$(abspath $(dir $(EMULATOR))) TRACKGRAPH_EMULATED=1 TRACKGRAPH_REQUIRE_GPU=1
 
-.PHONY: demo test test-emulated test-gpu lint format api notebooks kernels bench wheel bundle clean
+.PHONY: demo test test-emulated test-gpu test-arm lint format api notebooks kernels bench wheel bundle clean
 
 demo: $(EXTENSION)
 	$(BIN)/python scripts/demo.py
@@ -41,7 +45,12 @@ test-gpu: $(EXTENSION) .venv/.test
 	TRACKGRAPH_REQUIRE_GPU=1 go test -count=1 ./...
 	TRACKGRAPH_REQUIRE_GPU=1 $(BIN)/pytest -m gpu
 
+test-arm:
+	$(MAKE) wheel ARCH=aarch64
+	scripts/check_arm.sh
+
 lint: $(GOLANGCI) .venv/.lint
+	for system in darwin/arm64 windows/amd64; do GOOS=$${system%/*} GOARCH=$${system#*/} go build ./gocore/... || exit; done
 	$(GOLANGCI) run
 	go run ./scripts/api | diff -u api/go.txt -
 	$(BIN)/ruff check
@@ -72,7 +81,7 @@ bench: $(EXTENSION) .venv/.bench
 # The wheel is built from the sdist. auditwheel gives it the tag only if the binary deserves it.
 wheel: .venv/.wheel
 	rm -rf dist build/dist
-	CC="$(PORTABLE_CC)" $(BIN)/python -m build --outdir build/dist
+	$(TARGET) $(BIN)/python -m build --outdir build/dist
 	$(BIN)/auditwheel repair --patcher none --only-plat --plat $(MANYLINUX) --wheel-dir dist build/dist/*.whl
 	mv build/dist/*.tar.gz dist
 

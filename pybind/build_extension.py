@@ -26,7 +26,7 @@ def build(output: Path = EXTENSION) -> None:
     _require_tools()
     shutil.rmtree(GENERATED, ignore_errors=True)
     # gopy carries on after compile errors.
-    _run("go", "build", PACKAGE)
+    _run("go", "build", PACKAGE, for_target=True)
     options = [f"-vm={sys.executable}", f"-output={GENERATED}", "-name=core", "-no-make"]
     _run("go", "tool", "gopy", "gen", *options, PACKAGE)
 
@@ -49,7 +49,7 @@ def build(output: Path = EXTENSION) -> None:
     )
     library = GENERATED / "core.so"
     flags = ["-buildmode=c-shared", "-trimpath", "-buildvcs=false", "-ldflags=-s -extldflags=-s"]
-    _run("go", "build", *flags, "-o", str(library), ".", cwd=GENERATED)
+    _run("go", "build", *flags, "-o", str(library), ".", cwd=GENERATED, for_target=True)
     # A new file, because overwriting a loaded library crashes the process that has it.
     output.unlink(missing_ok=True)
     shutil.move(library, output)
@@ -87,9 +87,12 @@ def _require_tools() -> None:
         )
 
 
-def _run(*command: str, cwd: Path = ROOT) -> str:
+def _run(*command: str, cwd: Path = ROOT, for_target: bool = False) -> str:
     include = os.pathsep.join(filter(None, [sysconfig.get_path("include"), os.getenv("CPATH")]))
     environment = {**os.environ, "CGO_ENABLED": "1", "CPATH": include}
+    if not for_target and environment.pop("GOARCH", None):
+        # The generators run on this machine, even if the extension is for another.
+        environment["CC"] = environment.get("CC_FOR_BUILD", "")
     done = subprocess.run(
         command, cwd=cwd, env=environment, capture_output=True, text=True, check=False
     )

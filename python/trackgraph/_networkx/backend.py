@@ -18,6 +18,14 @@ from trackgraph._networkx.converted import Converted, least_weight
 # Below these numbers of nodes, converting costs more than it saves.
 _FEW_NODES, _FEW_NODES_FOR_ALL_PAIRS = 2000, 200
 _OF_SIMPLE_GRAPHS = ("triangles", "clustering", "average_clustering", "transitivity")
+_TIE = "it expects one of several equally short paths"
+_UNPROMISED = {
+    "TestStronglyConnected::test_condensation_mapping_and_members": "it expects an order of components",
+    "TestMinimumCycleBasis::test_unweighted_diamond": _TIE,
+    "TestMinimumCycleBasis::test_weighted_diamond": _TIE,
+    "TestMinimumCycleBasis::test_petersen_graph": _TIE,
+    "TestMinimumCycleBasis::test_gh6787_and_edge_attribute_names": _TIE,
+}
 
 
 @cache
@@ -83,7 +91,9 @@ def _objection(name: str, graph: Any, given: dict[str, Any]) -> str | None:
     if given.get("k") is not None and nx.__version__.startswith("3.4"):
         return "before NetworkX 3.5, an estimate of betweenness was scaled otherwise"
     if limit is not None and not (
-        isinstance(limit, numbers.Real) and limit >= 0 and ("weight" in given or limit % 1 == 0)
+        isinstance(limit, numbers.Real)
+        and float(limit) >= 0
+        and ("weight" in given or limit % 1 == 0)
     ):
         return "a cutoff must not be negative, nor a fraction of a hop"
     if not isinstance(given.get("sources", ()), Collection):
@@ -135,6 +145,14 @@ class _Backend:
         """Return a result as it is, since it already has NetworkX's types."""
         return _original(result)
 
+    def on_start_tests(self, items: list[Any]) -> None:
+        """Mark those of NetworkX's tests that expect more than its documentation promises."""
+        import pytest
+
+        for item in items:
+            if reason := _UNPROMISED.get("::".join(item.nodeid.split("::")[1:])):
+                item.add_marker(pytest.mark.xfail(reason=reason))
+
     def can_run(self, name: str, args: Any, kwargs: Any) -> bool | str:
         """Return True, or why the answer would not be exact."""
         try:
@@ -149,10 +167,12 @@ class _Backend:
             given = _arguments(name, args, kwargs)
         except TypeError as error:
             return str(error)
-        is_local = any(
-            given.get(key) is not None
-            for key in ("cutoff", "nodes", "distance" if hasattr(paths, name) else "")
-        ) or (given.get("source") is not None and given.get("target") is not None)
+        named = {key for key, value in given.items() if value is not None}
+        is_local = (
+            bool({"cutoff", "nodes"} & named)
+            or {"source", "target"} <= named
+            or name == "descendants_at_distance"
+        )
         if is_local and given.get("weight") is None:
             return "NetworkX looks at only a part of the graph"
         if is_local and not _cached(given["G"]):

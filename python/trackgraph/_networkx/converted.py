@@ -43,9 +43,14 @@ class Converted:
     def graph(self, weight: Any = None) -> Graph:
         """Return the edges with an attribute as their weight, or with none."""
         if weight not in self._graphs:
-            *ends, weights = networkx_edges.arrays(self.original, self.position, weight)
-            options = {"directed": self.is_directed(), "keep_repeats": self.is_multigraph()}
-            graph = Graph.from_edges(*ends, weights, num_vertices=len(self.nodes), **options)
+            source, target, weights = networkx_edges.arrays(self.original, self.position, weight)
+            options: dict[str, Any] = {
+                "directed": self.is_directed(),
+                "keep_repeats": self.is_multigraph(),
+            }
+            graph = Graph.from_edges(
+                source, target, weights, num_vertices=len(self.nodes), **options
+            )
             pays = graph.number_of_edges() >= _EDGES_FOR_A_GPU and len(devices()) > 1
             self._graphs[weight] = graph.to("cuda") if pays else graph
         return self._graphs[weight]
