@@ -55,7 +55,8 @@ def _run(device: str, counts: tuple[int, ...]) -> Iterator[Row]:
                     )
                 ]
                 answers.add(tg.sssp(graphs[0], 0).distance.sum())
-                peaks = f"a worker's peak {max(client.run(_peak_mib).values()):.0f} MiB, the client's +{_peak_mib() - idle:.0f}"
+                worker, growth = max(client.run(_peak_mib).values()), _peak_mib() - idle
+                peaks = f"a worker's peak {worker:.0f} MiB, the client's +{growth:.0f}"
                 edges = graphs.pop().number_of_edges()
                 yield Row(
                     f"Reading {edges:,} edges, {workers} workers",

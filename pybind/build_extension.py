@@ -90,7 +90,7 @@ def _require_tools() -> None:
 def _run(*command: str, cwd: Path = ROOT, for_target: bool = False) -> str:
     include = os.pathsep.join(filter(None, [sysconfig.get_path("include"), os.getenv("CPATH")]))
     environment = {**os.environ, "CGO_ENABLED": "1", "CPATH": include}
-    if not for_target and environment.pop("GOARCH", None):
+    if not for_target and environment.pop("GOARCH", ""):
         # The generators run on this machine, even if the extension is for another.
         environment["CC"] = environment.get("CC_FOR_BUILD", "")
     done = subprocess.run(

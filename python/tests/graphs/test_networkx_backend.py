@@ -14,11 +14,19 @@ from trackgraph._networkx.backend import backend
 pytestmark = pytest.mark.filterwarnings("ignore:Note. conversions to backend graphs")
 
 THEIR_TESTS = [
-    "centrality.tests.test_betweenness_centrality", "centrality.tests.test_closeness_centrality",
-    "community.tests.test_leiden", "community.tests.test_quality", "components", "link_analysis",
-    "shortest_paths", "tests.test_cluster", "tests.test_core", "tests.test_cycles", "tests.test_dag",
+    "centrality.tests.test_betweenness_centrality",
+    "centrality.tests.test_closeness_centrality",
+    "community.tests.test_leiden",
+    "community.tests.test_quality",
+    "components",
+    "link_analysis",
+    "shortest_paths",
+    "tests.test_cluster",
+    "tests.test_core",
+    "tests.test_cycles",
+    "tests.test_dag",
     "traversal",
-]  # fmt: skip
+]
 
 
 def python(*arguments, **variables):
@@ -47,7 +55,8 @@ import sys, networkx as nx
 assert "numpy" not in sys.modules and "trackgraph" not in sys.modules
 for size in (10, 5000):
     graph = nx.path_graph(size)
-    print(nx.number_connected_components(graph), "trackgraph" in graph.__networkx_cache__.get("backends", {}))
+    print(nx.number_connected_components(graph))
+    print("trackgraph" in graph.__networkx_cache__.get("backends", {}))
 print(nx.single_source_bellman_ford_path_length(nx.DiGraph([(0, 1, {"weight": -1})]), 0)[1])
 """
     assert python("-c", program, NETWORKX_BACKEND_PRIORITY="trackgraph").split() == [
@@ -92,7 +101,7 @@ def comparable(value):
 def outcome(function, *arguments, **options):
     try:
         return comparable(function(*arguments, **options))
-    except nx.NetworkXException as error:
+    except (nx.NetworkXException, KeyError) as error:
         return type(error)
 
 

@@ -48,6 +48,11 @@ def in_file(name, **table):
     return name
 
 
+def in_parquet():
+    tg.write_graph("edges.parquet", tg.Graph.from_edges(SOURCE, TARGET, SCORES))
+    return "edges.parquet"
+
+
 def in_folder():
     Path("events").mkdir(exist_ok=True)
     in_file("events/one-hits.parquet", **HITS), in_file("events/one-edges.parquet", **EDGES)
@@ -160,6 +165,8 @@ CALLS = {
     "EdgePartition.degrees": {"self": PART, **VERTICES},
     "EdgePartition.number_of_edges": {"self": PART, **VERTICES},
     "ClusterGraph": SPREAD.arguments,
+    "ClusterGraph.positions": {"self": SPREAD, "ids": TARGET},
+    "ClusterGraph.read_parquet": {"folder": Made(in_parquet), "client": SPREAD.arguments["client"]},
     "ClusterGraph.degrees": {"self": SPREAD, **VERTICES},
     "ClusterGraph.number_of_edges": {"self": SPREAD, **VERTICES},
     "bfs": {"graph": RENUMBERED, "source": 1, "predecessors": True},

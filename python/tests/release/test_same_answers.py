@@ -1,4 +1,4 @@
-"""Answers that depend on every bit of rounding, as recorded on x86-64. scripts/check_arm.sh runs these on Arm."""
+"""Answers that depend on every bit of rounding, as on x86-64. Arm must give them too."""
 
 import zlib
 

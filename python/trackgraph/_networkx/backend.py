@@ -20,7 +20,7 @@ _FEW_NODES, _FEW_NODES_FOR_ALL_PAIRS = 2000, 200
 _OF_SIMPLE_GRAPHS = ("triangles", "clustering", "average_clustering", "transitivity")
 _TIE = "it expects one of several equally short paths"
 _UNPROMISED = {
-    "TestStronglyConnected::test_condensation_mapping_and_members": "it expects an order of components",
+    "TestStronglyConnected::test_condensation_mapping_and_members": "it expects one order",
     "TestMinimumCycleBasis::test_unweighted_diamond": _TIE,
     "TestMinimumCycleBasis::test_weighted_diamond": _TIE,
     "TestMinimumCycleBasis::test_petersen_graph": _TIE,
