@@ -12,7 +12,8 @@ NVCC ?= $(abspath $(CUDA)) -ccbin g++
 # Python's headers in /usr/include, where it would not otherwise look.
 GLIBC := 2.28
 ARCH ?= $(shell uname -m)
-MANYLINUX := manylinux_$(subst .,_,$(GLIBC))_$(ARCH)
+# For another processor auditwheel takes no tag, and finds the oldest that the binary deserves.
+PLATFORM := $(if $(filter $(ARCH),$(shell uname -m)),manylinux_$(subst .,_,$(GLIBC))_$(ARCH),auto)
 PORTABLE_CC = $(shell $(BIN)/python -c 'import ziglang; print(*ziglang.__path__)')/zig cc \
 	-target $(ARCH)-linux-gnu.$(GLIBC) -idirafter /usr/include
 # `make wheel ARCH=aarch64` builds for Arm on any machine.
@@ -82,7 +83,7 @@ bench: $(EXTENSION) .venv/.bench
 wheel: .venv/.wheel
 	rm -rf dist build/dist
 	$(TARGET) $(BIN)/python -m build --outdir build/dist
-	$(BIN)/auditwheel repair --patcher none --only-plat --plat $(MANYLINUX) --wheel-dir dist build/dist/*.whl
+	$(BIN)/auditwheel repair --patcher none --only-plat --plat $(PLATFORM) --wheel-dir dist build/dist/*.whl
 	mv build/dist/*.tar.gz dist
 
 bundle: wheel

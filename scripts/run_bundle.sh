@@ -4,7 +4,7 @@
 set -euo pipefail
 cd "$(dirname "$0")"
 [ -d site ] || python3 -m pip install --quiet --no-index --no-deps --target site ./*.whl
-export PYTHONPATH=$PWD/site:$PWD/python/tests TRACKGRAPH_REQUIRE_GPU=1 PYTHONUNBUFFERED=1
+export PYTHONPATH=$PWD/site:$PWD/python/tests${PYTHONPATH:+:$PYTHONPATH} TRACKGRAPH_REQUIRE_GPU=1 PYTHONUNBUFFERED=1
 
 task=${1:?test, sanitize or bench}
 shift

@@ -144,9 +144,10 @@ struct Fitter {
   template <class Score>
   __device__ Vector best_point(Score score) const {
     Vector best = point(0);
+    double highest = score(best);
     for (int32_t i = 1; i < count; ++i) {
       const Vector other = point(i);
-      if (score(other) > score(best)) best = other;
+      if (const double own = score(other); own > highest) best = other, highest = own;
     }
     return best;
   }
@@ -274,17 +275,24 @@ GRID_KERNEL(64, 4) fit_tracks(const __grid_constant__ FitArgs args) {
   bool usual = args.offsets[0] == 0 && args.offsets[args.track_count] == args.entry_count;
   for (const int64_t track : each(args.track_count))
     usual &= uint64_t(int64_t{args.offsets[track + 1]} - args.offsets[track]) <= max_track_length;
-  for (const int64_t entry : each(args.entry_count)) {
+  for (const int64_t entry : each(args.entry_count))
     usual &= is_usable(args, at(args.entries, entry));
-    args.stations[entry].hit = at(args.entries, entry);
-  }
   if (grid.vote(!usual)) return grid.report(Outcome::over_budget);
 
-  for (const int64_t track : each(args.track_count)) {
+  // A warp is as slow as its slowest track, so a few tracks are spread over many warps.
+  const int64_t spacing = max(thread_count() / (args.track_count + 1), int64_t{1});
+  if (thread_rank() % spacing != 0) return;
+  const Strided tracks{thread_rank() / spacing, args.track_count,
+                       (thread_count() - 1) / spacing + 1};
+  for (const int64_t track : tracks) {
     const int32_t first = args.offsets[track], count = args.offsets[track + 1] - first;
+    // Only a thread's own memory stays in the nearest cache when it is written.
+    constexpr int32_t usual_length = 48;
+    Station own[usual_length];
+    Station* stations = count <= usual_length ? own : args.stations + first;
+    for (int32_t i = 0; i < count; ++i) stations[i].hit = at(args.entries, first + i);
     args.ndf[track] = max(2 * count - 5, 1);
-    if ((args.valid[track] = count >= 3 && Fitter{args, args.stations + first, count}.fit(track)))
-      continue;
+    if ((args.valid[track] = count >= 3 && Fitter{args, stations, count}.fit(track))) continue;
     for (int i = 0; i < 7; ++i) args.parameters[i][track] = i < 6 ? NAN : INFINITY;
   }
 }

@@ -9,7 +9,9 @@ torch = pytest.importorskip("torch")
 
 
 @pytest.fixture(autouse=True)
-def _pretend(monkeypatch):
+def _pretend(request, monkeypatch):
+    if request.node.get_closest_marker("gpu"):
+        return
     monkeypatch.setattr(torch.Tensor, "is_cuda", True, raising=False)
     monkeypatch.setattr(torch._C, "_cuda_getCurrentRawStream", lambda _: 77, raising=False)
 

@@ -27,9 +27,8 @@ def analysis():
         part = graph.subgraph(components.largest()).to("cuda").reverse().to_undirected("sum")
         assert part.degrees(weighted=True).to_numpy().sum() > 0
         same_on_both(tg.triangles, part)
-    same_on_both(
-        tg.leiden, awkward_graph("cuda", "ring of cliques", "masked", False), weighted=True
-    )
+    pair = tg.Graph.from_edges([0, 1, 2, 2, 3], [1, 2, 0, 3, 4], [1, 2, 3, 1, 4], directed=False)
+    same_on_both(tg.leiden, pair, weighted=True, progress=False)
 
 
 if __name__ == "__main__":
