@@ -69,6 +69,7 @@ format: $(GOLANGCI) .venv/.lint
 api: $(EXTENSION) .venv/.test
 	go run ./scripts/api > api/go.txt
 	$(BIN)/python python/tests/release/test_api.py
+	$(BIN)/python scripts/reference.py
 
 notebooks: $(EXTENSION) .venv/.test
 	$(BIN)/python scripts/run_notebooks.py notebooks/*.ipynb

@@ -48,7 +48,7 @@ from trackgraph._tracking.hit_graphs import label_edges, radius_graph, true_edge
 from trackgraph._tracking.simulate import simulate_event
 from trackgraph._tracking.tracks import Tracks
 
-__version__ = "0.2.0.dev0"
+__version__ = "0.2.0"
 
 __all__ = [
     "Centrality",

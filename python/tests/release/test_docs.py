@@ -7,6 +7,7 @@ import inspect
 import json
 import pkgutil
 import re
+import runpy
 import shutil
 import textwrap
 from pathlib import Path
@@ -15,6 +16,7 @@ import numpy as np
 import pytest
 
 import trackgraph as tg
+from _trackgraph_networkx import FUNCTIONS
 from scaling.test_service import program, running  # noqa: F401
 from support import EMULATED
 
@@ -72,6 +74,16 @@ def test_samples_in_the_docs(page, device, tmp_path, monkeypatch):
     assert "tg" in names
 
 
+def test_the_reference_is_current():
+    generate = runpy.run_path(str(ROOT / "scripts/reference.py"))["reference"]
+    assert (ROOT / "docs/reference.md").read_text() == generate(), "run `make api`"
+
+
+def test_the_backends_functions_are_listed():
+    table = [line for line in (ROOT / "docs/networkx.md").read_text().splitlines() if "|" in line]
+    assert sorted(re.findall(r"`(\w+)`", "".join(table))) == list(FUNCTIONS)
+
+
 def test_samples_that_need_a_server(program, tmp_path, monkeypatch):  # noqa: F811
     """These are fenced as `py`. Only the one for Slurm is not run."""
     pytest.importorskip("distributed")
@@ -85,7 +97,8 @@ def test_samples_that_need_a_server(program, tmp_path, monkeypatch):  # noqa: F8
     exec("".join(python_samples(page)), names)
 
     shutil.rmtree("results")
-    names |= {"graph": tg.Graph.from_edges([0, 1, 2], [1, 2, 0]), "frontier": [0, 2]}
+    Path("edges").mkdir()
+    tg.write_graph("edges/part.parquet", tg.Graph.from_edges([0, 1, 2], [1, 2, 0]))
     exec(local + textwrap.indent(spread, " " * 8), names)  # While the cluster is up.
     assert len(names["run"].files) == len(names["events"])
 
