@@ -2,15 +2,21 @@
 
 from __future__ import annotations
 
+import ast
 import inspect
 import re
-import sys
 from collections.abc import Iterator
 from pathlib import Path
 from typing import Any
 
 import trackgraph as tg
 
+_HEAD = """\
+# Reference
+
+`make api` writes this page from the docstrings. `help(tg.dwalk)` also shows examples. The
+[ACTS adapters](pipelines.md#in-a-running-job) and the [Go packages](go.md#packages) have their own
+pages."""
 _TOPICS = {
     "Tracking": "_tracking",
     "Analysis": "_analysis",
@@ -66,34 +72,21 @@ def _entries(name: str, public: Any) -> Iterator[str]:
             yield f"**`.{_call(attribute, member)}`** {_markdown(member)}"
 
 
-def _topic(public: Any) -> str:
-    """Find a name's folder by its code, since the classes give the package as their module."""
-    return next(topic for topic, folder in _TOPICS.items() if folder in _home(public))
-
-
-def _home(public: Any) -> str:
-    homes = [
-        name
-        for name, module in sys.modules.items()
-        if name.startswith("trackgraph._")
-        and re.search(rf"^(def|class) {public.__name__}\b", _source(module), re.MULTILINE)
-    ]
-    return next(name for name in homes if getattr(sys.modules[name], public.__name__) is public)
-
-
-def _source(module: Any) -> str:
-    return Path(module.__file__).read_text() if module.__file__.endswith(".py") else ""
+def _topics() -> dict[str, str]:
+    """Return each name's topic, by the folder that the package imports it from."""
+    return {
+        alias.name: next(topic for topic, folder in _TOPICS.items() if folder in str(node.module))
+        for node in ast.parse(inspect.getsource(tg)).body
+        if isinstance(node, ast.ImportFrom)
+        for alias in node.names
+    }
 
 
 def reference() -> str:
     """Return the page."""
-    blocks = [
-        "# Reference",
-        "`make api` writes this page from the docstrings. `help(tg.dwalk)` also shows examples. The\n[ACTS adapters](pipelines.md#in-a-running-job) and the [Go packages](go.md#packages) have their own.",
-    ]
-    topics = {name: _topic(getattr(tg, name)) for name in sorted(tg.__all__, key=str.lower)}
+    blocks, topics = [_HEAD], _topics()
     for topic in _TOPICS:
-        names = [name for name in topics if topics[name] == topic]
+        names = [name for name in sorted(tg.__all__, key=str.lower) if topics[name] == topic]
         blocks += [
             f"## {topic}",
             *(entry for name in names for entry in _entries(name, getattr(tg, name))),

@@ -5,6 +5,7 @@ from run_tracking import same_on_both
 
 import trackgraph as tg
 from graphs.awkward import awkward_graph
+from trackgraph._bridge import engine
 
 
 def analysis():
@@ -22,6 +23,9 @@ def analysis():
         first, second = (tg.betweenness(graph, samples=2, device=device) for device in devices)
         assert np.allclose(first.to_arrow()["centrality"], second.to_arrow()["centrality"])
         assert len(second.top(3)) == 3
+        for step, name in ((engine.spread, "values"), (engine.relax, "distances")):
+            given = {"graph": graph._handle, name: np.ones(graph.num_vertices)}
+            assert np.array_equal(*(np.asarray(step(device, **given)) for device in devices))
         components = tg.connected_components(graph)
         assert len({tg.modularity(graph, components, device=device) for device in devices}) == 1
         part = graph.subgraph(components.largest()).to("cuda").reverse().to_undirected("sum")
