@@ -47,14 +47,14 @@ def _in_bulk(graph: Any, position: dict[Any, int], weight: Any) -> tuple[Any, An
     weights = None
     if weight is not None:
         data = chain.from_iterable(map(methodcaller("values"), rows.values()))
-        absent = _Absent(1)
+        absent = Absent(1)
         found = list(map(methodcaller("get", weight, absent), compress(data, is_taken.tolist())))
         if any(value is not absent for value in found):
             weights = found
     return source[is_taken], target[is_taken], weights
 
 
-class _Absent(int):
+class Absent(int):
     """The weight of an edge that has none, which can be told from an equal one that was given."""
 
 

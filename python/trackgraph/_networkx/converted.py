@@ -15,7 +15,7 @@ from trackgraph._graphs import networkx_edges
 from trackgraph._graphs.graph import Graph
 
 _EDGES_FOR_A_GPU = 1_000_000
-_EXACT_TYPES = {int, float, np.float64, np.int64}
+_EXACT_TYPES = {int, networkx_edges.Absent, float, np.float64, np.int64}
 
 
 class Converted:
@@ -44,6 +44,7 @@ class Converted:
         """Return the edges with an attribute as their weight, or with none."""
         if weight not in self._graphs:
             source, target, weights = networkx_edges.arrays(self.original, self.position, weight)
+            self._least_weights[weight] = _least_of(weights or [])
             options: dict[str, Any] = {
                 "directed": self.is_directed(),
                 "keep_repeats": self.is_multigraph(),
@@ -79,7 +80,10 @@ def least_weight(original: Any, weight: Any) -> float:
     data = chain.from_iterable(values(row) for _, row in original.adjacency())
     if original.is_multigraph():
         data = chain.from_iterable(map(values, data))
-    weights = list(map(methodcaller("get", weight, 1), data))
+    return _least_of(list(map(methodcaller("get", weight, 1), data)))
+
+
+def _least_of(weights: list[Any]) -> float:
     kinds = set(map(type, weights))
     if not kinds <= _EXACT_TYPES:
         return math.nan

@@ -122,13 +122,7 @@ def _dealt(
     """Turn ids into positions, and deal the edges out so that repeats meet, in either direction."""
     table = _read(piece, schema, is_stored)
     table = table.filter(table["target"].is_valid()) if is_stored else table
-    if ids.type == pa.large_string():
-        source, target = (pc.index_in(end, ids).to_numpy() for end in table.columns[:2])
-    else:
-        known = ids.to_numpy()
-        source, target = (
-            known.searchsorted(end.to_numpy()).astype(np.int32) for end in table.columns[:2]
-        )
+    source, target = (pc.index_in(end, ids).to_numpy() for end in table.columns[:2])
     # The sum is scrambled, since a grid's edges would otherwise all have an odd one.
     mixed = (source.astype(np.uint32) + target.astype(np.uint32)) * np.uint32(0x9E3779B1) >> 16
     owner = (mixed + np.minimum(source, target)) % parts
