@@ -54,28 +54,24 @@ func (o *Objective) nameBySmallest(labels mem.Array, limit int) mem.Array {
 
 // contract merges the vertices that have the same node. Edges within a node live on in its strength.
 func (o *Objective) contract(l level, nodes mem.Array, count int) level {
+	merge := o.mergeOnCPU
+	if o.OnGPU() {
+		merge = o.mergeOnGPU
+	}
+	rows := merge(l, nodes, count)
+	return level{rows, rows.Arcs() / 2, 1, o.sumByLabel(l.strengths, nodes, count), l.penalty}
+}
+
+func (o *Objective) mergeOnGPU(l level, nodes mem.Array, count int) csr.Rows {
 	edges := csr.ListEdges(o.Call, l.rows, true, l.edges)
 	given := edges.Weights
 	if given.Present() && given.Type() != mem.Float64 {
 		edges.Weights = o.New(mem.Float64, l.edges)
 	}
-	if o.OnGPU() {
-		engine.Launch(o.Call, cuda.ContractEdges, l.edges, cuda.ContractArgs{
-			Nodes: engine.Ptr[int32](nodes), Sources: engine.Ptr[int32](edges.Source), Targets: engine.Ptr[int32](edges.Target),
-			Weights: engine.Ptr[byte](given), WeightType: cuda.Element(given.Type()), WholeWeights: engine.Ptr[float64](edges.Weights),
-			Scale: l.scale, Count: int64(l.edges),
-		})
-	} else {
-		nodeOf, sources, targets := mem.Slice[int32](nodes), mem.Slice[int32](edges.Source), mem.Slice[int32](edges.Target)
-		from, to := csr.WeightsOf(given), mem.Slice[float64](edges.Weights)
-		o.For(l.edges, 1<<16, func(_, first, limit int) {
-			for i := first; i < limit; i++ {
-				if sources[i], targets[i] = nodeOf[sources[i]], nodeOf[targets[i]]; to != nil {
-					to[i] = float64(whole(from.At(int64(i)), l.scale))
-				}
-			}
-		})
-	}
-	rows := csr.Build(o.Call, edges, csr.Layout{Vertices: count, Symmetric: true, DropLoops: true, Repeats: csr.Sum})
-	return level{rows, rows.Arcs() / 2, 1, o.sumByLabel(l.strengths, nodes, count), l.penalty}
+	engine.Launch(o.Call, cuda.ContractEdges, l.edges, cuda.ContractArgs{
+		Nodes: engine.Ptr[int32](nodes), Sources: engine.Ptr[int32](edges.Source), Targets: engine.Ptr[int32](edges.Target),
+		Weights: engine.Ptr[byte](given), WeightType: cuda.Element(given.Type()), WholeWeights: engine.Ptr[float64](edges.Weights),
+		Scale: l.scale, Count: int64(l.edges),
+	})
+	return csr.Build(o.Call, edges, csr.Layout{Vertices: count, Symmetric: true, DropLoops: true, Repeats: csr.Sum})
 }

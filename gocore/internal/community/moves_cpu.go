@@ -87,15 +87,7 @@ func (m *mover) chooseAll(choices []choice, firstVoter int, tally *prim.Tally) {
 
 func (m *mover) votes(vertex int32, tally *prim.Tally) []prim.Vote {
 	row := m.Row(vertex)
-	votes := tally.Ballots(len(row))
-	for i, target := range row {
-		votes[i] = prim.Vote{Label: m.labels[target], Weight: uint64(engine.One(target != vertex))}
-	}
-	if !m.Plain() {
-		for i := range votes {
-			votes[i].Weight *= wholeWeight(m.Host, m.Offsets[vertex]+int64(i), m.scale)
-		}
-	}
+	votes := appendVotes(tally.Ballots(len(row))[:0], m.Host, vertex, m.labels, m.scale)
 	if m.bounds != nil {
 		for i, target := range row {
 			votes[i].Weight *= uint64(engine.One(m.bounds[target] == m.bounds[vertex]))
