@@ -47,8 +47,8 @@ func (g *Graph) HasEdge(ctx context.Context, dev *device.Device, source, target 
 func WeightedDegrees(ctx context.Context, dev *device.Device, g *Graph, vertices Vertices, direction Direction) (array.Array, error) {
 	return csr.Use(ctx, dev, g.store(), func(c *engine.Call) (array.Array, error) {
 		q, rows := newQuery(c, g, vertices, direction), g.along(c, direction)
-		if c.Err() != nil {
-			return array.Array{}, nil
+		if err := c.Err(); err != nil {
+			return array.Array{}, err
 		}
 		if c.OnGPU() && rows.Offsets.GPU() != nil {
 			sums := c.NewGPU(mem.Float64, q.Count)

@@ -69,7 +69,7 @@ func (g *Graph) step(ctx context.Context, dev *device.Device, values array.Array
 		default:
 			spreadOnCPU(t.Call, t.Host(rows), t.Float64s(t.ToHost(given)), mem.Slice[float64](results))
 		}
-		return result(t.Call, results), nil
+		return result(t.Call, results), t.Err()
 	})
 }
 

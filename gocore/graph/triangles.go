@@ -50,7 +50,7 @@ func CountTriangles(ctx context.Context, dev *device.Device, g *Graph, _ Triangl
 			count = corners.onGPU
 		}
 		if t.Err() != nil {
-			return Triangles{}, nil
+			return Triangles{}, t.Err()
 		}
 		total := count(k) / 3
 		return Triangles{result(t.Call, k.triangles), result(t.Call, k.clustering), total, t.Where()}, nil

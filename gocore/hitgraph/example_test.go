@@ -17,7 +17,6 @@ func ExampleRadiusGraph() {
 	if err != nil {
 		log.Fatal(err)
 	}
-	defer index.Close()
 
 	truth := hitgraph.Edges{Source: array.Of([]int32{3}), Target: array.Of([]int32{1})}
 	labels, err := hitgraph.Label(ctx, dev, index.Edges(), truth)

@@ -46,7 +46,7 @@ func RadiusGraph(ctx context.Context, dev *device.Device, points Points, radius 
 		c.Offload(q.queries.count, pointsWorthAGPU)
 		if c.Err() != nil || q.queries.count == 0 || q.targets.count == 0 {
 			q.checkFinite(c)
-			return deliver(c, c.New(mem.Int64, 0)), nil
+			return deliver(c, c.New(mem.Int64, 0)), c.Err()
 		}
 		find, write := q.pairsOnCPU, writeIndexOnCPU
 		if c.OnGPU() {

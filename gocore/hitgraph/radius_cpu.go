@@ -138,7 +138,7 @@ func (s *searcher) compare(tile int) {
 	var squared row
 	for near := toPoints(s.tree.tileAt(tile), s.from, s.reach(), &squared); near != 0; near &= near - 1 {
 		i, order := bits.TrailingZeros32(near), s.tree.order
-		if place := tile*width + i; place > s.after && place < len(order) && !(s.isOwn && order[place] == s.position) {
+		if place := tile*width + i; place > s.after && place < len(order) && (!s.isOwn || order[place] != s.position) {
 			if key := keyOf(squared[i], order[place]); key <= s.bound {
 				s.found = append(s.found, key)
 			}
