@@ -2,9 +2,9 @@
 
 from __future__ import annotations
 
-import resource
 from collections.abc import Callable, Iterator
 from functools import partial
+from pathlib import Path
 from typing import Any
 
 import numpy as np
@@ -12,7 +12,7 @@ from scipy.sparse import csgraph
 
 import generators
 import trackgraph as tg
-from harness import Row, median_ms, once_ms, verify
+from harness import Row, median_ms, once_ms, peak_mib, verify
 
 SAMPLES = 16
 JOBS: dict[str, Callable[[tg.Graph], Any]] = {
@@ -162,15 +162,16 @@ def _shapes(xp: Any, device: str, n: int) -> Iterator[Row]:
             call(given[0])
             small = once_ms(partial(call, given[0]))
             tg.release_memory()
+            Path("/proc/self/clear_refs").write_text("5")  # This resets the peak.
             large = once_ms(partial(call, given[1]))
             note = f"{large / small:.1f} times the smaller; {_peak(device):,.0f} MiB at the peak"
             yield Row(f"{job}, {name} of {given[1].num_vertices:,}", large, note=note)
 
 
 def _peak(device: str) -> float:
-    """Return the most MiB that were in use on the GPU, or that the process has ever held."""
+    """Return the most MiB that were in use on the GPU, or in the process."""
     if device == "cpu":
-        return resource.getrusage(resource.RUSAGE_SELF).ru_maxrss / 2**10
+        return peak_mib()
     return tg.memory_usage(device).peak / 2**20
 
 

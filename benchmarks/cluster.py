@@ -12,14 +12,9 @@ import pyarrow as pa
 import pyarrow.parquet as pq
 
 import trackgraph as tg
-from harness import Row, once_ms, verify
+from harness import Row, once_ms, peak_mib, verify
 
 VERTICES, FILES, EDGES_IN_A_FILE = 250_000, 64, 500_000
-
-
-def _peak_mib() -> float:
-    """Return the most that this process has held. Unlike getrusage, this starts anew at exec."""
-    return int(Path("/proc/self/status").read_text().split("VmHWM:")[1].split()[0]) / 2**10
 
 
 def _run(device: str, counts: tuple[int, ...]) -> Iterator[Row]:
@@ -42,7 +37,7 @@ def _run(device: str, counts: tuple[int, ...]) -> Iterator[Row]:
                 "dashboard_address": "127.0.0.1:0",
             }
             with distributed.Client(n_workers=workers, **options) as client:
-                idle, graphs = _peak_mib(), []
+                idle, graphs = peak_mib(), []
                 read = partial(tg.ClusterGraph.read_parquet, folder, client, device=device)
                 reading = once_ms(lambda read=read, graphs=graphs: graphs.append(read()))
                 times = [
@@ -55,7 +50,7 @@ def _run(device: str, counts: tuple[int, ...]) -> Iterator[Row]:
                     )
                 ]
                 answers.add(tg.sssp(graphs[0], 0).distance.sum())
-                worker, growth = max(client.run(_peak_mib).values()), _peak_mib() - idle
+                worker, growth = max(client.run(peak_mib).values()), peak_mib() - idle
                 peaks = f"a worker's peak {worker:.0f} MiB, the client's +{growth:.0f}"
                 edges = graphs.pop().number_of_edges()
                 yield Row(

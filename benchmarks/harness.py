@@ -74,3 +74,8 @@ def to_gpu(array: Any) -> Any:
     import torch
 
     return torch.from_numpy(np.asarray(array).copy()).cuda()
+
+
+def peak_mib() -> float:
+    """Return the most that this process has held. Unlike getrusage, this starts anew at exec."""
+    return int(Path("/proc/self/status").read_text().split("VmHWM:")[1].split()[0]) / 2**10
