@@ -43,7 +43,7 @@ var functions = map[string]binding.Function{
 	"true_edges":     binding.Bind(hitgraph.TrueEdges, "hits", "options"),
 	"label_edges":    binding.Bind(hitgraph.Label, "edges", "truth"),
 	"evaluate_edges": binding.Bind(hitgraph.Evaluate, "edges", "truth", "options"),
-	"fit_tracks":     binding.Bind(trackfit.Fit, "tracks", "hits", "options"),
+	"fit_tracks":     binding.Bind(trackfit.FitMatrix, "tracks", "hits", "options"),
 	"select_tracks":  binding.Bind(track.Tracks.Select, "tracks", "mask"),
 
 	"resolve":        binding.Bind(ambiguity.Resolve, "candidates", "options"),

@@ -69,7 +69,33 @@ func (f Fits) Close() {
 // is carried from the outermost hit to the innermost. Each kink is minimised out on the way, so the
 // time is linear in the hits, and one small solve at the end gives the parameters.
 func Fit(ctx context.Context, dev *device.Device, tracks track.Tracks, hits Hits, options Options) (Fits, error) {
-	return engine.Run(ctx, (*engine.Device)(dev), func(c *engine.Call) (Fits, error) {
+	m, err := FitMatrix(ctx, dev, tracks, hits, options)
+	if err != nil {
+		return Fits{}, err
+	}
+	var p [parameterCount]array.Array
+	for i, row := range rowsOf(mem.Array(m.Parameters)) {
+		p[i] = array.Array(row)
+	}
+	return Fits{p[0], p[1], p[2], p[3], p[4], p[5], p[6], m.Ndf, m.Valid, m.Device}, nil
+}
+
+// Matrix is Fits with its seven float32 arrays joined, in their order.
+type Matrix struct {
+	Parameters, Ndf, Valid array.Array
+	Device                 string
+}
+
+// Close frees the arrays that hold GPU or allocator memory.
+func (m Matrix) Close() {
+	m.Parameters.Close()
+	m.Ndf.Close()
+	m.Valid.Close()
+}
+
+// FitMatrix is Fit for a caller that wants the parameters in one array.
+func FitMatrix(ctx context.Context, dev *device.Device, tracks track.Tracks, hits Hits, options Options) (Matrix, error) {
+	return engine.Run(ctx, (*engine.Device)(dev), func(c *engine.Call) (Matrix, error) {
 		in := prepare(c, tracks, hits, options)
 		var out output
 		done := false
@@ -82,27 +108,27 @@ func Fit(ctx context.Context, dev *device.Device, tracks track.Tracks, hits Hits
 			out = newOutput(c, tracks.Len())
 			in.fitOnCPU(c, out)
 		}
-		var p [parameterCount]array.Array
-		for i := range p {
-			p[i] = array.Array(c.Result(out.parameters[i]))
-		}
-		return Fits{p[0], p[1], p[2], p[3], p[4], p[5], p[6], array.Array(c.Result(out.ndf)), array.Array(c.Result(out.valid)), c.Where()}, nil
+		return Matrix{array.Array(c.Result(out.joined)), array.Array(c.Result(out.ndf)), array.Array(c.Result(out.valid)), c.Where()}, nil
 	})
 }
 
 const parameterCount = 7
 
 type output struct {
-	parameters [parameterCount]mem.Array // in the order of Fits
-	ndf, valid mem.Array
+	parameters         [parameterCount]mem.Array // in the order of Fits
+	joined, ndf, valid mem.Array
 }
 
 func newOutput(c *engine.Call, tracks int) output {
-	out := output{ndf: c.New(mem.Int32, tracks), valid: c.New(mem.Bool, tracks)}
-	for i := range out.parameters {
-		out.parameters[i] = c.New(mem.Float32, tracks)
+	joined := c.New(mem.Float32, parameterCount*tracks)
+	return output{rowsOf(joined), joined, c.New(mem.Int32, tracks), c.New(mem.Bool, tracks)}
+}
+
+func rowsOf(joined mem.Array) (rows [parameterCount]mem.Array) {
+	for i, length := 0, joined.Len()/parameterCount; i < len(rows); i++ {
+		rows[i] = joined.Sub(i*length, (i+1)*length)
 	}
-	return out
+	return rows
 }
 
 // input has matching lengths, the types that the fit reads, and options with their defaults.

@@ -198,9 +198,10 @@ def _in_calls(
             )
 
     def inputs() -> Iterator[dict[str, Any]]:
-        for i, event in enumerate(events):
+        filled = (given.get(name, itertools.repeat(None)) for name in columns)
+        for i, row in enumerate(zip(events, *filled, strict=False)):
             try:
-                yield convert(event, *(given[n][i] if n in given else None for n in columns))
+                yield convert(*row)
             except (TypeError, ValueError) as error:
                 kind = TypeError if isinstance(error, TypeError) else ValueError
                 raise kind(f"events[{i}]: {error}") from None

@@ -39,8 +39,7 @@ class Builder(NamedTuple):
     @property
     def defaults(self) -> dict[str, Any]:
         """The default of each option."""
-        parameters = inspect.signature(self.function).parameters.values()
-        return {p.name: p.default for p in parameters if p.kind is p.KEYWORD_ONLY}
+        return _own_defaults(self.function) if self.is_ours else _defaults(self.function)
 
     def run(self, event: Event, device: str) -> Any:
         """Return what the function does. One of the user's gets a device only if it takes one."""
@@ -51,3 +50,12 @@ class Builder(NamedTuple):
         """Return the tracks that the function builds, or the candidates that it keeps."""
         result = self.run(event, device)
         return result.tracks if isinstance(result, Resolution) else as_tracks("tracks", result)
+
+
+def _defaults(function: Callable[..., Any]) -> dict[str, Any]:
+    parameters = inspect.signature(function).parameters.values()
+    return {p.name: p.default for p in parameters if p.kind is p.KEYWORD_ONLY}
+
+
+# Reading a signature takes as long as an event of a batch. A user's function is not kept alive.
+_own_defaults = functools.cache(_defaults)

@@ -9,7 +9,7 @@ import numpy as np
 import pyarrow as pa
 
 from trackgraph._bridge import checks, engine
-from trackgraph._bridge.gpu_array import Array, on_host
+from trackgraph._bridge.gpu_array import Array, on_host, section
 from trackgraph._interop.arrays import ArrayLike, as_array, as_optional
 from trackgraph._results.pickling import Pickled
 from trackgraph._results.summary import Summarised
@@ -20,6 +20,15 @@ from trackgraph._tracking.tracks import Tracks, as_tracks
 
 _COLUMNS = ("pt", "eta", "phi", "d0", "z0", "charge", "chi2", "ndf", "valid")
 _NO_MATERIAL = -1.0  # trackfit.NoMaterial
+
+
+def _parameter(row: int, meaning: str) -> Any:
+    """Return a view of one parameter. They share an array, which makes a call cheaper."""
+
+    def view(fits: Fits) -> Array:
+        return section(fits._parameters, row * len(fits), (row + 1) * len(fits))
+
+    return property(view, doc=meaning)
 
 
 class Fits(Summarised, Tabular, Pickled):
@@ -38,14 +47,15 @@ class Fits(Summarised, Tabular, Pickled):
         Where the fit ran.
     """
 
-    __slots__ = (*_COLUMNS, "device")
-    pt: Array
-    eta: Array
-    phi: Array
-    d0: Array
-    z0: Array
-    charge: Array
-    chi2: Array
+    __slots__ = ("_parameters", "device", "ndf", "valid")
+    _parameters: Array
+    pt = _parameter(0, "The transverse momentum.")
+    eta = _parameter(1, "The pseudorapidity.")
+    phi = _parameter(2, "The azimuth of the direction.")
+    d0 = _parameter(3, "The signed distance from the z axis.")
+    z0 = _parameter(4, "The position along it.")
+    charge = _parameter(5, "1 or -1.")
+    chi2 = _parameter(6, "The squared misfit.")
     ndf: Array
     valid: Array
     device: str
@@ -140,12 +150,9 @@ def fit_tracks(
 
     tracks = _by_position(as_tracks("tracks", tracks), event, hits["x"].shape[0])
     entries = {"offsets": tracks.offsets, "hits": tracks.hits}
-    reply, fits = (
-        engine.fit_tracks(device, tracks=entries, hits=hits, options=options),
-        object.__new__(Fits),
-    )
-    for name, value in zip(reply._fields, reply, strict=True):
-        setattr(fits, name, value)
+    fits = object.__new__(Fits)
+    reply = engine.fit_tracks(device, tracks=entries, hits=hits, options=options)
+    fits._parameters, fits.ndf, fits.valid, fits.device = reply
     return fits
 
 
