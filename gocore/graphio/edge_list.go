@@ -13,14 +13,18 @@ import (
 // SNAP's files say in a comment whether they are undirected.
 var saysUndirected = regexp.MustCompile(`(?i)^undirected( node)? (graph|network)\b`)
 
-// Those that trackgraph writes say what could be mistaken: ids for numbers, or an edge for a header.
+// Those that trackgraph writes say what could be mistaken: ids for numbers, an edge for a
+// header, or the mark that keeps a spreadsheet from seeing a formula for part of an id.
 var (
 	saysStringIDs = regexp.MustCompile(`^Vertex ids are strings\b`)
 	saysNoHeader  = regexp.MustCompile(`^Vertex ids are strings, and there is no header`)
+	saysEscapes   = regexp.MustCompile(`^Vertex ids are strings, and a leading ' is no part of one`)
 )
 
 func declares(sample *text.Sample, statement *regexp.Regexp) bool {
-	return slices.ContainsFunc(sample.Preamble, func(l text.Line) bool { return statement.Match(text.Uncommented(l.Text)) })
+	return slices.ContainsFunc(sample.Preamble, func(l text.Line) bool {
+		return statement.Match(bytes.Join(bytes.Fields(text.Uncommented(l.Text)), []byte(" ")))
+	})
 }
 
 // parseEdgeList reads an edge list, whose vertices may have been declared elsewhere. It also reports
@@ -48,6 +52,7 @@ func (f *file) parseEdgeList(options Options, declared *vertices) (contents Cont
 	if declared == nil {
 		t.stringIDs = options.StringIDs == Yes || options.StringIDs == Detect && !idsAreNumbers(sample, t.roles)
 		t.anyTextIsID, t.idsMayBeText = options.StringIDs == Yes, true
+		t.escapesIDs = declares(sample, saysEscapes)
 	}
 	if options.Directed != Detect {
 		t.roles = replaced(t.roles, directionRole, noRole)

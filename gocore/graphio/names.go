@@ -36,7 +36,11 @@ func (p *piece) numberName(field []byte) (int64, error) {
 		n.numbers = map[string]int64{}
 	}
 	number = int64(len(n.list))
-	n.numbers[text.View(field)], n.list = number, append(n.list, text.View(field))
+	name := text.View(field)
+	if n.numbers[name] = number; p.escapesIDs {
+		name = strings.TrimPrefix(name, "'")
+	}
+	n.list = append(n.list, name)
 	return number, nil
 }
 

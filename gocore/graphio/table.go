@@ -33,6 +33,7 @@ type table struct {
 	declared     *vertices
 	stringIDs    bool
 	anyTextIsID  bool // even a spreadsheet's #N/A
+	escapesIDs   bool // with a leading apostrophe
 	idsMayBeText bool
 
 	undirected bool // what a column with the directionRole has said

@@ -69,7 +69,8 @@ def test_a_later_format_is_refused(tmp_path):
         ["#a", "%b", "=1+1"],
         ["NA", "nan", "#N/A"],
         ["source", "target", "weight"],
-        ["ä", "b", "日本"],
+        ["ä", "a\u200db", "日本"],
+        ["@a", "'@a", "-1"],
         ["a\\", "'b'", "{c}"],
     ],
 )
@@ -137,3 +138,8 @@ def test_a_refusal_leaves_the_old_file(tmp_path, name, ids, message):
     with pytest.raises(ValueError, match=message):
         tg.write_graph(tmp_path / name, tg.Graph.from_edges([ids], ["z"], [0.5]))
     assert (tmp_path / name).read_text() == "old"
+
+
+def test_a_spreadsheet_sees_no_formula(tmp_path):
+    tg.write_graph(tmp_path / "g.csv", tg.Graph.from_edges(["=1+1"], ["@home"]))
+    assert (tmp_path / "g.csv").read_text().splitlines()[-1] == '"\'=1+1","\'@home"'

@@ -25,6 +25,10 @@ _FORMATS = {
     ".bcsr": "bcsr",
     ".bwcsr": "bwcsr",
 }
+_LOST_IN_TEXT = re.compile(r"^$|^\s|\s$|[\x00-\x1f\ufeff]")
+_BARE = re.compile(r"\w[\w.@:/+-]*")
+_LIKE_A_NUMBER = re.compile(r"(?i)[\W\d]|(n/?a|nan|null|none|inf|infinity)$")
+_FORMULAS = ("=", "+", "-", "@")
 
 
 def write_graph(
@@ -92,6 +96,13 @@ def _text(head: list[str], columns: list[Any], separator: str, quotes: bool = Fa
     return sink.getvalue()
 
 
+def _escaped(ids: Any) -> Any:
+    """Keep a spreadsheet from taking ids for formulas."""
+    import pyarrow.compute as pc
+
+    return pc.replace_substring_regex(ids, "^(['=+@-])", r"'\1")
+
+
 def _edge_list(file: Path, graph: Graph, table: pa.Table, separator: str) -> Any:
     ids, head, quotes = graph._vertices.all_ids(), [], False
     if ids.dtype.kind == "f" or (ids.dtype == np.uint64 and ids.max(initial=0) >= 2**63):
@@ -99,14 +110,17 @@ def _edge_list(file: Path, graph: Graph, table: pa.Table, separator: str) -> Any
             f"{file}: ids in text are strings or 64-bit signed integers; write .parquet"
         )
     if ids.dtype == object:
-        if odd := [
-            name for name in ids if not name or name != name.strip() or not name.isprintable()
-        ]:
+        if odd := list(filter(_LOST_IN_TEXT.search, ids)):
             raise ValueError(f"{file}: the id {odd[0]!r} would not be read back; write .parquet")
-        quotes = not all(map(re.compile(r"\w[\w.@:/+-]*").fullmatch, ids))
+        quotes = not all(map(_BARE.fullmatch, ids))
         if separator == " ":
             head.append("# Vertex ids are strings, and there is no header")
-        elif any(map(re.compile(r"(?i)[\W\d]|(n/?a|nan|null|none|inf|infinity)$").match, ids)):
+        elif any(name.startswith(_FORMULAS) for name in ids):
+            head.append("# Vertex ids are strings, and a leading ' is no part of one")
+            table = pa.table(
+                [*map(_escaped, table.columns[:2]), *table.columns[2:]], schema=table.schema
+            )
+        elif any(map(_LIKE_A_NUMBER.match, ids)):
             head.append("# Vertex ids are strings")
     if isolated := table["target"].null_count:
         _lose(file, f"the isolated vertices ({isolated})")
