@@ -31,16 +31,21 @@ func propagateOnCPU(t *csr.Traversal, neighbours csr.Rows, found mem.Array, roun
 
 func mostFrequentLabel(rows *csr.Host, vertex int32, labels []int32, tally *prim.Tally) int32 {
 	row := rows.Row(vertex)
-	votes := tally.Ballots(len(row))
+	votes, own, agreeing := tally.Ballots(len(row)), labels[vertex], 0
 	for i, neighbour := range row {
 		votes[i] = prim.Vote{Label: labels[neighbour], Weight: 1}
+		agreeing += engine.One(votes[i].Label == own)
+	}
+	// After a few rounds most vertices have a majority, even if every other vote weighs 2.
+	if agreeing > (len(row)-agreeing)*(2-engine.One(rows.Plain())) {
+		return own
 	}
 	if !rows.Plain() {
 		for i := range votes {
 			votes[i].Weight = uint64(rows.Weights.At(rows.Offsets[vertex] + int64(i)))
 		}
 	}
-	best := uint64(^uint32(labels[vertex]))
+	best := uint64(^uint32(own))
 	for _, sum := range tally.Sum(votes) {
 		best = max(best, sum.Weight<<32|uint64(^uint32(sum.Label)))
 	}

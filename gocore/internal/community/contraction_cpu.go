@@ -60,7 +60,11 @@ func appendVotes(votes []prim.Vote, rows *csr.Host, vertex int32, labels []int32
 	for i, target := range row {
 		added[i] = prim.Vote{Label: labels[target], Weight: uint64(engine.One(target != vertex))}
 	}
-	if !rows.Plain() {
+	if rows.Mask == nil && rows.Weights.Doubles != nil { // as on every level but the first
+		for i, weight := range rows.Weights.Doubles[rows.Offsets[vertex]:][:len(added)] {
+			added[i].Weight *= whole(weight, scale)
+		}
+	} else if !rows.Plain() {
 		for i := range added {
 			added[i].Weight *= wholeWeight(rows, rows.Offsets[vertex]+int64(i), scale)
 		}

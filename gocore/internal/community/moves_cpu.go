@@ -34,6 +34,7 @@ func (o *Objective) moveOnCPU(p phase, labels []int32, voters int, startsAlone b
 		totals: engine.Temporary[uint64](o.Call, n), isPending: engine.Temporary[bool](o.Call, n), scale: p.scale, penalty: p.penalty,
 	}
 	choices, moved, tallies := engine.Temporary[choice](o.Call, voters), engine.Temporary[int32](o.Call, n), make([]prim.Tally, o.Threads())
+	woken := engine.Temporary[uint64](o.Call, prim.BitmapWords(n))
 	if o.Err() != nil {
 		return
 	}
@@ -57,7 +58,7 @@ func (o *Objective) moveOnCPU(p phase, labels []int32, voters int, startsAlone b
 			return
 		}
 		if m.bounds == nil {
-			m.wakeNeighbours(moved)
+			m.wakeNeighbours(o.Call, moved, woken)
 		}
 	}
 }
@@ -75,12 +76,17 @@ func (m *mover) chooseAll(choices []choice, firstVoter int, tally *prim.Tally) {
 		if vertex := m.member(firstVoter + i); vertex < len(m.labels) && m.isPending[vertex] {
 			if choices[i].vertex = int32(vertex); m.Offsets[vertex] < m.Offsets[vertex+1] {
 				engine.Touch(&m.Targets[m.Offsets[vertex]])
+				engine.Touch(&m.Targets[m.Offsets[vertex+1]-1])
+				if m.Weights.Doubles != nil {
+					engine.Touch(&m.Weights.Doubles[m.Offsets[vertex]])
+					engine.Touch(&m.Weights.Doubles[m.Offsets[vertex+1]-1])
+				}
 			}
 		}
 	}
 	for i, c := range choices {
 		if c.vertex != csr.None {
-			choices[i].label = m.choose(c.vertex, tally.Sum(m.votes(c.vertex, tally)))
+			choices[i].label = m.choose(c.vertex, tally)
 		}
 	}
 }
@@ -97,7 +103,7 @@ func (m *mover) votes(vertex int32, tally *prim.Tally) []prim.Vote {
 }
 
 // choose returns the label that a vertex moves to, or None.
-func (m *mover) choose(vertex int32, sums []prim.Vote) int32 {
+func (m *mover) choose(vertex int32, tally *prim.Tally) int32 {
 	own, strength := m.labels[vertex], m.strengths[vertex]
 	factor := m.penalty * float64(int64(strength))
 	rank := func(label int32, weight uint64) uint64 {
@@ -109,11 +115,23 @@ func (m *mover) choose(vertex int32, sums []prim.Vote) int32 {
 		gain := float64(int64(weight)) - float64(factor*float64(int64(others)))
 		return uint64(prim.OrderedBits(float32(gain)))<<32 | uint64(tie)
 	}
-	best := rank(own, 0)
+	votes, inside, all := m.votes(vertex, tally), uint64(0), uint64(0)
+	for _, vote := range votes {
+		inside, all = inside+vote.Weight*uint64(engine.One(vote.Label == own)), all+vote.Weight
+	}
+	best := rank(own, inside)
+	// No label gains more than its weight, which spares most tallies and most reads of a total.
+	mayWin := func(weight uint64) bool { return uint64(prim.OrderedBits(float32(float64(int64(weight))))) >= best>>32 }
+	if !mayWin(all - inside) {
+		return csr.None
+	}
 	if m.totals[vertex] == 0 {
 		best = max(best, rank(vertex, 0))
 	}
-	for _, sum := range sums {
+	for _, sum := range tally.Sum(votes) {
+		if !mayWin(sum.Weight) {
+			continue
+		}
 		if m.bounds == nil || m.member(int(sum.Label)/classes) != int(sum.Label) || !m.isPending[sum.Label] {
 			best = max(best, rank(sum.Label, sum.Weight))
 		}
@@ -142,12 +160,18 @@ func (m *mover) apply(choices []choice, moved []int32) []int32 {
 	return moved
 }
 
-func (m *mover) wakeNeighbours(moved []int32) {
-	for _, vertex := range moved {
-		for arc := m.Offsets[vertex]; arc < m.Offsets[vertex+1]; arc++ {
-			if target := m.Targets[arc]; !m.isPending[target] && m.Keeps(arc) {
-				m.isPending[target] = m.labels[target] != m.labels[vertex]
+func (m *mover) wakeNeighbours(c *engine.Call, moved []int32, woken prim.Bitmap) {
+	c.For(len(moved), csr.VertexGrain, func(_, first, limit int) {
+		for _, vertex := range moved[first:limit] {
+			for arc := m.Offsets[vertex]; arc < m.Offsets[vertex+1]; arc++ {
+				if target := m.Targets[arc]; !woken.Load(target) && m.labels[target] != m.labels[vertex] && m.Keeps(arc) {
+					woken.Claim(target)
+				}
 			}
 		}
+	})
+	for vertex := range m.isPending {
+		m.isPending[vertex] = woken.Has(int64(vertex))
 	}
+	clear(woken)
 }
