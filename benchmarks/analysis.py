@@ -134,9 +134,7 @@ def analysis_on_cpu() -> Iterator[Row]:
         sources = np.flatnonzero(np.asarray(graph.degrees()))[:SAMPLES].tolist()
         jobs = JOBS | {"Betweenness": partial(tg.betweenness, sources=sources)}
         for job, peers in _peers(graph, sources).items():
-            theirs, peer = min(
-                (min(once_ms(call), once_ms(call)), peer) for peer, call in peers.items()
-            )
+            theirs, peer = min((median_ms(call, 0, 3), peer) for peer, call in peers.items())
             yield Row(f"{job}, {name}", median_ms(partial(jobs[job], graph), 0, 3), peer, theirs)
 
 

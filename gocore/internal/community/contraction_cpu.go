@@ -12,7 +12,7 @@ func (o *Objective) mergeOnCPU(l level, nodes mem.Array, count int) csr.Rows {
 	rows, nodeOf, offsets := l.rows.OnHost(o.Call), mem.Slice[int32](nodes), o.New(mem.Int64, count+1)
 	// The members of a node form a chain, whose links are one more than a vertex.
 	heads, links := engine.Temporary[int32](o.Call, count), engine.Temporary[int32](o.Call, len(nodeOf))
-	room, sums := engine.Temporary[int64](o.Call, count+1), engine.Temporary[prim.Vote](o.Call, len(rows.Targets))
+	room, sums := engine.Temporary[int64](o.Call, count+1), o.votes
 	if o.Err() != nil {
 		return csr.Rows{}
 	}

@@ -5,6 +5,7 @@ import (
 
 	"github.com/trackgraph/trackgraph/gocore"
 	"github.com/trackgraph/trackgraph/gocore/internal/csr"
+	"github.com/trackgraph/trackgraph/gocore/internal/engine"
 	"github.com/trackgraph/trackgraph/gocore/internal/mem"
 	"github.com/trackgraph/trackgraph/gocore/internal/prim"
 )
@@ -34,6 +35,9 @@ func effort(edges int) (starts, descents int) {
 // Leiden returns connected communities, labelled by smallest position, and their modularity.
 func (o *Objective) Leiden(seed uint64) (best mem.Array, highest float64) {
 	o.rows, highest = o.RowsHere(o.rows), math.Inf(-1)
+	if !o.OnGPU() {
+		o.votes = engine.Temporary[prim.Vote](o.Call, o.rows.Arcs())
+	}
 	w := o.weigh(mem.Array{})
 	graph := level{o.rows, o.facts.Edges, o.scale, w.leaving, o.resolution / float64(max(w.Total, 1))}
 	starts, descents := effort(graph.edges)

@@ -14,6 +14,7 @@ import (
 	"github.com/trackgraph/trackgraph/gocore/internal/csr"
 	"github.com/trackgraph/trackgraph/gocore/internal/engine"
 	"github.com/trackgraph/trackgraph/gocore/internal/mem"
+	"github.com/trackgraph/trackgraph/gocore/internal/prim"
 )
 
 // Objective is the modularity of one graph at one resolution.
@@ -23,11 +24,12 @@ type Objective struct {
 	facts      csr.Facts
 	scale      float64 // of the weights, before they are rounded
 	resolution float64
+	votes      []prim.Vote // room for one at each arc, which all levels on the CPU share
 }
 
 // NewObjective takes rows whose weights, if they have any, are finite and not negative.
 func NewObjective(t *csr.Traversal, rows csr.Rows, facts csr.Facts, resolution float64) *Objective {
-	o := &Objective{t, rows, facts, 1, resolution}
+	o := &Objective{Traversal: t, rows: rows, facts: facts, scale: 1, resolution: resolution}
 	if rows.Weights.Present() {
 		// The first scale is safe even if every arc is as heavy as the heaviest.
 		defer t.Scope()()
