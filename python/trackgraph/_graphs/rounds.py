@@ -38,8 +38,6 @@ class InParts:
 
 def local(graph: Graph | EdgePartition | InParts, device: str) -> Graph:
     """Return what this process's engine is called on."""
-    if type(graph) is Graph:
-        return graph
     if not isinstance(graph, InParts):
         return as_graph(graph)
     if device != "auto":

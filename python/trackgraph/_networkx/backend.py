@@ -52,21 +52,23 @@ def _original(graph: Any) -> Any:
     return graph.original if isinstance(graph, Converted) else graph
 
 
+def _shares(given: dict[str, Any]) -> list[Any]:
+    """Return those of PageRank's values by node that were given."""
+    found = map(given.get, ("personalization", "nstart", "dangling"))
+    return [values for values in found if values is not None]
+
+
 def _is_for_networkx(name: str, graph: Any, given: dict[str, Any]) -> bool:
     """Tell the calls that NetworkX answers at once, mostly with an error in its own words."""
     nodes = [given[key] for key in ("source", "target", "n", "u") if given.get(key) is not None]
-    shares = [
-        given[key]
-        for key in ("personalization", "nstart", "dangling")
-        if given.get(key) is not None
-    ]
     return (
         (len(graph) == 0 and name != "leiden_communities")
         or any(node not in graph for node in (*nodes, *given.get("sources", ())))
         or len(given.get("sources", [0])) == 0
         or given.get("method", "dijkstra") not in ("dijkstra", "bellman-ford")
         or any(
-            not any(value for node, value in values.items() if node in graph) for values in shares
+            not any(value for node, value in values.items() if node in graph)
+            for values in _shares(given)
         )
         or (name == "core_number" and any(True for _ in nx.nodes_with_selfloops(graph)))
     )
@@ -77,7 +79,7 @@ def _objection(name: str, graph: Any, given: dict[str, Any]) -> str | None:
     original, is_path = _original(graph), hasattr(paths, name)
     weight = given.get("weight", given.get("distance") if not is_path else None)
     limit = given.get("cutoff", given.get("distance") if is_path else None)
-    shares = [given.get(key) or {} for key in ("personalization", "nstart", "dangling")]
+    shares = [values or {} for values in _shares(given)]
     if name in _OF_SIMPLE_GRAPHS and (
         original.is_directed() or original.is_multigraph() or weight is not None
     ):
