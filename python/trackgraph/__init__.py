@@ -1,10 +1,9 @@
 """Particle track building and graph algorithms, on CPUs and NVIDIA GPUs."""
 
+import importlib as _importlib
+import typing as _typing
+
 from trackgraph import _old_pickles
-from trackgraph._analysis.edge_rates import EdgeReport, evaluate_edges, scan_edges
-from trackgraph._analysis.evaluate import evaluate
-from trackgraph._analysis.report import Report
-from trackgraph._analysis.scan import scan_thresholds
 from trackgraph._bridge.gpu_array import GpuArray
 from trackgraph._devices import (
     Device,
@@ -14,10 +13,6 @@ from trackgraph._devices import (
     release_memory,
     set_num_threads,
 )
-from trackgraph._formats.events import Events, read_events
-from trackgraph._formats.files import read_event, read_tracks, write_tracks
-from trackgraph._formats.graph_writing import write_graph
-from trackgraph._formats.graphs import read_graph
 from trackgraph._graphs.algorithms import (
     connected_components,
     pagerank,
@@ -32,13 +27,7 @@ from trackgraph._graphs.partition import EdgePartition
 from trackgraph._graphs.results import Components, Paths, Ranks
 from trackgraph._graphs.searches import bfs, sssp
 from trackgraph._graphs.triangles import Triangles, triangles
-from trackgraph._plots.component import plot_component
-from trackgraph._plots.event import plot_event
-from trackgraph._plots.results import plot_efficiency, plot_fake_rate, plot_scan, plot_sharing
 from trackgraph._results.table import Table
-from trackgraph._scaling.cluster_graph import ClusterGraph
-from trackgraph._scaling.folder import process_folder
-from trackgraph._scaling.folder_result import FolderRun
 from trackgraph._tracking.ambiguity import Resolution, resolve_ambiguities
 from trackgraph._tracking.batches import build_batch, dwalk_batch, resolve_ambiguities_batch
 from trackgraph._tracking.building import component_tracks, dwalk, junction_removal, walkthrough
@@ -47,6 +36,32 @@ from trackgraph._tracking.fitting import Fits, fit_tracks
 from trackgraph._tracking.hit_graphs import label_edges, radius_graph, true_edges
 from trackgraph._tracking.simulate import simulate_event
 from trackgraph._tracking.tracks import Tracks
+
+if _typing.TYPE_CHECKING:
+    from trackgraph._on_demand import (
+        ClusterGraph,
+        EdgeReport,
+        Events,
+        FolderRun,
+        Report,
+        evaluate,
+        evaluate_edges,
+        plot_component,
+        plot_efficiency,
+        plot_event,
+        plot_fake_rate,
+        plot_scan,
+        plot_sharing,
+        process_folder,
+        read_event,
+        read_events,
+        read_graph,
+        read_tracks,
+        scan_edges,
+        scan_thresholds,
+        write_graph,
+        write_tracks,
+    )
 
 __version__ = "0.2.0"
 
@@ -121,8 +136,21 @@ __all__ = [
     "write_tracks",
 ]
 
+if not _typing.TYPE_CHECKING:  # A type checker would take any misspelt name for one of these.
+
+    def __getattr__(name: str) -> object:
+        if name not in __all__:
+            raise AttributeError(f"module {__name__!r} has no attribute {name!r}")
+        value = globals()[name] = getattr(_importlib.import_module("trackgraph._on_demand"), name)
+        return value
+
+
+def __dir__() -> list[str]:
+    return sorted({*globals(), *__all__})
+
+
 # A pickle names its class's module. With the public one there, private files are free to move.
 for _name in __all__:
-    if isinstance(globals()[_name], type):
+    if isinstance(globals().get(_name), type):
         globals()[_name].__module__ = __name__
-_old_pickles.keep_loadable(globals())
+_old_pickles.keep_loadable(_importlib.import_module(__name__))

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import sys
-from collections.abc import Mapping
+from functools import partial
 from types import ModuleType
 from typing import Any
 
@@ -20,13 +20,20 @@ _CLASSES_BY_OLD_MODULE = {
 }
 
 
-def keep_loadable(public: Mapping[str, Any]) -> None:
+def keep_loadable(package: ModuleType) -> None:
     """Make each old name lead to the public class, wherever that is defined today."""
+
+    def find(names: list[str], name: str) -> Any:
+        if name not in names:
+            raise AttributeError(name)
+        return getattr(package, name)
+
+    # Some of the classes are not imported until they are asked for.
     for module, names in _CLASSES_BY_OLD_MODULE.items():
-        _namespace(module).update({name: public[name] for name in names})
+        _namespace(module)["__getattr__"] = partial(find, names)
 
     def restore_graph(state: dict[str, Any]) -> Any:
-        graph = object.__new__(public["Graph"])
+        graph = object.__new__(package.Graph)
         graph.__setstate__(state)
         return graph
 

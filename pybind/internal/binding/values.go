@@ -1,8 +1,8 @@
 package binding
 
 import (
+	"cmp"
 	"encoding/json"
-	"errors"
 	"fmt"
 	"reflect"
 	"strconv"
@@ -116,12 +116,12 @@ func write(c *frame.Call, shape *Shape, from reflect.Value) (err error) {
 		return c.ReturnCopy(sliceTypes[from.Type()].view(from.Interface()))
 	case Struct:
 		for i := range shape.Parts {
-			err = errors.Join(err, write(c, &shape.Parts[i], from.Field(i)))
+			err = cmp.Or(err, write(c, &shape.Parts[i], from.Field(i)))
 		}
 	case List:
 		c.Report(from.Len())
 		for i := range from.Len() {
-			err = errors.Join(err, write(c, &shape.Parts[0], from.Index(i)))
+			err = cmp.Or(err, write(c, &shape.Parts[0], from.Index(i)))
 		}
 	case Optional:
 		if c.Report(!from.IsNil()); !from.IsNil() {

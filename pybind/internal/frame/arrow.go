@@ -17,12 +17,14 @@ import (
 
 // layout converts between an array of one element type and its first element's address.
 type layout struct {
+	size  int
 	view  func(first unsafe.Pointer, offset, length int) array.Array
 	first func(array.Array) (unsafe.Pointer, error)
 }
 
 func layoutOf[T array.Element]() layout {
 	return layout{
+		size: int(unsafe.Sizeof(*new(T))),
 		view: func(first unsafe.Pointer, offset, length int) array.Array {
 			return array.Of(unsafe.Slice((*T)(first), offset+length)[offset:])
 		},
@@ -52,12 +54,20 @@ func importArrow(element array.Type, from *C.struct_ArrowArray) (array.Array, er
 	return layout.view(unsafe.Slice(from.buffers, 2)[1], int(from.offset), int(from.length)), nil
 }
 
-// exportArrow makes the struct the owner of a host array, unless it fails.
-func (c *Call) exportArrow(a array.Array, to *C.struct_ArrowArray) error {
-	first, err := layouts[a.Type()].first(a)
+// exportHost makes the slot the owner of a host array, unless it fails. A few values are copied
+// into the slot instead, since Python takes longer to import an array than Go takes to compute them.
+func (c *Call) exportHost(a array.Array, to *C.Slot) error {
+	layout := layouts[a.Type()]
+	first, err := layout.first(a)
 	if err != nil {
 		return err
 	}
+	if size := a.Len() * layout.size; size <= len(to.few) {
+		copy(to.few[:], unsafe.Slice((*C.uint8_t)(first), size))
+		a.Close()
+		return nil
+	}
+	to.address = C.uint64_t(uintptr(first))
 	// A block of the call's own is shared with the struct. Anything else stays in Go, under a handle.
 	var handle int64
 	if c.memory.forget(first) {
@@ -65,7 +75,7 @@ func (c *Call) exportArrow(a array.Array, to *C.struct_ArrowArray) error {
 	} else {
 		handle = handles.New(a)
 	}
-	if !C.export_values(to, first, C.int64_t(a.Len()), C.int64_t(handle)) {
+	if !C.export_values(&to.host, first, C.int64_t(a.Len()), C.int64_t(handle)) {
 		handles.Release(handle)
 		return fmt.Errorf("%w: no room to describe a result", gocore.ErrOutOfMemory)
 	}

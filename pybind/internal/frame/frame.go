@@ -150,7 +150,7 @@ func (c *Call) export() error {
 			slot.handle = C.int64_t(handles.New(output))
 		} else if output.Len() == 0 {
 			continue
-		} else if err := c.exportArrow(output, &slot.host); err != nil {
+		} else if err := c.exportHost(output, slot); err != nil {
 			return err
 		}
 		c.outputs[i] = array.Array{}

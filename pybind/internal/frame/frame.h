@@ -23,6 +23,7 @@ typedef struct {
   int64_t handle;   // going out, what Python releases to free a GPU array
   struct ArrowArray host;
   const void *validity, *values;  // going in, the two buffers that host.buffers points to
+  uint8_t few[64];                // going out, a host array that fits; its address is then 0
 } Slot;
 
 // The inputs' slots follow the header, and the outputs' follow those.

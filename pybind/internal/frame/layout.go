@@ -34,6 +34,7 @@ func Layout() []Offset {
 		{"Slot", "host", unsafe.Offsetof(slot.host)},
 		{"Slot", "validity", unsafe.Offsetof(slot.validity)},
 		{"Slot", "values", unsafe.Offsetof(slot.values)},
+		{"Slot", "few", unsafe.Offsetof(slot.few)},
 		{"Slot", "end", unsafe.Sizeof(slot)},
 		{"ArrowArray", "length", unsafe.Offsetof(host.length)},
 		{"ArrowArray", "n_buffers", unsafe.Offsetof(host.n_buffers)},

@@ -14,7 +14,11 @@ import pytest
 import trackgraph as tg
 from support import holdings, host, placed, run_python
 
-CHAIN = np.array([[0, 1], [1, 2]]), np.ones(2, "f4"), np.arange(3, dtype="f4")
+# With fewer, host results would be copied into the call's frame, and hold none of Go's memory.
+SIZE = 20
+ALL = list(range(SIZE))
+CHAIN = np.array([ALL[:-1], ALL[1:]]), np.ones(SIZE - 1, "f4"), np.arange(SIZE, dtype="f4")
+ALL_BUT_LAST = np.arange(SIZE) < SIZE - 1
 
 
 @pytest.fixture
@@ -23,7 +27,7 @@ def chain(device):
 
 
 def ring(device, copy=True):
-    rows = placed(device, [0, 1, 2, 3]), placed(device, np.int32([1, 2, 0]))
+    rows = placed(device, [*ALL, SIZE]), placed(device, np.int32([*ALL[1:], 0]))
     return tg.Graph.from_csr(*rows, copy=copy)
 
 
@@ -54,7 +58,7 @@ def test_ctrl_c_at_any_step_frees_everything(device, chain, name):
     call = {
         "dwalk": lambda: tg.dwalk(*chain),
         "batch": lambda: tg.dwalk_batch([chain] * 2),
-        "graph": lambda: graph.masked(np.ones(3, bool)),
+        "graph": lambda: graph.masked(ALL_BUT_LAST),
     }[name]
     call()
     before = holdings()
@@ -63,13 +67,23 @@ def test_ctrl_c_at_any_step_frees_everything(device, chain, name):
     assert holdings() == before
 
 
+def test_host_results_of_every_small_size_are_whole_and_read_only():
+    for size in range(SIZE):
+        ends = np.arange(size).repeat(np.arange(size))
+        degrees = tg.Graph.from_edges(
+            ends, ends, num_vertices=size, directed=True, repeats="keep"
+        ).degrees()
+        assert degrees.tolist() == ALL[:size]
+        assert not degrees.flags.writeable
+
+
 def test_failed_calls_keep_nothing(device, chain):
-    bad = [placed(device, [[0, 1], [1, 3]]), *chain[1:]]
+    bad = [placed(device, CHAIN[0] + 1), *chain[1:]]
     before = holdings()
     for call in (
         lambda: tg.dwalk(*bad),
         lambda: tg.dwalk_batch([chain, bad, chain]),
-        lambda: tg.bfs(ring(device), 3),
+        lambda: tg.bfs(ring(device), SIZE),
         lambda: ring(device).masked([True]),
     ):
         with pytest.raises(ValueError):  # noqa: PT011
@@ -80,16 +94,16 @@ def test_failed_calls_keep_nothing(device, chain):
 def related_objects(device, chain):
     """Return objects that share memory, each with a function that reads it and the right answer."""
     tracks, graph = tg.dwalk_batch([chain] * 2)[1], ring(device, copy=False)
-    view = graph.masked([True, True, False])
+    view = graph.masked(ALL_BUT_LAST)
     return [
-        (tracks, tg.Tracks.to_list, [[0, 1, 2]]),
-        (tracks[0], lambda a: host(a).tolist(), [0, 1, 2]),
-        (tg.Tracks.from_offsets(tracks.offsets, tracks.hits), tg.Tracks.to_list, [[0, 1, 2]]),
-        (pa.array(tracks), lambda a: a.to_pylist(), [[0, 1, 2]]),
-        (graph, lambda g: host(g.degrees()).tolist(), [1, 1, 1]),
-        (view, lambda g: host(g.degrees()).tolist(), [1, 1, 0]),
-        (view.partition(1)[0].to(device), lambda p: p.number_of_edges([0, 2]), 1),
-        (tg.bfs(view, 0), lambda paths: host(paths.distance).tolist(), [0, 1, 2]),
+        (tracks, tg.Tracks.to_list, [ALL]),
+        (tracks[0], lambda a: host(a).tolist(), ALL),
+        (tg.Tracks.from_offsets(tracks.offsets, tracks.hits), tg.Tracks.to_list, [ALL]),
+        (pa.array(tracks), lambda a: a.to_pylist(), [ALL]),
+        (graph, lambda g: host(g.degrees()).tolist(), [1] * SIZE),
+        (view, lambda g: host(g.degrees()).tolist(), [1] * (SIZE - 1) + [0]),
+        (view.partition(1)[0].to(device), lambda p: p.number_of_edges([0, SIZE - 1]), 1),
+        (tg.bfs(view, 0), lambda paths: host(paths.distance).tolist(), ALL),
     ]
 
 
@@ -134,12 +148,12 @@ AT_EXIT = """
     from trackgraph._bridge import engine
     import numpy as np
 
-    edges = [np.arange(2), np.arange(1, 3)]
+    edges = [np.arange(19), np.arange(1, 20)]
     if "{device}" != "cpu":
         edges = [engine.copy("cuda", array=ends) for ends in edges]
 
     def results():
-        tracks, graph = tg.dwalk(edges, [1, 1], [1, 2, 3]), tg.Graph.from_edges(*edges)
+        tracks, graph = tg.dwalk(edges, [1] * 19, range(20)), tg.Graph.from_edges(*edges)
         made = [tracks, graph, tg.bfs(graph, 0)]
         return made if "{device}" == "cpu" else [*made, tracks.hits.__dlpack__()]
 
@@ -187,15 +201,15 @@ def fields(value):
 def test_every_public_class_copies_and_pickles(device, chain):
     def instances():
         event = tg.simulate_event(particles=5)
-        tracks, graph = tg.dwalk(*chain), ring(device, copy=False).masked([True, True, False])
+        tracks, graph = tg.dwalk(*chain), ring(device, copy=False).masked(ALL_BUT_LAST)
         return [
             *(event, tracks, tracks.hits, tg.resolve_ambiguities(tracks, pvalue=[1])),
-            *(tg.evaluate(tracks, [1, 1, 1]), tg.FolderRun({}, {"a": "b"}, 1, None)),
+            *(tg.evaluate(tracks, [1] * SIZE), tg.FolderRun({}, {"a": "b"}, 1, None)),
             *(graph, graph.partition(2)[0].to(device), graph.edges()),
             *(tg.bfs(graph, 0), tg.connected_components(graph), tg.pagerank(graph)),
             *(tg.core_numbers(graph), tg.triangles(graph), tg.betweenness(graph)),
             *(tg.label_propagation(graph), tg.evaluate_edges(chain[0], chain[0])),
-            tg.fit_tracks(tracks, x=[30, 60, 90], y=[1, 3, 6], z=[1, 2, 3]),
+            tg.fit_tracks(tracks, x=30 * CHAIN[2] + 30, y=CHAIN[2] ** 2, z=CHAIN[2]),
             *(tg.devices()[0], tg.memory_usage(), tg.Transfers(0.5, 8, 1)),
             tg.read_events({"event": [4, 3], "r": [1.0, 2.0]}),
         ]

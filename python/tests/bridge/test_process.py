@@ -18,6 +18,19 @@ def test_importing_loads_neither_go_nor_optional_libraries():
     assert run_python(code) == "[]"
 
 
+def test_names_that_are_imported_on_first_use_behave_like_the_others():
+    code = """
+        import sys, trackgraph as tg
+        print("trackgraph._formats" in sys.modules, set(tg.__all__) <= set(dir(tg)))
+        from trackgraph._analysis.report import Report
+        print(Report.__module__, hasattr(tg, "read_graphs"))
+        from trackgraph import *
+        values = [globals()[name] for name in tg.__all__]
+        print({value.__module__ for value in values if isinstance(value, type)})
+    """
+    assert run_python(code).split() == ["False", "True", "trackgraph", "False", "{'trackgraph'}"]
+
+
 def test_a_gpu_that_is_not_there_is_an_error_that_says_why():
     code = """
         import trackgraph as tg

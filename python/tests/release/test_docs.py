@@ -57,7 +57,7 @@ def test_docstring_examples(tmp_path, monkeypatch):
                 runner.run(parser.get_doctest(text, {"tg": tg, "np": np}, *place))
     assert runner.failures == 0
     assert runner.tries > len(tg.__all__)
-    functions = [f for f in map(vars(tg).get, tg.__all__) if inspect.isfunction(f)]
+    functions = [f for f in (getattr(tg, name) for name in tg.__all__) if inspect.isfunction(f)]
     assert [f.__name__ for f in functions if ">>>" not in f.__doc__] == []
 
 

@@ -33,11 +33,10 @@ class Engine:
 
 def _bind(name: str, on_gpu: frame.OnGpu) -> Callable[..., Any]:
     (signature,) = _values_of(native.function("Describe")(name))
-    write, result = shapes.writer(signature["parameters"] or []), signature["result"]
+    result = signature["result"]
     read, result_arrays = shapes.reader(result), shapes.count_arrays(result) if result else 0
 
-    def call(device: Any, /, **arguments: Any) -> Any:
-        inputs, text, longest_list = write(arguments)
+    def send(device: Any, inputs: list[Any], text: str, longest_list: int) -> Any:
         device, run = checks.device(device), native.function("Call")
         # A list of arrays in a result is never longer than a list among the arguments.
         memory, address = frame.build(inputs, result_arrays * longest_list)
@@ -50,7 +49,7 @@ def _bind(name: str, on_gpu: frame.OnGpu) -> Callable[..., Any]:
             native.function("Abandon")(address)
             raise
 
-    return call
+    return shapes.caller(signature["parameters"] or [], send)
 
 
 def _values_of(reply: str) -> list[Any]:

@@ -19,7 +19,7 @@ OnGpu: TypeAlias = Callable[[int, int, int, int, object], Any]
 
 _HEADER = packer(Header, "inputs outputs threads interruptible")
 _HOST_INPUT = packer(Slot, "element host.length host.n_buffers host.buffers host.release values")
-_OUTPUT = packer(Slot, "element on_gpu length address handle")
+_OUTPUT = packer(Slot, "element on_gpu length address handle few")
 _SLOT_SIZE, _HOST_AT, _BUFFERS_AT = ctypes.sizeof(Slot), Slot.host.offset, Slot.validity.offset
 
 _import_arrow = pa.Array._import_from_c
@@ -65,14 +65,14 @@ def take_results(frame: bytearray, address: int, on_gpu: OnGpu) -> list[Any]:
     at = _HEADER.size + _SLOT_SIZE * inputs
     slots = _OUTPUT.iter_unpack(frame[at : at + _SLOT_SIZE * outputs])
     arrays: list[Any] = []
-    for element, gpu, length, first, handle in slots:
+    for element, gpu, length, first, handle, few in slots:
         if gpu:
             arrays.append(on_gpu(element, first, length, gpu - 1, native.Handle(handle)))
-        elif length:
+        elif first:
             kind = elements.ARROW_TYPES[element]
             values = _import_arrow(address + at + _HOST_AT, kind).buffers()[1]
-            arrays.append(np.ndarray(length, elements.DTYPES[element], values))
+            arrays.append(np.frombuffer(values, elements.DTYPES[element], length))
         else:
-            arrays.append(np.frombuffer(b"", elements.DTYPES[element]) if element else None)
+            arrays.append(np.frombuffer(few, elements.DTYPES[element], length) if element else None)
         at += _SLOT_SIZE
     return arrays

@@ -7,6 +7,8 @@ import struct
 from ctypes import c_int64, c_uint64
 from typing import Any
 
+_CODES = {c_int64: "q", c_uint64: "Q"}  # Any other field is read as bytes.
+
 
 def _fields(kind: Any, names: str) -> list[tuple[str, Any]]:
     return [(name, kind) for name in names.split()]
@@ -32,6 +34,7 @@ class Slot(ctypes.Structure):
         ("handle", c_int64),
         ("host", ArrowArray),
         *_fields(c_uint64, "validity values"),
+        ("few", ctypes.c_uint8 * 64),
     )
 
 
@@ -48,7 +51,7 @@ def packer(whole: Any, names: str) -> struct.Struct:
         offset, kind = 0, whole
         for name in path.split("."):
             offset, kind = offset + getattr(kind, name).offset, dict(kind._fields_)[name]
-        format += f"{offset - end}x{'q' if kind is c_int64 else 'Q'}"
+        format += f"{offset - end}x{_CODES.get(kind, f'{ctypes.sizeof(kind)}s')}"
         end = offset + ctypes.sizeof(kind)
     return struct.Struct(f"{format}{ctypes.sizeof(whole) - end}x")
 

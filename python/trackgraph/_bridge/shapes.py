@@ -3,7 +3,8 @@
 pybind/internal/binding is the other half. Arrays travel in the frame, and all else as text.
 
 Walking a shape on every call would add half to the time of a small one. So each shape is turned
-into Python source once, as the standard library does for dataclasses.
+into Python source once, as the standard library does for dataclasses. Its own variables begin
+with an underscore, which no name from Go does.
 """
 
 from __future__ import annotations
@@ -16,16 +17,18 @@ from typing import Any, TypeAlias
 from trackgraph._bridge import checks, native
 
 Shape: TypeAlias = dict[str, Any]
+# Makes a call from its device, its arrays, its other values as lines, and its longest list's size.
+Send: TypeAlias = Callable[[Any, list[Any], str, int], Any]
 
 # How each kind of value is written as a line, and how it is read from a reply. A value of the usual
 # type skips its check.
 _LINES = {
-    "bool": "'True' if value else 'False'",
-    "integer": "str(value if type(value) is int and 0 <= value < 2**62"
-    " else checks.integer({name!r}, value))",
-    "real": "repr(value if type(value) is float else checks.real({name!r}, value))",
-    "text": "quoted(value if type(value) is str else checks.string({name!r}, value))",
-    "handle": "str(int(value))",
+    "bool": "'True' if _value else 'False'",
+    "integer": "str(_value if type(_value) is int and 0 <= _value < 2**62"
+    " else checks.integer({name!r}, _value))",
+    "real": "repr(_value if type(_value) is float else checks.real({name!r}, _value))",
+    "text": "quoted(_value if type(_value) is str else checks.string({name!r}, _value))",
+    "handle": "str(int(_value))",
 }
 _DEFAULTS = {"array": "None", "struct": "{}"}
 _RESULTS = {
@@ -35,29 +38,32 @@ _RESULTS = {
 }
 
 
-def writer(parameters: list[Shape]) -> Callable[[dict[str, Any]], tuple[list[Any], str, int]]:
-    """Return what flattens arguments into arrays and lines, and finds their longest list.
+def caller(parameters: list[Shape], send: Send) -> Callable[..., Any]:
+    """Return a function that takes a device and the parameters by name, and sends them flattened.
 
-    A field that a dictionary leaves out is zero in Go, and one that Go lacks is an error.
+    A parameter or field that is left out is zero in Go, and one that Go lacks is an error.
     """
-    known: dict[str, Any] = {"LEFT_OUT": object()}
-    shape = {"kind": "struct", "name": "arguments", "parts": parameters}
-    body = ["arrays, lines, longest = [], [], 1", *_writing(shape, "arguments", known)]
-    return _compiled("arguments", [*body, r"return arrays, '\n'.join(lines), longest"], known)
+    known: dict[str, Any] = {"LEFT_OUT": object(), "send": send}
+    header = [f"{part['name']}={_DEFAULTS.get(part['kind'], 'LEFT_OUT')}" for part in parameters]
+    body = ["_arrays, _lines, _longest = [], [], 1"]
+    for part in parameters:
+        body += _writing(part, part["name"], known)
+    body.append(r"return send(_device, _arrays, '\n'.join(_lines), _longest)")
+    return _compiled(", ".join(["_device", "/", *header]), body, known)
 
 
 def _writing(shape: Shape, value: str, known: dict[str, Any]) -> Iterator[str]:
     """Yield the statements that write the value of an expression, and add the names they need."""
     name, kind = shape["name"], shape["kind"]
     if kind == "array":
-        yield f"arrays.append({value})"
+        yield f"_arrays.append({value})"
     elif kind == "optional":
         yield from _writing(shape["parts"][0] | {"name": name}, value, known)
     elif kind == "list":
         yield f"{name}_items = {value}"
-        yield f"lines.append('' if {name}_items is LEFT_OUT else str(len({name}_items)))"
+        yield f"_lines.append('' if {name}_items is LEFT_OUT else str(len({name}_items)))"
         yield f"{name}_items = () if {name}_items is LEFT_OUT else {name}_items"
-        yield f"longest = max(longest, len({name}_items))"
+        yield f"_longest = max(_longest, len({name}_items))"
         yield f"for {name}_item in {name}_items:"
         yield from _indented(_writing(shape["parts"][0], f"{name}_item", known))
     elif kind == "struct":
@@ -70,8 +76,8 @@ def _writing(shape: Shape, value: str, known: dict[str, Any]) -> Iterator[str]:
             default = _DEFAULTS.get(field["kind"], "LEFT_OUT")
             yield from _writing(field, f"{own}.get({field['name']!r}, {default})", known)
     else:
-        yield f"value = {value}"
-        yield f"lines.append('' if value is LEFT_OUT else {_LINES[kind].format(name=name)})"
+        yield f"_value = {value}"
+        yield f"_lines.append('' if _value is LEFT_OUT else {_LINES[kind].format(name=name)})"
 
 
 def reader(shape: Shape | None) -> Callable[[Iterator[Any], Iterator[Any]], Any]:

@@ -22,6 +22,7 @@ class Events(Summarised):
     A slice is again an Events. A pickle holds the paths and the options, not the files' contents.
     """
 
+    __module__ = "trackgraph"
     __slots__ = ("_arguments", "_found", "_names")
     _arguments: dict[str, Any]  # of read_events
     _names: list[str]
