@@ -117,6 +117,9 @@ struct NearFar {
     const Distance distance = offer.from + offer.length;
     // The second test catches an integer that has wrapped around.
     if (distance >= offer.known || distance < offer.from) return;
+    // Most new distances are far ones that need no list, and then nothing waits for the atomic.
+    if (distance > progress.horizon && (far_is_full || offer.known != unreached<Distance>))
+      return void(lower(distances()[offer.target], distance));
     const Distance before = lower(distances()[offer.target], distance);
     if (distance >= before) return;
     if (distance <= progress.horizon) {

@@ -72,13 +72,14 @@ using TrackTile = Tile<lanes_per_track>;
 
 enum Flag : uint32_t { progress = 1, invalid = 2, too_long = 4, cancel = 8 };
 
-// A track with its rank. Candidates order from worst to best, and no track is worst of all.
+// A track with its rank. Candidates order from worst to best. Candidate{} stands for no track, and
+// is worst of all.
 struct Candidate {
   int32_t track;
   Rank rank;
 
   __device__ bool operator<(const Candidate& other) const {
-    if (track == none || other.track == none) return other.track != none;
+    if (rank.length == 0 || other.rank.length == 0) return other.rank.length != 0;
     const int32_t share = rank.shared * other.rank.length;
     const int32_t other_share = other.rank.shared * rank.length;
     if (share != other_share) return share > other_share;
@@ -89,7 +90,7 @@ struct Candidate {
 };
 
 __device__ Candidate candidate(const ResolveArgs& args, int32_t track) {
-  return {track, track == none ? Rank{} : args.ranks[track]};
+  return {track, args.ranks[track]};
 }
 
 __device__ uint32_t read_track(const ResolveArgs& args, int32_t track) {
@@ -213,13 +214,15 @@ __device__ bool holds_a_title(const ResolveArgs& args, int32_t track, uint32_t r
   return this_tile<lanes_per_track>().any(best);
 }
 
-// Lists this block's tracks that are long enough, and returns their number.
-__device__ uint32_t list_long_tracks(const ResolveArgs& args, int32_t* list) {
+// Lists this block's tracks that are long enough and wanted(track), and returns their number.
+template <class Wanted>
+__device__ uint32_t list_tracks(const ResolveArgs& args, int32_t* list, Wanted wanted) {
   __shared__ uint32_t size;
   if (threadIdx.x == 0) size = 0;
   __syncthreads();
   for (const int64_t track : block_share(args.track_count).by_thread()) {
-    if (args.ranks[track].length >= args.min_measurements) list[reserve(size)] = track;
+    if (args.ranks[track].length >= args.min_measurements && wanted(track))
+      list[reserve(size)] = track;
   }
   __syncthreads();
   return size;
@@ -231,7 +234,7 @@ __device__ Outcome remove_in_rounds(const ResolveArgs& args, Grid& grid) {
   __shared__ uint32_t next_size;
   int32_t* list = args.undecided + block_share(args.track_count).first;
   int32_t* next_list = list + args.track_count;
-  uint32_t size = list_long_tracks(args, list);
+  uint32_t size = list_tracks(args, list, [](int32_t) { return true; });
   for_tracks(list, size, [&](int32_t track) { hold_measurements(args, track, 1); });
   grid.sync();
 
@@ -257,10 +260,9 @@ __device__ Outcome remove_in_rounds(const ResolveArgs& args, Grid& grid) {
 }
 
 // By the final ranks, a measurement stays shared until its second-best holder is removed.
-__device__ void find_runners_up(const ResolveArgs& args, Grid& grid) {
+__device__ void find_runners_up(const ResolveArgs& args, Grid& grid, const int32_t* list,
+                                uint32_t size) {
   constexpr uint32_t round = max_rounds + 1;
-  int32_t* list = args.undecided + block_share(args.track_count).first;
-  const uint32_t size = list_long_tracks(args, list);
   for_tracks(list, size, [&](int32_t track) {
     const Candidate self = candidate(args, track);
     for_measurements(args, track,
@@ -276,66 +278,82 @@ __device__ void find_runners_up(const ResolveArgs& args, Grid& grid) {
   grid.sync();
 }
 
-// Whether a track still shares too much once everything up to `last` is removed.
-__device__ bool offends_after(const ResolveArgs& args, int32_t track, const Candidate& last) {
-  int32_t shared = 0;
-  const int32_t limit = args.offsets[track + 1];
-  for (int32_t entry = args.offsets[track]; entry < limit && shared < args.max_shared; ++entry) {
-    const uint64_t runner_up = args.holders[args.measurement[entry]].runner_up;
-    shared += runner_up != 0 && last < candidate(args, low_half(runner_up));
-  }
-  return shared >= args.max_shared;
+// The track whose removal leaves a measurement with one holder.
+__device__ Candidate runner_up_of(const ResolveArgs& args, const Holders& holders) {
+  return holders.runner_up ? candidate(args, low_half(holders.runner_up)) : Candidate{};
 }
 
-// The state of the sequential loop after one removal, and a random removal from either side of it.
+// The first removal, from `earliest` on, after which a track's entries are not too often shared.
+__device__ Candidate relieved_by(const ResolveArgs& args, int32_t track, Candidate earliest) {
+  const auto offends_after = [&](const Candidate& removal) {
+    int32_t shared = 0;
+    for_measurements(args, track, [&](const Holders& holders) {
+      shared += removal < runner_up_of(args, holders);
+    });
+    return cg::reduce(this_tile<lanes_per_track>(), shared, cg::plus<int32_t>()) >= args.max_shared;
+  };
+  if (!offends_after(earliest)) return earliest;
+  // That removal frees one of the entries. Trying them in a jumbled order halves the choice each
+  // time.
+  constexpr uint32_t prime_above_any_length = 524'287;
+  const uint32_t first = args.offsets[track], length = args.ranks[track].length;
+  Candidate enough = candidate(args, track);
+  for (uint32_t i = 0; i < length; ++i) {
+    const uint32_t entry = first + i * prime_above_any_length % length;
+    const Candidate removal = runner_up_of(args, args.holders[args.measurement[entry]]);
+    if (earliest < removal && removal < enough)
+      (offends_after(removal) ? earliest : enough) = removal;
+  }
+  return enough;
+}
+
+// The removal after which no track shares too much.
+__device__ Candidate last_needed_removal(const ResolveArgs& args, Grid& grid) {
+  Candidate last{};
+  for (const int64_t track : each(args.track_count)) {
+    if (args.ranks[track].shared >= args.max_shared) last = Larger()(last, candidate(args, track));
+  }
+  last = grid.reduce(last, Larger());
+  if (args.max_shared == 1) return last;
+
+  // The tracks that are left may still share too much with each other.
+  int32_t* list = args.undecided + block_share(args.track_count).first;
+  const uint32_t size =
+      list_tracks(args, list, [&](int32_t track) { return last < candidate(args, track); });
+  find_runners_up(args, grid, list, size);
+  for_tracks(list, size, [&](int32_t track) { last = relieved_by(args, track, last); });
+  return grid.reduce(last, Larger());
+}
+
+// How many removals lead up to one, and a random removal from either side of it.
 struct Probe {
   int32_t removed;
-  uint32_t offenders;
   uint64_t earlier, later;  // (a random number, a track), or 0
-};
 
-struct MergeProbes {
   __device__ Probe operator()(const Probe& a, const Probe& b) const {
-    return {a.removed + b.removed, a.offenders | b.offenders, max(a.earlier, b.earlier),
-            max(a.later, b.later)};
+    return {a.removed + b.removed, max(a.earlier, b.earlier), max(a.later, b.later)};
   }
 };
 
-struct Ending {
-  int32_t last_removed;
-  bool converged;
-};
-
-// Finds the removal at which the sequential loop stops, by bisecting with random pivots.
-__device__ Ending find_ending(const ResolveArgs& args, Grid& grid) {
-  Ending ending{none, true};
-  int32_t too_early = none;
-  for (Candidate pivot{none};;) {
-    const Candidate low = candidate(args, too_early), high = candidate(args, ending.last_removed);
+// The last removal up to `last` that the cap allows, found by bisecting with random pivots.
+__device__ Candidate last_allowed_removal(const ResolveArgs& args, Grid& grid,
+                                          const Candidate& last) {
+  if (args.max_iterations >= args.track_count) return last;
+  for (Candidate low{}, pivot = last, high = last;;) {
     Probe probe{};
     for (const int64_t track : each(args.track_count)) {
       const Candidate self = candidate(args, track);
-      if (self.rank.length < args.min_measurements) continue;
-      const bool remains = pivot < self;
-      probe.removed += !remains;
-      if (remains && !probe.offenders) {
-        probe.offenders = self.rank.shared >= args.max_shared || offends_after(args, track, pivot);
-      }
-      if (self.rank.shared == 0 || track == pivot.track) continue;
+      if (self.rank.shared == 0) continue;
+      probe.removed += !(pivot < self);
       const uint64_t ticket = pack(scramble(pack(pivot.track, track)) | 1, track);
-      if (!remains && low < self) probe.earlier = max(probe.earlier, ticket);
-      if (remains && (high.track == none || self < high)) probe.later = max(probe.later, ticket);
+      if (low < self && self < pivot) probe.earlier = max(probe.earlier, ticket);
+      if (pivot < self && self < high) probe.later = max(probe.later, ticket);
     }
-    probe = grid.reduce(probe, MergeProbes());
-
-    const bool stops = !probe.offenders || probe.removed >= args.max_iterations;
-    if (stops) {
-      ending = {pivot.track, !probe.offenders};
-    } else {
-      too_early = pivot.track;
-    }
-    const uint64_t next = stops ? probe.earlier : probe.later;
-    if (next == 0) return ending;
+    probe = grid.reduce(probe, Probe{});
+    const bool allowed = probe.removed <= args.max_iterations;
+    (allowed ? low : high) = pivot;
+    const uint64_t next = allowed ? probe.later : probe.earlier;
+    if (next == 0) return low;
     pivot = candidate(args, low_half(next));
   }
 }
@@ -389,8 +407,7 @@ GRID_KERNEL(1024, 1) resolve(const __grid_constant__ ResolveArgs args) {
     return write_survivors(args, grid, true,
                            [](const Candidate& self) { return self.rank.shared == 0; });
   }
-  find_runners_up(args, grid);
-  const Ending ending = find_ending(args, grid);
-  const Candidate last = candidate(args, ending.last_removed);
-  write_survivors(args, grid, ending.converged, [&](const Candidate& self) { return last < self; });
+  const Candidate needed = last_needed_removal(args, grid),
+                  last = last_allowed_removal(args, grid, needed);
+  write_survivors(args, grid, !(last < needed), [&](const Candidate& self) { return last < self; });
 }
