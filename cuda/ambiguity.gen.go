@@ -48,6 +48,7 @@ type ResolveArgs struct {
 	KeptOffsets     Ptr[int32]
 	KeptEntries     Ptr[int32]
 	KeptIds         Ptr[byte]
+	Contested       Ptr[uint8]
 }
 
 type ResolveReport struct {

@@ -40,7 +40,7 @@ struct ResolveArgs {
 
   int32_t* table;  // a hash table of entries, by id
   uint64_t table_mask;
-  int32_t* measurement;  // of each entry: one entry that stands for all with its id
+  int32_t* measurement;  // of each entry: one entry that stands for all with its id, or none
   Holders* holders;      // by measurement
   Rank* ranks;
   int32_t* undecided;  // two lists of track_count
@@ -49,7 +49,8 @@ struct ResolveArgs {
   int32_t* accepted;
   int32_t* kept_offsets;
   int32_t* kept_entries;
-  void* kept_ids;  // of the same width as `ids`, or null
+  void* kept_ids;      // of the same width as `ids`, or null
+  uint8_t* contested;  // by measurement: whether several tracks hold it to begin with
 };
 
 struct ResolveReport {
@@ -67,10 +68,11 @@ constexpr int max_rounds = 256;
 constexpr int max_track_length = 4096;
 constexpr int max_probes = 1024;
 
+constexpr int max_coarse_rounds = 16;
 constexpr int lanes_per_track = 8;
 using TrackTile = Tile<lanes_per_track>;
 
-enum Flag : uint32_t { progress = 1, invalid = 2, too_long = 4, cancel = 8 };
+enum Flag : uint32_t { progress = 1, invalid = 2, too_long = 4, cancel = 8, undecided = 16 };
 
 // A track with its rank. Candidates order from worst to best. Candidate{} stands for no track, and
 // is worst of all.
@@ -117,25 +119,6 @@ __device__ uint32_t read_track(const ResolveArgs& args, int32_t track) {
   return 0;
 }
 
-// Finds the entry that stands for this entry's id. The first probe keeps small ids close together,
-// and the later ones leave a crowded region at once.
-__device__ uint32_t find_measurement(const ResolveArgs& args, int32_t entry) {
-  const int64_t id = at(args.ids, entry);
-  const uint64_t step = scramble(id) | 1;
-  uint64_t slot = uint64_t(id) <= args.table_mask ? id : step >> 32;
-  for (int probe = 0; probe < max_probes; ++probe, slot += step) {
-    int32_t& occupant = args.table[slot & args.table_mask];
-    int32_t found = occupant;
-    if (found == none) found = atomicCAS(&occupant, none, entry);
-    if (found == none) args.holders[found = entry] = {};
-    if (found == entry || at(args.ids, found) == id) {
-      args.measurement[entry] = found;
-      return 0;
-    }
-  }
-  return too_long;
-}
-
 // Calls visit(track) with a tile of threads for each track in a list of this block.
 template <class Visit>
 __device__ void for_tracks(const int32_t* list, uint32_t size, Visit visit) {
@@ -143,14 +126,63 @@ __device__ void for_tracks(const int32_t* list, uint32_t size, Visit visit) {
   for (uint32_t i = threadIdx.x / lanes_per_track; i < size; i += tiles) visit(list[i]);
 }
 
-// Calls visit(holders) for this lane's part of a track's entries.
+// Calls visit(entry) for this lane's part of a track.
 template <class Visit>
-__device__ void for_measurements(const ResolveArgs& args, int32_t track, Visit visit) {
+__device__ void for_entries(const ResolveArgs& args, int32_t track, Visit visit) {
   const uint32_t limit = args.offsets[track + 1];
   for (uint32_t entry = args.offsets[track] + threadIdx.x % lanes_per_track; entry < limit;
        entry += lanes_per_track) {
-    visit(args.holders[args.measurement[entry]]);
+    visit(entry);
   }
+}
+
+// Calls visit(holders) for those of them that were contested.
+template <class Visit>
+__device__ void for_measurements(const ResolveArgs& args, int32_t track, Visit visit) {
+  for_entries(args, track, [&](int32_t entry) {
+    if (const int32_t measurement = args.measurement[entry]; measurement != none)
+      visit(args.holders[measurement]);
+  });
+}
+
+// Finds the entry that stands for this entry's id, or none if the table is too crowded. The first
+// probe keeps small ids close together, and the later ones leave a crowded region at once.
+__device__ int32_t find_measurement(const ResolveArgs& args, int32_t entry) {
+  const int64_t id = at(args.ids, entry);
+  const uint64_t step = scramble(id) | 1;
+  uint64_t slot = uint64_t(id) <= args.table_mask ? id : step >> 32;
+  for (int probe = 0; probe < max_probes; ++probe, slot += step) {
+    int32_t& occupant = args.table[slot & args.table_mask];
+    int32_t found = occupant;
+    if (found == none) found = atomicCAS(&occupant, none, entry);
+    if (found == none) return args.holders[entry] = {}, entry;
+    if (at(args.ids, found) == id) return found;
+  }
+  return none;
+}
+
+// A measurement is contested if the entry that stands for it is another track's.
+__device__ uint32_t find_measurements(const ResolveArgs& args, int32_t track) {
+  uint32_t flags = 0;
+  for_entries(args, track, [&](int32_t entry) {
+    const int32_t found = args.measurement[entry] = find_measurement(args, entry);
+    if (found == none) {
+      flags = too_long;
+    } else if ((found < args.offsets[track] || found >= args.offsets[track + 1]) &&
+               !args.contested[found]) {
+      args.contested[found] = true;
+    }
+  });
+  return flags;
+}
+
+// Counts this lane's contested entries, and hides the others from for_measurements().
+__device__ int32_t keep_contested(const ResolveArgs& args, int32_t track) {
+  int32_t kept = 0;
+  for_entries(args, track, [&](int32_t entry) {
+    args.contested[args.measurement[entry]] ? ++kept : args.measurement[entry] = none;
+  });
+  return kept;
 }
 
 __device__ void hold_measurements(const ResolveArgs& args, int32_t track, uint32_t round) {
@@ -183,32 +215,40 @@ __device__ void contend(const ResolveArgs& args, uint64_t& title, uint32_t round
 // A word that never orders two ranks wrongly, but may tie them. 24 bits tell apart any two shares
 // of tracks up to max_track_length. The top bit keeps it from being taken for (a round, a track).
 __device__ uint64_t coarse_rank(const Rank& rank) {
-  const uint64_t unshared = (uint64_t(rank.length - rank.shared) << 24) / max(int{rank.length}, 1);
+  const uint64_t unshared = (uint64_t(rank.length - rank.shared) << 24) / rank.length;
   return uint64_t{1} << 63 | unshared << 38 | rank.quality >> 26;
 }
 
-// The first round has most of the work, and goes by coarse ranks, which take one atomic and no
-// waiting. Tracks that tie all get the title, which only puts off the removal of some.
-__device__ void rank_and_contend(const ResolveArgs& args, int32_t track, uint32_t round) {
-  const TrackTile tile = this_tile<lanes_per_track>();
+// Rounds go by coarse ranks for as long as those remove tracks, since a title then takes one atomic
+// and no waiting. Tracks that tie all get it, which only puts off the removal of some. Ranks only
+// improve, so a later round's coarse ranks override those of an earlier one.
+struct Round {
+  uint32_t number;
+  bool exact;
+};
+
+__device__ void rank_and_contend(const ResolveArgs& args, int32_t track, Round round) {
   Candidate self = candidate(args, track);
-  int32_t shared = 0;
-  for_measurements(args, track, [&](const Holders& holders) { shared += is_shared(holders); });
-  shared = cg::reduce(tile, shared, cg::plus<int32_t>());
+  const bool is_first = round.number == 1;
+  int32_t shared = is_first ? keep_contested(args, track) : 0;
+  if (!is_first)
+    for_measurements(args, track, [&](const Holders& holders) { shared += is_shared(holders); });
+  shared = cg::reduce(this_tile<lanes_per_track>(), shared, cg::plus<int32_t>());
   if (shared != self.rank.shared) {
     // Whoever finds this track holding a title must also see its new rank.
     args.ranks[track].shared = self.rank.shared = shared;
-    if (round > 1) __threadfence();
+    if (round.exact) __threadfence();
   }
-  const uint64_t coarse = round == 1 ? coarse_rank(self.rank) : 0;
+  const uint64_t coarse = coarse_rank(self.rank);
   for_measurements(args, track, [&](Holders& holders) {
-    if (!is_shared(holders)) return;
-    round == 1 ? atomic_max(holders.best, coarse) : contend(args, holders.best, round, self);
+    if (!is_first && !is_shared(holders)) return;
+    round.exact ? contend(args, holders.best, round.number, self)
+                : atomic_max(holders.best, coarse);
   });
 }
 
-__device__ bool holds_a_title(const ResolveArgs& args, int32_t track, uint32_t round) {
-  const uint64_t own = round == 1 ? coarse_rank(args.ranks[track]) : pack(round, track);
+__device__ bool holds_a_title(const ResolveArgs& args, int32_t track, Round round) {
+  const uint64_t own = round.exact ? pack(round.number, track) : coarse_rank(args.ranks[track]);
   bool best = false;
   for_measurements(args, track, [&](const Holders& holders) { best |= holders.best == own; });
   return this_tile<lanes_per_track>().any(best);
@@ -235,26 +275,29 @@ __device__ Outcome remove_in_rounds(const ResolveArgs& args, Grid& grid) {
   int32_t* list = args.undecided + block_share(args.track_count).first;
   int32_t* next_list = list + args.track_count;
   uint32_t size = list_tracks(args, list, [](int32_t) { return true; });
-  for_tracks(list, size, [&](int32_t track) { hold_measurements(args, track, 1); });
-  grid.sync();
+  uint32_t crowded = 0;
+  for_tracks(list, size, [&](int32_t track) { crowded |= find_measurements(args, track); });
+  if (grid.vote(crowded)) return Outcome::over_budget;
 
-  for (uint32_t round = 1; round <= max_rounds; ++round) {
+  for (Round round{1, false}; round.number <= max_rounds; ++round.number) {
     if (threadIdx.x == 0) next_size = 0;
     for_tracks(list, size, [&](int32_t track) { rank_and_contend(args, track, round); });
     grid.sync();
     for_tracks(list, size, [&](int32_t track) {
       if (!holds_a_title(args, track, round)) return;
-      hold_measurements(args, track, round + 1);
+      hold_measurements(args, track, round.number + 1);
       if (threadIdx.x % lanes_per_track == 0) next_list[atomicAdd(&next_size, 1)] = track;
     });
     __syncthreads();
+    const uint32_t state = (next_size ? undecided : 0) | (next_size < size ? progress : 0);
     size = next_size;
     int32_t* const spent = list;
     list = next_list, next_list = spent;
 
-    const uint32_t flags = grid.vote((size ? progress : 0) | (grid.cancelled() ? cancel : 0));
+    const uint32_t flags = grid.vote(state | (grid.cancelled() ? cancel : 0));
     if (flags & cancel) return Outcome::cancelled;
-    if (!flags) return Outcome::done;
+    if (!(flags & undecided)) return Outcome::done;
+    round.exact |= !(flags & progress) || round.number == max_coarse_rounds;
   }
   return Outcome::over_budget;
 }
@@ -299,8 +342,9 @@ __device__ Candidate relieved_by(const ResolveArgs& args, int32_t track, Candida
   const uint32_t first = args.offsets[track], length = args.ranks[track].length;
   Candidate enough = candidate(args, track);
   for (uint32_t i = 0; i < length; ++i) {
-    const uint32_t entry = first + i * prime_above_any_length % length;
-    const Candidate removal = runner_up_of(args, args.holders[args.measurement[entry]]);
+    const int32_t measurement = args.measurement[first + i * prime_above_any_length % length];
+    if (measurement == none) continue;
+    const Candidate removal = runner_up_of(args, args.holders[measurement]);
     if (earliest < removal && removal < enough)
       (offends_after(removal) ? earliest : enough) = removal;
   }
@@ -395,8 +439,7 @@ GRID_KERNEL(1024, 1) resolve(const __grid_constant__ ResolveArgs args) {
   uint32_t flags = 0;
   for (const int64_t track : each(args.track_count)) flags |= read_track(args, track);
   for (const int64_t slot : each(args.table_mask + 1)) args.table[slot] = none;
-  grid.sync();
-  for (const int64_t entry : each(args.entry_count)) flags |= find_measurement(args, entry);
+  for (const int64_t entry : each(args.entry_count)) args.contested[entry] = false;
   flags = grid.vote(flags);
   if (flags) return grid.report(flags & invalid ? Outcome::bad_input : Outcome::over_budget);
 

@@ -43,6 +43,7 @@ func resolveOnGPU(c *engine.Call, in input, options Options, withIDs bool) (surv
 		TableMask:       uint64(slots - 1),
 		Measurement:     engine.Scratch[int32](c, entries),
 		Holders:         engine.Scratch[cuda.Holders](c, entries),
+		Contested:       engine.Scratch[uint8](c, entries),
 		Ranks:           engine.Scratch[cuda.Rank](c, tracks),
 		Undecided:       engine.Scratch[int32](c, 2*tracks),
 		Mask:            engine.Ptr[uint8](out.mask),

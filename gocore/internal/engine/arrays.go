@@ -154,9 +154,7 @@ func (c *Call) ToGPU(a mem.Array) mem.Array {
 		return a
 	}
 	uploaded := c.NewGPU(a.Type(), a.Len())
-	if c.ready() {
-		c.Fail(c.queue.Upload(c.ctx, uploaded.Address(), a.Bytes()))
-	}
+	c.Upload(uploaded, a.Bytes())
 	return uploaded
 }
 
@@ -171,9 +169,7 @@ func (c *Call) ToHost(a mem.Array) mem.Array {
 	}
 	a = c.contiguous(a)
 	downloaded := c.NewHost(a.Type(), a.Len())
-	if c.ready() {
-		c.Fail(c.queue.Download(c.ctx, downloaded.Bytes(), a.Address()))
-	}
+	c.Download(downloaded.Bytes(), a.Address())
 	return downloaded
 }
 

@@ -88,20 +88,6 @@ func Reals(a mem.Array) cuda.Reals {
 	return cuda.Reals{Data: Ptr[byte](a), Wide: a.Type() == mem.Float64}
 }
 
-// Upload queues a copy from the host into the start of a GPU array.
-func (c *Call) Upload(to mem.Array, from []byte) {
-	if c.ready() {
-		c.Fail(c.queue.Upload(c.ctx, to.Address(), from))
-	}
-}
-
-// Download copies from an address on the GPU, and waits.
-func (c *Call) Download(to []byte, from uintptr) {
-	if c.ready() {
-		c.Fail(c.queue.Download(c.ctx, to, from))
-	}
-}
-
 // Drain sees all queued work out, even after an error.
 func (c *Call) Drain() {
 	if c.queue != nil {

@@ -12,7 +12,7 @@ func NewUploader(c *Call) Uploader { return Uploader{c} }
 // Upload queues a copy from the host into the start of a GPU array.
 func (u Uploader) Upload(to mem.Array, from []byte) {
 	if c := u.call; u.ready() {
-		c.Fail(c.aside.UploadInPlace(c.ctx, to.Address(), from))
+		c.Fail(c.aside.Upload(c.ctx, to.Address(), from))
 	}
 }
 

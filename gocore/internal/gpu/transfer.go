@@ -24,17 +24,15 @@ func (q *Queue) stage(first, size int) []byte {
 	return q.staging[first : first+size]
 }
 
-// Upload queues a copy to the GPU. Memory that is not page-locked has been read when it returns.
-func (q *Queue) Upload(ctx context.Context, to uintptr, from []byte) error {
-	if staged := q.stage(q.staged, len(from)); staged != nil {
-		q.staged += copy(staged, from)
-		from = staged
-	}
-	return q.UploadInPlace(ctx, to, from)
+// Stage returns page-locked memory to fill and to upload from, or nil if there is no room.
+func (q *Queue) Stage(size int) []byte {
+	staged := q.stage(q.staged, size)
+	q.staged += len(staged)
+	return staged
 }
 
-// UploadInPlace is Upload for memory that is page-locked already.
-func (q *Queue) UploadInPlace(ctx context.Context, to uintptr, from []byte) error {
+// Upload queues a copy to the GPU. Memory that is not page-locked has been read when it returns.
+func (q *Queue) Upload(ctx context.Context, to uintptr, from []byte) error {
 	return q.inPieces(ctx, from, func(piece []byte, offset uintptr) error {
 		return q.GPU.context.Upload(to+offset, piece, q.stream)
 	})
