@@ -19,6 +19,8 @@ type Entry struct {
 	Module, Name string
 	// Cooperative kernels synchronise across blocks, so all their blocks must run at once.
 	Cooperative bool
+	// SharedBytes is the size of each block's spare_shared_memory.
+	SharedBytes int
 }
 
 // Kernel is an entry point that takes one Args by value.
@@ -35,12 +37,12 @@ type GraphArgs[Args any] struct {
 
 // Resident returns the kernel for a graph that is wholly on the GPU.
 func (k GraphKernel[Args]) Resident() Kernel[GraphArgs[Args]] {
-	return Kernel[GraphArgs[Args]]{k.Module, k.Name, true}
+	return Kernel[GraphArgs[Args]]{Module: k.Module, Name: k.Name, Cooperative: true}
 }
 
 // Paged returns the kernel for a graph whose arcs are fetched on demand.
 func (k GraphKernel[Args]) Paged() Kernel[GraphArgs[Args]] {
-	return Kernel[GraphArgs[Args]]{k.Module, "paged_" + k.Name, true}
+	return Kernel[GraphArgs[Args]]{Module: k.Module, Name: "paged_" + k.Name, Cooperative: true}
 }
 
 // PTX returns the code of a module.

@@ -18,9 +18,13 @@ type HubsFirstArgs struct {
 	Grid       GridLink
 	Out        Rows
 	In         Rows
+	Sweep      Sweep
 	ClassSizes Ptr[uint32]
 	Slots      Ptr[int32]
-	Translated Ptr[int32]
+	Order      Ptr[int32]
+	Offsets    Ptr[int64]
+	Targets    Ptr[int32]
+	Weights    Ptr[byte]
 }
 
 var CountHubArcs = Kernel[HubArcsArgs]{Module: "hubs_first", Name: "count_hub_arcs", Cooperative: true}

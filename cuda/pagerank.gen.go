@@ -6,7 +6,6 @@ type PageRankArgs struct {
 	Restart       Ptr[float64]
 	Start         Ptr[float64]
 	Dangling      Ptr[float64]
-	Slots         Ptr[int32]
 	Ranks         Ptr[byte]
 	Portions      Ptr[byte]
 	Shares        Ptr[byte]
@@ -14,6 +13,7 @@ type PageRankArgs struct {
 	Alpha         float64
 	Tolerance     float64
 	MaxIterations int32
+	Hubs          int32
 }
 
 type PageRankReport struct {
@@ -22,4 +22,5 @@ type PageRankReport struct {
 }
 
 var PageRankFloat32 = GraphKernel[PageRankArgs]{Module: "pagerank", Name: "page_rank_float32"}
+var PageRankHubsFirst = GraphKernel[PageRankArgs]{Module: "pagerank", Name: "page_rank_hubs_first"}
 var PageRankFloat64 = GraphKernel[PageRankArgs]{Module: "pagerank", Name: "page_rank_float64"}

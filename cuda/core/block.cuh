@@ -9,6 +9,9 @@
 
 namespace cg = cooperative_groups;
 
+// As many bytes of shared memory as the launch asks for in cuda.Entry.
+extern __shared__ float spare_shared_memory[];
+
 template <int lanes>
 using Tile = cg::thread_block_tile<lanes, cg::thread_block>;
 

@@ -1,6 +1,6 @@
-// Slots for the vertices, in falling order of degree. The Go side is
+// Renumbers a graph's vertices in falling order of degree. The Go side is
 // gocore/internal/csr/hubs_first.go.
-#include "ops/rows.cuh"
+#include "ops/resident_arcs.cuh"
 
 inline namespace go {
 
@@ -20,9 +20,13 @@ struct HubsFirstArgs {
   GridLink grid;
   Rows out;
   Rows in;
+  Sweep sweep;
   uint32_t* class_sizes;  // cleared by Go
-  int32_t* slots;
-  int32_t* translated;
+  int32_t* slots;         // the new number of each vertex
+  int32_t* order;         // the vertex in each slot
+  int64_t* offsets;       // these three are the renumbered form of `in`
+  int32_t* targets;
+  void* weights;
 };
 
 }  // namespace go
@@ -54,16 +58,37 @@ GRID_KERNEL(1024, 1) count_hub_arcs(const __grid_constant__ HubArcsArgs args) {
   grid.report(HubArcs{grid.reduce(count, cg::plus<int64_t>())});
 }
 
-GRID_KERNEL(1024, 2) hubs_first(const __grid_constant__ HubsFirstArgs args) {
+GRID_KERNEL(1024, 1) hubs_first(const __grid_constant__ HubsFirstArgs args) {
   Grid grid(args.grid);
   for (const int32_t vertex : each_by_warp(args.out.vertex_count)) join_class(args, vertex);
   grid.sync();
   grid.accumulate(args.class_sizes, degree_classes);
   for (const int32_t vertex : each_by_warp(args.out.vertex_count)) {
     const uint32_t slot = join_class(args, vertex);
-    if (vertex < args.out.vertex_count) args.slots[vertex] = slot;
+    if (vertex < args.out.vertex_count) args.slots[vertex] = slot, args.order[slot] = vertex;
   }
   grid.sync();
-  for (const int64_t arc : each(args.in.arc_count))
-    __stcs(args.translated + arc, args.slots[target_of(args.in, arc)]);
+
+  const Rows& in = args.in;
+  grid.scan(
+      in.vertex_count, [&](int64_t slot) { return row_of(in, args.order[slot]).size(); },
+      [&](int64_t slot, uint64_t first) { args.offsets[slot] = first; });
+  if (thread_rank() == 0) args.offsets[in.vertex_count] = in.arc_count;
+  grid.sync();
+
+  struct Moved {
+    int64_t index;
+    int32_t target;
+    double weight;
+  };
+  const auto move = [&](const Arc& arc) {
+    const int64_t shift = args.offsets[args.slots[arc.source]] - in.offsets[arc.source];
+    return Moved{arc.index() + shift, args.slots[arc.target], arc.weight()};
+  };
+  ResidentArcs(in, in, args.sweep, grid)
+      .for_rows([](int32_t) { return true; }, move,
+                [&](const Moved& arc) {
+                  __stcs(args.targets + arc.index, arc.target);
+                  set_weight(args.weights, in.weight_type, arc.index, arc.weight);
+                });
 }

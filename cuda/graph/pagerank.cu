@@ -7,7 +7,6 @@ struct PageRankArgs {
   const double* restart;   // null for a uniform one
   const double* start;     // null for a uniform one
   const double* dangling;  // null if it is the restart
-  const int32_t* slots;    // where each vertex's share is kept, or null for its position
   void* ranks;
   void* portions;  // holds each vertex's outgoing weight at first, and then 1 over it, or 0
   void* shares;    // two arrays of rank times portion
@@ -15,6 +14,7 @@ struct PageRankArgs {
   double alpha;
   double tolerance;
   int32_t max_iterations;
+  int32_t hubs;  // how many of the first shares page_rank_hubs_first has shared memory for
 };
 
 struct PageRankReport {
@@ -35,9 +35,14 @@ struct Totals {
   }
 };
 
-// Only the general form reads weights, a mask and `dangling`. The other has no registers to spare.
-template <class Arcs, class Real, bool general>
+// Only the general form reads weights, a mask and `dangling`. The others have no registers to
+// spare.
+enum class Form { general, plain, hubs_first };
+
+template <class Arcs, class Real, Form form>
 struct Walk {
+  static constexpr bool general = form == Form::general;
+
   const PageRankArgs& args;
   Arcs& arcs;
   Grid& grid;
@@ -80,33 +85,52 @@ struct Walk {
     return true;
   }
 
+  struct Vertex {
+    int32_t position;
+    Real rank, portion;
+  };
+
   __device__ void step() {
     const Real* last = shares(progress.iteration - 1);
+    // The cache would keep dropping the hubs' shares for those that are read only once.
+    const int32_t hubs = form == Form::hubs_first ? args.hubs : 0;
+    if constexpr (form == Form::hubs_first) {
+      for (const int64_t hub : Span{0, hubs}.by_thread()) spare_shared_memory[hub] = last[hub];
+      __syncthreads();
+    }
     const auto inflow = [&](const Arc& arc) -> Real {
+      if (form == Form::hubs_first && arc.target < hubs) return spare_shared_memory[arc.target];
       return general ? last[arc.target] * (arc.weight() * args.weight_scale) : last[arc.target];
     };
-    arcs.template sum_rows<Real, general>(inflow, [&](int64_t vertex, double sum) {
-      double jumps = progress.restarting * (args.restart ? args.restart[vertex] : 1);
-      if (general && args.dangling) jumps += progress.stranded * args.dangling[vertex];
-      const Real rank = args.alpha * sum + jumps;
-      const Real before = __ldcs(ranks() + vertex), portion = __ldcs(portions() + vertex);
-      totals.change += fabs(rank - before);
-      // The test makes the store wait for the load. A store to a cache line that is still on its
-      // way holds up the whole multiprocessor.
-      if (rank != before) __stcs(ranks() + vertex, rank);
-      share_out(vertex, rank, portion);
-    });
+    const auto look = [&](int32_t vertex) {
+      return Vertex{vertex, __ldcs(ranks() + vertex), __ldcs(portions() + vertex)};
+    };
+    // Shared memory leaves room for only half as many threads, so each reads twice as far ahead.
+    constexpr int loads = form == Form::hubs_first ? 8 : 4;
+    arcs.template sum_rows<Real, general, loads>(
+        inflow, look, [&](const Vertex& vertex, double sum) { update(vertex, sum); });
+  }
+
+  __device__ void update(const Vertex& vertex, double inflow) {
+    double jumps = progress.restarting * (args.restart ? args.restart[vertex.position] : 1);
+    if (general && args.dangling) jumps += progress.stranded * args.dangling[vertex.position];
+    const Real rank = args.alpha * inflow + jumps;
+    totals.change += fabs(rank - vertex.rank);
+    // The test makes the store wait for the load. A store to a cache line that is still on its
+    // way holds up the whole multiprocessor.
+    if (rank != vertex.rank) __stcs(ranks() + vertex.position, rank);
+    share_out(vertex.position, rank, vertex.portion);
   }
 
   // New values are streamed, to leave the cache to the shares that are being gathered.
-  __device__ void share_out(int64_t vertex, Real rank, Real portion) {
-    __stcs(shares(progress.iteration) + (args.slots ? __ldcs(args.slots + vertex) : vertex),
-           rank * portion);
+  __device__ void share_out(int32_t vertex, Real rank, Real portion) {
+    __stcs(shares(progress.iteration) + vertex, rank * portion);
     if (portion == 0) totals.dangling += rank;
   }
 };
 
 }  // namespace
 
-GRAPH_KERNEL(640, 2, page_rank_float32, PageRankArgs, Walk<Arcs, float, false>)
-GRAPH_KERNEL(512, 2, page_rank_float64, PageRankArgs, Walk<Arcs, double, true>)
+GRAPH_KERNEL(768, 2, page_rank_float32, PageRankArgs, Walk<Arcs, float, Form::plain>)
+GRAPH_KERNEL(1024, 1, page_rank_hubs_first, PageRankArgs, Walk<Arcs, float, Form::hubs_first>)
+GRAPH_KERNEL(512, 2, page_rank_float64, PageRankArgs, Walk<Arcs, double, Form::general>)

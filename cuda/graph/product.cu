@@ -35,7 +35,7 @@ struct Product {
   __device__ void step() const {
     if (!args.takes_least) {
       return arcs.template sum_rows<double>(
-          [&](const Arc& arc) { return args.values[arc.target] * arc.weight(); },
+          [&](const Arc& arc) { return args.values[arc.target] * arc.weight(); }, Itself{},
           [&](int32_t vertex, double sum) { args.results[vertex] = sum; });
     }
     // Doubles that are not negative are ordered like their bits.

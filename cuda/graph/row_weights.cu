@@ -40,6 +40,7 @@ struct RowWeights {
 
   __device__ void step() const {
     arcs.template sum_rows<double>([&](const Arc& arc) { return arc.weight() * args.scale; },
+                                   Itself{},
                                    [&](int64_t vertex, double sum) { store(vertex, sum); });
   }
 };

@@ -136,7 +136,7 @@ struct NearFar {
     Progress& p = progress;
     const double settled = p.horizon;
     // The stride grows while going through the far list costs more than the work that it yields.
-    const uint32_t cost = waiting <= args.far_capacity ? waiting / 16 : arcs.rows.vertex_count / 64;
+    const uint32_t cost = waiting <= args.far_capacity ? waiting / 16 : arcs.rows.vertex_count / 16;
     p.stride = p.expanded < cost ? 2 * p.stride : max(p.stride / 2, args.stride);
     // If the last move found nothing, this one starts at the nearest vertex that is left.
     p.horizon = (p.expanded ? settled : max(settled, p.nearest_far)) + p.stride;

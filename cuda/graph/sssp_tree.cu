@@ -83,8 +83,10 @@ struct Tree {
       if (link.start < link.end && link.is_tight())
         atomicMin(&args.predecessors[link.to], uint32_t(link.from));
     };
-    if (!args.symmetric) return arcs.for_rows(is_reached, forwards, attach);
-    arcs.for_rows(is_reached, [&](const Arc& arc) { return backwards(arc); }, attach);
+    const auto link = [&](const Arc& arc) {
+      return args.symmetric ? backwards(arc) : forwards(arc);
+    };
+    arcs.for_rows(is_reached, link, attach);
   }
 
   __device__ bool list_attached_if_any_is_not() const {

@@ -21,8 +21,9 @@
 //                                 finish(vertex, a neighbour with an arc to it that passes
 //                                 accept(neighbour), or none), by whole warps of each_by_warp().
 //                                 It needs `arcs.reverse`. If that is sorted, it finds the lowest.
-//   sum_rows<Real>(term, finish)  finish(vertex, the sum of term(arc) over its row). A term is
-//                                 not told its arc's source.
+//   sum_rows<Real>(term, look, finish)
+//                                 finish(look(vertex), the sum of term(arc) over its row). A term
+//                                 is not told its arc's source.
 //
 // The last three are sweeps, which go over all vertices. Go must be told which are used. They may
 // overwrite the lists of a frontier, so it must hold nothing that is still needed.

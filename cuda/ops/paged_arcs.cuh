@@ -88,8 +88,9 @@ class PagedArcs {
     }
   }
 
-  template <class Real, bool may_be_masked = true, class Term, class Finish>
-  __device__ void sum_rows(Term term, Finish finish) {
+  template <class Real, bool may_be_masked = true, int loads = 4, class Term, class Look,
+            class Finish>
+  __device__ void sum_rows(Term term, Look look, Finish finish) {
     double* sums = static_cast<double*>(sweep_.partials);
     const auto list_all = [&] {
       if (progress.lists_all_rows) return progress.list;
@@ -104,7 +105,7 @@ class PagedArcs {
     if (!serve(list_all, add_up)) return;
     grid_.sync();
     for (const int64_t vertex : each(rows.vertex_count)) {
-      finish(vertex, Real(sums[vertex]));
+      finish(look(vertex), Real(sums[vertex]));
       sums[vertex] = 0;
     }
   }

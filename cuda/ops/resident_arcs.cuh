@@ -7,7 +7,8 @@
 
 inline namespace go {
 
-// sum_rows cuts hubs finer, so that a warp sums a piece with one round of loads.
+// sum_rows cuts hubs finer, so that a warp sums a piece with one round of loads. No piece is cut
+// shorter than this.
 constexpr int32_t summed_piece_arcs = 128;
 
 }  // namespace go
@@ -49,18 +50,21 @@ class ResidentArcs {
   }
 
   // A row is summed by a thread, by a warp or by many warps, as its length suggests.
-  template <class Real, bool may_be_masked = true, class Term, class Finish>
-  __device__ void sum_rows(Term term, Finish finish) {
+  template <class Real, bool may_be_masked = true, int loads = 4, class Term, class Look,
+            class Finish>
+  __device__ void sum_rows(Term term, Look look, Finish finish) {
     constexpr int arcs_by_one_thread = 16;
+    static_assert(loads * warp_lanes >= summed_piece_arcs);
     double* hub_sums = static_cast<double*>(sweep_.partials);
     const Warp warp = this_warp();
     const auto sum_by_warp = [&](int64_t first, int count) {
       const int lane = warp.thread_rank();
-      const Real part = sum_arcs<Real, may_be_masked>(first + lane, count - lane, warp_lanes, term);
+      const Real part =
+          sum_arcs<Real, may_be_masked, loads>(first + lane, count - lane, warp_lanes, term);
       return cg::reduce(warp, part, cg::plus<Real>());
     };
 
-    if (!lists_hubs_) list_hubs(hub_sums);
+    if (!lists_hubs_) list_hubs<loads * warp_lanes>(hub_sums);
     if (const uint32_t pieces = *sweep_.list.size) {
       for (const int64_t i : each_for_warp(pieces)) {
         const Piece piece = sweep_.list.pieces[i];
@@ -71,10 +75,11 @@ class ResidentArcs {
     }
     for (const int64_t vertex : each_by_warp(rows.vertex_count)) {
       const Span row = row_of(rows, vertex);
+      const auto seen = look(min(vertex, int64_t{rows.vertex_count - 1}));
       const int arcs = min(row.size(), int64_t{piece_arcs + 1});
       Real sum = 0;
       if (arcs <= arcs_by_one_thread) {
-        sum = sum_arcs<Real, may_be_masked>(row.first, arcs, 1, term);
+        sum = sum_arcs<Real, may_be_masked, at_once>(row.first, arcs, 1, term);
       } else if (arcs > piece_arcs) {
         sum = hub_sums[vertex];
         hub_sums[vertex] = 0;
@@ -83,7 +88,7 @@ class ResidentArcs {
         const Real whole = sum_by_warp(warp.shfl(row.first, lane), warp.shfl(arcs, lane));
         if (warp.thread_rank() == lane) sum = whole;
       });
-      if (vertex < rows.vertex_count) finish(vertex, sum);
+      if (vertex < rows.vertex_count) finish(seen, sum);
     }
   }
 
@@ -158,13 +163,13 @@ class ResidentArcs {
   }
 
   // Sums the terms of the arcs first, first + step, ... that lie within `count` of the first.
-  template <class Real, bool may_be_masked, class Term>
+  template <class Real, bool may_be_masked, int loads, class Term>
   __device__ Real sum_arcs(int64_t first, int count, int step, Term term) const {
     Real sum = 0;
-    for (int base = 0; base < count; base += at_once * step) {
-      int32_t targets[at_once];
+    for (int base = 0; base < count; base += loads * step) {
+      int32_t targets[loads];
 #pragma unroll
-      for (int i = 0; i < at_once; ++i) {
+      for (int i = 0; i < loads; ++i) {
         const int at = base + i * step;
         const bool kept = at < count && (!may_be_masked || is_kept(rows, first + at));
         // A thread that reads a row alone comes back to its cache line, so it does not stream.
@@ -172,14 +177,14 @@ class ResidentArcs {
                      : step == 1 ? rows.targets[first + at]
                                  : target_of(rows, first + at);
       }
-      Real terms[at_once];
+      Real terms[loads];
 #pragma unroll
-      for (int i = 0; i < at_once; ++i) {
+      for (int i = 0; i < loads; ++i) {
         terms[i] =
             targets[i] == none ? 0 : term(Arc(rows, first + base + i * step, none, targets[i]));
       }
 #pragma unroll
-      for (int i = 0; i < at_once; ++i) sum += terms[i];
+      for (int i = 0; i < loads; ++i) sum += terms[i];
     }
     return sum;
   }
@@ -190,12 +195,13 @@ class ResidentArcs {
     grid_.sync();
   }
 
+  template <int32_t length>
   __device__ void list_hubs(double* hub_sums) {
     empty_the_list();
     for (const int64_t vertex : each(rows.vertex_count)) {
       const Span row = row_of(rows, vertex);
       if (row.size() <= piece_arcs) continue;
-      push_row<summed_piece_arcs>(sweep_.list, vertex, row);
+      push_row<length>(sweep_.list, vertex, row);
       hub_sums[vertex] = 0;
     }
     grid_.sync();

@@ -103,6 +103,8 @@ class Arc {
     return __ldcs(static_cast<const Stored*>(weights_) + index_);
   }
 
+  __device__ int64_t index() const { return index_; }
+
   int32_t source, target;
 
  private:
@@ -113,7 +115,10 @@ class Arc {
 
 // The `look` of an algorithm that has nothing to read ahead.
 struct Itself {
-  __device__ Arc operator()(const Arc& arc) const { return arc; }
+  template <class T>
+  __device__ T operator()(const T& seen) const {
+    return seen;
+  }
 };
 
 // The row of a number beyond the last vertex is empty, which suits loops over each_by_warp().

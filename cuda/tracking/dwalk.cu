@@ -33,8 +33,8 @@ namespace {
 
 // Input that needs more than this is no ordinary event, and the CPU is faster on it.
 constexpr int max_chain_hits = 4096;
-constexpr int max_votes_in_round = 256;
-constexpr int max_votes = 8192;
+constexpr int max_votes_in_round = 1024;
+constexpr int max_votes = 24576;
 
 // Takes the component that starts at `first` if it has no branch. False if it is too long to tell.
 __device__ bool take_if_chain(const DWalkArgs& args, int32_t first, int32_t min_hits) {
@@ -126,7 +126,6 @@ struct OneBlock {
   const int32_t* positions;
   bool* taken;
 
-  __device__ static int sweeps(uint32_t) { return 1; }
   __device__ bool any(bool flag) const { return __syncthreads_or(flag); }
   __device__ Seen reduce(Seen seen) const {
     return any(seen.flags & progress) ? Seen{progress} : block_reduce(seen, Seen{});
@@ -159,8 +158,6 @@ struct WholeGrid {
   Grid& grid;
   const ChainedTracks& tracks;
 
-  // A short sweep costs much less than a vote, and a stale read only delays the outcome.
-  __device__ static int sweeps(uint32_t edges) { return edges > 2 * blockDim.x ? 2 : 6; }
   __device__ bool any(bool flag) const { return grid.vote(flag); }
   __device__ Seen reduce(Seen seen) const { return grid.reduce(seen, Seen{}); }
   __device__ bool cancelled() const { return grid.cancelled(); }

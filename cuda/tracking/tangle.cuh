@@ -36,7 +36,7 @@ struct PathRules {
 
 enum Flag : uint32_t { progress = 1, level_start = 2, cancel = 4 };
 
-// What some sweeps over the edges have seen.
+// What a sweep over the edges has seen.
 struct Seen {
   uint32_t flags;
   float highest_value;
@@ -63,7 +63,6 @@ __device__ inline float rounding_margin(const Seen& seen) {
 //   any(flag)       a barrier that tells whether any of its threads has the flag
 //   reduce(seen)    a barrier that combines what they have seen. If that is progress, it may drop
 //                   the rest.
-//   sweeps(edges)   how many sweeps over a block's edges are worth one barrier
 //   cancelled()     as Grid's
 //   position(hit)   the place in the event of what the tangle's edges call a hit
 //   is_taken(hit), note_taken(hit)
@@ -136,17 +135,15 @@ class Tangle {
     m_.edge_count = size;
   }
 
-  // Sweeps over the edges until nothing changes, and returns what the last sweeps saw. That still
-  // has `progress` if the votes ran out.
+  // Sweeps over the edges until nothing changes, and returns what the last sweep saw. That still
+  // has `progress` if the votes ran out. A sweep reads through the cache, so it may miss what
+  // others write meanwhile. The last one writes nothing, and so misses nothing.
   template <class Pass>
   __device__ Seen settle(Pass pass) {
-    const int sweeps = Team::sweeps(m_.edge_count);
     Seen seen{progress};
     for (; votes_left_ > 0 && (seen.flags & (progress | cancel)) == progress; --votes_left_) {
       seen = {team_.cancelled() ? cancel : 0};
-      for (int sweep = 0; sweep < sweeps; ++sweep) {
-        for (const int64_t i : own_edges()) seen = seen(seen, pass(m_.edges[i]));
-      }
+      for (const int64_t i : own_edges()) seen = seen(seen, pass(m_.edges[i]));
       seen = team_.reduce(seen);
     }
     return seen;
@@ -158,8 +155,8 @@ class Tangle {
 
   // Passes a value inwards over one edge.
   __device__ Seen pass_value(KeptEdge edge) const {
-    const uint64_t best = fresh(m_.paths[edge.inner].best);
-    const float beyond = value_of(fresh(m_.paths[edge.outer].best)), through = edge.weight + beyond;
+    const uint64_t best = m_.paths[edge.inner].best;
+    const float beyond = value_of(m_.paths[edge.outer].best), through = edge.weight + beyond;
     uint32_t flags =
         through > 0 ? raise(m_.paths[edge.inner].best, best, ranked(through, edge.position)) : 0;
     if (value_of(best) == beyond && is_start(edge.inner, beyond)) flags |= level_start;
@@ -170,20 +167,18 @@ class Tangle {
   // travel inwards, so that only the best start of each component keeps its own.
   __device__ Seen pass_claim(KeptEdge edge, float margin, bool whole_component) const {
     HitPaths &inner = m_.paths[edge.inner], &outer = m_.paths[edge.outer];
-    const uint64_t inner_claim = fresh(inner.claim), outer_claim = fresh(outer.claim),
-                   best = inner.best;
-    const float value = value_of(best), detour = value - (edge.weight + value_of(outer.best));
-    if (position_of(best) == edge.position) m_.next[edge.inner] = edge.outer;
+    const HitPaths from = inner, to = outer;
+    const float value = value_of(from.best), detour = value - (edge.weight + value_of(to.best));
+    if (position_of(from.best) == edge.position) m_.next[edge.inner] = edge.outer;
     uint64_t claim = max(
-        inner_claim, is_start(edge.inner, value) ? ranked(value, team_.position(edge.inner)) : 0);
+        from.claim, is_start(edge.inner, value) ? ranked(value, team_.position(edge.inner)) : 0);
     if (whole_component)
-      return {raise(outer.claim, outer_claim, claim) |
-              raise(inner.claim, inner_claim, outer_claim)};
+      return {raise(outer.claim, to.claim, claim) | raise(inner.claim, from.claim, to.claim)};
     if (detour > margin) {
       const float left = value_of(claim) - (detour - margin);
       claim = left > 0 ? ranked(left, position_of(claim)) : 0;
     }
-    return {raise(outer.claim, outer_claim, claim)};
+    return {raise(outer.claim, to.claim, claim)};
   }
 
   __device__ int32_t successor(int32_t hit) const {

@@ -104,31 +104,33 @@ func PageRank(ctx context.Context, dev *device.Device, g *Graph, options PageRan
 		if !options.Float64 {
 			w.ranks = t.Input("", w.ranks, mem.Float32)
 		}
-		found.Ranks, found.Transfers = result(t.Call, w.ranks), transfers(t)
+		found.Ranks, found.Transfers = result(t.Call, w.renumbering.ByPosition(t.Call, w.ranks)), transfers(t)
 		return found, nil
 	})
 }
 
-// walk is a PageRank problem.
+// walk is a PageRank problem. Its vertices are numbered by slot.
 type walk struct {
 	PageRankOptions
-	in    csr.Rows  // whose targets are slots, if there are any
-	slots mem.Array // where each vertex's share is kept, or absent for its position
+	in          csr.Rows
+	renumbering csr.Renumbering
 	// weightScale brings the weights near 1, so that neither their sums nor the shares overflow.
 	weightScale              float64
-	restart, start, dangling mem.Array // float64 on the host that sum to 1, or absent
+	restart, start, dangling mem.Array // float64 that sum to 1, or absent
 	ranks, outgoing          mem.Array // both float32 or both float64
 }
 
 func newWalk(t *csr.Traversal, g *Graph, options PageRankOptions) walk {
-	const iterationsThatRepaySlots = 4
+	const iterationsThatRepayRenumbering = 4
 	n, out := g.NumVertices(), g.rows.Out()
 	w := walk{PageRankOptions: options, weightScale: 1}
-	w.restart = distribution(t.Call, "Personalization", options.Personalization, n)
-	w.start, w.dangling = distribution(t.Call, "Start", options.Start, n), distribution(t.Call, "Dangling", options.Dangling, n)
-	if w.in = g.rows.In(t.Call); options.MaxIterations >= iterationsThatRepaySlots {
-		w.in, w.slots = t.HubsFirst()
+	if w.in = g.rows.In(t.Call); options.MaxIterations >= iterationsThatRepayRenumbering {
+		w.in, w.renumbering = t.HubsFirst(options.Weighted)
 	}
+	bySlot := func(name fault.Field, weights array.Array) mem.Array {
+		return w.renumbering.BySlot(t.Call, distribution(t.Call, name, weights, n))
+	}
+	w.restart, w.start, w.dangling = bySlot("Personalization", options.Personalization), bySlot("Start", options.Start), bySlot("Dangling", options.Dangling)
 	if facts := g.rows.Facts(); options.Weighted && g.Weighted() {
 		w.weightScale = math.Ldexp(1, min(max(-(facts.LightestPower+facts.HeaviestPower)/2, -1000), 1000))
 	} else {
@@ -142,6 +144,7 @@ func newWalk(t *csr.Traversal, g *Graph, options PageRankOptions) walk {
 	}
 	w.ranks, w.outgoing = t.New(precision, n), t.Scratch(precision, n)
 	t.RowWeights(out, w.weightScale, w.outgoing)
+	w.outgoing = w.renumbering.BySlot(t.Call, w.outgoing)
 	return w
 }
 

@@ -13,7 +13,6 @@ type tally struct{ change, dangling float64 }
 
 type hostWalk[Real float32 | float64] struct {
 	in                       *csr.Host
-	slots                    []int32
 	alpha, weightScale       float64
 	restart, first, dangling []float64 // each may be nil
 
@@ -25,18 +24,19 @@ type hostWalk[Real float32 | float64] struct {
 func walkOnCPU[Real float32 | float64](t *csr.Traversal, p walk) (iterations int, converged bool) {
 	c, ranks := t.Call, mem.Slice[Real](p.ranks)
 	w := &hostWalk[Real]{
-		in: t.Host(p.in), slots: mem.Slice[int32](p.slots), alpha: p.Alpha, weightScale: p.weightScale,
+		in: t.Host(p.in), alpha: p.Alpha, weightScale: p.weightScale,
 		restart: mem.Slice[float64](p.restart), first: mem.Slice[float64](p.start), dangling: mem.Slice[float64](p.dangling),
 		ranks: ranks, portions: mem.Slice[Real](p.outgoing),
 		shares: engine.Temporary[Real](c, len(ranks)), next: engine.Temporary[Real](c, len(ranks)),
 	}
-	pieces := make([]tally, len(ranks)/csr.VertexGrain+1)
+	cuts := w.in.Cuts()
+	pieces := make([]tally, len(cuts)-1)
 	room := engine.Temporary[Real](c, min(c.Threads(), len(pieces))*min(csr.VertexGrain, len(ranks)))
 	sweep := func(rank func(first int, fresh []Real)) (total tally) {
-		c.For(len(ranks), csr.VertexGrain, func(worker, first, limit int) {
-			fresh := room[worker*csr.VertexGrain:][:limit-first]
-			rank(first, fresh)
-			pieces[first/csr.VertexGrain] = w.publish(first, fresh)
+		c.For(len(pieces), 1, func(worker, i, _ int) {
+			fresh := room[worker*min(csr.VertexGrain, len(ranks)):][:cuts[i+1]-cuts[i]]
+			rank(cuts[i], fresh)
+			pieces[i] = w.publish(cuts[i], fresh)
 		})
 		w.shares, w.next = w.next, w.shares
 		for _, piece := range pieces {
@@ -95,24 +95,15 @@ func (w *hostWalk[Real]) pull(stranded float64, first int, ranks []Real) {
 	}
 }
 
-// publish stores new ranks and their shares, and may overwrite its argument.
+// publish stores new ranks and their shares.
 func (w *hostWalk[Real]) publish(first int, fresh []Real) (t tally) {
-	ranks, portions, shares := w.ranks[first:][:len(fresh)], w.portions[first:][:len(fresh)], fresh
-	if w.slots == nil {
-		shares = w.next[first:]
-	}
-	shares = shares[:len(fresh)]
+	ranks, portions, shares := w.ranks[first:][:len(fresh)], w.portions[first:][:len(fresh)], w.next[first:][:len(fresh)]
 	for i, rank := range fresh {
 		portion := portions[i]
 		t.change += math.Abs(float64(ranks[i] - rank))
 		ranks[i], shares[i] = rank, rank*portion
 		if portion <= 0 {
 			t.dangling += float64(rank)
-		}
-	}
-	if w.slots != nil {
-		for i, slot := range w.slots[first:][:len(shares)] {
-			w.next[slot] = shares[i]
 		}
 	}
 	return t

@@ -11,22 +11,25 @@ import (
 func (w walk) onGPU(t *csr.Traversal) (iterations int, converged bool) {
 	n, precision := w.ranks.Len(), w.ranks.Type()
 	upload := func(distribution mem.Array) cuda.Ptr[float64] {
-		if !distribution.Present() {
-			return 0
+		if !distribution.Present() || distribution.GPU() != nil {
+			return engine.Ptr[float64](distribution)
 		}
 		there := t.Scratch(mem.Float64, n)
 		t.Upload(there, distribution.Bytes())
 		return engine.Ptr[float64](there)
 	}
 	args := cuda.PageRankArgs{
-		Restart: upload(w.restart), Start: upload(w.start), Dangling: upload(w.dangling), Slots: engine.Ptr[int32](w.slots),
+		Restart: upload(w.restart), Start: upload(w.start), Dangling: upload(w.dangling),
 		Ranks: engine.Ptr[byte](w.ranks), Portions: engine.Ptr[byte](w.outgoing), Shares: engine.Ptr[byte](t.Scratch(precision, 2*n)),
 		WeightScale: w.weightScale, Alpha: w.Alpha, Tolerance: w.Tolerance, MaxIterations: int32(w.MaxIterations),
 	}
-	kernel := cuda.PageRankFloat32
+	kernel, job := cuda.PageRankFloat32, csr.Job{Rows: w.in, Sweeps: csr.SumRows}
 	if precision == mem.Float64 {
 		kernel = cuda.PageRankFloat64
+	} else if w.renumbering.Present() {
+		kernel, job.SharedBytes = cuda.PageRankHubsFirst, t.SpareSharedBytes()
+		args.Hubs = int32(min(job.SharedBytes/precision.Size(), n))
 	}
-	report := csr.Run[cuda.PageRankReport](t, kernel, csr.Job{Rows: w.in, Sweeps: csr.SumRows}, args)
+	report := csr.Run[cuda.PageRankReport](t, kernel, job, args)
 	return int(report.Iterations), report.Converged
 }

@@ -20,7 +20,7 @@
 #define __global__
 #define __grid_constant__
 #define __launch_bounds__(...)
-#define __shared__ static thread_local
+#define __shared__ thread_local
 
 template <class To, class From>
 To same_bits(From value) {

@@ -9,6 +9,8 @@
 
 #include "threads.h"
 
+thread_local float spare_shared_memory[1024];
+
 namespace {
 
 enum Status {
@@ -74,8 +76,8 @@ int cuDriverGetVersion(int* version) {
 }
 
 int cuDeviceGetAttribute(int* value, int attribute) {
-  constexpr int multiprocessors = 16, capability_major = 75, cooperative_launch = 95;
-  std::map<int, int> values{{multiprocessors, 2}, {capability_major, 7}, {cooperative_launch, 1}};
+  constexpr int multiprocessors = 16, capability_major = 75, cooperative_launch = 95, shared_memory = 97;
+  std::map<int, int> values{{multiprocessors, 2}, {capability_major, 7}, {cooperative_launch, 1}, {shared_memory, sizeof spare_shared_memory}};
   return give(value, values[attribute]);
 }
 
@@ -163,6 +165,7 @@ int cuMemsetD8Async(void* to, char value, size_t size) { std::memset(to, value, 
 int cuModuleLoadData(std::string** module, const char* ptx) { return give(module, new std::string(ptx)); }
 int cuFuncGetAttribute(unsigned* threads) { return give(threads, emulator::block_threads); }
 int cuOccupancyMaxActiveBlocksPerMultiprocessor(int* blocks) { return give(blocks, 1); }
+int cuFuncSetAttribute() { return success; }
 int cuCtxPushCurrent_v2() { return success; }
 int cuCtxPopCurrent_v2() { return success; }
 int cuCtxSynchronize() { return success; }

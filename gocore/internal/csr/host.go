@@ -1,6 +1,8 @@
 package csr
 
 import (
+	"slices"
+
 	"github.com/trackgraph/trackgraph/gocore/internal/engine"
 	"github.com/trackgraph/trackgraph/gocore/internal/mem"
 	"github.com/trackgraph/trackgraph/gocore/internal/prim"
@@ -36,6 +38,19 @@ func (r *Host) Keeps(arc int64) bool { return r.Mask == nil || r.Mask.Has(arc) }
 
 // Plain reports whether there are neither weights nor a mask.
 func (r *Host) Plain() bool { return r.Mask == nil && r.Weights.Type == mem.Absent }
+
+// Cuts returns where ranges of vertices begin, and where the last one ends. A range has at most
+// VertexGrain of them, and fewer if their rows are long.
+func (r *Host) Cuts() []int {
+	const arcGrain = 64 * VertexGrain
+	cuts := []int{0}
+	for first := 0; first < r.Vertices(); cuts = append(cuts, first) {
+		ends := r.Offsets[first+1 : min(first+VertexGrain, r.Vertices())]
+		before, _ := slices.BinarySearch(ends, r.Offsets[first]+arcGrain)
+		first += before + 1
+	}
+	return cuts
+}
 
 // EachArc visits the kept arcs from all threads. One thread has all arcs of a vertex, in order.
 func (r *Host) EachArc(c *engine.Call, visit func(worker int, vertex int32, arc int64)) {

@@ -6,16 +6,15 @@ import (
 
 	"github.com/trackgraph/trackgraph/gocore"
 	"github.com/trackgraph/trackgraph/gocore/internal/engine"
-	"github.com/trackgraph/trackgraph/gocore/internal/mem"
 )
 
 // index is another form of a graph's arcs. It is built when it is first needed, beside the graph's
 // own rows, and kept until the graph is closed.
 type index struct {
-	mu    sync.Mutex
-	built bool
-	rows  Rows
-	slots mem.Array // only of HubsFirst
+	mu          sync.Mutex
+	built       bool
+	rows        Rows
+	renumbering Renumbering // only of HubsFirst
 }
 
 // indexed returns the graph whose indexes serve this one, which is its base if their arcs are equal.

@@ -32,7 +32,8 @@ type Store struct {
 	users  atomic.Int32
 	closed atomic.Bool
 
-	in, distinct, neighbours, hubsFirst index
+	in, distinct, neighbours index
+	hubsFirst                [2]index // without weights, and with them
 
 	ownedMu sync.Mutex
 	owned   []mem.Array // freed with the last user

@@ -145,6 +145,8 @@ type Job struct {
 	Sweeps  Sweeps
 	// OffsetsOnly says that the kernel reads no arcs, so none need be fetched.
 	OffsetsOnly bool
+	// SharedBytes is as in cuda.Entry, and only for a graph that is not paged.
+	SharedBytes int
 }
 
 // listedHubs is the most pieces that a sweep over resident rows lists.
@@ -182,7 +184,9 @@ func Run[Report, Args any](t *Traversal, kernel cuda.GraphKernel[Args], job Job,
 	}
 	if t.lease == nil {
 		all.Link.Rows, all.Link.Reverse = t.RowsHere(job.Rows).OnGPU(c), t.RowsHere(job.Reverse).OnGPU(c)
-		engine.Launch(c, kernel.Resident(), threads, all)
+		resident := kernel.Resident()
+		resident.SharedBytes = job.SharedBytes
+		engine.Launch(c, resident, threads, all)
 		report, _ := engine.Await[Report](c)
 		return report
 	}

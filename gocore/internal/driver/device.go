@@ -24,6 +24,8 @@ type Device struct {
 	Major, Minor    int32
 	// Cooperative is 0 where blocks cannot wait for each other.
 	Cooperative int32
+	// SharedMemory is the most bytes of it that a block may have.
+	SharedMemory int32
 }
 
 // DeviceCount returns the number of visible GPUs.
@@ -46,9 +48,10 @@ func Describe(ordinal int) (Device, error) {
 	}
 	d.Name = goString(unsafe.Pointer(&name))
 
-	const multiprocessorCount, capabilityMajor, capabilityMinor, cooperativeLaunch = 16, 75, 76, 95
+	const multiprocessorCount, capabilityMajor, capabilityMinor, cooperativeLaunch, sharedMemoryOptIn = 16, 75, 76, 95, 97
 	attributes := map[uintptr]*int32{
 		multiprocessorCount: &d.Multiprocessors, capabilityMajor: &d.Major, capabilityMinor: &d.Minor, cooperativeLaunch: &d.Cooperative,
+		sharedMemoryOptIn: &d.SharedMemory,
 	}
 	for attribute, value := range attributes {
 		if err := none.call(deviceGetAttribute, uintptr(unsafe.Pointer(value)), attribute, uintptr(d.handle)); err != nil {

@@ -6,6 +6,7 @@ var (
 	moduleLoadData    = declare("cuModuleLoadData")
 	moduleGetFunction = declare("cuModuleGetFunction")
 	funcGetAttribute  = declare("cuFuncGetAttribute")
+	funcSetAttribute  = declare("cuFuncSetAttribute")
 	occupancy         = declare("cuOccupancyMaxActiveBlocksPerMultiprocessor")
 	launchKernel      = declare("cuLaunchKernel")
 	launchCooperative = declare("cuLaunchCooperativeKernel")
@@ -16,7 +17,7 @@ type Module uintptr
 
 // Kernel is a loaded kernel with its launch bounds.
 type Kernel struct {
-	handle                  uintptr
+	handle, sharedBytes     uintptr
 	Threads                 int32
 	BlocksPerMultiprocessor int32
 }
@@ -29,18 +30,23 @@ func (c Context) LoadModule(ptx []byte) (Module, error) {
 	return m, err
 }
 
-// Kernel finds a kernel in a module.
-func (c Context) Kernel(m Module, name string) (Kernel, error) {
-	const maxThreadsPerBlock = 0
+// Kernel finds a kernel in a module, whose blocks get some shared memory beyond what it declares.
+func (c Context) Kernel(m Module, name string, sharedBytes int) (Kernel, error) {
+	const maxThreadsPerBlock, maxDynamicSharedBytes = 0, 8
 	text := []byte(name + "\x00")
-	var k Kernel
+	k := Kernel{sharedBytes: uintptr(sharedBytes)}
 	if err := c.call(moduleGetFunction, uintptr(unsafe.Pointer(&k.handle)), uintptr(m), uintptr(unsafe.Pointer(&text[0]))); err != nil {
 		return k, err
 	}
 	if err := c.call(funcGetAttribute, uintptr(unsafe.Pointer(&k.Threads)), maxThreadsPerBlock, k.handle); err != nil {
 		return k, err
 	}
-	err := c.call(occupancy, uintptr(unsafe.Pointer(&k.BlocksPerMultiprocessor)), k.handle, uintptr(k.Threads), 0)
+	if sharedBytes > 0 {
+		if err := c.call(funcSetAttribute, k.handle, maxDynamicSharedBytes, k.sharedBytes); err != nil {
+			return k, err
+		}
+	}
+	err := c.call(occupancy, uintptr(unsafe.Pointer(&k.BlocksPerMultiprocessor)), k.handle, uintptr(k.Threads), k.sharedBytes)
 	return k, err
 }
 
@@ -50,6 +56,6 @@ func (c Context) Launch(k Kernel, cooperative bool, blocks int, s Stream, args u
 	if cooperative {
 		launch = launchCooperative
 	}
-	return c.call(launch, k.handle, uintptr(blocks), 1, 1, uintptr(k.Threads), 1, 1, 0, uintptr(s),
+	return c.call(launch, k.handle, uintptr(blocks), 1, 1, uintptr(k.Threads), 1, 1, k.sharedBytes, uintptr(s),
 		uintptr(unsafe.Pointer(&args)), 0)
 }

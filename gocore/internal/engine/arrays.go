@@ -113,9 +113,9 @@ func (c *Call) Gather(values, positions mem.Array) mem.Array {
 		return c.gatherOnGPU(values, c.ToGPU(positions), positions.Len())
 	}
 	gathered, positions := c.NewHost(values.Type(), positions.Len()), c.ToHost(positions)
-	if c.err == nil {
-		mem.Gather(gathered, values, mem.Slice[int32](positions))
-	}
+	c.For(positions.Len(), 1<<18, func(_, first, limit int) {
+		mem.Gather(gathered.Sub(first, limit), values, mem.Slice[int32](positions)[first:limit])
+	})
 	return gathered
 }
 

@@ -30,6 +30,9 @@ func Launch[Args any](c *Call, kernel cuda.Kernel[Args], threads int, args Args)
 	}
 }
 
+// SpareSharedBytes is the most that a kernel on the call's GPU should have as its SharedBytes.
+func (c *Call) SpareSharedBytes() int { return c.gpu.SpareSharedBytes() }
+
 // Fill queues setting every byte of an array.
 func (c *Call) Fill(a mem.Array, value byte) {
 	if a.GPU() == nil {

@@ -114,6 +114,10 @@ func Holding(address uintptr) (*GPU, error) {
 	return Open(ordinal)
 }
 
+// SpareSharedBytes is how much shared memory a block can take without starving the first-level
+// cache, which is the same hardware.
+func (g *GPU) SpareSharedBytes() int { return int(g.device.SharedMemory) / 10 * 7 }
+
 // kernel loads a module when one of its kernels is first needed.
 func (g *GPU) kernel(entry cuda.Entry) (driver.Kernel, error) {
 	g.codeMu.Lock()
@@ -132,7 +136,7 @@ func (g *GPU) kernel(entry cuda.Entry) (driver.Kernel, error) {
 		}
 		g.modules[entry.Module] = module
 	}
-	kernel, err := g.context.Kernel(module, entry.Name)
+	kernel, err := g.context.Kernel(module, entry.Name, entry.SharedBytes)
 	if err == nil {
 		g.kernels[entry] = kernel
 	}

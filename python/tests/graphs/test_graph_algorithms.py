@@ -221,15 +221,27 @@ def test_pagerank_without_iterations_is_uniform(device):
 
 
 @pytest.mark.parametrize("directed", [True, False])
-def test_pagerank_is_the_same_with_its_index_of_hubs(device, directed):
-    ends = (140_000 * np.random.default_rng(0).random((2, 60_000)) ** 12).astype(int)
-    graph = build(device, *ends, directed=directed, num_vertices=140_000, keep_repeats=True)
-    source, target, _ = arcs_of(graph)
-    expected, degrees = np.full(140_000, 1 / 140_000), np.bincount(source)
+@pytest.mark.parametrize("case", ["plain", "weighted", "given vectors", "masked"])
+def test_pagerank_is_the_same_with_its_index_of_hubs(device, directed, case):
+    size, rng = 140_000, np.random.default_rng(0)
+    ends = rng.permutation(size)[(size * rng.random((2, 60_000)) ** 12).astype(int)]
+    options = {"directed": directed, "num_vertices": size, "keep_repeats": True}
+    graph = build(device, *ends, rng.integers(1, 9, 60_000), **options)
+    if case == "masked":
+        graph = graph.masked(rng.random(60_000) < 0.8)
+    options, vectors = {"weighted": case == "weighted"}, np.full((3, size), 1 / size)
+    if case == "given vectors":
+        vectors = rng.dirichlet(np.ones(size), 3)
+        options |= dict(zip(("start", "personalization", "dangling"), vectors, strict=True))
+
+    (expected, restart, dangling), (source, target, weight) = vectors, arcs_of(graph)
+    weight = weight if case == "weighted" else np.ones(len(source))
+    portion = weight / np.bincount(source, weight)[source]
     for _ in range(4):
-        expected = 0.85 * np.bincount(target, expected[source] / degrees[source], 140_000)
-        expected += (1 - expected.sum()) / 140_000
-    np.testing.assert_allclose(host(tg.pagerank(graph, tol=0, max_iter=4).rank), expected, 1e-4)
+        flow = np.bincount(target, expected[source] * portion, size)
+        expected = 0.85 * (flow + (1 - flow.sum()) * dangling) + 0.15 * restart
+    ranks = tg.pagerank(graph, tol=0, max_iter=4, **options).rank
+    np.testing.assert_allclose(host(ranks), expected, 1e-4)
 
 
 def test_a_partition_is_a_subgraph(device):

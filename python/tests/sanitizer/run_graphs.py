@@ -27,6 +27,12 @@ def graphs():
                 assert abs(ranks.to_numpy().sum() - 1) < 1e-4
             degrees = graph.degrees(direction="in").to_numpy()
             assert degrees.sum() == len(graph.edges()) * (2 - graph.directed)
+    # A graph must be this large for PageRank to renumber it.
+    ends = (140_000 * np.random.default_rng(0).random((2, 60_000)) ** 12).astype(int)
+    graph = tg.Graph.from_edges(*map(upload, (*ends, ends[0] + 1)), keep_repeats=True)
+    for weighted in (False, True):
+        ranks = tg.pagerank(graph, weighted=weighted, tol=0, max_iter=4).rank
+        assert abs(ranks.to_numpy().sum() - 1) < 1e-4
 
 
 if __name__ == "__main__":
