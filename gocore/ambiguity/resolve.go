@@ -156,12 +156,13 @@ func (s survivors) deliver(c *engine.Call, candidates track.Tracks) Result {
 	if !s.ids.Present() {
 		s.ids = c.Gather(mem.Array(candidates.Hits), s.entries)
 	}
+	c.Results(&s.accepted, &s.mask, &s.offsets, &s.ids)
 	return Result{
-		Accepted: array.Array(c.Result(s.accepted)),
-		Mask:     array.Array(c.Result(s.mask)),
+		Accepted: array.Array(s.accepted),
+		Mask:     array.Array(s.mask),
 		Tracks: track.Tracks{
-			Offsets: array.Array(c.Result(s.offsets)),
-			Hits:    array.Array(c.Result(s.ids)),
+			Offsets: array.Array(s.offsets),
+			Hits:    array.Array(s.ids),
 			HitIDs:  array.Array(c.Result(c.Gather(mem.Array(candidates.HitIDs), s.entries))),
 			Device:  c.Where(),
 		},

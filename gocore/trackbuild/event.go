@@ -65,12 +65,12 @@ func prepare(c *engine.Call, event Event) input {
 type packedTracks struct{ offsets, hits, labels mem.Array }
 
 func (p packedTracks) deliver(c *engine.Call, in input) track.Tracks {
-	hits := c.Result(p.hits)
+	c.Results(&p.offsets, &p.hits, &p.labels)
 	return track.Tracks{
-		Offsets: array.Array(c.Result(p.offsets)),
-		Hits:    array.Array(hits),
-		HitIDs:  array.Array(c.Result(c.Gather(in.hitIDs, hits))),
-		Labels:  array.Array(c.Result(p.labels)),
+		Offsets: array.Array(p.offsets),
+		Hits:    array.Array(p.hits),
+		HitIDs:  array.Array(c.Result(c.Gather(in.hitIDs, p.hits))),
+		Labels:  array.Array(p.labels),
 		Device:  c.Where(),
 	}
 }

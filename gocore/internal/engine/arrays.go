@@ -140,39 +140,6 @@ func (c *Call) Shrink(a mem.Array, length int) mem.Array {
 	}
 }
 
-// Here is ToGPU or ToHost, for the side that does the work.
-func (c *Call) Here(a mem.Array) mem.Array {
-	if c.onGPU {
-		return c.ToGPU(a)
-	}
-	return c.ToHost(a)
-}
-
-// ToGPU returns the array itself if it is on the GPU or absent, and otherwise an uploaded copy.
-func (c *Call) ToGPU(a mem.Array) mem.Array {
-	if a.GPU() != nil || !a.Present() {
-		return a
-	}
-	uploaded := c.NewGPU(a.Type(), a.Len())
-	c.Upload(uploaded, a.Bytes())
-	return uploaded
-}
-
-// ToHost returns the array itself if it is on the host or absent, and otherwise a downloaded copy.
-// Go has no 16-bit floats, so those arrive as float32.
-func (c *Call) ToHost(a mem.Array) mem.Array {
-	if a.GPU() == nil {
-		return a
-	}
-	if a.Type() == mem.Float16 || a.Type() == mem.BFloat16 {
-		a = c.convertOnGPU("", a, mem.Float32)
-	}
-	a = c.contiguous(a)
-	downloaded := c.NewHost(a.Type(), a.Len())
-	c.Download(downloaded.Bytes(), a.Address())
-	return downloaded
-}
-
 // Int64s returns integers on the host as int64, and nothing for an absent array.
 func (c *Call) Int64s(a mem.Array) []int64 {
 	return mem.Slice[int64](c.Input("", c.ToHost(a), mem.Int64))

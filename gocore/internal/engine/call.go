@@ -230,16 +230,6 @@ func (c *Call) Where() string {
 	return "cpu"
 }
 
-// Result moves an array to where the inputs live, and keeps it if the call succeeds.
-func (c *Call) Result(a mem.Array) mem.Array {
-	if c.home != nil {
-		a = c.ToGPU(a)
-	} else {
-		a = c.ToHost(a)
-	}
-	return c.Keep(a)
-}
-
 // Keep exempts an array from the clean-up, if the call succeeds.
 func (c *Call) Keep(a mem.Array) mem.Array {
 	c.results = append(c.results, a)

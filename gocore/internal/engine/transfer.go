@@ -1,6 +1,101 @@
 package engine
 
-import "github.com/trackgraph/trackgraph/gocore/internal/mem"
+import (
+	"github.com/trackgraph/trackgraph/cuda"
+	"github.com/trackgraph/trackgraph/gocore/internal/gpu"
+	"github.com/trackgraph/trackgraph/gocore/internal/mem"
+)
+
+// Here is ToGPU or ToHost, for the side that does the work.
+func (c *Call) Here(a mem.Array) mem.Array {
+	if c.onGPU {
+		return c.ToGPU(a)
+	}
+	return c.ToHost(a)
+}
+
+// ToGPU returns the array itself if it is on the GPU or absent, and otherwise an uploaded copy.
+func (c *Call) ToGPU(a mem.Array) mem.Array {
+	if a.GPU() != nil || !a.Present() {
+		return a
+	}
+	uploaded := c.NewGPU(a.Type(), a.Len())
+	c.Upload(uploaded, a.Bytes())
+	return uploaded
+}
+
+// UploadIntegers passes an int32 or int64 array to a kernel, from either side. Copying takes most
+// of the time of an event from the host, so its int64 values travel as int32 if they all can.
+func (c *Call) UploadIntegers(a mem.Array) cuda.Integers {
+	if a.GPU() != nil || a.Type() != mem.Int64 || !c.ready() {
+		return Integers(c.ToGPU(a))
+	}
+	staged := c.queue.Stage(4 * a.Len())
+	if staged == nil || !narrow(mem.Slice[int32](mem.OfBytes(mem.Int32, staged)), mem.Slice[int64](a)) {
+		return Integers(c.ToGPU(a))
+	}
+	uploaded := c.NewGPU(mem.Int32, a.Len())
+	if c.err == nil {
+		c.Fail(c.queue.Upload(c.ctx, uploaded.Address(), staged))
+	}
+	return Integers(uploaded)
+}
+
+// narrow reports whether all values are positions, and so have been copied exactly.
+func narrow(to []int32, from []int64) bool {
+	bits := int64(0)
+	for ; len(from) >= 4 && len(to) >= 4; to, from = to[4:], from[4:] {
+		a, b, c, d := from[0], from[1], from[2], from[3]
+		to[0], to[1], to[2], to[3] = int32(a), int32(b), int32(c), int32(d)
+		bits |= a | b | c | d
+	}
+	for i, value := range from {
+		to[i], bits = int32(value), bits|value
+	}
+	return bits>>31 == 0
+}
+
+// ToHost returns the array itself if it is on the host or absent, and otherwise a downloaded copy.
+// Go has no 16-bit floats, so those arrive as float32.
+func (c *Call) ToHost(a mem.Array) mem.Array {
+	c.allToHost(&a)
+	return a
+}
+
+func (c *Call) allToHost(arrays ...*mem.Array) {
+	var copies []gpu.Copy
+	for _, a := range arrays {
+		if a.GPU() == nil {
+			continue
+		}
+		if a.Type() == mem.Float16 || a.Type() == mem.BFloat16 {
+			*a = c.convertOnGPU("", *a, mem.Float32)
+		}
+		from := c.contiguous(*a)
+		*a = c.NewHost(from.Type(), from.Len())
+		copies = append(copies, gpu.Copy{To: a.Bytes(), From: from.Address()})
+	}
+	c.download(copies...)
+}
+
+// Result moves an array to where the inputs live, and keeps it if the call succeeds.
+func (c *Call) Result(a mem.Array) mem.Array {
+	c.Results(&a)
+	return a
+}
+
+// Results is Result for several arrays, whose downloads then share one wait.
+func (c *Call) Results(arrays ...*mem.Array) {
+	if c.home == nil {
+		c.allToHost(arrays...)
+	}
+	for _, a := range arrays {
+		if c.home != nil {
+			*a = c.ToGPU(*a)
+		}
+		c.Keep(*a)
+	}
+}
 
 // Upload queues a copy from the host into the start of a GPU array.
 func (c *Call) Upload(to mem.Array, from []byte) {
@@ -16,17 +111,22 @@ func (c *Call) Upload(to mem.Array, from []byte) {
 }
 
 // Download copies from an address on the GPU, and waits.
-func (c *Call) Download(to []byte, from uintptr) {
+func (c *Call) Download(to []byte, from uintptr) { c.download(gpu.Copy{To: to, From: from}) }
+
+func (c *Call) download(copies ...gpu.Copy) {
 	const pageSize, grain = 4 << 10, 4 << 20
-	if len(to) > grain {
+	for _, each := range copies {
+		if len(each.To) <= grain {
+			continue
+		}
 		// The driver would take the page faults of fresh memory one by one, which is most of its time.
-		c.For(len(to), grain, func(_, first, limit int) {
+		c.For(len(each.To), grain, func(_, first, limit int) {
 			for i := first; i < limit; i += pageSize {
-				to[i] = 0
+				each.To[i] = 0
 			}
 		})
 	}
-	if c.ready() {
-		c.Fail(c.queue.Download(c.ctx, to, from))
+	if len(copies) > 0 && c.ready() {
+		c.Fail(c.queue.Download(c.ctx, copies...))
 	}
 }

@@ -24,10 +24,13 @@ func (q *Queue) stage(first, size int) []byte {
 	return q.staging[first : first+size]
 }
 
+// padded rounds a size up to whole cache lines, since a copy to the middle of one is slower.
+func padded(staged []byte) int { return (len(staged) + 63) &^ 63 }
+
 // Stage returns page-locked memory to fill and to upload from, or nil if there is no room.
 func (q *Queue) Stage(size int) []byte {
 	staged := q.stage(q.staged, size)
-	q.staged += len(staged)
+	q.staged += padded(staged)
 	return staged
 }
 
@@ -38,26 +41,36 @@ func (q *Queue) Upload(ctx context.Context, to uintptr, from []byte) error {
 	})
 }
 
-// Download copies to the host and waits.
-func (q *Queue) Download(ctx context.Context, to []byte, from uintptr) error {
-	q.GPU.Downloaded.Add(int64(len(to)))
+// Copy is host memory, and the address on the GPU from which to fill it.
+type Copy struct {
+	To   []byte
+	From uintptr
+}
+
+// Download makes copies to the host, and waits once for all that fit the staging memory.
+func (q *Queue) Download(ctx context.Context, copies ...Copy) error {
 	// Earlier uploads come first on the stream, so they are done with the staging memory by then.
-	staged := q.stage(0, len(to))
-	landing := staged
-	if staged == nil {
-		// A copy to ordinary memory blocks until earlier work ends, and could not be cancelled.
-		if err := q.Wait(ctx); err != nil {
+	staged, used := make([][]byte, len(copies)), 0
+	for i, c := range copies {
+		q.GPU.Downloaded.Add(int64(len(c.To)))
+		landing := q.stage(used, len(c.To))
+		if staged[i], used = landing, used+padded(landing); landing == nil {
+			// A copy to ordinary memory blocks until earlier work ends, and could not be cancelled.
+			if err := q.Wait(ctx); err != nil {
+				return err
+			}
+			landing = c.To
+		}
+		if err := q.inPieces(ctx, landing, func(piece []byte, offset uintptr) error {
+			return q.GPU.context.Download(piece, c.From+offset, q.stream)
+		}); err != nil {
 			return err
 		}
-		landing = to
 	}
-	err := q.inPieces(ctx, landing, func(piece []byte, offset uintptr) error {
-		return q.GPU.context.Download(piece, from+offset, q.stream)
-	})
-	if err == nil {
-		err = q.Wait(ctx)
+	err := q.Wait(ctx)
+	for i, c := range copies {
+		copy(c.To, staged[i])
 	}
-	copy(to, staged)
 	return err
 }
 
