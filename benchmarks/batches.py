@@ -46,7 +46,7 @@ def _resolve(data: Path, place: Callable[[Any], Any], device: str) -> tuple[Any,
 def batches_on_gpu(data: Path) -> Iterator[Row]:
     """Time batches from GPU tensors, and from host arrays."""
     for job, calls, place, target in [
-        ("64 clean", _dwalk, to_gpu, 0.065),
+        ("64 clean", _dwalk, to_gpu, 0.04),
         ("64 clean, with transfers", _dwalk, np.array, None),
         ("64 ckf-30k", _resolve, to_gpu, None),
         ("64 ckf-30k, with transfers", _resolve, np.array, None),

@@ -40,6 +40,7 @@ type ResolveArgs struct {
 	Table           Ptr[int32]
 	TableMask       uint64
 	Measurement     Ptr[int32]
+	Contested       Ptr[uint8]
 	Holders         Ptr[Holders]
 	Ranks           Ptr[Rank]
 	Undecided       Ptr[int32]
@@ -48,7 +49,6 @@ type ResolveArgs struct {
 	KeptOffsets     Ptr[int32]
 	KeptEntries     Ptr[int32]
 	KeptIds         Ptr[byte]
-	Contested       Ptr[uint8]
 }
 
 type ResolveReport struct {

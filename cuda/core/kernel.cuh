@@ -75,6 +75,12 @@ __device__ inline Strided each(int64_t count) {
   return {thread_rank(), count, thread_count()};
 }
 
+// How many indices each(count) gives to the blocks before this one.
+__device__ inline int64_t taken_by_lower_blocks(int64_t count) {
+  const int64_t lower_threads = int64_t{blockIdx.x} * blockDim.x;
+  return count / thread_count() * lower_threads + min(count % thread_count(), lower_threads);
+}
+
 // Like each(), but whole warps stay in the loop together, so indices may pass the count.
 __device__ inline Strided each_by_warp(int64_t count) {
   return each((count + warp_lanes - 1) / warp_lanes * warp_lanes);

@@ -53,7 +53,7 @@ class ResidentArcs {
   template <class Real, bool may_be_masked = true, int loads = 4, class Term, class Look,
             class Finish>
   __device__ void sum_rows(Term term, Look look, Finish finish) {
-    constexpr int arcs_by_one_thread = 16;
+    constexpr int arcs_by_one_thread = 32;
     static_assert(loads * warp_lanes >= summed_piece_arcs);
     double* hub_sums = static_cast<double*>(sweep_.partials);
     const Warp warp = this_warp();

@@ -41,6 +41,7 @@ struct ResolveArgs {
   int32_t* table;  // a hash table of entries, by id
   uint64_t table_mask;
   int32_t* measurement;  // of each entry: one entry that stands for all with its id, or none
+  uint8_t* contested;    // by measurement: whether several tracks hold it to begin with
   Holders* holders;      // by measurement
   Rank* ranks;
   int32_t* undecided;  // two lists of track_count
@@ -49,8 +50,7 @@ struct ResolveArgs {
   int32_t* accepted;
   int32_t* kept_offsets;
   int32_t* kept_entries;
-  void* kept_ids;      // of the same width as `ids`, or null
-  uint8_t* contested;  // by measurement: whether several tracks hold it to begin with
+  void* kept_ids;  // of the same width as `ids`, or null
 };
 
 struct ResolveReport {

@@ -64,21 +64,22 @@ __device__ Span keep_strong_edges(const DWalkArgs& args) {
   if (threadIdx.x == 0) size = 0;
   __syncthreads();
   const HitGraph& graph = args.graph;
-  const Span share = block_share(graph.edge_count);
-  for (const int64_t position : share.by_thread()) {
+  // All blocks work on neighbouring edges, which in a batch keeps their hits in the cache.
+  const int64_t first = taken_by_lower_blocks(graph.edge_count);
+  for (const int64_t position : each(graph.edge_count)) {
     const float score = graph.scores[position];
     if (score < args.th_min && score <= args.th_add) continue;
     const auto [inner, outer] = graph.edges[position];
     if (inner == none || is_taken(args.tracks, inner)) continue;
     if (score > args.th_add ||
         (score == graph.links[inner].best_out && score == graph.links[outer].best_in)) {
-      args.kept[share.first + reserve(size)] = {inner, outer, int32_t(position),
-                                                args.unit_weights ? 1.0f : score};
+      args.kept[first + reserve(size)] = {inner, outer, int32_t(position),
+                                          args.unit_weights ? 1.0f : score};
       reset_hit(args, inner), reset_hit(args, outer);
     }
   }
   __syncthreads();
-  return {share.first, share.first + size};
+  return {first, first + size};
 }
 
 // The cut leaves mostly chains, and a chain of positive weights is its own best path. Returns false

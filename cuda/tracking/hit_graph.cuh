@@ -129,13 +129,17 @@ __device__ inline void write_tracks(const ChainedTracks& tracks, Grid& grid, int
   };
   const uint64_t total = grid.scan(hit_count, size, [&](int32_t first, uint64_t before) {
     if (size(first) == 0) return;
-    const int32_t track = high_half(before);
-    int32_t entry = tracks.offsets[track] = low_half(before);
-    for (int32_t hit = first; hit != none; hit = tracks.chain[hit].next) {
+    tracks.offsets[high_half(before)] = low_half(before);
+    tracks.hits[low_half(before)] = first;
+  });
+  grid.sync();
+  for (const int32_t track : each(high_half(total))) {
+    int32_t entry = tracks.offsets[track];
+    for (int32_t hit = tracks.hits[entry]; hit != none; hit = tracks.chain[hit].next) {
       tracks.hits[entry++] = hit;
       tracks.labels[hit] = track;
     }
-  });
+  }
   if (thread_rank() == 0) tracks.offsets[high_half(total)] = low_half(total);
   grid.report(TrackCounts{high_half(total), low_half(total)});
 }

@@ -10,8 +10,8 @@ import (
 func (in input) kernelGraph(c *engine.Call, scoreCut float32) cuda.HitGraph {
 	hits, edges := in.radius.Len(), in.scores.Len()
 	return cuda.HitGraph{
-		Source:    c.UploadIntegers(in.source),
-		Target:    c.UploadIntegers(in.target),
+		Source:    engine.Integers(c.ToGPU(in.source)),
+		Target:    engine.Integers(c.ToGPU(in.target)),
 		Scores:    engine.Ptr[float32](c.ToGPU(in.scores)),
 		Radius:    engine.Ptr[float32](c.ToGPU(in.radius)),
 		EdgeCount: int32(edges),

@@ -9,8 +9,8 @@ import (
 )
 
 // patience is how long a thread spins before it parks. Waking it takes longer than the last pieces
-// of a loop usually do, or than the gap before the next loop.
-const patience = 100 * time.Microsecond
+// of a loop usually do, or than the gap before the next loop, such as an event's kernel.
+const patience = 250 * time.Microsecond
 
 // For calls body on pieces of [0, count) that have the size grain, from up to Threads goroutines.
 // Each has its own worker number below Threads. Body must not use the Call, and a piece should take

@@ -1,7 +1,6 @@
 package engine
 
 import (
-	"github.com/trackgraph/trackgraph/cuda"
 	"github.com/trackgraph/trackgraph/gocore/internal/gpu"
 	"github.com/trackgraph/trackgraph/gocore/internal/mem"
 )
@@ -22,37 +21,6 @@ func (c *Call) ToGPU(a mem.Array) mem.Array {
 	uploaded := c.NewGPU(a.Type(), a.Len())
 	c.Upload(uploaded, a.Bytes())
 	return uploaded
-}
-
-// UploadIntegers passes an int32 or int64 array to a kernel, from either side. Copying takes most
-// of the time of an event from the host, so its int64 values travel as int32 if they all can.
-func (c *Call) UploadIntegers(a mem.Array) cuda.Integers {
-	if a.GPU() != nil || a.Type() != mem.Int64 || !c.ready() {
-		return Integers(c.ToGPU(a))
-	}
-	staged := c.queue.Stage(4 * a.Len())
-	if staged == nil || !narrow(mem.Slice[int32](mem.OfBytes(mem.Int32, staged)), mem.Slice[int64](a)) {
-		return Integers(c.ToGPU(a))
-	}
-	uploaded := c.NewGPU(mem.Int32, a.Len())
-	if c.err == nil {
-		c.Fail(c.queue.Upload(c.ctx, uploaded.Address(), staged))
-	}
-	return Integers(uploaded)
-}
-
-// narrow reports whether all values are positions, and so have been copied exactly.
-func narrow(to []int32, from []int64) bool {
-	bits := int64(0)
-	for ; len(from) >= 4 && len(to) >= 4; to, from = to[4:], from[4:] {
-		a, b, c, d := from[0], from[1], from[2], from[3]
-		to[0], to[1], to[2], to[3] = int32(a), int32(b), int32(c), int32(d)
-		bits |= a | b | c | d
-	}
-	for i, value := range from {
-		to[i], bits = int32(value), bits|value
-	}
-	return bits>>31 == 0
 }
 
 // ToHost returns the array itself if it is on the host or absent, and otherwise a downloaded copy.
@@ -103,8 +71,7 @@ func (c *Call) Upload(to mem.Array, from []byte) {
 		return
 	}
 	if staged := c.queue.Stage(len(from)); staged != nil {
-		// One thread copies at a fraction of the speed of the link.
-		c.For(len(from), 128<<10, func(_, first, limit int) { copy(staged[first:limit], from[first:limit]) })
+		c.copyOnHost(staged, from)
 		from = staged
 	}
 	c.Fail(c.queue.Upload(c.ctx, to.Address(), from))
@@ -127,6 +94,15 @@ func (c *Call) download(copies ...gpu.Copy) {
 		})
 	}
 	if len(copies) > 0 && c.ready() {
-		c.Fail(c.queue.Download(c.ctx, copies...))
+		staged, err := c.queue.Download(c.ctx, copies...)
+		c.Fail(err)
+		for i, from := range staged {
+			c.copyOnHost(copies[i].To, from)
+		}
 	}
+}
+
+// copyOnHost uses several threads, since one copies at a fraction of the speed of the link.
+func (c *Call) copyOnHost(to, from []byte) {
+	c.For(len(from), 128<<10, func(_, first, limit int) { copy(to[first:limit], from[first:limit]) })
 }

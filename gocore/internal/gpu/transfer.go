@@ -47,8 +47,9 @@ type Copy struct {
 	From uintptr
 }
 
-// Download makes copies to the host, and waits once for all that fit the staging memory.
-func (q *Queue) Download(ctx context.Context, copies ...Copy) error {
+// Download makes copies to the host, and waits. Those that fit the staging memory share one wait, and
+// are returned there for the caller to finish before the queue's next use. The others are nil.
+func (q *Queue) Download(ctx context.Context, copies ...Copy) ([][]byte, error) {
 	// Earlier uploads come first on the stream, so they are done with the staging memory by then.
 	staged, used := make([][]byte, len(copies)), 0
 	for i, c := range copies {
@@ -57,21 +58,17 @@ func (q *Queue) Download(ctx context.Context, copies ...Copy) error {
 		if staged[i], used = landing, used+padded(landing); landing == nil {
 			// A copy to ordinary memory blocks until earlier work ends, and could not be cancelled.
 			if err := q.Wait(ctx); err != nil {
-				return err
+				return nil, err
 			}
 			landing = c.To
 		}
 		if err := q.inPieces(ctx, landing, func(piece []byte, offset uintptr) error {
 			return q.GPU.context.Download(piece, c.From+offset, q.stream)
 		}); err != nil {
-			return err
+			return nil, err
 		}
 	}
-	err := q.Wait(ctx)
-	for i, c := range copies {
-		copy(c.To, staged[i])
-	}
-	return err
+	return staged, q.Wait(ctx)
 }
 
 func (q *Queue) inPieces(ctx context.Context, host []byte, transfer func(piece []byte, offset uintptr) error) error {
