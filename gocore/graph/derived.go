@@ -10,7 +10,6 @@ import (
 	"github.com/trackgraph/trackgraph/gocore/device"
 	"github.com/trackgraph/trackgraph/gocore/internal/csr"
 	"github.com/trackgraph/trackgraph/gocore/internal/engine"
-	"github.com/trackgraph/trackgraph/gocore/internal/fault"
 	"github.com/trackgraph/trackgraph/gocore/internal/mem"
 )
 
@@ -75,11 +74,7 @@ type selection struct {
 func (s selection) onCPU(c *engine.Call, all csr.EdgeList) (mem.Array, csr.EdgeList) {
 	chosen := engine.Temporary[bool](c, s.vertices)
 	copy(chosen, mem.Slice[bool](c.ToHost(s.mask)))
-	for i, position := range c.Int64s(s.list) {
-		if position < 0 || position >= int64(s.vertices) {
-			c.Fail(fault.Value("vertices[%d] is %d, but the graph has %d vertices", i, position, s.vertices))
-			return mem.Array{}, all
-		}
+	for _, position := range csr.CheckedPositions(c, s.list, s.vertices) {
 		chosen[position] = true
 	}
 	places, positions := engine.Temporary[int32](c, s.vertices), engine.Make[int32](c, s.vertices)[:0]

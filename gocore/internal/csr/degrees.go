@@ -52,7 +52,7 @@ func (q Query) Answer(c *engine.Call, degrees, total mem.Array) {
 	if !c.OnGPU() {
 		q.answerOnCPU(c, mem.Slice[int64](degrees), mem.Slice[int64](total))
 	} else if q.Queue(c, degrees, total, c.Link().Mailbox); !c.Wait() {
-		q.checkedList(c)
+		CheckedPositions(c, q.List, q.Vertices)
 	}
 }
 
@@ -106,16 +106,18 @@ func (s *Store) degreeSums(c *engine.Call, entering bool) mem.Array {
 	return *kept
 }
 
-func (q Query) checkedList(c *engine.Call) []int64 {
-	list := c.Int64s(q.List)
-	if i := slices.IndexFunc(list, func(v int64) bool { return v < 0 || v >= int64(q.Vertices) }); i >= 0 {
-		c.Fail(fault.Value("vertices[%d] is %d, but the graph has %d vertices", i, list[i], q.Vertices))
+// CheckedPositions returns a list of vertices on the host, and fails if one is out of range.
+func CheckedPositions(c *engine.Call, given mem.Array, vertices int) []int64 {
+	list := c.Int64s(given)
+	if i := slices.IndexFunc(list, func(v int64) bool { return v < 0 || v >= int64(vertices) }); i >= 0 {
+		c.Fail(fault.Value("vertices[%d] is %d, but the graph has %d vertices", i, list[i], vertices))
+		return nil
 	}
 	return list
 }
 
 func (q Query) answerOnCPU(c *engine.Call, degrees, total []int64) {
-	r, list, stored := q.Of.rows.withoutArcs().with(c.ToHost), q.checkedList(c), mem.Slice[int32](c.ToHost(q.Of.stored))
+	r, list, stored := q.Of.rows.withoutArcs().with(c.ToHost), CheckedPositions(c, q.List, q.Vertices), mem.Slice[int32](c.ToHost(q.Of.stored))
 	offsets, mask, ranks, loops := mem.Slice[int64](r.Offsets), mem.Slice[uint64](r.Mask), mem.Slice[int64](r.ranks), mem.Slice[int32](r.loops)
 	keptBefore := func(arc int64) int64 {
 		if mask == nil {

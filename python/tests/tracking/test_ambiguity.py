@@ -76,6 +76,16 @@ def test_random_candidates_agree_with_the_definition(device):
             assert kept.converged == (expected == uncapped), seed
 
 
+def test_fits_that_differ_in_their_last_bits_are_told_apart(device):
+    for seed in range(CASES // 4):
+        tracks, _, _, options = random_case(seed)
+        steps = np.random.default_rng(seed).integers(0, 2 ** (seed % 32), len(tracks))
+        pvalue = 0.5 + steps * 2.0**-53
+        kept = tg.resolve_ambiguities(tracks, pvalue=pvalue, **options, device=device)
+        expected = definitions.resolve_ambiguities(tracks, pvalue=pvalue, **options)
+        assert (kept.accepted.tolist(), kept.device) == (expected, device), seed
+
+
 @pytest.mark.parametrize("options", [{}, {"max_shared": 3}, {"max_iterations": 1000}])
 def test_simulated_candidates_agree_with_the_definition(device, options):
     event = tg.simulate_event(particles=1000)

@@ -100,7 +100,7 @@ def _escaped(ids: Any) -> Any:
     """Keep a spreadsheet from taking ids for formulas."""
     import pyarrow.compute as pc
 
-    return pc.replace_substring_regex(ids, "^(['=+@-])", r"'\1")
+    return pc.replace_substring_regex(ids, f"^(['{re.escape(''.join(_FORMULAS))}])", r"'\1")
 
 
 def _edge_list(file: Path, graph: Graph, table: pa.Table, separator: str) -> Any:

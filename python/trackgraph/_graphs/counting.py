@@ -87,9 +87,7 @@ class Counting(Summarised):
         return int(engine.count_edges("auto", **self._question(vertices, direction)))
 
     def _question(self, vertices: Any, direction: str) -> dict[str, Any]:
-        listed, first, limit = self._vertices.select(vertices)
-        chosen = {"list": listed, "first": first, "limit": limit}
-        return {"graph": self._handle, "vertices": chosen, "direction": direction_of(direction)}
+        return question(self._handle, self._vertices, vertices, direction)
 
     def _facts(self) -> dict[str, object]:
         return {
@@ -98,3 +96,10 @@ class Counting(Summarised):
             "directed": self._directed,
             "device": self._device,
         }
+
+
+def question(graph: native.Handle, known: Vertices, chosen: Any, direction: str) -> dict[str, Any]:
+    """Return the engine's arguments for counting the edges of some of a graph's vertices."""
+    listed, first, limit = known.select(chosen)
+    vertices = {"list": listed, "first": first, "limit": limit}
+    return {"graph": graph, "vertices": vertices, "direction": direction_of(direction)}

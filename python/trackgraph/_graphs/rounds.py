@@ -13,7 +13,7 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from trackgraph._bridge import engine
+from trackgraph._bridge import checks, engine
 from trackgraph._bridge.gpu_array import on_host
 from trackgraph._graphs.graph import Graph, as_graph
 from trackgraph._graphs.partition import EdgePartition
@@ -164,7 +164,9 @@ def _of_part_components(part: Graph) -> Any:
 def pagerank(graph: InParts, options: dict[str, Any]) -> Any:
     """Iterate in float64, as gocore/graph/pagerank.go describes."""
     outline = graph._outline
-    engine.pagerank("cpu", graph=outline._handle, options=options)
+    # The engine checks the options, and on a graph without edges one iteration is quick.
+    briefly = {"max_iterations": min(checks.integer("max_iter", options["max_iterations"]), 1)}
+    engine.pagerank("cpu", graph=outline._handle, options=options | briefly)
 
     def shares(name: str) -> Any:
         """Return the option's values, or equal ones, scaled to a sum of 1."""

@@ -13,7 +13,7 @@ from numpy.typing import NDArray
 
 from trackgraph._bridge import checks, engine
 from trackgraph._bridge.gpu_array import on_host
-from trackgraph._graphs.counting import direction_of
+from trackgraph._graphs.counting import question
 from trackgraph._graphs.edge_lists import Repeats, repeats_of
 from trackgraph._graphs.graph import Graph, as_graph
 from trackgraph._graphs.partition import EdgePartition
@@ -242,9 +242,7 @@ def _on_graph(part: Graph | EdgePartition, question: Callable[..., Any], *argume
 
 
 def _counting(part: Graph | EdgePartition, positions: Any, direction: str) -> dict[str, Any]:
-    by_position = Vertices(part.num_vertices, None).select(positions)
-    chosen = dict(zip(("list", "first", "limit"), by_position, strict=True))
-    return {"graph": part._handle, "vertices": chosen, "direction": direction_of(direction)}
+    return question(part._handle, Vertices(part.num_vertices, None), positions, direction)
 
 
 def _degrees(part: Graph | EdgePartition, positions: Any, direction: str) -> Any:
