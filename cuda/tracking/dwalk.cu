@@ -33,8 +33,8 @@ namespace {
 
 // Input that needs more than this is no ordinary event, and the CPU is faster on it.
 constexpr int max_chain_hits = 4096;
-constexpr int max_votes_in_round = 1024;
-constexpr int max_votes = 24576;
+constexpr int max_votes_in_round = 512;
+constexpr int max_votes = 16384;
 
 // Takes the component that starts at `first` if it has no branch. False if it is too long to tell.
 __device__ bool take_if_chain(const DWalkArgs& args, int32_t first, int32_t min_hits) {
