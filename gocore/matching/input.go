@@ -143,22 +143,6 @@ func shown(id int64, of mem.Array) any {
 	return id
 }
 
-func pseudorapidity(c *engine.Call, truth Truth) reals {
-	axis := func(a array.Array) []float32 {
-		return mem.Slice[float32](c.ToHost(c.Input("", mem.Array(a), mem.Float32)))
-	}
-	x, y, z := axis(truth.X), axis(truth.Y), axis(truth.Z)
-	eta := engine.Temporary[float32](c, len(z))
-	c.For(len(z), 1<<13, func(_, first, limit int) {
-		for hit := first; hit < limit; hit++ {
-			// This is asinh(z / r), which the library computes several times more slowly.
-			along, across := math.Abs(float64(z[hit])), float64(x[hit])*float64(x[hit])+float64(y[hit])*float64(y[hit])
-			eta[hit] = float32(math.Copysign(math.Log((along+math.Sqrt(across+along*along))/math.Sqrt(across)), float64(z[hit])))
-		}
-	})
-	return reals{narrow: eta}
-}
-
 func realsOf(c *engine.Call, name fault.Field, given array.Array) reals {
 	a := c.ToHost(c.Input(name, mem.Array(given), mem.Float32, mem.Float64))
 	if a.Type() == mem.Float32 {
