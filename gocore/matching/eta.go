@@ -16,27 +16,38 @@ func pseudorapidity(c *engine.Call, truth Truth) reals {
 	x, y, z := axis(truth.X), axis(truth.Y), axis(truth.Z)
 	eta := engine.Temporary[float32](c, len(z))
 	c.For(len(z), 1<<13, func(_, first, limit int) {
-		for hit := first; hit < limit; hit++ {
-			eta[hit] = etaOf(float64(x[hit]), float64(y[hit]), float64(z[hit]))
-		}
+		fillEta(eta[first:limit], x[first:], y[first:], z[first:])
 	})
 	return reals{narrow: eta}
 }
 
-// etaOf is asinh(z / r), to the precision of a float32. The library's functions work out twice as
-// many digits, which would take a quarter of an evaluation's time.
-func etaOf(x, y, z float64) float32 {
-	across := x*x + y*y
-	grown := (math.Abs(z) + math.Sqrt(across+z*z)) / math.Sqrt(across) // e to the power of |eta|
-	if !(grown < math.Inf(1)) {
-		return float32(math.Copysign(grown, z))
+// fillEta works out asinh(z / r) in two short loops, in which the processor overlaps many hits. One
+// long loop takes nearly twice the time.
+func fillEta(eta, x, y, z []float32) {
+	var room [256]float64 // for e to the power of |eta|
+	for first := 0; first < len(eta); first += len(room) {
+		grown := room[:min(len(room), len(eta)-first)]
+		for i := range grown {
+			x, y, z := float64(x[first+i]), float64(y[first+i]), float64(z[first+i])
+			across := x*x + y*y
+			grown[i] = (math.Abs(z) + math.Sqrt(across+z*z)) / math.Sqrt(across)
+		}
+		for i, power := range grown {
+			if power < math.MaxFloat64 {
+				power = shortLog(power)
+			}
+			eta[first+i] = float32(math.Copysign(power, float64(z[first+i])))
+		}
 	}
-	// Halving brings it near 1, where the series of the logarithm is short.
-	halvings := (math.Float64bits(grown) - math.Float64bits(1/math.Sqrt2)) >> 52
-	near := math.Float64frombits(math.Float64bits(grown) - halvings<<52)
-	s := (near - 1) / (near + 1)
-	s2 := s * s
-	s4 := s2 * s2
-	series := (1 + s2*(1.0/3)) + s4*((1.0/5+s2*(1.0/7))+s4*(1.0/9+s2*(1.0/11)))
-	return float32(math.Copysign(float64(int64(halvings))*math.Ln2+2*s*series, z))
+}
+
+// shortLog is the logarithm of a finite number from 1 on, to the precision of a float32. The
+// library's works out twice as many digits, which would take a fifth of an evaluation's time.
+func shortLog(x float64) float64 {
+	// Halving brings it near 1, where the series is short.
+	halvings := int64(math.Float64bits(x)-math.Float64bits(1/math.Sqrt2)) >> 52
+	x = math.Float64frombits(math.Float64bits(x) - uint64(halvings)<<52)
+	s := (x - 1) / (x + 1)
+	q := s * s
+	return float64(halvings)*math.Ln2 + s*(2+q*(2.0/3+q*(2.0/5+q*(2.0/7+q*(2.0/9)))))
 }

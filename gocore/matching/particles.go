@@ -1,6 +1,8 @@
 package matching
 
 import (
+	"slices"
+
 	"github.com/trackgraph/trackgraph/gocore/internal/engine"
 	"github.com/trackgraph/trackgraph/gocore/internal/prim"
 )
@@ -59,28 +61,42 @@ func (s census) particles(c *engine.Call, in input, sizedBy []int32, options Opt
 		isMarked := in.marked == nil || p.Listed[row] >= 0 && in.marked[p.Listed[row]]
 		p.Target[row] = hasMarkedHit && isMarked && int(p.Hits[row]) >= options.MinParticleHits
 	}
+	owned := s.countOwned(c, n)
 	for _, values := range in.variables {
-		p.Variables = append(p.Variables, means(c, values, s.owners, n))
+		p.Variables = append(p.Variables, means(c, values, s.owners, owned))
 	}
 	return p
 }
 
+// ownedHits has the number of each particle's hits, and the first of them.
+type ownedHits struct{ counts, firsts []int32 }
+
+func (s census) countOwned(c *engine.Call, particles int) ownedHits {
+	// Noise is counted in a row before the others, which spares a branch that often goes wrong.
+	counts, firsts := engine.Temporary[int32](c, particles+1), engine.Temporary[int32](c, particles+1)
+	for hit, row := range slices.Backward(s.owners) {
+		counts[row-noise]++
+		firsts[row-noise] = int32(hit)
+	}
+	return ownedHits{counts[1:], firsts[1:]}
+}
+
 // means averages values over each particle's hits, and gives NaN for a particle that owns none.
 // It sums the departures from the first value, so that a constant comes back exactly.
-func means(c *engine.Call, values reals, owners []int32, particles int) []float64 {
+func means(c *engine.Call, values reals, owners []int32, owned ownedHits) []float64 {
+	particles := len(owned.counts)
 	result, departures := engine.Make[float64](c, particles), engine.Temporary[float64](c, particles)
-	counts := engine.Temporary[int32](c, particles)
-	for hit, row := range owners {
-		if row == noise {
-			continue
+	for row, hit := range owned.firsts {
+		if owned.counts[row] > 0 {
+			result[row] = values.at(int(hit))
 		}
-		if counts[row]++; counts[row] == 1 {
-			result[row] = values.at(hit)
-		} else if values.at(hit) != result[row] {
+	}
+	for hit, row := range owners {
+		if row != noise && values.at(hit) != result[row] {
 			departures[row] += values.at(hit) - result[row]
 		}
 	}
-	for row, count := range counts {
+	for row, count := range owned.counts {
 		result[row] += departures[row] / float64(count)
 	}
 	return result
