@@ -76,8 +76,12 @@ int cuDriverGetVersion(int* version) {
 }
 
 int cuDeviceGetAttribute(int* value, int attribute) {
-  constexpr int multiprocessors = 16, capability_major = 75, cooperative_launch = 95, shared_memory = 97;
-  std::map<int, int> values{{multiprocessors, 2}, {capability_major, 7}, {cooperative_launch, 1}, {shared_memory, sizeof spare_shared_memory}};
+  constexpr int multiprocessors = 16, capability_major = 75, cooperative_launch = 95,
+                shared_memory = 97;
+  std::map<int, int> values{{multiprocessors, 2},
+                            {capability_major, 7},
+                            {cooperative_launch, 1},
+                            {shared_memory, sizeof spare_shared_memory}};
   return give(value, values[attribute]);
 }
 
