@@ -14,6 +14,8 @@ type DWalkArgs struct {
 	ThAdd       float32
 	UnitWeights bool
 	Rules       PathRules
+	Edges       Ptr[OrientedEdge]
+	Links       Ptr[HitLinks]
 	Kept        Ptr[KeptEdge]
 	Paths       Ptr[HitPaths]
 	Entered     Ptr[int32]

@@ -12,16 +12,6 @@ type OrientedEdge struct {
 // This compiles only while alignas adds no padding.
 var _ [0]byte = [unsafe.Sizeof(OrientedEdge{}) % 8]byte{}
 
-type HitLinks struct {
-	Successor   int32
-	Predecessor int32
-	BestOut     float32
-	BestIn      float32
-}
-
-// This compiles only while alignas adds no padding.
-var _ [0]byte = [unsafe.Sizeof(HitLinks{}) % 16]byte{}
-
 type HitGraph struct {
 	Source    Integers
 	Target    Integers
@@ -30,8 +20,6 @@ type HitGraph struct {
 	EdgeCount int32
 	HitCount  int32
 	ScoreCut  float32
-	Edges     Ptr[OrientedEdge]
-	Links     Ptr[HitLinks]
 }
 
 type ChainLink struct {

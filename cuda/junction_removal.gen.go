@@ -5,12 +5,12 @@ package cuda
 import "unsafe"
 
 type BestEdges struct {
-	Leaving  uint32
-	Entering uint32
+	Leaving  uint64
+	Entering uint64
 }
 
 // This compiles only while alignas adds no padding.
-var _ [0]byte = [unsafe.Sizeof(BestEdges{}) % 8]byte{}
+var _ [0]byte = [unsafe.Sizeof(BestEdges{}) % 16]byte{}
 
 type JunctionRemovalArgs struct {
 	Grid    GridLink

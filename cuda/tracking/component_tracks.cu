@@ -31,9 +31,6 @@ struct ComponentTracksArgs {
 
 namespace {
 
-// No score reaches this, so link_hits spends no atomics on them.
-constexpr float no_best_scores = 2;
-
 // Orders hits by radius and then position, which is its low half.
 __device__ uint64_t outward_key(const HitGraph& graph, int32_t hit) {
   constexpr uint32_t sign = 0x80000000;
@@ -41,21 +38,29 @@ __device__ uint64_t outward_key(const HitGraph& graph, int32_t hit) {
   return pack(bits > sign ? ~bits : bits | sign, hit);  // -0 is treated as 0
 }
 
-__device__ void measure_components(const ComponentTracksArgs& args, const Grid& grid) {
-  for (const int64_t position : each(args.graph.edge_count)) {
-    const auto [inner, outer] = args.graph.edges[position];
-    if (inner != none) unite(args.parents, inner, outer);
+// Returns false for bad input.
+__device__ bool find_components(const ComponentTracksArgs& args, Grid& grid) {
+  // Until the places are dealt, their memory tells which hits an edge enters.
+  int32_t* is_entered = args.places;
+  for (const int64_t hit : each(args.graph.hit_count)) {
+    args.parents[hit] = hit;
+    args.components[hit] = {0, 0, none};
+    is_entered[hit] = false;
   }
-  grid.sync();
+  const auto join = [&](int64_t, OrientedEdge edge, float) {
+    if (edge.inner == none) return;
+    is_entered[edge.outer] = true;
+    unite(args.parents, edge.inner, edge.outer);
+  };
+  if (!orient_edges(args.graph, grid, join)) return false;
   for (const int64_t hit : each(args.graph.hit_count)) {
     HitComponent& component = args.components[point_at_root(args.parents, hit)];
-    args.places[hit] = atomicAdd(&component.size, 1u);
     // Only a hit that no edge enters can be the innermost.
-    if (args.graph.links[hit].predecessor == none) {
-      atomic_max(component.innermost, ~outward_key(args.graph, hit));
-    }
+    if (!is_entered[hit]) atomic_max(component.innermost, ~outward_key(args.graph, hit));
+    args.places[hit] = atomicAdd(&component.size, 1u);
   }
   grid.sync();
+  return true;
 }
 
 // Numbers the tracks in the order of their first hits. Returns (tracks, entries).
@@ -105,12 +110,7 @@ __device__ void merge_runs(const ComponentTracksArgs& args, const uint64_t* from
 
 GRID_KERNEL(1024, 1) component_tracks(const __grid_constant__ ComponentTracksArgs args) {
   Grid grid(args.grid);
-  for (const int64_t hit : each(args.graph.hit_count)) {
-    args.parents[hit] = hit;
-    args.components[hit] = {0, 0, none};
-  }
-  if (!link_hits(args.graph, grid, no_best_scores)) return grid.report(Outcome::bad_input);
-  measure_components(args, grid);
+  if (!find_components(args, grid)) return grid.report(Outcome::bad_input);
   const uint64_t total = place_tracks(args, grid);
   const int64_t entries = low_half(total), place_bits = list_keys(args, grid);
 

@@ -1,5 +1,6 @@
 // D-Walk in one cooperative launch. The method is described in gocore/trackbuild/dwalk.go.
 #include "ops/union_find.cuh"
+#include "tracking/hit_links.cuh"
 #include "tracking/tangle.cuh"
 
 inline namespace go {
@@ -17,6 +18,8 @@ struct DWalkArgs {
   float th_add;
   bool unit_weights;
   PathRules rules;
+  OrientedEdge* edges;
+  HitLinks* links;
   KeptEdge* kept;
   HitPaths* paths;
   int32_t* entered;
@@ -38,7 +41,7 @@ constexpr int max_votes = 16384;
 
 // Takes the component that starts at `first` if it has no branch. False if it is too long to tell.
 __device__ bool take_if_chain(const DWalkArgs& args, int32_t first, int32_t min_hits) {
-  const HitLinks* links = args.graph.links;
+  const HitLinks* links = args.links;
   if (links[first].predecessor != none || links[first].successor < 0) return true;
   int32_t length = 1;
   for (int32_t hit = links[first].successor; hit != none; ++length) {
@@ -53,7 +56,7 @@ __device__ bool take_if_chain(const DWalkArgs& args, int32_t first, int32_t min_
 }
 
 __device__ void reset_hit(const DWalkArgs& args, int32_t hit) {
-  args.graph.links[hit].successor = args.graph.links[hit].predecessor = none;
+  args.links[hit].successor = args.links[hit].predecessor = none;
   args.entered[hit] = 0, args.parents[hit] = hit;
 }
 
@@ -69,10 +72,10 @@ __device__ Span keep_strong_edges(const DWalkArgs& args) {
   for (const int64_t position : each(graph.edge_count)) {
     const float score = graph.scores[position];
     if (score < args.th_min && score <= args.th_add) continue;
-    const auto [inner, outer] = graph.edges[position];
+    const auto [inner, outer] = args.edges[position];
     if (inner == none || is_taken(args.tracks, inner)) continue;
     if (score > args.th_add ||
-        (score == graph.links[inner].best_out && score == graph.links[outer].best_in)) {
+        (score == args.links[inner].best_out && score == args.links[outer].best_in)) {
       args.kept[first + reserve(size)] = {inner, outer, int32_t(position),
                                           args.unit_weights ? 1.0f : score};
       reset_hit(args, inner), reset_hit(args, outer);
@@ -85,7 +88,7 @@ __device__ Span keep_strong_edges(const DWalkArgs& args) {
 // The cut leaves mostly chains, and a chain of positive weights is its own best path. Returns false
 // if one is too long.
 __device__ bool take_kept_chains(const DWalkArgs& args, Grid& grid, Span kept) {
-  HitLinks* links = args.graph.links;
+  HitLinks* links = args.links;
   for (const int64_t i : kept.by_thread()) {
     const KeptEdge edge = args.kept[i];
     note_neighbour(links[edge.inner].successor, none, edge.weight > 0 ? edge.outer : several);
@@ -192,9 +195,16 @@ __device__ Outcome untangle(const DWalkArgs& args, Grid& grid) {
 
 GRID_KERNEL(1024, 1) dwalk(const __grid_constant__ DWalkArgs args) {
   Grid grid(args.grid);
-  for (const int32_t hit : each(args.graph.hit_count)) clear_hit(args.tracks, hit);
+  for (const int32_t hit : each(args.graph.hit_count)) {
+    clear_hit(args.tracks, hit);
+    args.links[hit] = {none, none, 0, 0};
+  }
   for (const int64_t basket : each(args.most_baskets)) args.basket_sizes[basket] = 0;
-  if (!link_hits(args.graph, grid, args.th_min)) return grid.report(Outcome::bad_input);
+  const auto link = [&](int64_t position, OrientedEdge edge, float score) {
+    args.edges[position] = edge;
+    if (edge.inner != none) link_hits(args.links, edge, score, args.th_min);
+  };
+  if (!orient_edges(args.graph, grid, link)) return grid.report(Outcome::bad_input);
 
   bool too_long = false;
   for (const int64_t hit : each(args.graph.hit_count))

@@ -1,4 +1,4 @@
-// The first and last steps of track building: from scored edges to linked hits, and from chained
+// The first and last steps of track building: from scored edges to oriented ones, and from chained
 // hits to packed tracks.
 #pragma once
 
@@ -11,13 +11,6 @@ struct alignas(8) OrientedEdge {
   int32_t outer;
 };
 
-struct alignas(16) HitLinks {
-  int32_t successor;  // a hit, none or several
-  int32_t predecessor;
-  float best_out;
-  float best_in;
-};
-
 struct HitGraph {
   Integers source;
   Integers target;
@@ -26,8 +19,6 @@ struct HitGraph {
   int32_t edge_count;
   int32_t hit_count;
   float score_cut;
-  OrientedEdge* edges;
-  HitLinks* links;
 };
 
 struct alignas(8) ChainLink {
@@ -49,54 +40,26 @@ struct TrackCounts {
 
 }  // namespace go
 
-constexpr int32_t several = -2;
-
-__device__ inline void note_neighbour(int32_t& link, int32_t seen, int32_t hit) {
-  if (seen == none) seen = atomicCAS(&link, none, hit);
-  if (seen != none && seen != hit && seen != several) link = several;
-}
-
-// Scores above zero order like their bits.
-__device__ inline void note_score(float& best, float seen, float score) {
-  if (score > seen) atomicMax(reinterpret_cast<int32_t*>(&best), __float_as_int(score));
-}
-
-__device__ inline bool link_edge(const HitGraph& graph, int64_t position, float least_best) {
-  const uint64_t a = at(graph.source, position), b = at(graph.target, position);
-  const float score = graph.scores[position];
-  if (max(a, b) >= uint64_t(graph.hit_count) || !(score >= 0 && score <= 1)) return false;
-  if (a == b || score <= graph.score_cut) {
-    graph.edges[position] = {none, none};
-    return true;
-  }
+__device__ inline OrientedEdge orient(const HitGraph& graph, int32_t a, int32_t b, float score) {
+  if (a == b || score <= graph.score_cut) return {none, none};
   const float radius_a = graph.radius[a], radius_b = graph.radius[b];
   const bool outwards = radius_a < radius_b || (radius_a == radius_b && a < b);
-  const int32_t inner = outwards ? a : b, outer = outwards ? b : a;
-  graph.edges[position] = {inner, outer};
-
-  // Links and scores only move one way, so a stale copy costs at most a needless atomic.
-  HitLinks &from = graph.links[inner], &to = graph.links[outer];
-  const HitLinks seen_from = from, seen_to = to;
-  if (score >= least_best) {
-    note_score(from.best_out, seen_from.best_out, score);
-    note_score(to.best_in, seen_to.best_in, score);
-  }
-  note_neighbour(from.successor, seen_from.successor, outer);
-  note_neighbour(to.predecessor, seen_to.predecessor, inner);
-  return true;
+  return {outwards ? a : b, outwards ? b : a};
 }
 
-// Fills graph.edges and graph.links, or returns false for bad input. Scores below `least_best` do
-// not count as a hit's best.
-__device__ inline bool link_hits(const HitGraph& graph, Grid& grid, float least_best) {
+// Calls visit(position, edge, score) for every edge, or returns false for bad input. There is a
+// barrier before the visits and one after them.
+template <class Visit>
+__device__ bool orient_edges(const HitGraph& graph, Grid& grid, Visit visit) {
   bool valid = true;
-  for (const int64_t hit : each(graph.hit_count)) {
-    graph.links[hit] = {none, none, 0, 0};
-    valid &= !isnan(graph.radius[hit]);
-  }
+  for (const int64_t hit : each(graph.hit_count)) valid &= !isnan(graph.radius[hit]);
   grid.sync();
   for (const int64_t position : each(graph.edge_count)) {
-    valid &= link_edge(graph, position, least_best);
+    const uint64_t a = at(graph.source, position), b = at(graph.target, position);
+    const float score = graph.scores[position];
+    const bool is_sound = max(a, b) < uint64_t(graph.hit_count) && score >= 0 && score <= 1;
+    if (is_sound) visit(position, orient(graph, a, b, score), score);
+    valid &= is_sound;
   }
   return !grid.vote(!valid);
 }

@@ -4,10 +4,10 @@
 
 inline namespace go {
 
-// Each is ~(an edge's position), so that an atomic maximum prefers the earlier, or 0 for no edge.
-struct alignas(8) BestEdges {
-  uint32_t leaving;
-  uint32_t entering;
+// Each is an edge's ballot, or 0 for no edge.
+struct alignas(16) BestEdges {
+  uint64_t leaving;
+  uint64_t entering;
 };
 
 struct JunctionRemovalArgs {
@@ -25,41 +25,46 @@ namespace {
 // A longer chain is no ordinary track, and the CPU walks it faster.
 constexpr int max_chain_hits = 4096;
 
-// Among the edges that have a hit's best score, which link_hits found, this picks the earliest.
-__device__ void elect_edges(const JunctionRemovalArgs& args) {
-  const HitGraph& graph = args.graph;
-  for (const int64_t position : each(graph.edge_count)) {
-    const auto [inner, outer] = graph.edges[position];
-    if (inner == none) continue;
-    const float score = graph.scores[position];
-    const uint32_t ballot = ~uint32_t(position);
-    if (score == graph.links[inner].best_out) atomicMax(&args.best[inner].leaving, ballot);
-    if (score == graph.links[outer].best_in) atomicMax(&args.best[outer].entering, ballot);
-  }
+// The greatest ballot has the best score, and among those the earliest position. Scores order like
+// their bits once -0 has become 0.
+__device__ uint64_t ballot_of(int64_t position, float score) {
+  return pack(__float_as_uint(fabsf(score)), ~uint32_t(position));
 }
 
-// Leaves in graph.links only the edges that are the best at both their ends.
-__device__ void keep_elected_edges(const JunctionRemovalArgs& args) {
-  const HitGraph& graph = args.graph;
-  for (const int64_t hit : each(graph.hit_count)) {
-    const auto [leaving, entering] = args.best[hit];
-    const int32_t outer = leaving ? graph.edges[~leaving].outer : none;
-    const int32_t inner = entering ? graph.edges[~entering].inner : none;
-    HitLinks& links = graph.links[hit];
-    links.successor = outer != none && args.best[outer].entering == leaving ? outer : none;
-    links.predecessor = inner != none && args.best[inner].leaving == entering ? inner : none;
-  }
+__device__ void elect(BestEdges* best, OrientedEdge edge, uint64_t ballot) {
+  if (edge.inner == none) return;
+  // Ballots only grow, so a stale copy costs at most a needless atomic.
+  uint64_t &leaving = best[edge.inner].leaving, &entering = best[edge.outer].entering;
+  const uint64_t seen_leaving = leaving, seen_entering = entering;
+  if (ballot > seen_leaving) atomic_max(leaving, ballot);
+  if (ballot > seen_entering) atomic_max(entering, ballot);
+}
+
+// Returns the hit at the other end of an elected edge.
+__device__ int32_t across(const HitGraph& graph, int32_t hit, uint64_t ballot) {
+  const int64_t position = ~low_half(ballot);
+  return at(graph.source, position) ^ at(graph.target, position) ^ hit;
+}
+
+// Follows only the edges that are the best at both their ends. A chain's first hit stays free.
+__device__ ChainLink link_of(const JunctionRemovalArgs& args, int32_t hit) {
+  const auto [leaving, entering] = args.best[hit];
+  const int32_t outer = leaving ? across(args.graph, hit, leaving) : none;
+  const int32_t inner = entering ? across(args.graph, hit, entering) : none;
+  const bool leads_on = outer != none && args.best[outer].entering == leaving;
+  const bool follows = inner != none && args.best[inner].leaving == entering;
+  return {leads_on ? outer : none, follows ? -1 : 0};
 }
 
 // Takes the chain that starts at `first`, if one does. False if it is too long.
 __device__ bool take_chain(const JunctionRemovalArgs& args, int32_t first) {
-  const auto successor = [&](int32_t hit) { return args.graph.links[hit].successor; };
-  if (args.graph.links[first].predecessor != none) return true;
+  if (is_taken(args.tracks, first)) return true;
+  ChainLink* chain = args.tracks.chain;
   int32_t length = 0;
-  for (int32_t hit = first; hit != none; hit = successor(hit)) {
+  for (int32_t hit = first; hit != none; hit = chain[hit].next) {
     if (++length > max_chain_hits) return false;
   }
-  if (length >= args.min_hits) take_path(args.tracks, first, length, args.min_hits, successor);
+  if (length >= args.min_hits) chain[first].length = length;
   return true;
 }
 
@@ -71,10 +76,11 @@ GRID_KERNEL(1024, 1) junction_removal(const __grid_constant__ JunctionRemovalArg
     clear_hit(args.tracks, hit);
     args.best[hit] = {};
   }
-  if (!link_hits(args.graph, grid, 0)) return grid.report(Outcome::bad_input);
-  elect_edges(args);
-  grid.sync();
-  keep_elected_edges(args);
+  const auto vote = [&](int64_t position, OrientedEdge edge, float score) {
+    elect(args.best, edge, ballot_of(position, score));
+  };
+  if (!orient_edges(args.graph, grid, vote)) return grid.report(Outcome::bad_input);
+  for (const int64_t hit : each(args.graph.hit_count)) args.tracks.chain[hit] = link_of(args, hit);
   grid.sync();
 
   bool too_long = false;

@@ -17,6 +17,8 @@ func dwalkOnGPU(c *engine.Call, in input, options DWalkOptions) (packedTracks, b
 		ThAdd:       options.ThAdd,
 		UnitWeights: options.Metric == Length,
 		Rules:       cuda.PathRules{Floor: options.floor(), MinHits: int32(options.MinHits)},
+		Edges:       engine.Scratch[cuda.OrientedEdge](c, edges),
+		Links:       engine.Scratch[cuda.HitLinks](c, hits),
 		Kept:        engine.Scratch[cuda.KeptEdge](c, edges),
 		Paths:       engine.Scratch[cuda.HitPaths](c, hits),
 		Entered:     engine.Scratch[int32](c, hits),

@@ -8,17 +8,14 @@ import (
 
 // kernelGraph is the argument of cuda/tracking/hit_graph.cuh.
 func (in input) kernelGraph(c *engine.Call, scoreCut float32) cuda.HitGraph {
-	hits, edges := in.radius.Len(), in.scores.Len()
 	return cuda.HitGraph{
 		Source:    engine.Integers(c.ToGPU(in.source)),
 		Target:    engine.Integers(c.ToGPU(in.target)),
 		Scores:    engine.Ptr[float32](c.ToGPU(in.scores)),
 		Radius:    engine.Ptr[float32](c.ToGPU(in.radius)),
-		EdgeCount: int32(edges),
-		HitCount:  int32(hits),
+		EdgeCount: int32(in.scores.Len()),
+		HitCount:  int32(in.radius.Len()),
 		ScoreCut:  scoreCut,
-		Edges:     engine.Scratch[cuda.OrientedEdge](c, edges),
-		Links:     engine.Scratch[cuda.HitLinks](c, hits),
 	}
 }
 
