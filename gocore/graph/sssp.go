@@ -43,6 +43,9 @@ func SSSP(ctx context.Context, dev *device.Device, g *Graph, source int, options
 			if s.cutoff = *options.Cutoff; !(s.cutoff >= 0) {
 				return Paths{}, fault.Value("{Cutoff} is %v, but must not be negative", s.cutoff)
 			}
+			if s.rows.Weights.Type() == mem.Float32 { // A weight of 0.1 is within a cutoff of 0.1.
+				s.cutoff = float64(float32(s.cutoff))
+			}
 		}
 		if err := cmp.Or(t.Err(), g.checkWeights()); err != nil {
 			return Paths{}, err

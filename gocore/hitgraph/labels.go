@@ -64,7 +64,10 @@ func (l pairList) keys(c *engine.Call, hitLimit int) []int64 {
 	keys := engine.Temporary[int64](c, len(source))
 	for i := range keys {
 		for end, hit := range [2]int64{source[i], target[i]} {
-			if uint64(hit) >= uint64(hitLimit) {
+			if hit >= int64(hitLimit) && hitLimit < engine.MaxLength {
+				c.Fail(fault.Value("%s[%d] is %d, but {Target} has only %d entries", l.names[end], i, hit, hitLimit))
+				return nil
+			} else if uint64(hit) >= uint64(hitLimit) {
 				c.Fail(fault.Value("%s[%d] is %d, but a hit's position must be from 0 to %d", l.names[end], i, hit, hitLimit-1))
 				return nil
 			}

@@ -168,3 +168,11 @@ def test_an_inexact_weight_is_declined(weight):
     graph = nx.DiGraph([(0, 1, {"weight": weight}), (1, 2, {"weight": 1})])
     with pytest.raises(NotImplementedError):
         nx.single_source_dijkstra_path_length(graph, 0, backend="trackgraph")
+
+
+def test_weights_of_an_undirected_view_of_a_directed_graph_are_declined():
+    view = nx.DiGraph([(0, 1, {"weight": 5}), (1, 0, {"weight": 1})]).to_undirected(as_view=True)
+    for graph in (view, view.subgraph([0, 1])):
+        with pytest.raises(NotImplementedError):
+            nx.dijkstra_path_length(graph, 0, 1, backend="trackgraph")
+        assert nx.shortest_path_length(graph, 0, 1, backend="trackgraph") == 1

@@ -63,6 +63,12 @@ def test_cutoff(device, cutoff):
     assert np.array_equal(host(paths.predecessor) >= 0, (expected > 0) & (expected < np.inf))
 
 
+def test_a_cutoff_is_rounded_as_the_weights_are(device):
+    graph = tg.Graph.from_edges([0, 0], [1, 2], np.float32([0.1, 0.11])).to(device)
+    assert np.isfinite(host(tg.sssp(graph, 0, cutoff=0.1).distance)).tolist() == [True, True, False]
+    assert np.isfinite(host(tg.sssp(graph, 0, cutoff=1e300).distance)).all()
+
+
 @pytest.mark.parametrize("form", ["plain", "paged"])
 def test_start_and_dangling(device, form):
     graph = awkward_graph(device, "sparse", form, True)

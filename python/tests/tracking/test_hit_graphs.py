@@ -182,7 +182,10 @@ def test_edge_reports_add_up_by_counts():
     ("change", "message"),
     [
         ({"edge_index": [[0], [-1]]}, r"edge_index\[1, 0\] is -1"),
-        ({"truth": [[0], [2]], "target": [True, True]}, r"truth\[1, 0\] is 2.* from 0 to 1"),
+        (
+            {"truth": [[0], [2]], "target": [True, True]},
+            r"truth\[1, 0\] is 2, but target has only 2",
+        ),
         ({"scores": [np.nan]}, r"scores\[0\] is NaN"),
         ({"scores": [0.5, 0.5]}, "scores has 2 entries, but there are 1 edges"),
         ({"score_cut": 0.5}, "a cut needs scores"),
@@ -219,3 +222,13 @@ def test_a_training_step_stays_on_the_gpu(event):
         assert (edge_index.dtype, edge_index.is_contiguous()) == (torch.int64, True)
     convolution(hits, edge_index)[edge_index[0, labels]].sum().backward()
     assert np.array_equal(edge_index.cpu(), tg.radius_graph(points.cpu(), 0.1, max_neighbors=20))
+
+
+@pytest.mark.parametrize("noise", [-(2**63), 2**63 - 1])
+def test_noise_may_be_at_either_end_of_the_integers(device, event, noise):
+    particle_id = np.where(event.particle_id == 0, noise, event.particle_id)
+    found = tg.true_edges(particle_id, event.radius, noise=noise, device=device)
+    assert np.array_equal(found, tg.true_edges(event))
+    tracks = tg.dwalk(event)
+    report = tg.evaluate(tracks, particle_id, noise=noise, device=device)
+    assert report.counts == tg.evaluate(tracks, event.particle_id).counts

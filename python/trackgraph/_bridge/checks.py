@@ -8,7 +8,7 @@ from typing import Any
 
 import numpy as np
 
-_INT64_MAX = 2**63 - 1
+_INT64_MIN, _INT64_MAX = -(2**63), 2**63 - 1
 UNLIMITED = _INT64_MAX
 
 
@@ -18,12 +18,12 @@ class Default(int):
 
 def integer(name: str, value: Any) -> int:
     """Return an integer, clamped to 64 bits."""
-    if type(value) is int and -_INT64_MAX <= value <= _INT64_MAX:
+    if type(value) is int and _INT64_MIN <= value <= _INT64_MAX:
         return value
     try:
         if isinstance(value, bool):
             raise TypeError
-        return max(-_INT64_MAX, min(operator.index(value), _INT64_MAX))
+        return max(_INT64_MIN, min(operator.index(value), _INT64_MAX))
     except TypeError:
         raise TypeError(f"{name} must be an integer, not {value!r}") from None
 

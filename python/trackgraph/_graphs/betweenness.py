@@ -53,7 +53,7 @@ def betweenness(
     Parameters
     ----------
     graph : Graph
-    sources : array of ids, optional
+    sources : array of ids, or a mask, optional
         Estimate from the paths that start at these.
     samples : int, optional
         Estimate from this many sources, drawn at random.
@@ -75,8 +75,9 @@ def betweenness(
     [0.0, 2.0, 2.0, 0.0]
     """
     graph = as_graph(graph)
+    starts = None if sources is None else graph._vertices.chosen_positions("sources", sources)
     options = {
-        "sources": None if sources is None else graph._vertices.positions("sources", sources),
+        "sources": starts,
         "samples": 0 if samples is None else checks.at_least("samples", samples, 1),
         "seed": checks.at_least("seed", seed, 0),
         "unnormalized": not checks.flag("normalized", normalized),

@@ -159,6 +159,10 @@ def _objective(resolution: float, weighted: bool) -> dict[str, Any]:
     return {"resolution": checks.real("resolution", resolution), "weighted": weighted}
 
 
+def _is_a_group(label: Any) -> bool:
+    return isinstance(label, (Set, list, tuple)) or np.ndim(label) == 1
+
+
 def _numbered(vertices: Vertices, labels: Any) -> Any:
     """Return a label for each position that is itself a position."""
     if isinstance(labels, Groups):
@@ -170,7 +174,7 @@ def _numbered(vertices: Vertices, labels: Any) -> Any:
     if isinstance(labels, Iterator):
         labels = list(labels)
     by_id = labelled(labels)
-    if isinstance(labels, (list, tuple)) and labels and isinstance(labels[0], (Set, list, tuple)):
+    if isinstance(labels, (list, tuple)) and labels and _is_a_group(labels[0]):
         numbers = np.arange(len(labels)).repeat([len(members) for members in labels])
         by_id = list(chain.from_iterable(labels)), numbers
     if by_id is None:

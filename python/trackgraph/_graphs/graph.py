@@ -15,12 +15,10 @@ from trackgraph._graphs import edge_lists, masks, networkx_edges
 from trackgraph._graphs.counting import Counting, direction_of
 from trackgraph._graphs.edge_lists import Repeats
 from trackgraph._graphs.partition import EdgePartition
-from trackgraph._graphs.vertices import (
-    Vertices,
-    ordered_ids,
-)
+from trackgraph._graphs.vertices import Vertices, ordered_ids
 from trackgraph._interop import extras
 from trackgraph._interop.arrays import ArrayLike, as_array, as_optional
+from trackgraph._interop.labels import warn_if_reordered
 from trackgraph._results import pickling
 from trackgraph._results.table import Table
 
@@ -195,9 +193,8 @@ class Graph(Counting):
             graph, networkx_edges.numbered(ids.tolist()), weight
         )
         options = {"directed": graph.is_directed(), "keep_repeats": graph.is_multigraph()}
-        return cls.from_edges(source, target, weights, num_vertices=len(ids), **options)._labelled(
-            ids
-        )
+        built = cls.from_edges(source, target, weights, num_vertices=len(ids), **options)
+        return built._labelled(ids)
 
     @property
     def weighted(self) -> bool:
@@ -289,6 +286,8 @@ class Graph(Counting):
             Your own edge list, if the mask follows that. An edge stays if any copy of it is kept.
             Copies that the graph holds too, by ``keep_repeats``, must be kept or dropped together.
         """
+        if edges is None:
+            warn_if_reordered("mask", mask)
         given = masks.values(mask) | masks.ends(self._vertices, edges)
         handle = engine.mask_graph("auto", graph=self._handle, mask=given)
         return self._of(handle, self._vertices.ids, self._handle.borrowed)
@@ -296,8 +295,8 @@ class Graph(Counting):
     def subgraph(self, vertices: ArrayLike) -> Graph:
         """Return some vertices with all edges among them, where this graph lives. Ids are kept.
 
-        `vertices` holds ids, or a boolean for each position. What is derived from a paged graph,
-        here or by `reverse` and `to_undirected`, is on the host.
+        `vertices` holds ids, or booleans by position, or is a Series of booleans by id. What is
+        derived from a paged graph, here or by `reverse` and `to_undirected`, is on the host.
 
         Examples
         --------

@@ -84,7 +84,8 @@ def sssp(graph: InParts, start: Any, options: dict[str, Any]) -> Any:
     distances = start.distances.astype(np.result_type(*(kind for kind, _ in kinds)))
     frontier = sources = np.flatnonzero(distances == 0)
     target, direction = options.get("target"), options.get("direction", 0)
-    limit = np.float64(options.get("cutoff", np.inf))
+    with np.errstate(over="ignore"):
+        limit = distances.dtype.type(options.get("cutoff", np.inf))
     while len(frontier):
         offers = graph._ask(_of_part_relax, frontier, distances[frontier], direction)
         # A sum of two float32 that is rounded from float64 is their float32 sum.
@@ -92,9 +93,9 @@ def sssp(graph: InParts, start: Any, options: dict[str, Any]) -> Any:
             offered = _lowest(offers, len(distances), np.inf).astype(distances.dtype)
         is_nearer = offered < distances
         distances[is_nearer] = offered[is_nearer]
-        limit = limit if target is None else min(limit, np.float64(distances[target]))
-        frontier = np.flatnonzero(is_nearer & (distances.astype(float) <= limit))
-    distances[distances.astype(float) > limit] = np.inf
+        limit = limit if target is None else min(limit, distances[target])
+        frontier = np.flatnonzero(is_nearer & (distances <= limit))
+    distances[distances > limit] = np.inf
     if (
         any(is_integer for _, is_integer in kinds)
         and (distances[distances < np.inf] >= 2**53).any()

@@ -37,7 +37,7 @@ def bfs(
         Also give a tree of shortest paths, which is the same on every run and device.
     device : {"auto", "cpu", "cuda", "cuda:N"}
         Where to run, by default where the graph lives. The result lives there in any case.
-    sources : array of ids, optional
+    sources : array of ids, or a mask, optional
         Instead of `source`, for the distance from the nearest of them.
     target : vertex id, optional
         Stop once its distance is known. Vertices that are farther stay unreached.
@@ -103,7 +103,7 @@ def _search(
     elif source is not None:
         raise TypeError("give source or sources, but not both")
     else:
-        starts = options["sources"] = vertices.positions("sources", sources)
+        starts = options["sources"] = vertices.chosen_positions("sources", sources)
         start = 0
     if target is not None:
         options["target"] = vertices.position("target", target)

@@ -18,6 +18,7 @@ from trackgraph._bridge.gpu_view import GpuView
 from trackgraph._interop.arrays import ArrayLike, Input, as_array
 from trackgraph._interop.arrow_types import as_arrow, is_text, refuse_nulls
 from trackgraph._interop.host import host_array
+from trackgraph._interop.labels import labelled
 
 
 class Vertices(NamedTuple):
@@ -69,6 +70,8 @@ class Vertices(NamedTuple):
         given = host_array(name, ids) if labels is None else labels.to_numpy(zero_copy_only=False)
         found, positions = np.zeros(len(given), bool), np.zeros(len(given), np.int64)
         kind = np.dtype(np.int64) if self.ids is None else self.ids.dtype
+        if given.dtype == bool and kind != given.dtype:
+            raise TypeError(f"{name} must hold vertex ids, not booleans")
         if self.size and given.dtype.hasobject == kind.hasobject:
             with np.errstate(invalid="ignore"):
                 alike = given.astype(kind)
@@ -101,19 +104,42 @@ class Vertices(NamedTuple):
 
     def mask_or_positions(self, name: str, chosen: ArrayLike) -> Input:
         """Like `as_positions`, but booleans are a mask."""
-        is_collection = isinstance(chosen, (Set, list, tuple))
-        if is_collection and not isinstance(next(iter(chosen), None), (bool, np.bool_)):
-            return self.as_positions(name, chosen)
-        holds_objects = isinstance(chosen, np.ndarray) and chosen.dtype == object
-        if holds_objects or as_labels(name, chosen) is not None:
+        mask = self._mask(name, chosen)
+        return self.as_positions(name, chosen) if mask is None else mask
+
+    def chosen_positions(self, name: str, chosen: ArrayLike) -> NDArray[np.int32]:
+        """Like `positions`, but booleans are a mask."""
+        if (mask := self._mask(name, chosen)) is None:
             return self.positions(name, chosen)
+        return np.flatnonzero(host_array(name, mask)).astype(np.int32)
+
+    def _mask(self, name: str, chosen: ArrayLike) -> Input | None:
+        """Return booleans by position, or None for ids. A Series goes by its index."""
+        if not _are_booleans(name, chosen):
+            return None
+        if by_id := labelled(chosen):
+            mask = np.zeros(self.size, bool)
+            mask[self.positions(f"{name}.index", by_id[0])[host_array(name, by_id[1])]] = True
+            return mask
         given = as_array(name, chosen)
-        return given if self.ids is None or given.dtype == bool else self.positions(name, chosen)
+        if given.shape[0] != self.size:
+            raise ValueError(
+                f"{name} is a mask of {given.shape[0]} entries, but there are {self.size} vertices"
+            )
+        return given
 
     def as_positions(self, name: str, ids: ArrayLike) -> Input:
         """Like `positions`, but ids that are positions stay where they are, for Go to check."""
         is_as_given = self.ids is None and not isinstance(ids, Set)
         return as_array(name, ids) if is_as_given else self.positions(name, ids)
+
+
+def _are_booleans(name: str, chosen: ArrayLike) -> bool:
+    if isinstance(chosen, (Set, range)):
+        return False
+    if isinstance(chosen, (list, tuple)) or getattr(chosen, "dtype", None) is np.dtype(object):
+        return len(chosen) > 0 and all(isinstance(value, (bool, np.bool_)) for value in chosen)
+    return as_labels(name, chosen) is None and as_array(name, chosen).dtype == bool
 
 
 def ordered_ids(nodes: list[Any]) -> NDArray[Any]:

@@ -63,6 +63,9 @@ def as_pair(name: str, value: ArrayLike) -> tuple[Input, Input]:
 def as_points(name: str, value: ArrayLike) -> tuple[Input, int]:
     """Return the values of an (N, D) array row by row, and D."""
     array = _view(name, np.asarray(value) if hasattr(value, "columns") else value)
+    # pandas holds a column of lists as objects.
+    if isinstance(array, np.ndarray) and array.dtype == object and array.ndim == 1:
+        array = _from_numbers(name, array.tolist())
     if len(array.shape) != 2:
         raise ValueError(f"{name} has shape {tuple(array.shape)}, but must have shape (N, D)")
     (rows, width), (row_step, step) = array.shape, array.strides

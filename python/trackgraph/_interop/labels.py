@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import warnings
 from collections.abc import Mapping
 from typing import Any
 
@@ -49,3 +50,18 @@ def aligned(name: str, values: Any, ids: Any) -> Any:
             "to take it by position, pass it as a NumPy array"
         )
     return host_array(name, by_id[1])[rows]
+
+
+def warn_if_reordered(name: str, values: Any) -> None:
+    """Warn of a Series that is taken by position, though its index holds the same positions."""
+    if not hasattr(values, "iloc") or not labelled(values):
+        return
+    index = values.index
+    if index.dtype.kind not in "iu" or index.is_monotonic_increasing:
+        return
+    if np.array_equal(np.sort(index), np.arange(len(index))):
+        warnings.warn(
+            f"{name} is a Series whose rows were reordered, and is taken in their new order; "
+            f"pass {name}.sort_index() for the old order, or {name}.to_numpy() for the new",
+            stacklevel=3,
+        )

@@ -74,6 +74,13 @@ def _is_for_networkx(name: str, graph: Any, given: dict[str, Any]) -> bool:
     )
 
 
+def _hides_directions(view: Any) -> bool:
+    viewed = getattr(view, "_graph", None)
+    if viewed is None:
+        return False
+    return (viewed.is_directed() and not view.is_directed()) or _hides_directions(viewed)
+
+
 def _objection(name: str, graph: Any, given: dict[str, Any]) -> str | None:
     """Return why the engine's answer would not be NetworkX's."""
     original, is_path = _original(graph), hasattr(paths, name)
@@ -115,6 +122,8 @@ def _objection(name: str, graph: Any, given: dict[str, Any]) -> str | None:
         return "a weight must be an attribute, not a function"
     if weight is None:
         return None
+    if _hides_directions(original):
+        return "in an undirected view of a directed graph, an edge may have two weights"
     cached = _cached(graph)
     least = cached.least_weight(weight) if cached else least_weight(original, weight)
     if not (least > 0 if name == "betweenness_centrality" else least >= 0):

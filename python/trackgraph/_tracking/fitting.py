@@ -11,6 +11,7 @@ import pyarrow as pa
 from trackgraph._bridge import checks, engine
 from trackgraph._bridge.gpu_array import Array, on_host, section
 from trackgraph._interop.arrays import ArrayLike, as_array, as_optional
+from trackgraph._interop.labels import aligned
 from trackgraph._results.pickling import Pickled
 from trackgraph._results.summary import Summarised
 from trackgraph._results.table import Tabular
@@ -134,10 +135,10 @@ def fit_tracks(
     """
     event = Event() if event is None else as_event("event", event)
     hits: dict[str, Any] = {
-        axis: as_array(axis, _coordinate(event, axis) if given is None else given)
+        axis: as_array(axis, _coordinate(event, axis, given))
         for axis, given in (("x", x), ("y", y), ("z", z))
     }
-    hits["endcap"] = as_optional("endcap", endcap)
+    hits["endcap"] = as_optional("endcap", aligned("endcap", endcap, event.hit_ids))
     if checks.real("material", material) < 0:
         raise ValueError(f"material is {material}, but must be finite and not negative")
     options = {"field": _not_zero("field", field), "material": material or _NO_MATERIAL}
@@ -146,7 +147,7 @@ def fit_tracks(
         if np.isscalar(value) or getattr(value, "shape", None) == ():
             options[name] = _not_zero(name, value)
         else:
-            hits[name] = as_array(name, value)
+            hits[name] = as_array(name, aligned(name, value, event.hit_ids))
 
     tracks = _by_position(as_tracks("tracks", tracks), event, hits["x"].shape[0])
     entries = {"offsets": tracks.offsets, "hits": tracks.hits}
@@ -156,7 +157,9 @@ def fit_tracks(
     return fits
 
 
-def _coordinate(event: Event, axis: str) -> Any:
+def _coordinate(event: Event, axis: str, given: ArrayLike | None) -> Any:
+    if given is not None:
+        return aligned(axis, given, event.hit_ids)
     if (values := getattr(event, axis)) is None:
         advice = event._why_missing.get(axis, f"give an event that has it, or {axis}=")
         raise ValueError(f"the fit needs each hit's {axis}; {advice}")

@@ -7,6 +7,7 @@ from typing import Any
 from trackgraph._bridge import checks, engine
 from trackgraph._bridge.gpu_array import Array, in_rows
 from trackgraph._interop.arrays import ArrayLike, as_array, as_optional, as_pair, as_points
+from trackgraph._interop.labels import aligned
 from trackgraph._tracking.event import Event
 from trackgraph._tracking.particles import checked_noise, signed
 
@@ -101,6 +102,8 @@ def true_edges(
         noise = event.noise if noise is _EVENTS_NOISE else noise
         (particle_id,) = event._require("particle_id")
         radius = event._require("radius")[0] if radius is None else radius
+        radius = aligned("radius", radius, event.hit_ids)
+        module = aligned("module", module, event.hit_ids)
     hits = {
         "particle_id": as_array("particle_id", particle_id),
         "radius": as_optional("radius", radius),

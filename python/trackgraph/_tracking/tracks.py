@@ -16,6 +16,7 @@ from trackgraph._bridge.gpu_array import Array, GpuArray, on_host, section, sett
 from trackgraph._interop import extras, gpu_arrow
 from trackgraph._interop.arrays import ArrayLike, as_array
 from trackgraph._interop.arrow_types import as_arrow, is_lists, refuse_nulls
+from trackgraph._interop.labels import warn_if_reordered
 from trackgraph._results.pickling import Pickled
 from trackgraph._results.summary import Summarised
 from trackgraph._results.table import awkward_from
@@ -131,6 +132,7 @@ class Tracks(Summarised, Pickled):
         >>> tg.Tracks.from_offsets([0, 3, 5], [7, 8, 9, 2, 4]).select([False, True]).to_list()
         [[2, 4]]
         """
+        warn_if_reordered("mask", mask)
         are_ids = self._hit_ids is self._hits
         fields = {"offsets": self._offsets, "hits": self._hits, "labels": self._labels}
         fields["hit_ids"] = None if are_ids else self._hit_ids

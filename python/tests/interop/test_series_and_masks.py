@@ -1,0 +1,81 @@
+"""A Series goes by its index where that holds ids, and booleans are never taken for ids."""
+
+import numpy as np
+import pandas as pd
+import pytest
+
+import trackgraph as tg
+from support import host, placed
+
+PATH = [0, 1, 2, 3], [1, 2, 3, 4]
+
+
+@pytest.mark.parametrize("renumber", [False, True])
+def test_sources_may_be_a_mask(device, renumber):
+    graph = tg.Graph.from_edges(*PATH, directed=False, renumber=renumber).to(device)
+    mask = np.array([False, False, True, False, True])
+    for given in (placed(device, mask), mask.tolist(), mask.astype(object), pd.Series(mask)):
+        for search in (tg.bfs, tg.sssp):
+            assert host(search(graph, sources=given).distance).tolist() == [2, 1, 0, 1, 0]
+        estimate, expected = (tg.betweenness(graph, sources=s).centrality for s in (given, [2, 4]))
+        assert np.array_equal(host(estimate), host(expected))
+    with pytest.raises(ValueError, match="sources is a mask of 4 entries, but there are 5"):
+        tg.bfs(graph, sources=mask[1:])
+
+
+@pytest.mark.parametrize("renumber", [False, True])
+@pytest.mark.parametrize("method", ["positions", "degrees", "number_of_edges"])
+def test_booleans_are_not_ids(renumber, method):
+    graph = tg.Graph.from_edges(*PATH, renumber=renumber)
+    with pytest.raises(TypeError, match="not booleans"):
+        getattr(graph, method)(np.array([True, False, True, True, True]))
+
+
+def test_a_mask_of_vertices_goes_by_its_index():
+    graph = tg.Graph.from_edges(list("abcd"), list("bcde"))
+    hops = tg.bfs(graph, "a").to_pandas().sort_values("distance", ascending=False)
+    is_near = hops.set_index("vertex").distance < 2
+    assert graph.subgraph(is_near).vertex_ids.tolist() == ["a", "b"]
+    assert graph.subgraph(is_near.drop("a")).vertex_ids.tolist() == ["b"]
+    assert tg.bfs(graph, sources=is_near).distance.tolist() == [0, 0, 1, 2, 3]
+    with pytest.raises(ValueError, match=r"vertices.index\[0\] is 4, which is not a vertex"):
+        graph.subgraph(hops.distance < 2)
+
+
+def test_a_reordered_mask_of_edges_or_tracks_warns(recwarn):
+    graph, tracks = tg.Graph.from_edges(*PATH), tg.Tracks.from_offsets(range(5), range(4))
+    mask = pd.Series([True, False, False, False], index=[3, 0, 1, 2])
+    for call in (graph.masked, tracks.select):
+        with pytest.warns(UserWarning, match=r"mask.sort_index\(\)"):
+            call(mask)
+    recwarn.clear()
+    assert tracks.select(mask.sort_index()).to_list() == [[3]]
+    assert tracks.select(mask.set_axis([9, 2, 4, 5])).to_list() == [[0]]
+    assert graph.masked(mask, edges=PATH).edges()["source"].tolist() == [0]
+    assert not recwarn
+
+
+def test_values_of_hits_go_by_an_index_of_hit_ids(event):
+    event = event.replace(hit_ids=3 * np.arange(len(event.radius)) + 1000)
+    index, tracks = pd.Index(event.hit_ids, name="hit_id"), tg.dwalk(event)
+
+    def by_id(arrays):
+        return {name: pd.Series(values, index).iloc[::-1] for name, values in arrays.items()}
+
+    hits = {"x": event.x, "resolution_along": event.radius / 100, "endcap": abs(event.z) > 300}
+    fits = [tg.fit_tracks(tracks, event, **given).chi2 for given in (hits, by_id(hits))]
+    np.testing.assert_array_equal(*fits)
+    hits = {"radius": event.radius, "module": event.radius.astype(int) // 200}
+    np.testing.assert_array_equal(*(tg.true_edges(event, **given) for given in (hits, by_id(hits))))
+
+
+def test_points_may_be_a_column_of_lists():
+    column = pd.Series([np.array([0.0, 0]), np.array([0.0, 3]), np.array([1.0, 3])])
+    assert tg.radius_graph(column, 2).tolist() == [[1], [2]]
+
+
+def test_communities_may_be_arrays_of_ids():
+    graph = tg.Graph.from_edges(["a", "c"], ["b", "d"], directed=False)
+    table = tg.connected_components(graph).to_pandas()
+    groups = [members for _, members in table.groupby(table.columns[1]).vertex]
+    assert tg.modularity(graph, groups) == tg.modularity(graph, list(map(np.array, groups))) == 0.5
