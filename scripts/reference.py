@@ -10,6 +10,7 @@ from pathlib import Path
 from typing import Any
 
 import trackgraph as tg
+from trackgraph import _on_demand
 
 _HEAD = """\
 # Reference
@@ -76,7 +77,8 @@ def _topics() -> dict[str, str]:
     """Return each name's topic, by the folder that the package imports it from."""
     return {
         alias.name: next(topic for topic, folder in _TOPICS.items() if folder in str(node.module))
-        for node in ast.parse(inspect.getsource(tg)).body
+        for module in (tg, _on_demand)
+        for node in ast.parse(inspect.getsource(module)).body
         if isinstance(node, ast.ImportFrom)
         for alias in node.names
     }

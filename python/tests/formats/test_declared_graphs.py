@@ -174,3 +174,13 @@ def test_the_32_bit_files_of_subway():
     assert edges_of(tg.read_graph(saved("g.bwcsr", struct.pack("<2I2I2I", 2, 1, 0, 1, 1, 9)))) == [
         (0, 1, 9)
     ]
+
+
+def test_weights_are_not_lost_when_the_first_part_has_none():
+    edges = pa.table({"source": [1, 2], "target": [2, 3], "weight": [5, 7]})
+    pq.write_to_dataset(edges, "by_weight", partition_cols=["weight"])
+    assert tg.read_graph("by_weight").edges().to_arrow().to_pydict() == edges.to_pydict()
+    pq.write_to_dataset(edges.drop_columns("weight"), "uneven", basename_template="a{i}.parquet")
+    pq.write_to_dataset(edges, "uneven", basename_template="b{i}.parquet")
+    with pytest.raises(ValueError, match=r"a0.parquet: this part .* has no column 'weight'"):
+        tg.read_graph("uneven")

@@ -143,3 +143,19 @@ def test_a_refusal_leaves_the_old_file(tmp_path, name, ids, message):
 def test_a_spreadsheet_sees_no_formula(tmp_path):
     tg.write_graph(tmp_path / "g.csv", tg.Graph.from_edges(["=1+1"], ["@home"]))
     assert (tmp_path / "g.csv").read_text().splitlines()[-1] == '"\'=1+1","\'@home"'
+
+
+@pytest.mark.parametrize("ids", [[0, 1, 2, 3], list("abcd")])
+def test_a_folder_of_written_graphs_is_one_graph(tmp_path, ids):
+    def graph(source, target, weights=None, directed=False):
+        vertices = {"vertices": ids} if ids[0] else {"num_vertices": 4}
+        ends = ([ids[i] for i in end] for end in (source, target))
+        return tg.Graph.from_edges(*ends, weights, directed=directed, **vertices)
+
+    tg.write_graph(tmp_path / "monday.parquet", graph([0], [1], [3]))
+    tg.write_graph(tmp_path / "tuesday.parquet", graph([2], [1], [0.5]))
+    assert contents(tg.read_graph(tmp_path)) == contents(graph([0, 2], [1, 1], [3, 0.5]))
+    for odd, message in [(graph([0], [2], [1], True), "direction"), (graph([0], [2]), "weights")]:
+        tg.write_graph(tmp_path / "wednesday.parquet", odd)
+        with pytest.raises(ValueError, match=message):
+            tg.read_graph(tmp_path)

@@ -133,3 +133,17 @@ def test_files_without_edges(client, tmp_path):
         tg.connected_components(spread).count,
         len(tg.pagerank(spread)),
     ) == (0, 0, 0)
+
+
+def test_weights_in_the_names_of_folders_are_not_lost(client, tmp_path):
+    edges = pa.table({"source": [1, 2], "target": [2, 3], "weight": [5, 7]})
+    pq.write_to_dataset(edges, tmp_path, partition_cols=["weight"])
+    with pytest.raises(ValueError, match="the weight must be a column"):
+        tg.ClusterGraph.read_parquet(tmp_path, client)
+
+
+def test_a_cutoff_is_rounded_as_the_weights_are(client, tmp_path):
+    graph = tg.Graph.from_edges([0, 0], [1, 2], np.float32([0.1, 0.11]), directed=False)
+    tg.write_graph(tmp_path / "g.parquet", graph)
+    paths = tg.sssp(tg.ClusterGraph.read_parquet(tmp_path, client), 1, cutoff=0.1)
+    assert np.isfinite(paths.distance).tolist() == [True, True, False]

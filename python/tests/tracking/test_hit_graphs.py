@@ -230,5 +230,5 @@ def test_noise_may_be_at_either_end_of_the_integers(device, event, noise):
     found = tg.true_edges(particle_id, event.radius, noise=noise, device=device)
     assert np.array_equal(found, tg.true_edges(event))
     tracks = tg.dwalk(event)
-    report = tg.evaluate(tracks, particle_id, noise=noise, device=device)
+    report = tg.evaluate(tracks, placed(device, particle_id), noise=noise)
     assert report.counts == tg.evaluate(tracks, event.particle_id).counts

@@ -107,10 +107,9 @@ def read(name: str, source: Any, expected: Sequence[str], options: TextOptions) 
 
 
 def with_keys(folder: Path, part: Path, block: Block) -> Block:
-    """Add the columns that a partitioned table keeps in its folders' names, as in event_id=7."""
-    for level in part.relative_to(folder).parts[:-1]:
-        key, is_key, value = level.partition("=")
-        if is_key and key not in (block.names or ()):
+    """Add the columns that a partitioned table keeps in its folders' names."""
+    for key, value in columnar.keys_of(folder, part).items():
+        if key not in (block.names or ()):
             column = plain(pa.repeat(int(value) if value.isdecimal() else value, len(block)))
             names, columns = [*(block.names or ()), key], [*block.columns, column]
             block = dataclasses.replace(block, names=names, columns=columns)

@@ -24,6 +24,12 @@ def parts_of(folder: Path) -> list[Path]:
     return sorted(filter(Path.is_file, shown), key=natural_order)
 
 
+def keys_of(folder: Path, part: Path) -> dict[str, str]:
+    """Return the values that a part's folders are named after, as in event_id=7."""
+    levels = (level.partition("=") for level in part.relative_to(folder).parts[:-1])
+    return {key: value for key, is_key, value in levels if is_key}
+
+
 @contextlib.contextmanager
 def blaming(path: Path) -> Iterator[None]:
     """Report Arrow's errors as damage to a file."""

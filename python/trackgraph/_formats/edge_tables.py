@@ -41,8 +41,7 @@ def read(
         whole = blocks.read("path", path, (), TextOptions())
         header = list(map(Column, whole.names or (), whole.columns))
     else:
-        with columnar.open_parquet(files[0]) as first:
-            header = columns_of(str(path), first.schema_arrow.empty_table(), first_row=0)
+        header = _header(path, files)
     types = [column.name for column in header if column.name.lower() == "type"]
     if not is_ipc:
         # The type is read first, because it decides which other columns are remarks.
@@ -60,6 +59,20 @@ def read(
     return columns, ask_direction and directions == {"undirected"}
 
 
+def _header(folder: Path, files: list[Path]) -> list[Column]:
+    """Return the first part's columns, and a weight that another part or a folder's name has."""
+    with columnar.open_parquet(files[0]) as first:
+        header = columns_of(str(folder), first.schema_arrow.empty_table(), first_row=0)
+    if any(column.name.lower() == "weight" for column in header):
+        return header
+    for path in files:
+        with columnar.open_parquet(path) as file:
+            names = [*file.schema_arrow.names, *columnar.keys_of(folder, path)]
+        if weights := [Column(name, None) for name in names if name.lower() == "weight"]:
+            return header + weights
+    return header
+
+
 def _read_parts(folder: Path, files: list[Path], names: list[str]) -> blocks.Block:
     """Read some columns of Parquet files, and any named index."""
 
@@ -71,6 +84,7 @@ def _read_parts(folder: Path, files: list[Path], names: list[str]) -> blocks.Blo
             block = blocks.of_table(
                 str(path), table.replace_schema_metadata(file.schema_arrow.metadata)
             )
+        block = blocks.with_keys(folder, path, block)
         if lost := [name for name in names if name not in (block.names or ())]:
             raise ValueError(f"{path}: this part of {folder} has no column {lost[0]!r}")
         return block

@@ -130,7 +130,7 @@ def _row_group(
             names = [column] if column in parquet.schema_arrow.names else None
             batches = parquet.iter_batches(rows, [group], names, use_threads=False)
         for block in blocks.of_batches(file, batches, first_row):
-            yield block if folder == file else blocks.with_keys(folder, file, block)
+            yield blocks.with_keys(folder, file, block)
 
 
 class _Cursor:

@@ -50,7 +50,12 @@ def encode(graph: Graph) -> Any:
 
 
 def facts_of(path: Path) -> dict[str, Any] | None:
-    """Return what `encode` put in a file's metadata, or None for a file of any other origin."""
+    """Return what `encode` put in a file's metadata, or None for a file of any other origin.
+
+    A folder of nothing but such files is one graph, with all their vertices and edges.
+    """
+    if path.is_dir():
+        return _facts_of_parts(path)
     if not path.is_file():
         return None
     with path.open("rb") as opened:
@@ -64,10 +69,27 @@ def facts_of(path: Path) -> dict[str, Any] | None:
     return json.loads(facts) if facts and is_ours else None
 
 
+def _facts_of_parts(folder: Path) -> dict[str, Any] | None:
+    directed, sizes = set(), set()
+    for part in columnar.parts_of(folder):
+        if not (facts := facts_of(part)):
+            return None
+        directed.add(facts["directed"])
+        sizes.add(facts["num_vertices"])
+    if len(directed) > 1 or (None in sizes and len(sizes) > 1):
+        raise ValueError(f"{folder}: its graphs differ in their direction or in having ids")
+    return {"directed": directed.pop(), "num_vertices": max(sizes)} if sizes else None
+
+
 def read(path: Path, facts: dict[str, Any], directed: bool | None, repeats: Any) -> Graph:
     """Return a stored graph. Its repeats stay, unless another way is given."""
-    with columnar.open_parquet(path) as file:
-        table = file.read()
+    parts = []
+    for part in columnar.parts_of(path) if path.is_dir() else [path]:
+        with columnar.open_parquet(part) as file:
+            parts.append(columnar.read_parquet(part, file))
+    if len({part.num_columns for part in parts}) > 1:
+        raise ValueError(f"{path}: either all its graphs have weights, or none")
+    table = pa.concat_tables(parts, promote_options="permissive")
     edges = table.filter(table["target"].is_valid()) if table["target"].null_count else table
     if facts["num_vertices"] is not None:
         vertices = {"num_vertices": facts["num_vertices"]}

@@ -45,6 +45,8 @@ def survey(folder: Path) -> Survey:
             schema, footer = file.schema_arrow, file.metadata
         if missing := [name for name in ("source", "target") if name not in schema.names]:
             raise ValueError(f"{path}: there is no column {missing[0]!r} among {schema.names}")
+        if "weight" in columnar.keys_of(folder, path) and "weight" not in schema.names:
+            raise ValueError(f"{path}: the weight must be a column, and not a folder's name")
         if not footer.num_rows:
             continue
         types.append(
