@@ -47,14 +47,17 @@ func (g *Graph) Subgraph(ctx context.Context, dev *device.Device, vertices array
 		} else {
 			s.list = c.Indices("vertices", given)
 		}
-		induce, edges := s.onCPU, g.rows.Edges(c)
+		if g.rows.Paged() {
+			c.StayOnHost()
+		}
+		induce := s.onCPU
 		if c.OnGPU() {
 			induce = s.onGPU
 		}
 		if c.Err() != nil {
 			return nil
 		}
-		positions, edges := induce(c, edges)
+		positions, edges := induce(c, g.rows)
 		ids := c.Gather(g.rows.IDs().AtHome, positions)
 		if !ids.Present() {
 			ids = c.Input("", positions, mem.Int64)
@@ -71,7 +74,8 @@ type selection struct {
 	vertices   int
 }
 
-func (s selection) onCPU(c *engine.Call, all csr.EdgeList) (mem.Array, csr.EdgeList) {
+// onCPU reads only the selected rows, so that a small part of a large graph costs little.
+func (s selection) onCPU(c *engine.Call, whole *csr.Store) (mem.Array, csr.EdgeList) {
 	chosen := engine.Temporary[bool](c, s.vertices)
 	copy(chosen, mem.Slice[bool](c.ToHost(s.mask)))
 	for _, position := range csr.CheckedPositions(c, s.list, s.vertices) {
@@ -83,19 +87,33 @@ func (s selection) onCPU(c *engine.Call, all csr.EdgeList) (mem.Array, csr.EdgeL
 			places[vertex], positions = int32(len(positions)), append(positions, int32(vertex))
 		}
 	}
-	source, target, weights, count := mem.Slice[int32](all.Source), mem.Slice[int32](all.Target), csr.WeightsOf(all.Weights), 0
-	for i := range source {
-		if from, to := places[source[i]], places[target[i]]; from != csr.None && to != csr.None {
-			source[count], target[count] = from, to
-			weights.Set(int64(count), weights.At(int64(i)))
-			count++
+	r, directed := whole.Out().OnHost(c), whole.Facts().Directed
+	// This also counts the reverse of each undirected edge, and arcs that leave the selection.
+	most := 0
+	for i := 0; i < len(positions) && !c.Interrupted(i); i++ {
+		most += len(r.Row(positions[i]))
+	}
+	most = min(most, whole.Facts().Edges)
+	kept := csr.EdgeList{Source: c.New(mem.Int32, most), Target: c.New(mem.Int32, most), Weights: c.New(r.Weights.Type, most)}
+	source, target, weights, count := mem.Slice[int32](kept.Source), mem.Slice[int32](kept.Target), csr.WeightsOf(kept.Weights), 0
+	for from := 0; from < len(positions) && !c.Interrupted(from); from++ {
+		for arc := r.Offsets[positions[from]]; arc < r.Offsets[positions[from]+1]; arc++ {
+			if to := places[r.Targets[arc]]; to != csr.None && (directed || int(to) >= from) && r.Keeps(arc) {
+				source[count], target[count] = int32(from), to
+				weights.Set(int64(count), r.Weights.At(arc))
+				count++
+			}
 		}
 	}
-	return mem.Of(positions), all.First(count)
+	if c.Err() != nil {
+		return mem.Array{}, csr.EdgeList{}
+	}
+	return mem.Of(positions), kept.First(count)
 }
 
 // onGPU runs cuda/graph/subgraph.cu.
-func (s selection) onGPU(c *engine.Call, all csr.EdgeList) (mem.Array, csr.EdgeList) {
+func (s selection) onGPU(c *engine.Call, whole *csr.Store) (mem.Array, csr.EdgeList) {
+	all := whole.Edges(c)
 	count, positions := all.Source.Len(), c.NewGPU(mem.Int32, s.vertices)
 	kept := csr.EdgeList{Source: c.NewGPU(mem.Int32, count), Target: c.NewGPU(mem.Int32, count), Weights: c.New(all.Weights.Type(), count)}
 	engine.Launch(c, cuda.Induce, max(count, s.vertices, s.list.Len()), cuda.InduceArgs{
@@ -106,7 +124,7 @@ func (s selection) onGPU(c *engine.Call, all csr.EdgeList) (mem.Array, csr.EdgeL
 	})
 	sizes, outcome := engine.Await[cuda.Induced](c)
 	if outcome == cuda.OutcomeBadInput {
-		return s.onCPU(c, csr.EdgeList{}) // It words the error.
+		csr.CheckedPositions(c, s.list, s.vertices) // It words the error.
 	}
 	if c.Err() != nil {
 		return mem.Array{}, all

@@ -111,3 +111,12 @@ def test_the_largest_and_the_highest(device):
         ranks.top(7)["vertex"].tolist() == np.argsort(-host(ranks.rank), kind="stable")[:7].tolist()
     )
     assert len(ranks.top(0)) == len(tg.connected_components(graph.subgraph([])).largest()) == 0
+
+
+@pytest.mark.parametrize("count", [1, 90])
+def test_few_and_many_strings_are_found_alike(count):
+    names = np.array([f"é{i}" for i in range(100)], object)
+    graph, asked = tg.Graph.from_edges(names[:-1], names[1:]), names[::-1][:count]
+    assert graph.vertex_ids[graph.positions(asked)].tolist() == asked.tolist()
+    with pytest.raises(ValueError, match=rf"ids\[{count}\] is 'e', which is not a vertex"):
+        graph.positions([*asked, "e"])

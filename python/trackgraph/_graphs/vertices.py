@@ -20,6 +20,9 @@ from trackgraph._interop.arrow_types import as_arrow, is_text, refuse_nulls
 from trackgraph._interop.host import host_array
 from trackgraph._interop.labels import labelled
 
+# Bisecting for one string takes as long as putting this many into a hash table.
+_WORTH_HASHING = 8
+
 
 class Vertices(NamedTuple):
     """A graph's vertices. Without ids, each vertex is its own position."""
@@ -67,6 +70,8 @@ class Vertices(NamedTuple):
         if self.ids is not None and self.are_objects:
             return _look_up_objects(self.ids, name, ids)
         labels = as_labels(name, ids)
+        if labels is not None and (hashed := self._hashed(labels)) is not None:
+            return hashed
         given = host_array(name, ids) if labels is None else labels.to_numpy(zero_copy_only=False)
         found, positions = np.zeros(len(given), bool), np.zeros(len(given), np.int64)
         kind = np.dtype(np.int64) if self.ids is None else self.ids.dtype
@@ -84,6 +89,19 @@ class Vertices(NamedTuple):
                 f"{name}[{i}] is {given[i : i + 1].tolist()[0]!r}, which is not a vertex"
             )
         return positions.astype(np.int32)
+
+    def _hashed(self, labels: pa.Array) -> NDArray[np.int32] | None:
+        """Return the positions of many strings, or None for a few, or if one is no vertex."""
+        if (
+            self.ids is None
+            or self.ids.dtype != object
+            or len(labels) <= self.size // _WORTH_HASHING
+        ):
+            return None
+        import pyarrow.compute as pc  # It is slow to load.
+
+        found = pc.index_in(labels, value_set=pa.array(self.ids, pa.large_string()))
+        return None if found.null_count else np.array(found, np.int32)
 
     def select(self, vertices: ArrayLike | range | None) -> tuple[Input | None, int, int]:
         """Return a list of positions, or None and a range of them."""
