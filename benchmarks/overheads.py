@@ -37,4 +37,4 @@ def overheads_on_gpu() -> Iterator[Row]:
     """Time a process's first GPU call, which starts the driver and loads cached kernels."""
     setup = "import trackgraph as tg; e = tg.simulate_event()"
     call = "tg.dwalk(e.edge_index, e.scores, e.radius, device='cuda')"
-    yield Row("D-Walk, the first call of a process", _fresh_ms(setup, call, 3))
+    yield Row("D-Walk, the first call of a process", _fresh_ms(setup, call, 9))

@@ -1,6 +1,6 @@
 #!/usr/bin/env bash
 # Runs the unpacked bundle: ./run test | sanitize | bench, with further arguments passed on.
-# The host needs Python with NumPy, pyarrow, SciPy, pytest, PyTorch and CuPy.
+# The host needs Python with NumPy, pyarrow, SciPy, pytest, pytest-xdist, PyTorch and CuPy.
 set -euo pipefail
 cd "$(dirname "$0")"
 [ -d site ] || python3 -m pip install --quiet --no-index --no-deps --target site ./*.whl
@@ -11,13 +11,14 @@ shift
 case $task in
   test)
     for binary in go/*.test; do echo -n "$binary: " && "$binary"; done
-    python3 -m pytest -q -m gpu "$@"
+    python3 -m pytest -q -m 'gpu and not alone' --numprocesses auto --maxprocesses 8 "$@"
+    python3 -m pytest -q -m 'gpu and alone' "$@"
     ;;
   sanitize)
+    # A checker keeps one core busy for minutes, so the workloads run side by side.
     for tool in memcheck racecheck; do
-      for workload in python/tests/sanitizer/*.py; do
-        compute-sanitizer --tool "$tool" --error-exitcode 1 python3 "$workload"
-      done
+      printf '%s\n' python/tests/sanitizer/*.py |
+        xargs -P 0 -n 1 compute-sanitizer --tool "$tool" --error-exitcode 1 python3
     done
     ;;
   bench) python3 benchmarks/run.py "$@" ;;

@@ -181,6 +181,7 @@ def test_threads_and_devices_agree_on_a_large_skewed_graph(device, directed):
 
 @pytest.mark.gpu
 @pytest.mark.hardware
+@pytest.mark.alone
 def test_more_arcs_than_32_bits_count():
     torch = pytest.importorskip("torch")
     if torch.cuda.mem_get_info()[0] < 60 * 2**30:

@@ -1,4 +1,4 @@
-"""Paged graphs of gigabytes. These tests read or fill the free GPU memory, so run them alone."""
+"""Paged graphs of gigabytes."""
 
 import os
 
@@ -8,7 +8,7 @@ import pytest
 import trackgraph as tg
 from support import host
 
-pytestmark = [pytest.mark.gpu, pytest.mark.hardware]
+pytestmark = [pytest.mark.gpu, pytest.mark.hardware, pytest.mark.alone]
 
 
 @pytest.fixture

@@ -179,6 +179,7 @@ def test_a_repeated_call_allocates_nothing(tensors):
     assert tg.memory_usage().cached == 0
 
 
+@pytest.mark.alone
 def test_running_out_of_memory_is_survived(torch, tensors, expected):
     huge = 2**31 - 1
     edges = torch.zeros(2, 1, dtype=torch.int64, device="cuda").expand(2, huge)

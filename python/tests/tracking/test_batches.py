@@ -207,6 +207,7 @@ def test_a_batch_survives_any_one_failed_allocation():
 
 @pytest.mark.gpu
 @pytest.mark.hardware
+@pytest.mark.alone
 def test_a_batch_larger_than_free_memory_is_split():
     torch = pytest.importorskip("torch")
     arrays = graph(tg.simulate_event())
