@@ -84,7 +84,8 @@ func (r Ranks) Values() ([]float64, error) { return asFloat64(r.Ranks) }
 //
 // A vertex's share is its rank over its outgoing weight. In each iteration every vertex sums the
 // shares of the vertices that point to it, so no two threads write to the same place. Devices differ
-// only by their rounding.
+// only by their rounding. A large graph with hubs is first renumbered, so that the shares that are
+// read most lie together, and keeps that copy of its rows.
 func PageRank(ctx context.Context, dev *device.Device, g *Graph, options PageRankOptions) (Ranks, error) {
 	return csr.Traverse(ctx, dev, g.store(), func(t *csr.Traversal) (Ranks, error) {
 		options, err := options.checked(g)
