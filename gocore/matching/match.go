@@ -63,7 +63,7 @@ func match(c *engine.Call, in input, options Options) Report {
 	}
 	tracks := len(in.offsets) - 1
 	rows, o := roomForTracks(c, tracks), newOverlap(c, len(owners), len(particles.ID))
-	scored := engine.Temporary[bool](c, len(owners))
+	scored := engine.Temporary[uint8](c, len(owners)) // 1 or 0, so that summing needs no branch
 	for t := range tracks {
 		if c.Interrupted(t) {
 			break
@@ -73,7 +73,9 @@ func match(c *engine.Call, in input, options Options) Report {
 		leader, common := o.majority()
 		if common > size/2 && common > particles.Hits[leader]/2 {
 			for _, hit := range o.hits {
-				scored[hit] = scored[hit] || owners[hit] == leader
+				if owners[hit] == leader {
+					scored[hit] = 1
+				}
 			}
 		}
 		if int(size) < options.MinHits {
@@ -94,9 +96,7 @@ func match(c *engine.Call, in input, options Options) Report {
 	for hit := range in.weight.len() {
 		weight := in.weight.at(hit)
 		counts.TotalWeight += weight
-		if scored[hit] {
-			counts.ScoredWeight += weight
-		}
+		counts.ScoredWeight += weight * float64(scored[hit])
 	}
 	return Report{counts, particles, rows}
 }

@@ -1,6 +1,7 @@
 package matching
 
 import (
+	"math"
 	"slices"
 
 	"github.com/trackgraph/trackgraph/gocore/internal/engine"
@@ -63,41 +64,47 @@ func (s census) particles(c *engine.Call, in input, sizedBy []int32, options Opt
 	}
 	owned := s.countOwned(c, n)
 	for _, values := range in.variables {
-		p.Variables = append(p.Variables, means(c, values, s.owners, owned))
+		if len(values.wide) > 0 {
+			p.Variables = append(p.Variables, means(c, values.wide, s.owners, owned))
+		} else {
+			p.Variables = append(p.Variables, means(c, values.narrow, s.owners, owned))
+		}
 	}
 	return p
 }
 
-// ownedHits has the number of each particle's hits, and the first of them.
+// ownedHits has the number of each particle's hits, and the first of them. Noise has a row before
+// the others, which spares the loops over hits a branch that often goes wrong.
 type ownedHits struct{ counts, firsts []int32 }
 
 func (s census) countOwned(c *engine.Call, particles int) ownedHits {
-	// Noise is counted in a row before the others, which spares a branch that often goes wrong.
-	counts, firsts := engine.Temporary[int32](c, particles+1), engine.Temporary[int32](c, particles+1)
+	counts, firsts := engine.Temporary[int32](c, particles-noise), engine.Temporary[int32](c, particles-noise)
 	for hit, row := range slices.Backward(s.owners) {
 		counts[row-noise]++
 		firsts[row-noise] = int32(hit)
 	}
-	return ownedHits{counts[1:], firsts[1:]}
+	return ownedHits{counts, firsts}
 }
 
 // means averages values over each particle's hits, and gives NaN for a particle that owns none.
 // It sums the departures from the first value, so that a constant comes back exactly.
-func means(c *engine.Call, values reals, owners []int32, owned ownedHits) []float64 {
-	particles := len(owned.counts)
-	result, departures := engine.Make[float64](c, particles), engine.Temporary[float64](c, particles)
+func means[Real float32 | float64](c *engine.Call, values []Real, owners []int32, owned ownedHits) []float64 {
+	sums := engine.Temporary[struct{ first, departures float64 }](c, len(owned.counts))
 	for row, hit := range owned.firsts {
 		if owned.counts[row] > 0 {
-			result[row] = values.at(int(hit))
+			sums[row].first = float64(values[hit])
 		}
 	}
 	for hit, row := range owners {
-		if row != noise && values.at(hit) != result[row] {
-			departures[row] += values.at(hit) - result[row]
+		sum, value := &sums[row-noise], float64(values[hit])
+		// Equal infinities differ by NaN, and must count as no departure.
+		if departure := value - sum.first; !math.IsNaN(departure) || value != sum.first {
+			sum.departures += departure
 		}
 	}
-	for row, count := range owned.counts {
-		result[row] += departures[row] / float64(count)
+	result := engine.Make[float64](c, len(sums)+noise)
+	for row := range result {
+		result[row] = sums[row-noise].first + sums[row-noise].departures/float64(owned.counts[row-noise])
 	}
 	return result
 }
