@@ -1,14 +1,16 @@
 package prim
 
 import (
+	"math"
+	"math/bits"
 	"slices"
-	"sync/atomic"
 
 	"github.com/trackgraph/trackgraph/gocore/internal/engine"
+	"github.com/trackgraph/trackgraph/gocore/internal/fault"
 )
 
-// idGrain is the number of ids that a thread takes at a time.
-const idGrain = 1 << 18
+// A thread takes so many ids at a time, or fewer if it looks each up in a hash table.
+const idGrain, lookupGrain = 1 << 18, 1 << 12
 
 // Highest compares ids as unsigned numbers, so that a negative one shows too.
 func Highest[ID int32 | int64](c *engine.Call, ids []ID) uint64 {
@@ -26,62 +28,115 @@ func Highest[ID int32 | int64](c *engine.Call, ids []ID) uint64 {
 // RankIDs returns the distinct ids at the ends of edges in ascending order, and fills ranks with
 // each end's position among them. Unlike a Numbering, it uses all threads.
 func RankIDs(c *engine.Call, ends [2][]int64, ranks [2][]int32) []int64 {
-	var ids []int64
-	var table []int32 // by id, when the ids are small enough for that
-	if most := max(Highest(c, ends[0]), Highest(c, ends[1])); most < uint64(min(4*len(ends[0]), engine.MaxLength)) {
-		table = engine.Temporary[int32](c, int(most)+1)
-		ids = numberDensely(c, ends, table)
-	} else {
-		ids = distinct(c, ends)
+	const mostBitsForEdge = 64
+	least, span := rangeOf(c, ends)
+	if span < uint64(min(mostBitsForEdge*len(ends[0]), engine.MaxLength)) {
+		return rankInBitmap(c, ends, ranks, least, int(span))
 	}
-	for end, given := range ends {
-		found := ranks[end]
-		c.For(len(given), idGrain/16, func(_, first, limit int) {
-			for i := first; i < limit; i++ {
-				if table != nil {
-					found[i] = table[given[i]]
-				} else {
-					position, _ := slices.BinarySearch(ids, given[i])
-					found[i] = int32(position)
-				}
-			}
-		})
-	}
-	return ids
+	return rankByHashing(c, ends, ranks)
 }
 
-func numberDensely(c *engine.Call, ends [2][]int64, table []int32) []int64 {
+// rangeOf returns the least id, and how far the greatest is above it.
+func rangeOf(c *engine.Call, ends [2][]int64) (least int64, span uint64) {
+	lows, highs := slices.Repeat([]int64{math.MaxInt64}, c.Threads()), slices.Repeat([]int64{math.MinInt64}, c.Threads())
+	c.For(len(ends[0]), idGrain, func(worker, first, limit int) {
+		low, high, others := lows[worker], highs[worker], ends[1][first:limit]
+		for i, id := range ends[0][first:limit] {
+			low, high = min(low, min(id, others[i])), max(high, max(id, others[i]))
+		}
+		lows[worker], highs[worker] = low, high
+	})
+	return slices.Min(lows), uint64(slices.Max(highs) - slices.Min(lows))
+}
+
+// rankInBitmap gives each possible id a bit, and an id's rank is the count of the bits set before it.
+// That fits a cache which a table of the ranks themselves would not.
+func rankInBitmap(c *engine.Call, ends [2][]int64, ranks [2][]int32, least int64, span int) []int64 {
+	seen := Bitmap(engine.Temporary[uint64](c, BitmapWords(span)))
 	for _, given := range ends {
 		c.For(len(given), idGrain, func(_, first, limit int) {
 			for _, id := range given[first:limit] {
-				if atomic.LoadInt32(&table[id]) == 0 {
-					atomic.StoreInt32(&table[id], 1)
-				}
+				seen.Claim(int32(id - least))
 			}
 		})
 	}
-	ids := engine.Temporary[int64](c, min(len(table), 2*len(ends[0])))[:0]
-	for id, seen := range table {
-		if seen != 0 {
-			table[id], ids = int32(len(ids)), append(ids, int64(id))
+	before, count := engine.Temporary[int32](c, len(seen)), 0
+	for i, word := range seen {
+		before[i], count = int32(count), count+bits.OnesCount64(word)
+	}
+	ids := engine.Temporary[int64](c, count)[:0]
+	for i, word := range seen {
+		for ; word != 0; word &= word - 1 {
+			ids = append(ids, least+int64(64*i+bits.TrailingZeros64(word)))
 		}
+	}
+	for end, given := range ends {
+		c.For(len(given), idGrain, func(_, first, limit int) {
+			found := ranks[end][first:limit]
+			for i, id := range given[first:limit] {
+				word, bit := (id-least)>>6, (id-least)&63
+				found[i] = before[word] + int32(bits.OnesCount64(seen[word]&(1<<bit-1)))
+			}
+		})
 	}
 	return ids
 }
 
-// distinct sorts pieces in parallel, and merges them in pairs. An odd one merges with itself.
-func distinct(c *engine.Call, ends [2][]int64) []int64 {
-	ids := engine.Temporary[int64](c, 2*len(ends[0]))
-	copy(ids[copy(ids, ends[0]):], ends[1])
-	runs := slices.Collect(slices.Chunk(ids, idGrain))
-	c.For(len(runs), 1, func(_, i, _ int) {
-		slices.Sort(runs[i])
-		runs[i] = slices.Compact(runs[i])
+// rankByHashing numbers the ids as they come, so that only the distinct ones have to be sorted.
+func rankByHashing(c *engine.Call, ends [2][]int64, ranks [2][]int32) []int64 {
+	known := NewNumbering(c, 0)
+	for end, given := range ends {
+		for first := 0; first < len(given) && c.Err() == nil; first += idGrain {
+			limit := min(first+idGrain, len(given))
+			numberAll(c, known, given[first:limit], ranks[end][first:limit])
+		}
+	}
+	ids, rankOf := sorted(c, known.IDs), engine.Temporary[int32](c, len(known.IDs))
+	c.For(len(ids), lookupGrain, func(_, first, limit int) {
+		for rank := first; rank < limit; rank++ {
+			rankOf[known.Find(ids[rank])] = int32(rank)
+		}
 	})
-	if len(runs) == 0 {
+	for _, found := range ranks {
+		c.For(len(found), idGrain, func(_, first, limit int) {
+			for i := first; i < limit; i++ {
+				found[i] = rankOf[found[i]]
+			}
+		})
+	}
+	return ids
+}
+
+// numberAll lets all threads look the ids up, and then one thread add those that are new. Most ids
+// come many times, which leaves that thread little to do.
+func numberAll(c *engine.Call, known *Numbering, ids []int64, numbers []int32) {
+	c.For(len(ids), lookupGrain, func(_, first, limit int) {
+		for i := first; i < limit; i++ {
+			numbers[i] = known.Find(ids[i])
+		}
+	})
+	for i, number := range numbers {
+		if number >= 0 {
+			continue
+		}
+		if len(known.IDs) == engine.MaxLength {
+			c.Fail(fault.Value("there are more than %d distinct ids", engine.MaxLength))
+			return
+		}
+		numbers[i], _ = known.Add(ids[i])
+	}
+}
+
+// sorted returns distinct ids in ascending order. It sorts pieces in parallel, and merges them in
+// pairs. An odd one merges with itself.
+func sorted(c *engine.Call, distinct []int64) []int64 {
+	if len(distinct) == 0 {
 		return nil
 	}
-	for spare := engine.Temporary[int64](c, length(runs)); len(runs) > 1 && c.Err() == nil; ids, spare = spare, ids {
+	ids := append(engine.Temporary[int64](c, len(distinct))[:0], distinct...)
+	runs := slices.Collect(slices.Chunk(ids, idGrain))
+	c.For(len(runs), 1, func(_, i, _ int) { slices.Sort(runs[i]) })
+	for spare := engine.Temporary[int64](c, len(ids)); len(runs) > 1 && c.Err() == nil; ids, spare = spare, ids {
 		pairs := slices.Collect(slices.Chunk(runs, 2))
 		runs = make([][]int64, len(pairs))
 		for i, rest := 0, spare; i < len(pairs); i++ {
