@@ -82,6 +82,13 @@ func TestIntegerWeightsNeverPassThroughFloats(t *testing.T) {
 	assert.Equal(t, []int64{1<<53 + 1, 1 - 1<<63}, values[int64](t, contents.Weights))
 }
 
+func TestNineteenDigitsAreReadWhole(t *testing.T) {
+	contents, err := Parse(t.Context(), nil, write(t, "g.txt", []byte("9223372036854775807 1 1000000000000000001.5\n")), Options{})
+	require.NoError(t, err)
+	assert.Equal(t, []int64{1<<63 - 1}, values[int64](t, contents.Source))
+	assert.Equal(t, []float64{1e18}, values[float64](t, contents.Weights))
+}
+
 func TestNamesAscendAcrossPieces(t *testing.T) {
 	const rows = 150_000
 	var text []byte

@@ -67,7 +67,8 @@ func (p *piece) parsePlainRows(data []byte, start int) int {
 				at++
 			}
 			value, end := text.Digits(data, at, 0)
-			ok := uint(end-at-1) < text.SafeDigits
+			// With one digit more than is safe, a number that does not fit wraps below zero.
+			ok := uint(end-at-1) <= text.SafeDigits && value >= 0
 			switch r {
 			case sourceRole, targetRole:
 				if ok && p.declared != nil {

@@ -187,6 +187,8 @@ def test_a_vertex_file_adds_isolated_vertices(read, tmp_path):
         ("g.txt", "x 2\n3 4\n4 5\n", 1, "could be a title, a header or an edge"),
         ("g.txt", "1 2\n3.5 4\n", 2, 'the vertex "3.5" is not an integer'),
         ("g.txt", f"1 {2**63}\n", 1, "does not fit 64 bits"),
+        ("g.txt", f"1 {10**19 - 1}\n", 1, "does not fit 64 bits"),
+        ("g.txt", f"1 {2**64 + 5}\n", 1, "does not fit 64 bits"),
         ("g.csv", "1,1.23457E+11\n", 1, "has lost digits"),
         ("g.csv", "1,2,3\n4,,6\n", 2, "the target is missing"),
         ("g.csv", "1,2,\n4,5,6\n", 1, "the weight is missing"),

@@ -144,6 +144,27 @@ def test_strings_and_unsigned_ids_are_renumbered_too(ids):
     assert tg.bfs(graph, ids[0])[ids[2]] == 2
 
 
+@pytest.mark.parametrize("ids", [np.int64([-(2**63), -1, 7]), np.uint64([0, 7, 2**64 - 1])])
+def test_more_ids_than_vertices_are_looked_up_like_a_few(ids):
+    graph = tg.Graph.from_edges(ids[:2], ids[1:], renumber=True)
+    wanted = [2, 0, 1, 1, 2, 0]
+    assert graph.positions(ids[wanted]).tolist() == wanted
+    # It has the same bits as one of the ids.
+    stranger = np.uint64(2**64 - 1) if ids.dtype == np.int64 else np.int64(-1)
+    with pytest.raises(ValueError, match=rf"ids\[4\] is {stranger}, which is not a vertex"):
+        graph.positions(np.array([7, 7, 7, 7, stranger], stranger.dtype))
+
+
+@pytest.mark.parametrize("layout", ["coo", "csr", "csc", "lil", "dok"])
+def test_a_matrix_sums_its_duplicates_before_its_triangles_merge(layout):
+    entries = [4, 5, 7, 1], ([1, 1, 0, 2], [0, 0, 1, 2])
+    matrix = scipy.sparse.coo_array(entries, shape=(3, 3)).asformat(layout)
+    stored = matrix.nnz
+    assert rows(tg.Graph.from_scipy(matrix)) == [(0, 1, 7), (1, 0, 9), (2, 2, 1)]
+    assert rows(tg.Graph.from_scipy(matrix, directed=False)) == [(0, 1, 7), (2, 2, 1)]
+    assert matrix.nnz == stored
+
+
 def test_csr_rows_are_taken_as_they_are(device):
     arrays = [0, 4, 6, 7], np.int32([2, 1, 1, 0, 0, 0, 0]), [1.0, 5.0, 3.0, 9.0, 3.0, 5.0, 1.0]
     graph = tg.Graph.from_csr(*(placed(device, a) for a in arrays), directed=False)

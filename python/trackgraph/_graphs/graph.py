@@ -172,8 +172,9 @@ class Graph(Counting):
             raise TypeError(f"matrix must be a SciPy sparse matrix, not {type(matrix).__name__}")
         if matrix.shape != (matrix.shape[0],) * 2:
             raise ValueError(f"matrix has shape {matrix.shape}, but must be square")
-        entries = matrix.tocoo(copy=True)
-        entries.sum_duplicates()
+        rows = matrix.tocsr(copy=True)  # In this form SciPy finds duplicates without a global sort.
+        rows.sum_duplicates()
+        entries = rows.tocoo(copy=False)
         arrays = entries.row, entries.col, entries.data
         return cls.from_edges(*arrays, directed=directed, num_vertices=matrix.shape[0])
 

@@ -18,6 +18,7 @@ from trackgraph._bridge.gpu_view import GpuView
 from trackgraph._interop.arrays import ArrayLike, Input, as_array
 from trackgraph._interop.arrow_types import as_arrow, is_text, refuse_nulls
 from trackgraph._interop.host import host_array
+from trackgraph._interop.ids import find_ids
 from trackgraph._interop.labels import labelled
 
 # Bisecting for one string takes as long as putting this many into a hash table.
@@ -80,8 +81,7 @@ class Vertices(NamedTuple):
         if self.size and given.dtype.hasobject == kind.hasobject:
             with np.errstate(invalid="ignore"):
                 alike = given.astype(kind)
-            places = alike if self.ids is None else np.searchsorted(self.ids, alike)
-            positions = np.clip(places, 0, self.size - 1)
+            positions = np.clip(self._places(alike), 0, self.size - 1)
             found = (self.ids_at(positions) == alike) & (alike == given)
         if not found.all():
             i = int(np.argmin(found))
@@ -89,6 +89,13 @@ class Vertices(NamedTuple):
                 f"{name}[{i}] is {given[i : i + 1].tolist()[0]!r}, which is not a vertex"
             )
         return positions.astype(np.int32)
+
+    def _places(self, ids: NDArray[Any]) -> NDArray[Any]:
+        """Return the positions of ids of our own type, and any number for one that is no vertex."""
+        if self.ids is None:
+            return ids
+        repays_hashing = ids.dtype.kind in "iu" and len(ids) > self.size
+        return find_ids(self.ids, ids) if repays_hashing else np.searchsorted(self.ids, ids)
 
     def _hashed(self, labels: pa.Array) -> NDArray[np.int32] | None:
         """Return the positions of many strings, or None for a few, or if one is no vertex."""
@@ -202,7 +209,7 @@ def as_labels(name: str, ids: ArrayLike) -> pa.Array | None:
         ):
             return None
         try:
-            array = pa.array(list(ids), pa.large_string())
+            array = pa.array(ids if kind == "O" else list(ids), pa.large_string())
         except pa.ArrowTypeError:
             raise TypeError(f"{name} mixes strings with other ids") from None
     if not is_text(array):
@@ -215,9 +222,13 @@ def number_labels(source: pa.Array, target: pa.Array) -> tuple[Any, Any, NDArray
     """Return the positions of ids that Go cannot renumber, and the distinct ids in order."""
     import pyarrow.compute as pc
 
-    distinct = pa.concat_arrays([source, target]).unique().sort()
-    ends = [pc.index_in(end, value_set=distinct) for end in (source, target)]
-    return *ends, distinct.to_numpy(zero_copy_only=False)
+    encoded = pa.concat_arrays([source, target]).dictionary_encode()
+    order = pc.sort_indices(encoded.dictionary).to_numpy()
+    ranks = np.empty(len(order), np.int32)
+    ranks[order] = np.arange(len(order))
+    positions = ranks[encoded.indices.to_numpy()]
+    ids = encoded.dictionary.take(order).to_numpy(zero_copy_only=False)
+    return positions[: len(source)], positions[len(source) :], ids
 
 
 def beyond_int64(*ends: Input) -> bool:
