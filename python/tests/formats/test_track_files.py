@@ -20,6 +20,32 @@ def test_tracks_of_different_events_are_not_merged():
     assert tg.read_tracks(path, event=2).to_list() == [[21, 22]]
 
 
+def test_hits_with_the_track_minus_one_are_on_no_track():
+    path = saved("t.csv", "hit_id,track_id\n4,-1\n5,0\n6,-1\n7,-2\n8,0\n")
+    assert tg.read_tracks(path).to_list() == [[5, 8], [7]]
+
+
+@pytest.mark.parametrize("export", ["to_pandas", "to_polars"])
+def test_a_table_of_tracks_comes_back_with_its_ids(export):
+    event = tg.simulate_event(particles=50)
+    event = event.replace(hit_ids=np.arange(len(event.radius))[::-1] + 1)
+    tracks = tg.dwalk(event)
+    table = getattr(tracks, export)()
+    assert tg.evaluate(tg.read_tracks(table), event).counts == tg.evaluate(tracks, event).counts
+    with pytest.raises(TypeError, match="tracks is a table; read_tracks turns one into Tracks"):
+        tg.evaluate(table, event)
+
+
+def test_a_table_in_memory_is_read_like_a_file():
+    table = {"event_id": [1, 1, 2, 2], "hit_id": [11, 12, 21, 22], "track_id": [3, 3, 0, 4]}
+    with pytest.raises(ValueError, match=r"2 events in this table; choose one with event="):
+        tg.read_tracks(table)
+    assert tg.read_tracks(table, event=2).to_list() == [[21], [22]]
+    assert tg.read_tracks(table, event=2, format="submission").to_list() == [[22]]
+    with pytest.raises(ValueError, match="for a table it can be 'acts' or 'submission'"):
+        tg.read_tracks(table, format="acorn")
+
+
 def test_hits_of_different_events_are_not_one_event():
     hits = {"event_id": [1, 1, 2, 2], "r": [30.0, 70.0, 30.0, 70.0], "particle_id": [5, 5, 5, 5]}
     with pytest.raises(ValueError, match=r"event_id|events"):

@@ -80,7 +80,7 @@ def read_event(
 
 
 def read_tracks(
-    path: str | os.PathLike[str],
+    path: str | os.PathLike[str] | Any,
     *,
     format: Literal["parquet", "acorn", "acts", "submission"] | None = None,
     event: int | str | None = None,
@@ -95,8 +95,9 @@ def read_tracks(
 
     Parameters
     ----------
-    path : path
-        The file.
+    path : path or table
+        The file, or a table in memory such as `Tracks.to_pandas` gives. In a table of track_id and
+        hit_id, track -1 stands for the hits that are on no track.
     format : {"parquet", "acorn", "acts", "submission"}, optional
         By default the contents decide, and for text without a header the name. In a submission,
         track 0 stands for the hits that are on no track.
@@ -110,6 +111,8 @@ def read_tracks(
     >>> tg.write_tracks("tracks.txt", [[11, 12, 13], [21, 22]])
     >>> tg.read_tracks("tracks.txt").to_list()
     [[11, 12, 13], [21, 22]]
+    >>> tg.read_tracks({"hit_id": [11, 21, 30, 12], "track_id": [5, 0, -1, 5]}).to_list()
+    [[11, 12], [21]]
     """
     from trackgraph._formats import disk, tracks
     from trackgraph._formats.options import TextOptions
@@ -117,6 +120,8 @@ def read_tracks(
     text = TextOptions.of(separator, decimal, skip_lines, encoding)
     if event is not None and not isinstance(event, str):
         event = checks.integer("event", event)
+    if not isinstance(path, (str, bytes, os.PathLike)):
+        return tracks.of_table(path, format, event, text)
     return tracks.read(disk.as_path("path", path), format, event, text)
 
 

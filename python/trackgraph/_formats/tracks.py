@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import re
 from pathlib import Path
+from typing import Any
 
 import numpy as np
 import pyarrow as pa
@@ -27,6 +28,7 @@ _VOCABULARY = {
 }
 _FORMATS = {".parquet": "parquet", ".pq": "parquet", ".txt": "acorn", ".csv": "acts"}
 _LINES_SEARCHED = 100  # for a header
+_NO_TRACK = -1  # as in Tracks.labels, and in the labels of scikit-learn's clusterings
 
 
 def format_of(path: Path, given: str | None) -> str:
@@ -64,19 +66,34 @@ def read(path: Path, given: str | None, event: int | str | None, text: TextOptio
                     blocks.concatenated([first, *lines]), options, is_sure=bool(given)
                 )
         block = blocks.concatenated(blocks.of_bytes(path, iter(pieces), expected, text))
-    sheet = _sheet(path, block, given, options)
+    return _from_block(block, given, event, options)
+
+
+def of_table(table: Any, given: str | None, event: int | str | None, text: TextOptions) -> Tracks:
+    """Read tracks from a table in memory, as if it were a file."""
+    if given not in (None, "acts", "submission"):
+        raise ValueError(f"format is {given!r}, but for a table it can be 'acts' or 'submission'")
+    return _from_block(blocks.read("path", table, (), text), given, event, EventOptions(text=text))
+
+
+def _from_block(
+    block: Block, given: str | None, event: int | str | None, options: EventOptions
+) -> Tracks:
+    sheet = _sheet(block, given, options)
     if event is not None:
         if not len(rows := np.flatnonzero(sheet.labels("event") == event)):
-            raise ValueError(f"{path}: there is no event {event!r} in {sheet.name_of('event')}")
-        sheet = _sheet(path, block.take(rows), given, options)
+            raise ValueError(
+                f"{block.origin}: there is no event {event!r} in {sheet.name_of('event')}"
+            )
+        sheet = _sheet(block.take(rows), given, options)
     sheet.refuse_several_events("choose one with event=")
     return _from_table(sheet, given)
 
 
-def _sheet(path: Path, block: Block, given: str | None, options: EventOptions) -> Sheet:
+def _sheet(block: Block, given: str | None, options: EventOptions) -> Sheet:
     sheet = Sheet(block, _VOCABULARY, options)
     sheet.assume(acts.TRACK_COLUMNS)
-    if "prototracks" in path.name or given == "acts":
+    if "prototracks" in Path(block.origin).name or given == "acts":
         sheet.assume(acts.PROTO_TRACK_COLUMNS)
     if given == "submission":
         sheet.assume(trackml.SUBMISSION_COLUMNS)
@@ -148,8 +165,10 @@ def _from_entries(sheet: Sheet, given: str | None) -> Tracks:
     """Group rows by track, in the order in which the tracks first appear."""
     track, ids = sheet.integers("track_id"), sheet.integers("hit_id")
     has_its_header = sheet.block.names == list(trackml.SUBMISSION_COLUMNS)
+    on_track = track != _NO_TRACK
     if given == "submission" or (has_its_header and trackml.ends_in_leftovers(track)):
-        track, ids = track[track != 0], ids[track != 0]
+        on_track &= track != 0
+    track, ids = track[on_track], ids[on_track]
     first_rows = find_ids(track, track)
     lengths = np.unique(first_rows, return_counts=True)[1]
     offsets = np.concatenate([[0], np.cumsum(lengths)])

@@ -237,6 +237,8 @@ def as_flat_tracks(name: str, tracks: Any) -> tuple[Any, Any, Any]:
     if on_device := arrow_device.imported(tracks):
         bounds, entries = gpu_arrow.lists(name, on_device)
         return bounds, entries, entries if mark_of(on_device.field) else None
+    if hasattr(tracks, "columns"):
+        raise TypeError(f"{name} is a table; read_tracks turns one into Tracks")
     is_objects = getattr(tracks, "dtype", None) == np.dtype(object)
     arrow = None if is_objects else as_arrow(tracks)
     lengths, hits = _flatten_lists(name, tracks) if arrow is None else _flatten_arrow(name, arrow)
