@@ -8,6 +8,7 @@ from pathlib import Path
 from typing import Any
 
 import numpy as np
+import pyarrow as pa
 import scipy.sparse
 from scipy.sparse import csgraph
 
@@ -113,3 +114,19 @@ def weights_on_cpu() -> Iterator[Row]:
             )
             yield Row(f"SSSP, {name}, {kind}, one thread", ours, "SciPy", theirs, target=theirs)
     tg.set_num_threads(None)
+
+
+def vertex_ids_on_cpu() -> Iterator[Row]:
+    """Time the building of a graph from the kinds of id that real edge lists have."""
+    random, vertices = np.random.default_rng(1), 2**19
+    ends = random.integers(vertices, size=(2, 4_000_000))
+    degrees = tg.Graph.from_edges(*ends).degrees()
+    for kind, ids in {
+        "positions": pa.array(np.arange(vertices)),
+        "ten digits": pa.array(np.arange(vertices) + 10**9),
+        "hashes": pa.array(np.sort(random.integers(2**63, size=vertices))),
+        "strings": pa.array([f"user{i:06}" for i in range(vertices)]),
+    }.items():
+        call = partial(tg.Graph.from_edges, *map(ids.take, ends), renumber=kind != "positions")
+        verify(kind, np.array_equal(call().degrees(), degrees))
+        yield Row(f"from_edges, 4M edges, {kind}", median_ms(call, least=3))
