@@ -5,6 +5,7 @@ import (
 	"slices"
 
 	"github.com/trackgraph/trackgraph/gocore/internal/engine"
+	"github.com/trackgraph/trackgraph/gocore/internal/mem"
 	"github.com/trackgraph/trackgraph/gocore/internal/prim"
 )
 
@@ -44,21 +45,19 @@ func (s census) particles(c *engine.Call, in input, sizedBy []int32, options Opt
 	}
 	n := len(s.rows.IDs)
 	p := newParticles(c, s.rows.IDs)
+	tallies := engine.Temporary[struct{ hits, marked int32 }](c, n-noise) // Noise has the first row.
 	for _, row := range sizedBy {
-		if row != noise {
-			p.Hits[row]++
-		}
+		tallies[row-noise].hits++
 	}
-	for hit, isMarked := range in.target {
-		if isMarked && s.owners[hit] != noise {
-			p.Target[s.owners[hit]] = true
-		}
+	for hit, isMarked := range mem.AsBytes(in.target) {
+		tallies[s.owners[hit]-noise].marked |= int32(isMarked)
 	}
 	for row, id := range p.ID {
 		if p.Listed[row] = -1; in.listed != nil {
 			p.Listed[row] = in.listed.Find(id)
 		}
-		hasMarkedHit := p.Target[row] || in.target == nil
+		p.Hits[row] = tallies[row-noise].hits
+		hasMarkedHit := tallies[row-noise].marked != 0 || in.target == nil
 		isMarked := in.marked == nil || p.Listed[row] >= 0 && in.marked[p.Listed[row]]
 		p.Target[row] = hasMarkedHit && isMarked && int(p.Hits[row]) >= options.MinParticleHits
 	}

@@ -9,7 +9,7 @@ import (
 	"github.com/trackgraph/trackgraph/gocore/internal/fault"
 )
 
-// A thread takes so many ids at a time, or fewer if it looks each up in a hash table.
+// A thread takes so many ids at a time, or fewer if each is more work.
 const idGrain, lookupGrain = 1 << 18, 1 << 12
 
 // Highest compares ids as unsigned numbers, so that a negative one shows too.
@@ -28,9 +28,9 @@ func Highest[ID int32 | int64](c *engine.Call, ids []ID) uint64 {
 // RankIDs returns the distinct ids at the ends of edges in ascending order, and fills ranks with
 // each end's position among them. Unlike a Numbering, it uses all threads.
 func RankIDs(c *engine.Call, ends [2][]int64, ranks [2][]int32) []int64 {
-	const mostBitsForEdge = 64
+	const mostBitsForEdge = 128 // in the bitmaps of all threads together
 	least, span := rangeOf(c, ends)
-	if span < uint64(min(mostBitsForEdge*len(ends[0]), engine.MaxLength)) {
+	if span < uint64(min(mostBitsForEdge*len(ends[0])/c.Threads(), engine.MaxLength)) {
 		return rankInBitmap(c, ends, ranks, least, int(span))
 	}
 	return rankByHashing(c, ends, ranks)
@@ -52,14 +52,7 @@ func rangeOf(c *engine.Call, ends [2][]int64) (least int64, span uint64) {
 // rankInBitmap gives each possible id a bit, and an id's rank is the count of the bits set before it.
 // That fits a cache which a table of the ranks themselves would not.
 func rankInBitmap(c *engine.Call, ends [2][]int64, ranks [2][]int32, least int64, span int) []int64 {
-	seen := Bitmap(engine.Temporary[uint64](c, BitmapWords(span)))
-	for _, given := range ends {
-		c.For(len(given), idGrain, func(_, first, limit int) {
-			for _, id := range given[first:limit] {
-				seen.Claim(int32(id - least))
-			}
-		})
-	}
+	seen := markIDs(c, ends, least, BitmapWords(span))
 	before, count := engine.Temporary[int32](c, len(seen)), 0
 	for i, word := range seen {
 		before[i], count = int32(count), count+bits.OnesCount64(word)
@@ -80,6 +73,27 @@ func rankInBitmap(c *engine.Call, ends [2][]int64, ranks [2][]int32, least int64
 		})
 	}
 	return ids
+}
+
+// markIDs gives each thread a bitmap of its own, because threads that share one wait for each other.
+func markIDs(c *engine.Call, ends [2][]int64, least int64, words int) Bitmap {
+	all := engine.Temporary[uint64](c, c.Threads()*words)
+	for _, given := range ends {
+		c.For(len(given), idGrain, func(worker, first, limit int) {
+			own := all[worker*words:]
+			for _, id := range given[first:limit] {
+				own[(id-least)>>6] |= 1 << ((id - least) & 63)
+			}
+		})
+	}
+	c.For(words, lookupGrain, func(_, first, limit int) {
+		for other := range slices.Chunk(all[words:], words) {
+			for i := first; i < limit; i++ {
+				all[i] |= other[i]
+			}
+		}
+	})
+	return all[:words]
 }
 
 // rankByHashing numbers the ids as they come, so that only the distinct ones have to be sorted.
