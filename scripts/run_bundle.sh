@@ -15,10 +15,9 @@ case $task in
     python3 -m pytest -q -m 'gpu and alone' "$@"
     ;;
   sanitize)
-    # A checker keeps one core busy for minutes, so the workloads run side by side.
     for tool in memcheck racecheck; do
-      printf '%s\n' python/tests/sanitizer/*.py |
-        xargs -P 0 -n 1 compute-sanitizer --tool "$tool" --error-exitcode 1 python3
+      python3 -m sanitizer |
+        xargs -P "$(nproc)" -n 1 compute-sanitizer --tool "$tool" --error-exitcode 1 python3 -m sanitizer
     done
     ;;
   bench) python3 benchmarks/run.py "$@" ;;

@@ -1,16 +1,22 @@
 """The workloads for compute-sanitizer give right answers without it, too."""
 
-import runpy
+import subprocess
+import sys
 from pathlib import Path
 
 import pytest
 
-FOLDER = Path(__file__).parents[1] / "sanitizer"
+from sanitizer import PARTS
 
 
 @pytest.mark.gpu
-@pytest.mark.parametrize("path", sorted(FOLDER.glob("*.py")), ids=lambda path: path.stem)
-def test_workload(path, monkeypatch, capsys):
-    monkeypatch.syspath_prepend(FOLDER)
-    runpy.run_path(str(path), run_name="__main__")
-    assert "matched" in capsys.readouterr().out
+@pytest.mark.filterwarnings("ignore")
+@pytest.mark.parametrize("name", PARTS)
+def test_workload(name):
+    PARTS[name]()
+
+
+def test_the_command_lists_every_part():
+    command = [sys.executable, "-m", "sanitizer"]
+    listed = subprocess.check_output(command, cwd=Path(__file__).parents[1], text=True)
+    assert listed.split() == list(PARTS)

@@ -1,10 +1,9 @@
-"""Launches the kernels of batches on small inputs, for compute-sanitizer."""
+"""The kernels of batches."""
 
 import contextlib
 
-from run_tracking import upload
-
 import trackgraph as tg
+from sanitizer.both import upload
 from tracking import test_batches, test_dwalk
 
 
@@ -14,7 +13,7 @@ def same_on_both(function, *arguments, **options):
     assert [result.to_arrow() for result in cpu] == [result.to_arrow() for result in gpu]
 
 
-def scaling():
+def walks():
     event = tg.simulate_event(particles=400, false_edges=1)
     events = [test_dwalk.random_case(seed)[0] for seed in range(12)]
     events = [test_batches.EMPTY, *events, test_batches.graph(event), test_batches.NO_EDGES]
@@ -24,6 +23,8 @@ def scaling():
         tg.dwalk_batch([*events, ([[0], [2**40]], [1], [1, 2])], device="cuda")
         raise AssertionError("a hit that is out of range went unnoticed")
 
+
+def ambiguities():
     for rule in ("pvalue", "chi2"):
         tracks, fits = zip(
             *(test_batches.random_candidates(s, rule, 0) for s in range(12)), strict=True
@@ -32,6 +33,4 @@ def scaling():
         same_on_both(tg.resolve_ambiguities_batch, tracks, **columns)
 
 
-if __name__ == "__main__":
-    scaling()
-    print("every answer matched the CPU's")
+PARTS = [walks, ambiguities]

@@ -1,0 +1,13 @@
+"""Small workloads that launch every kernel, for compute-sanitizer.
+
+They load no other CUDA library. Each module lists its independent `PARTS`, since racecheck keeps one
+core busy for minutes and the parts can run side by side.
+"""
+
+from sanitizer import analysis, batches, builders, graphs, hit_graphs, paging, tracking
+
+PARTS = {
+    f"{module.__name__.partition('.')[2]}-{number}": part
+    for module in (paging, analysis, graphs, tracking, builders, batches, hit_graphs)
+    for number, part in enumerate(module.PARTS)
+}
