@@ -196,7 +196,8 @@ __device__ Outcome untangle(const DWalkArgs& args, Grid& grid) {
 GRID_KERNEL(1024, 1) dwalk(const __grid_constant__ DWalkArgs args) {
   Grid grid(args.grid);
   for (const int32_t hit : each(args.graph.hit_count)) {
-    clear_hit(args.tracks, hit);
+    args.tracks.chain[hit] = {none, 0};
+    args.tracks.labels[hit] = none;
     args.links[hit] = {none, none, 0, 0};
   }
   for (const int64_t basket : each(args.most_baskets)) args.basket_sizes[basket] = 0;

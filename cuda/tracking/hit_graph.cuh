@@ -64,11 +64,6 @@ __device__ bool orient_edges(const HitGraph& graph, Grid& grid, Visit visit) {
   return !grid.vote(!valid);
 }
 
-__device__ inline void clear_hit(const ChainedTracks& tracks, int32_t hit) {
-  tracks.chain[hit] = {none, 0};
-  tracks.labels[hit] = none;
-}
-
 __device__ inline bool is_taken(const ChainedTracks& tracks, int32_t hit) {
   return tracks.chain[hit].length != 0;
 }

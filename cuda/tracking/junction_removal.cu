@@ -73,7 +73,7 @@ __device__ bool take_chain(const JunctionRemovalArgs& args, int32_t first) {
 GRID_KERNEL(1024, 1) junction_removal(const __grid_constant__ JunctionRemovalArgs args) {
   Grid grid(args.grid);
   for (const int64_t hit : each(args.graph.hit_count)) {
-    clear_hit(args.tracks, hit);
+    args.tracks.labels[hit] = none;
     args.best[hit] = {};
   }
   const auto vote = [&](int64_t position, OrientedEdge edge, float score) {
