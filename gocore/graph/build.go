@@ -32,6 +32,9 @@ type EdgeOptions struct {
 	// KeepRepeats keeps every edge of the list. It is short for Repeats: KeepAll.
 	KeepRepeats bool
 	Repeats     Repeats
+	// Vertices, if present, are the ids of all vertices, so that those without edges exist too.
+	// They are renumbered in ascending order.
+	Vertices array.Array
 }
 
 // Repeats says what becomes of an edge that is listed several times.
@@ -65,7 +68,10 @@ func FromEdges(ctx context.Context, dev *device.Device, edges Edges, options Edg
 		if options.NumVertices < 0 || options.NumVertices > engine.MaxLength {
 			c.Fail(fault.Value("{NumVertices} is %d, but must be between 0 and %d", options.NumVertices, engine.MaxLength))
 		}
-		if options.Renumber && options.NumVertices != 0 {
+		listed := mem.Array(options.Vertices)
+		if options.NumVertices != 0 && listed.Present() {
+			c.Fail(fault.Value("{NumVertices} cannot be combined with {Vertices}"))
+		} else if options.NumVertices != 0 && options.Renumber {
 			c.Fail(fault.Value("{NumVertices} cannot be combined with {Renumber}"))
 		}
 		given := csr.EdgeList{Source: mem.Array(edges.Source), Target: mem.Array(edges.Target), Weights: mem.Array(edges.Weights)}
@@ -77,12 +83,17 @@ func FromEdges(ctx context.Context, dev *device.Device, edges Edges, options Edg
 			layout.Repeats = csr.Keep
 		}
 		var ids mem.Array
-		if options.Renumber {
+		switch {
+		case listed.Present():
+			list, ids = list.RenumberAmong(c, listed)
+		case options.Renumber:
 			list, ids = list.Renumber(c)
+		default:
+			layout.Vertices = list.CountVertices(c, options.NumVertices)
+		}
+		if ids.Present() {
 			c.CheckLength("the list of distinct ids", ids)
 			layout.Vertices = ids.Len()
-		} else {
-			layout.Vertices = list.CountVertices(c, options.NumVertices)
 		}
 		return assemble(c, list, layout, ids, !given.Weights.Type().IsFloat()), nil
 	}))

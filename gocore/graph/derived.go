@@ -47,9 +47,7 @@ func (g *Graph) Subgraph(ctx context.Context, dev *device.Device, vertices array
 		} else {
 			s.list = c.Indices("vertices", given)
 		}
-		if g.rows.Paged() {
-			c.StayOnHost()
-		}
+		g.rows.NeedAllRows(c)
 		induce := s.onCPU
 		if c.OnGPU() {
 			induce = s.onGPU

@@ -1,6 +1,8 @@
 package csr
 
 import (
+	"slices"
+
 	"github.com/trackgraph/trackgraph/cuda"
 	"github.com/trackgraph/trackgraph/gocore/internal/engine"
 	"github.com/trackgraph/trackgraph/gocore/internal/fault"
@@ -76,11 +78,16 @@ func ListEdges(c *engine.Call, r Rows, symmetric bool, count int) EdgeList {
 	return l
 }
 
-// Edges lists the graph's edges. It moves the call to the host if the graph is paged.
-func (s *Store) Edges(c *engine.Call) EdgeList {
+// NeedAllRows moves the call to the host if the graph is paged, since only the host has them all.
+func (s *Store) NeedAllRows(c *engine.Call) {
 	if s.paged != nil {
 		c.StayOnHost()
 	}
+}
+
+// Edges lists the graph's edges, on the host if it is paged.
+func (s *Store) Edges(c *engine.Call) EdgeList {
+	s.NeedAllRows(c)
 	return ListEdges(c, s.out, !s.facts.Directed, s.facts.Edges)
 }
 
@@ -140,6 +147,36 @@ func (l EdgeList) Renumber(c *engine.Call) (positions EdgeList, ids mem.Array) {
 	}
 }
 
+// RenumberAmong is Renumber for a graph whose ids are listed, in any order. Every end must be one of them.
+func (l EdgeList) RenumberAmong(c *engine.Call, vertices mem.Array) (positions EdgeList, ids mem.Array) {
+	c.Admit(vertices)
+	vertices = c.Input("Vertices", vertices, mem.Int64)
+	_, listed := EdgeList{Source: vertices, Target: vertices}.Renumber(c)
+	// With a loop at each vertex, all the listed ids occur. Any further id is not a vertex.
+	withLoops := func(ends mem.Array) mem.Array { return c.Join(c.Here(c.Input("", ends, mem.Int64)), listed) }
+	positions, ids = EdgeList{withLoops(l.Source), withLoops(l.Target), l.Weights}.Renumber(c)
+	if c.Err() == nil && ids.Len() > listed.Len() {
+		l.refuseUnlisted(c, c.Int64s(listed))
+	}
+	if c.Err() != nil {
+		return l, mem.Array{}
+	}
+	return EdgeList{positions.Source.Sub(0, l.Source.Len()), positions.Target.Sub(0, l.Source.Len()), l.Weights}, ids
+}
+
+func (l EdgeList) refuseUnlisted(c *engine.Call, ascending []int64) {
+	source, target := c.Int64s(l.Source), c.Int64s(l.Target)
+	for i := 0; i < len(source) && c.Err() == nil; i++ {
+		for end, id := range [2]int64{source[i], target[i]} {
+			if _, found := slices.BinarySearch(ascending, id); !found {
+				c.Fail(fault.Value("%s[%d] is %d, which is not a vertex", endNames[end], i, id))
+			}
+		}
+	}
+}
+
+var endNames = [2]fault.Field{"Source", "Target"}
+
 // CountVertices checks that the ids can serve as positions. If the given number of vertices is 0,
 // the highest id decides it.
 func (l EdgeList) CountVertices(c *engine.Call, given int) int {
@@ -156,7 +193,7 @@ func (l EdgeList) CountVertices(c *engine.Call, given int) int {
 	source, target := c.Int64s(l.Source), c.Int64s(l.Target)
 	for i := 0; i < len(source) && c.Err() == nil; i++ {
 		for end, id := range [2]int64{source[i], target[i]} {
-			name := [2]fault.Field{"Source", "Target"}[end]
+			name := endNames[end]
 			if id < 0 || given == 0 && id >= int64(limit) {
 				c.Fail(fault.Value("%s[%d] is %d, which cannot be a position; use {Renumber}", name, i, id))
 			} else if id >= int64(limit) {

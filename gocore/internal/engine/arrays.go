@@ -87,7 +87,7 @@ func (c *Call) contiguous(a mem.Array) mem.Array {
 	if a.Contiguous() {
 		return a
 	}
-	return c.gatherOnGPU(a, mem.Array{}, a.Len())
+	return c.Copy(a)
 }
 
 // Copy returns a contiguous copy of an array, on the same side.
@@ -95,12 +95,30 @@ func (c *Call) Copy(a mem.Array) mem.Array {
 	if !a.Present() {
 		return a
 	}
-	if a.GPU() != nil {
-		return c.gatherOnGPU(a, mem.Array{}, a.Len())
+	return c.Join(a)
+}
+
+// Join returns a copy of some arrays, one after another. They have one type and are on one side.
+func (c *Call) Join(parts ...mem.Array) mem.Array {
+	allocate, length := c.NewHost, 0
+	if parts[0].GPU() != nil {
+		allocate = c.NewGPU
 	}
-	clone := c.NewHost(a.Type(), a.Len())
-	copy(clone.Bytes(), a.Bytes())
-	return clone
+	for _, part := range parts {
+		length += part.Len()
+	}
+	joined, first := allocate(parts[0].Type(), length), 0
+	for _, part := range parts {
+		if c.err != nil {
+			break
+		} else if place := joined.Sub(first, first+part.Len()); part.GPU() != nil {
+			c.gatherOnGPU(place, part, mem.Array{})
+		} else {
+			copy(place.Bytes(), part.Bytes())
+		}
+		first += part.Len()
+	}
+	return joined
 }
 
 // Gather returns values[positions], on the side where the values are. The positions are int32 and
@@ -110,7 +128,10 @@ func (c *Call) Gather(values, positions mem.Array) mem.Array {
 		return values
 	}
 	if values.GPU() != nil {
-		return c.gatherOnGPU(values, c.ToGPU(positions), positions.Len())
+		positions = c.ToGPU(positions)
+		gathered := c.NewGPU(values.Type(), positions.Len())
+		c.gatherOnGPU(gathered, values, positions)
+		return gathered
 	}
 	gathered, positions := c.NewHost(values.Type(), positions.Len()), c.ToHost(positions)
 	c.For(positions.Len(), 1<<18, func(_, first, limit int) {
@@ -119,13 +140,12 @@ func (c *Call) Gather(values, positions mem.Array) mem.Array {
 	return gathered
 }
 
-func (c *Call) gatherOnGPU(values, positions mem.Array, count int) mem.Array {
-	gathered := c.NewGPU(values.Type(), count)
-	Launch(c, cuda.Gather, count, cuda.GatherArgs{
+// gatherOnGPU takes the values in their own order if the positions are absent.
+func (c *Call) gatherOnGPU(gathered, values, positions mem.Array) {
+	Launch(c, cuda.Gather, gathered.Len(), cuda.GatherArgs{
 		From: Ptr[uint8](values), Positions: Ptr[int32](positions), To: Ptr[byte](gathered),
-		Count: int64(count), Stride: int64(values.Stride()), ElementSize: int32(values.Type().Size()),
+		Count: int64(gathered.Len()), Stride: int64(values.Stride()), ElementSize: int32(values.Type().Size()),
 	})
-	return gathered
 }
 
 // Shrink returns an array's first elements, in less memory if that saves much.

@@ -97,6 +97,33 @@ def test_a_vertex_table():
         tg.Graph.from_table(table, keep_repeats=True, repeats="sum")
 
 
+@pytest.mark.parametrize("dtype", ["int32", "int64", "uint64", "float64"])
+def test_listed_vertices_are_found_where_the_edges_are(device, dtype):
+    source, target = (placed(device, np.array(end, dtype)) for end in ([70, 5, 70], [5, 900, 5]))
+    for vertices in (
+        [900, 3, 70, 5, 3],
+        {3, 5, 70, 900},
+        placed(device, np.int32([900, 3, 70, 5])),
+    ):
+        graph = tg.Graph.from_edges(source, target, vertices=vertices, repeats="sum")
+        assert graph.device.startswith(device)
+        assert graph.vertex_ids.tolist() == [3, 5, 70, 900]
+        assert listed(graph) == [(5, 900, 1), (70, 5, 2)]
+    with pytest.raises(ValueError, match=r"target\[1\] is 900, which is not a vertex"):
+        tg.Graph.from_edges(source, target, vertices=[5, 70, 1000])
+    with pytest.raises(ValueError, match=r"source\[0\] is 70, which is not a vertex"):
+        tg.Graph.from_edges(source, target, vertices=[])
+    nothing = placed(device, np.array([], dtype))
+    assert tg.Graph.from_edges(nothing, nothing, vertices=[8, -2]).vertex_ids.tolist() == [-2, 8]
+
+
+def test_listed_vertices_of_another_kind():
+    with pytest.raises(TypeError, match="the edges hold strings, but vertices holds integers"):
+        tg.Graph.from_edges(["1"], ["2"], vertices=[1, 2])
+    with pytest.raises(ValueError, match=r"source\[0\] is 9223372036854775808"):
+        tg.Graph.from_edges(np.uint64([2**63]), np.uint64([1]), vertices=[1, -(2**63)])
+
+
 def test_the_largest_and_the_highest(device):
     graph = tg.Graph.from_edges(list("axyy"), list("byzw")).to(device)
     components = tg.connected_components(graph)

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import warnings
+from collections.abc import Set
 from typing import Any, Literal, get_args
 
 import numpy as np
@@ -16,6 +17,7 @@ from trackgraph._interop.host import host_array
 from trackgraph._interop.tables import columns_of
 
 Repeats = Literal["min", "keep", "sum", "max"]  # in the order of graph.Repeats
+_ENDS = "source", "target"
 
 
 def repeats_of(repeats: str | None, keep_repeats: bool = False) -> int:
@@ -43,7 +45,7 @@ def build(
         raise TypeError("source and target must both hold integers, or both strings")
     if labels[0] is None:
         ends = as_array("source", source), as_array("target", target)
-        if renumber and beyond_int64(*ends):
+        if renumber and "vertices" not in options and beyond_int64(*ends):
             labels = [pa.array(end, pa.uint64()) for end in ends]
     count = 0 if num_vertices is None else checks.integer("num_vertices", num_vertices)
     if num_vertices is not None and (renumber or labels[0] is not None):
@@ -60,17 +62,25 @@ def build(
     return handle, engine.vertex_ids("cpu", graph=handle) if renumber else ids
 
 
-def among(vertices: ArrayLike, source: Any, target: Any) -> tuple[tuple[Any, Any], NDArray[Any]]:
-    """Return the positions of the edges' ends among some ids, and those ids in order."""
-    labels = as_labels("vertices", vertices)
-    if labels is None:
-        ids = np.unique(host_array("vertices", vertices))
-    else:
+def build_among(
+    vertices: ArrayLike, given: tuple[Any, Any], weights: ArrayLike | None, options: dict[str, Any]
+) -> tuple[native.Handle, NDArray[Any] | None]:
+    """Like `build`, for a graph whose ids are listed. Integers are looked up where the edges are."""
+    if isinstance(vertices, Set):
+        vertices = list(vertices)
+    if (labels := as_labels("vertices", vertices)) is not None:
         ids = labels.unique().sort().to_numpy(zero_copy_only=False)
+    else:
+        listed = as_array("vertices", vertices)
+        if listed.dtype.kind in "iu" and not beyond_int64(listed):
+            if any(as_labels(*end) is not None for end in zip(_ENDS, given, strict=True)):
+                raise TypeError("the edges hold strings, but vertices holds integers")
+            return build(given, weights, None, True, options | {"vertices": listed})
+        ids = np.unique(host_array("vertices", listed))
     if ids.dtype.kind == "f" and np.isnan(ids).any():
         raise ValueError("vertices has a missing id")
-    known = Vertices(len(ids), ids)
-    return (known.positions("source", source), known.positions("target", target)), ids
+    source, target = map(Vertices(len(ids), ids).positions, _ENDS, given)
+    return build((source, target), weights, len(ids), False, options)[0], ids
 
 
 def columns(table: Any, source: str, target: str, weight: str | None) -> list[Any]:

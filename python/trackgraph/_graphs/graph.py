@@ -103,14 +103,13 @@ class Graph(Counting):
             "undirected": not directed,
             "repeats": edge_lists.repeats_of(repeats, keep_repeats),
         }
-        ends, ids = (source, target), None
-        if vertices is not None:
-            if num_vertices is not None:
-                raise ValueError("num_vertices cannot be combined with vertices")
-            ends, ids = edge_lists.among(vertices, source, target)
-            num_vertices, renumber = len(ids), False
-        handle, found = edge_lists.build(ends, weights, num_vertices, renumber, options)
-        return cls._of(handle, found if ids is None else ids)
+        if vertices is None:
+            built = edge_lists.build((source, target), weights, num_vertices, renumber, options)
+        elif num_vertices is None:
+            built = edge_lists.build_among(vertices, (source, target), weights, options)
+        else:
+            raise ValueError("num_vertices cannot be combined with vertices")
+        return cls._of(*built)
 
     @classmethod
     def from_csr(
