@@ -50,3 +50,12 @@ def test_bad_input(event):
         tg.scan_thresholds(event, {"thAdd": [0.5]})
     with pytest.raises(ValueError, match="no particle_id"):
         tg.scan_thresholds(event.replace(particle_id=None), {"th_add": [0.5]})
+
+
+def test_a_builder_of_ones_own_need_not_take_a_device(event, device):
+    def builder(edge_index, scores, radius, th_add):
+        return tg.dwalk(edge_index, scores, radius, th_add=th_add)
+
+    grid, options = {"th_add": [0.3, 0.99]}, {"device": device, "progress": False}
+    own = tg.scan_thresholds(event, grid, builder=builder, **options)
+    assert own.to_pandas().equals(tg.scan_thresholds(event, grid, **options).to_pandas())

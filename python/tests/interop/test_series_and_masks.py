@@ -1,5 +1,7 @@
 """A Series goes by its index where that holds ids, and booleans are never taken for ids."""
 
+import warnings
+
 import numpy as np
 import pandas as pd
 import pytest
@@ -79,3 +81,17 @@ def test_communities_may_be_arrays_of_ids():
     table = tg.connected_components(graph).to_pandas()
     groups = [members for _, members in table.groupby(table.columns[1]).vertex]
     assert tg.modularity(graph, groups) == tg.modularity(graph, list(map(np.array, groups))) == 0.5
+
+
+def test_reordered_values_of_tracks_and_particles_warn(event):
+    tracks = event.candidates
+    fit = tg.fit_tracks(tracks, event).to_pandas().assign(hits=tracks.to_list()).sort_values("chi2")
+    with pytest.warns(UserWarning, match="chi2 is a Series whose rows were reordered"):
+        tg.resolve_ambiguities(tracks, chi2=fit.chi2, ndf=fit.ndf)
+    with pytest.warns(UserWarning, match="pt is a Series whose rows were reordered"):
+        tg.evaluate(tracks, event, track_variables={"pt": fit.pt})
+    with pytest.warns(UserWarning, match="particles is a Series whose rows were reordered"):
+        tg.evaluate(tracks, event, particles=event.particles.to_pandas().sort_values("pt").pt > 1)
+    with warnings.catch_warnings():
+        warnings.simplefilter("error")
+        tg.resolve_ambiguities(fit.hits, chi2=fit.chi2, ndf=fit.ndf)

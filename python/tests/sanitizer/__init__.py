@@ -1,7 +1,7 @@
 """Small workloads that launch every kernel, for compute-sanitizer.
 
-They load no other CUDA library. Each module lists its independent `PARTS`, since racecheck keeps one
-core busy for minutes and the parts can run side by side.
+They load no other CUDA library. Each module lists its independent `PARTS`, since racecheck keeps
+one core busy for minutes and the parts can run side by side.
 """
 
 from sanitizer import analysis, batches, builders, graphs, hit_graphs, paging, tracking

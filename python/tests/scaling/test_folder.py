@@ -342,3 +342,14 @@ def test_a_second_run_on_the_same_output_is_refused(process, sample, tmp_path):
     assert len(process(builder=build).files) == 6
     assert "in use by another process_folder" in refusals[0]
     assert run_python(code) == ""
+
+
+def test_an_option_reaches_the_builder_even_at_the_default_of_dwalk(process):
+    seen = []
+
+    def builder(event, score_cut=0.5, th_add=0.99, th_min=0.3):
+        seen.append((score_cut, th_add, th_min))
+        return []
+
+    process(builder=builder, score_cut=None, th_add=0.6)
+    assert set(seen) == {(None, 0.6, 0.3)}

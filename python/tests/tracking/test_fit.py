@@ -145,8 +145,30 @@ def test_the_fake_rate_in_fitted_quantities(event, device, counting):
     tracks = tg.dwalk(placed(device, event.edge_index), event.scores**0.1, event.radius)
     fit = tg.fit_tracks(tracks, event)
     report = tg.evaluate(tracks, event, track_variables=fit, counting=counting, min_hits=4)
-    assert np.array_equal(report.tracks["pt"], host(fit.pt)[report.tracks["track_id"]])
+    rows = report.tracks["track_id"]
+    assert (rows < 0).sum() == (counting == "acorn")  # its track of the unassigned hits
+    expected = np.where(rows < 0, np.nan, host(fit.pt)[rows])
+    assert np.array_equal(report.tracks["pt"], expected, equal_nan=True)
     table = (report + report).fake_rate_by("eta", bins=4)
-    assert table["fakes"].sum() / table["tracks"].sum() == report.fake_rate > 0
+    fakes = report.tracks["fake"]
+    assert fakes.mean() == report.fake_rate > 0
+    assert table["tracks"].sum() == 2 * (rows >= 0).sum()
+    assert table["fakes"].sum() == 2 * fakes[rows >= 0].sum()
     with pytest.raises(ValueError, match="track_variables=fit"):
         tg.evaluate(tracks, event).fake_rate_by("pt")
+
+
+@pytest.mark.parametrize("form", ["to_pandas", "to_polars", "to_arrow", "to_awkward"])
+def test_the_variables_of_tracks_may_be_a_table(event, form):
+    tracks = tg.dwalk(event)
+    fit = tg.fit_tracks(tracks, event)
+    report = tg.evaluate(tracks, event, track_variables=getattr(fit, form)())
+    assert (
+        report.tracks.to_arrow()
+        == tg.evaluate(tracks, event, track_variables=fit).tracks.to_arrow()
+    )
+
+
+def test_acorns_extra_track_has_no_fit_when_there_is_no_other(event):
+    report = tg.evaluate([], event, track_variables=tg.fit_tracks([], event), counting="acorn")
+    assert np.isnan(report.tracks["pt"]).tolist() == [True]

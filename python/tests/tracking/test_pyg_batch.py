@@ -62,6 +62,24 @@ def test_a_model_may_score_and_filter_the_edges_after_batching(side):
     assert_same(tg.dwalk_batch(batch), [alone(event, score_cut=0.5) for event in events])
 
 
+def test_edges_may_be_reordered_or_assigned_after_batching(side):
+    events, batch = graphs()
+    order = batch.edge_scores.argsort(stable=True)
+    edge_index, scores = batch.edge_index[:, order], batch.edge_scores[order]
+    expected = [alone(event) for event in events]
+    for event in events:
+        del event.edge_index, event.edge_scores
+    for given in (batch, type(batch).from_data_list(events)):
+        given.edge_index, given.edge_scores = edge_index, scores
+        assert_same(tg.dwalk_batch(given.to(side)), expected)
+
+
+def test_hits_may_be_dropped_after_batching(side):
+    events, batch = graphs()
+    expected = [alone(event.subgraph(event.hit_r < 600)) for event in events]
+    assert_same(tg.dwalk_batch(batch.subgraph(batch.hit_r < 600).to(side)), expected)
+
+
 def test_what_is_wrong_with_a_batch_is_named():
     _, batch = graphs()
     batch.edge_index[1, 0] = batch.ptr[1]
@@ -69,9 +87,6 @@ def test_what_is_wrong_with_a_batch_is_named():
         tg.dwalk_batch(batch)
     batch.edge_index = batch.edge_index[:, 1:]
     with pytest.raises(ValueError, match=r"scores has \d+ entries, but there are \d+ edges"):
-        tg.dwalk_batch(batch)
-    batch.edge_index = batch.edge_index.flip(1)
-    with pytest.raises(ValueError, match="not in the order of its events"):
         tg.dwalk_batch(batch)
     del batch.edge_scores
     with pytest.raises(ValueError, match="no field edge_scores or scores"):

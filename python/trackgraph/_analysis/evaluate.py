@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Mapping
-from typing import Literal
+from typing import Any, Literal
 
 from trackgraph._analysis.counting import DEFAULT_MIN_HITS, Counting, settings_of
 from trackgraph._analysis.judge import Judge
@@ -29,7 +29,7 @@ def evaluate(
     min_particle_hits: int | None = None,
     particles: ArrayLike | None = None,
     noise: int | None = None,
-    track_variables: Fits | Mapping[str, ArrayLike] | None = None,
+    track_variables: Fits | Mapping[str, ArrayLike] | Any = None,
 ) -> Report:
     """Match tracks to particles, and return the efficiency, the fake rate and the duplicate rate.
 
@@ -68,7 +68,7 @@ def evaluate(
         targets. Without an event, it follows the distinct particle ids in ascending order.
     noise : int, optional
         The particle id of hits that have no particle. By default it is the event's, or 0.
-    track_variables : Fits or mapping of str to array, optional
+    track_variables : Fits, table or mapping of str to array, optional
         Values for each track, by which to bin the fake rate.
 
     Returns

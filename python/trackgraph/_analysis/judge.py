@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 import math
-import warnings
 from collections.abc import Mapping
 from typing import Any
 
@@ -15,12 +14,14 @@ from trackgraph._analysis.report import COUNTS, Report
 from trackgraph._bridge import checks, engine
 from trackgraph._bridge.gpu_array import GpuArray
 from trackgraph._interop.arrays import ArrayLike, as_array, as_optional
+from trackgraph._interop.caller import warn
 from trackgraph._interop.host import host_array
-from trackgraph._interop.labels import aligned, named_labels
+from trackgraph._interop.labels import aligned, named_labels, warn_if_reordered
+from trackgraph._interop.tables import columns_of
 from trackgraph._results.table import named_arrays
 from trackgraph._tracking.event import Event
 from trackgraph._tracking.fitting import Fits
-from trackgraph._tracking.hit_ids import located
+from trackgraph._tracking.hit_ids import check_origin, located
 from trackgraph._tracking.particles import Columns, signed
 from trackgraph._tracking.tracks import IDS_UNLIKE_POSITIONS, Tracks, as_tracks, mark_of
 
@@ -64,6 +65,7 @@ class Judge:
         }
         variables = own | {name: aligned(name, values, ids) for name, values in variables.items()}
 
+        warn_if_reordered("particles", particles)
         self._listed: Columns = {}
         # Unless it marks the targets or adds particles without hits, our counting needs no list.
         needs_list = "counting" in settings or settings.get("min_particle_hits") == 0
@@ -100,7 +102,7 @@ class Judge:
     def report(self, given: Tracks | ArrayLike, track_variables: Any = None) -> Report:
         """Judge some tracks. Tables that were made on a GPU stay there."""
         tracks, hit_ids = self._tied(given)
-        by_track = _of_tracks(track_variables, len(tracks))
+        by_track = _of_tracks(track_variables, len(tracks), given)
         reply, ids = self._judge(tracks, hit_ids), self._truth["particle_id"].dtype
         is_acts = self._settings.get("counting") == "acts"
         pending = PendingTables(
@@ -142,12 +144,10 @@ class Judge:
     def _tied(self, given: Any) -> tuple[Tracks, Any]:
         """Return the tracks, and the hits' ids if their entries are not positions."""
         tracks, event, hit_ids = as_tracks("tracks", given), self._event, self._hit_ids
+        if tracks.labels is not None and tracks._hit_ids is not None and not self._is_event:
+            hit_ids = event.hit_ids if hit_ids is None else hit_ids  # the labels of a Series
         if tracks.labels is not None and (hit_ids is None or tracks._hit_ids is None):
-            if len(tracks.labels) != (hits := self._truth["particle_id"].shape[0]):
-                raise ValueError(
-                    f"particle_id has {hits} entries, "
-                    f"but the tracks were built from {len(tracks.labels)} hits"
-                )
+            check_origin(tracks, "particle_id", self._truth["particle_id"].shape[0])
             return tracks, None
         if hit_ids is not None:
             return tracks, hit_ids
@@ -156,10 +156,9 @@ class Judge:
                 "the tracks hold ids and not positions; give the hits' ids as hit_ids="
             )
         if not self._is_event and event.hit_ids is None and tracks.hits is tracks._hit_ids:
-            warnings.warn(
+            warn(
                 "the tracks hold ids, and without hit_ids= there is no telling whose they are; "
-                "each hit's id is assumed to be its position",
-                stacklevel=4,
+                "each hit's id is assumed to be its position"
             )
         return located(event, tracks), None
 
@@ -203,15 +202,15 @@ def _checked(given: object) -> dict[str, ArrayLike]:
     return variables
 
 
-def _of_tracks(given: object, tracks: int) -> dict[str, Any]:
+def _of_tracks(given: object, tracks: int, beside: object) -> dict[str, Any]:
     """Return the variables of the tracks. Only our own GPU arrays are sure not to change."""
     if given is None:
         return {}
-    variables = given._columns() if isinstance(given, Fits) else given
-    variables = {
-        checks.text("a variable's name", name): v if type(v) is GpuArray else host_array(name, v)
-        for name, v in named_arrays("track_variables", variables).items()
-    }
+    table = given._columns() if isinstance(given, Fits) else given
+    variables = {}
+    for name, values, _ in columns_of("track_variables", table):
+        warn_if_reordered(checks.text("a variable's name", name), values, beside)
+        variables[name] = values if type(values) is GpuArray else host_array(name, values)
     for name, values in variables.items():
         if name in _TRACK_COLUMNS:
             raise ValueError(

@@ -38,8 +38,15 @@ class PendingTables:
                 known = reply.by_particle.listed >= 0 if self.listed else particles["hits"] >= 0
                 tracks["fake"] &= picked(known, reply.by_track.particle, False)
         for name, values in self.track_variables.items():
-            tracks[name] = host_array(name, values)[tracks["track_id"]]
+            tracks[name] = _at_tracks(host_array(name, values), tracks["track_id"])
         return particles, tracks
+
+
+def _at_tracks(values: NDArray[Any], track_ids: NDArray[Any]) -> NDArray[Any]:
+    """Return each row's value. acorn counts the unassigned hits as track -1, which has none."""
+    if (track_ids >= 0).all():
+        return np.take(values, track_ids)
+    return picked(values if values.dtype.kind == "f" else values.astype(float), track_ids, np.nan)
 
 
 def _particle_columns(found: Any, ids: np.dtype[Any], names: list[str], listed: Columns) -> Columns:

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import inspect
 import itertools
 from collections.abc import Callable, Iterable, Mapping
 from typing import Any, Literal
@@ -71,9 +72,11 @@ def scan_thresholds(
     points, device, event = _points(grid), checks.device(device), as_event("event", event)
     inputs = [event] if is_resolver else event._require("edge_index", "scores", "radius")
 
+    parameters = inspect.signature(builder).parameters.values()
+    takes_device = any(p.name == "device" or p.kind is p.VAR_KEYWORD for p in parameters)
+
     def build(point: dict[str, Any], **where: str) -> Tracks:
-        result = builder(*inputs, **point, **where)
-        return as_tracks("tracks", result.tracks if is_resolver else result)
+        return as_tracks("tracks", builder(*inputs, **point, **(where if takes_device else {})))
 
     settings = settings_of(matching, fraction, min_hits, counting, min_particle_hits)
     # A scan does not show the variables, so it need not average them.

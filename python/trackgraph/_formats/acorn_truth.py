@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import warnings
 from collections.abc import Mapping
 from typing import Any
 
@@ -10,6 +9,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from trackgraph._interop.arrays import as_pair
+from trackgraph._interop.caller import warn
 from trackgraph._interop.host import host_array
 from trackgraph._interop.ids import find_ids, picked
 from trackgraph._tracking.particles import Columns, truth_of_hits
@@ -73,10 +73,9 @@ def _first_owners(ends: NDArray[Any], of_edges: NDArray[Any], hits: int) -> NDAr
     first_mention = find_ids(ends.T.ravel(), np.arange(hits))
     particle_id = picked(of_edges, first_mention // 2, 0)
     if shared := len(np.unique(ends[particle_id[ends] != of_edges])):
-        warnings.warn(
+        warn(
             f"{shared} hits lie on the track_edges of several particles, and each is given to the "
-            "first of them",
-            stacklevel=6,
+            "first of them"
         )
     return particle_id
 

@@ -2,12 +2,11 @@
 
 from __future__ import annotations
 
-import warnings
-
 import numpy as np
 
 from trackgraph._bridge.gpu_array import on_host
 from trackgraph._formats.sheet import Sheet
+from trackgraph._interop.caller import warn
 from trackgraph._tracking.event import Event
 from trackgraph._tracking.hit_ids import NO_MEASUREMENT, checked_positions, located
 from trackgraph._tracking.tracks import Tracks
@@ -43,11 +42,10 @@ def refuse_pairing(hits: Sheet, edges: Sheet) -> None:
 def warn_of_outliers(sheet: Sheet) -> None:
     """Warn if tracks list measurements that ACTS's resolver would leave out."""
     if "nOutliers" in sheet and (count := np.count_nonzero(sheet.labels("nOutliers"))):
-        warnings.warn(
+        warn(
             f"{sheet.origin}: {count} of {len(sheet)} tracks have outliers, which the file lists "
             "unmarked among the measurements. ACTS's resolver leaves them out, so its result "
-            "can differ.",
-            stacklevel=5,
+            "can differ."
         )
 
 

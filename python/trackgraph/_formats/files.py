@@ -145,8 +145,8 @@ def write_tracks(
         ``event_id,hit_id,track_id``. By default the ending chooses among the first three:
         ``.parquet``, ``.txt`` or ``.csv``.
     event : Event, or one for each event of a submission, optional
-        Proto-tracks repeat the positions of its hits. A submission takes the number in its name,
-        and lists its other hits as track 0.
+        In text, it gives their ids to tracks that have none. Proto-tracks repeat the positions of
+        its hits. A submission takes the number in its name, and lists its other hits as track 0.
 
     Examples
     --------

@@ -4,7 +4,6 @@ from __future__ import annotations
 
 import os
 import re
-import warnings
 from pathlib import Path
 from typing import Any, Literal, get_args
 
@@ -14,6 +13,7 @@ import pyarrow as pa
 from trackgraph._bridge import checks
 from trackgraph._graphs.graph import Graph, as_graph
 from trackgraph._graphs.partition import EdgePartition
+from trackgraph._interop.caller import warn
 
 Format = Literal["parquet", "edges", "mtx", "bcsr", "bwcsr"]
 
@@ -79,7 +79,7 @@ def write_graph(
 
 
 def _lose(file: Path, what: str) -> None:
-    warnings.warn(f"{file} cannot hold {what}; a .parquet file would", stacklevel=4)
+    warn(f"{file} cannot hold {what}; a .parquet file would")
 
 
 def _text(head: list[str], columns: list[Any], separator: str, quotes: bool = False) -> Any:

@@ -17,6 +17,7 @@ from trackgraph._formats.options import EventOptions, TextOptions
 from trackgraph._formats.sheet import Sheet, expected_names
 from trackgraph._interop.ids import find_ids
 from trackgraph._tracking.event import Event
+from trackgraph._tracking.hit_ids import checked_positions, located
 from trackgraph._tracking.tracks import Tracks, tracks_of_ids
 
 _VOCABULARY = {
@@ -182,6 +183,10 @@ def encode(tracks: Tracks, kind: str, event: Event | None) -> bytes:
     if len(empty := np.flatnonzero(np.diff(on_host(tracks.offsets)) == 0)):
         raise ValueError(f"track {empty[0]} is empty, which only Parquet can hold")
     if kind == "acorn":
+        if event is not None and event.hit_ids is not None and tracks._hit_ids is None:
+            (ids,) = event._host("hit_ids")
+            positions = checked_positions(located(event, tracks), len(ids))
+            tracks = tracks_of_ids(on_host(tracks.offsets), ids[positions])
         lines = (" ".join(map(str, ids)) + "\n" for ids in tracks.to_arrow().to_pylist())
         return "".join(lines).encode()
     if event is None:

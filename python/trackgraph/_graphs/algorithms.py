@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import warnings
 from collections.abc import Mapping
 from typing import Any
 
@@ -16,6 +15,7 @@ from trackgraph._graphs.partition import EdgePartition
 from trackgraph._graphs.results import Components, Ranks
 from trackgraph._graphs.rounds import InParts
 from trackgraph._interop.arrays import ArrayLike, as_optional
+from trackgraph._interop.caller import warn
 from trackgraph._interop.host import host_array
 from trackgraph._interop.labels import labelled
 
@@ -36,10 +36,7 @@ def _by_position(graph: Graph, name: str, values: Any) -> Any:
     except ValueError:
         if isinstance(values, Mapping) or values.index.name or len(values) != graph.num_vertices:
             raise
-        warnings.warn(
-            f"the index of {name} does not hold vertex ids, so it is taken by position",
-            stacklevel=3,
-        )
+        warn(f"the index of {name} does not hold vertex ids, so it is taken by position")
         return values
     return np.bincount(chosen, host_array(name, by_id[1]), graph.num_vertices)
 
@@ -144,5 +141,5 @@ def pagerank(
         )
     if tol > 0 and not ranks.converged:
         message = f"PageRank did not reach tol={tol} in max_iter={max_iter} iterations"
-        warnings.warn(message, RuntimeWarning, stacklevel=2)
+        warn(message, RuntimeWarning)
     return ranks

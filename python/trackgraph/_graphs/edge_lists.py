@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import warnings
 from collections.abc import Set
 from typing import Any, Literal, get_args
 
@@ -13,6 +12,7 @@ from numpy.typing import NDArray
 from trackgraph._bridge import checks, engine, native
 from trackgraph._graphs.vertices import Vertices, as_labels, beyond_int64, number_labels
 from trackgraph._interop.arrays import ArrayLike, as_array, as_optional
+from trackgraph._interop.caller import warn
 from trackgraph._interop.host import host_array
 from trackgraph._interop.tables import columns_of
 
@@ -65,7 +65,7 @@ def build(
 def build_among(
     vertices: ArrayLike, given: tuple[Any, Any], weights: ArrayLike | None, options: dict[str, Any]
 ) -> tuple[native.Handle, NDArray[Any] | None]:
-    """Like `build`, for a graph whose ids are listed. Integers are looked up where the edges are."""
+    """Like `build`, for a graph whose ids are listed. Go looks up those that are integers."""
     if isinstance(vertices, Set):
         vertices = list(vertices)
     if (labels := as_labels("vertices", vertices)) is not None:
@@ -95,8 +95,5 @@ def columns(table: Any, source: str, target: str, weight: str | None) -> list[An
     if weight is None and (
         left_out := [n for n in names if str(n).lower() == "weight" and n not in wanted]
     ):
-        warnings.warn(
-            f"the column {left_out[0]!r} is left out; pass weight={left_out[0]!r} to use it",
-            stacklevel=3,
-        )
+        warn(f"the column {left_out[0]!r} is left out; pass weight={left_out[0]!r} to use it")
     return [found[names.index(name)].values for name in wanted]

@@ -121,8 +121,8 @@ def _view(name: str, value: ArrayLike) -> Input:
         if (kind := _dlpack_device(value)) not in (None, *dlpack.HOST_DEVICE_TYPES):
             raise TypeError(f"{name} is on DLPack's device type {kind}, not on the host or CUDA")
         return np.from_dlpack(value)
-    array = np.asarray(value)
-    if array.ndim == 0:
+    # NumPy would take the fields of a mapping or of PyTorch Geometric's Data for elements.
+    if hasattr(value, "keys") or (array := np.asarray(value)).ndim == 0:
         raise TypeError(f"{name} must be an array, not {type(value).__name__}")
     return array
 
@@ -148,6 +148,8 @@ def _from_arrow(name: str, array: pa.Array) -> NDArray[Any]:
         values = array.to_numpy(zero_copy_only=False)
     elif is_lists(array) and len(set(array.value_lengths().to_pylist())) == 1:
         values = _from_arrow(name, plain(array.flatten())).reshape(len(array), -1)
+    elif pa.types.is_struct(kind):
+        raise TypeError(f"{name} is a table, but must hold numbers; take its columns one by one")
     else:
         raise TypeError(f"{name} must hold numbers, not {kind}")
     return values

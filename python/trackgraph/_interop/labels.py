@@ -2,12 +2,12 @@
 
 from __future__ import annotations
 
-import warnings
 from collections.abc import Mapping
 from typing import Any
 
 import numpy as np
 
+from trackgraph._interop.caller import warn
 from trackgraph._interop.host import host_array
 from trackgraph._interop.ids import find_ids
 
@@ -52,16 +52,18 @@ def aligned(name: str, values: Any, ids: Any) -> Any:
     return host_array(name, by_id[1])[rows]
 
 
-def warn_if_reordered(name: str, values: Any) -> None:
-    """Warn of a Series that is taken by position, though its index holds the same positions."""
-    if not hasattr(values, "iloc") or not labelled(values):
+def warn_if_reordered(name: str, values: Any, beside: Any = None) -> None:
+    """Warn of a Series that is taken by position, though its index holds the same positions.
+
+    If what it describes is a Series too, the two will have been reordered together.
+    """
+    if not hasattr(values, "iloc") or hasattr(beside, "iloc") or not labelled(values):
         return
     index = values.index
     if index.dtype.kind not in "iu" or index.is_monotonic_increasing:
         return
     if np.array_equal(np.sort(index), np.arange(len(index))):
-        warnings.warn(
+        warn(
             f"{name} is a Series whose rows were reordered, and is taken in their new order; "
-            f"pass {name}.sort_index() for the old order, or {name}.to_numpy() for the new",
-            stacklevel=3,
+            f"pass {name}.sort_index() for the old order, or {name}.to_numpy() for the new"
         )

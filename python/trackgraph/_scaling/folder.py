@@ -3,18 +3,29 @@
 from __future__ import annotations
 
 import os
-import warnings
 from collections.abc import Callable, Mapping
 from typing import Any, Literal
 
 from trackgraph._analysis.counting import DEFAULT_MIN_HITS, Counting, settings_of
 from trackgraph._bridge import checks
 from trackgraph._formats.events import Events, read_events
+from trackgraph._interop.caller import warn
 from trackgraph._scaling.folder_result import FolderRun
 from trackgraph._tracking.builder_choice import Builder
 from trackgraph._tracking.building import dwalk
 
-_DWALK_DEFAULTS = Builder(dwalk, {}).defaults
+
+class _LeftOut:
+    """An option that was not given. It shows D-Walk's default, but each builder has its own."""
+
+    def __init__(self, name: str) -> None:
+        self._shown = Builder(dwalk, {}).defaults[name]
+
+    def __repr__(self) -> str:
+        return repr(self._shown)
+
+
+_DEFAULT: dict[str, Any] = {n: _LeftOut(n) for n in ("score_cut", "th_min", "th_add", "metric")}
 
 
 def process_folder(
@@ -24,11 +35,11 @@ def process_folder(
     pattern: str | None = None,
     columns: Mapping[str, str | int | None] | None = None,
     edges_refer_to: Literal["rows", "ids"] | None = None,
-    score_cut: float | None = None,
-    th_min: float = 0.1,
-    th_add: float = 0.6,
+    score_cut: float | None = _DEFAULT["score_cut"],
+    th_min: float = _DEFAULT["th_min"],
+    th_add: float = _DEFAULT["th_add"],
     min_hits: int = DEFAULT_MIN_HITS,
-    metric: Literal["score_weighted_length", "length"] = "score_weighted_length",
+    metric: Literal["score_weighted_length", "length"] = _DEFAULT["metric"],
     matching: Literal["two_way", "one_way", "atlas"] | str = "two_way",
     fraction: float = 0.5,
     min_pt: float | None = None,
@@ -96,7 +107,7 @@ def process_folder(
     from trackgraph._scaling import folder_run, recipe
 
     named = {"score_cut": score_cut, "th_min": th_min, "th_add": th_add, "metric": metric}
-    options |= {key: value for key, value in named.items() if _differs(value, _DWALK_DEFAULTS[key])}
+    options |= {key: value for key, value in named.items() if value is not _DEFAULT[key]}
     chosen = Builder.of(builder, options)
     if (
         not isinstance(min_hits, checks.Default)
@@ -120,14 +131,9 @@ def process_folder(
     run = folder_run.run(folder, output, steps, checks.device(device), client, progress)
     if run.failed:
         label, reason = next(iter(run.failed.items()))
-        warnings.warn(
+        warn(
             f"{len(run.failed)} of {len(run.failed) + len(run.files)} events failed, and the "
             f"result's `failed` lists them. The first is {label}: {reason}",
             RuntimeWarning,
-            stacklevel=2,
         )
     return run
-
-
-def _differs(value: object, default: object) -> bool:
-    return not isinstance(value, (float, str, type(None))) or value != default

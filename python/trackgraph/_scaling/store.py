@@ -10,7 +10,6 @@ import contextlib
 import errno
 import fcntl
 import json
-import warnings
 from collections.abc import Collection, Iterator, Mapping
 from pathlib import Path
 from typing import Any, NamedTuple
@@ -24,6 +23,7 @@ from trackgraph._analysis.report import Report
 from trackgraph._formats import columnar, disk
 from trackgraph._formats.acorn_truth import SURELY_MEV_ABOVE
 from trackgraph._formats.tracks import as_columns
+from trackgraph._interop.caller import warn
 from trackgraph._scaling import stamps
 from trackgraph._tracking.tracks import Tracks
 
@@ -156,7 +156,7 @@ def claimed(output: Path, inputs: Collection[Path]) -> Iterator[None]:
         except OSError as error:
             if error.errno not in (errno.ENOSYS, errno.ENOLCK, errno.EOPNOTSUPP):
                 raise
-            warnings.warn(f"{output} cannot be locked, so start no other run on it", stacklevel=5)
+            warn(f"{output} cannot be locked, so start no other run on it")
         try:
             yield
         finally:

@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import warnings
 from typing import Any
 
 import numpy as np
@@ -11,6 +10,8 @@ import pyarrow as pa
 from trackgraph._bridge import checks, engine
 from trackgraph._bridge.gpu_array import Array, on_host
 from trackgraph._interop.arrays import ArrayLike, as_optional
+from trackgraph._interop.caller import warn
+from trackgraph._interop.labels import warn_if_reordered
 from trackgraph._results.pickling import Pickled
 from trackgraph._results.summary import Summarised
 from trackgraph._results.table import Tabular
@@ -113,11 +114,10 @@ def resolve_ambiguities(
         options=resolve_options(min_measurements, max_shared, max_iterations),
     )
     if not reply.converged:
-        warnings.warn(
+        warn(
             f"max_iterations={max_iterations} ended ambiguity resolution while tracks still "
             "share measurements",
             RuntimeWarning,
-            stacklevel=2,
         )
     return resolution_of(reply)
 
@@ -147,6 +147,8 @@ def candidate_inputs(
         own_ids = event.candidate_columns.get("track_id")
         if track_ids is None and getattr(own_ids, "dtype", None) != np.dtype(object):
             track_ids = own_ids
+    warn_if_reordered("pvalue", pvalue, candidates)
+    warn_if_reordered("chi2", chi2, candidates)
     offsets, hits, hit_ids = as_flat_tracks("candidates", candidates)
     return {
         "tracks": {"offsets": offsets, "hits": hits, "hit_ids": hit_ids},

@@ -5,12 +5,12 @@ from __future__ import annotations
 import contextlib
 import itertools
 import re
-import warnings
 from collections.abc import Callable, Iterable, Iterator, Sized
 from typing import Any, Literal
 
 from trackgraph._bridge import checks, engine
 from trackgraph._interop.arrays import ArrayLike
+from trackgraph._interop.caller import warn
 from trackgraph._tracking import pyg_batch
 from trackgraph._tracking.ambiguity import (
     Resolution,
@@ -162,11 +162,10 @@ def resolve_ambiguities_batch(
     replies = _in_calls(engine.resolve_batch, device, options, candidate_inputs, events, **columns)
     results = list(map(resolution_of, replies))
     if capped := [i for i, result in enumerate(results) if not result.converged]:
-        warnings.warn(
+        warn(
             f"max_iterations={max_iterations} ended ambiguity resolution while tracks still share "
             f"measurements in {len(capped)} of {len(results)} events, first in events[{capped[0]}]",
             RuntimeWarning,
-            stacklevel=2,
         )
     return results
 

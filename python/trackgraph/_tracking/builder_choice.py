@@ -7,7 +7,7 @@ import inspect
 from collections.abc import Callable, Mapping
 from typing import Any, NamedTuple
 
-from trackgraph._tracking.ambiguity import Resolution, resolve_ambiguities
+from trackgraph._tracking.ambiguity import resolve_ambiguities
 from trackgraph._tracking.building import BUILDERS
 from trackgraph._tracking.event import Event
 from trackgraph._tracking.tracks import Tracks, as_tracks
@@ -48,8 +48,7 @@ class Builder(NamedTuple):
 
     def tracks(self, event: Event, device: str) -> Tracks:
         """Return the tracks that the function builds, or the candidates that it keeps."""
-        result = self.run(event, device)
-        return result.tracks if isinstance(result, Resolution) else as_tracks("tracks", result)
+        return as_tracks("tracks", self.run(event, device))
 
 
 def _defaults(function: Callable[..., Any]) -> dict[str, Any]:

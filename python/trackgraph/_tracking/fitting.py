@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import warnings
 from typing import Any
 
 import numpy as np
@@ -11,13 +10,14 @@ import pyarrow as pa
 from trackgraph._bridge import checks, engine
 from trackgraph._bridge.gpu_array import Array, on_host, section
 from trackgraph._interop.arrays import ArrayLike, as_array, as_optional
+from trackgraph._interop.caller import warn
 from trackgraph._interop.labels import aligned
 from trackgraph._results.pickling import Pickled
 from trackgraph._results.summary import Summarised
 from trackgraph._results.table import Tabular
 from trackgraph._tracking.event import Event, as_event
-from trackgraph._tracking.hit_ids import located
-from trackgraph._tracking.tracks import Tracks, as_tracks
+from trackgraph._tracking.hit_ids import check_origin, located
+from trackgraph._tracking.tracks import Tracks, as_tracks, tracks_of_ids
 
 _COLUMNS = ("pt", "eta", "phi", "d0", "z0", "charge", "chi2", "ndf", "valid")
 _NO_MATERIAL = -1.0  # trackfit.NoMaterial
@@ -95,6 +95,7 @@ def fit_tracks(
     resolution_across: float | ArrayLike = 0.025,
     resolution_along: float | ArrayLike = 1.0,
     endcap: ArrayLike | None = None,
+    hit_ids: ArrayLike | None = None,
     device: str = "auto",
 ) -> Fits:
     """Fit a helix with multiple scattering to each track, in a uniform field along z.
@@ -118,6 +119,8 @@ def fit_tracks(
         z on a cylinder and in r on a disc, which is along a strip.
     endcap : array of bool, optional
         The hits on discs. By default they are those with abs(z) above 1,150 mm.
+    hit_ids : array of integers, optional
+        Each hit's id, for tracks that hold ids in place of positions.
     device : {"auto", "cpu", "cuda", "cuda:N"}
         Where to run. The result lives where the input did.
 
@@ -133,7 +136,12 @@ def fit_tracks(
     >>> len(tracks.select(fit.pt > 1)) < len(fit) == len(tracks)
     True
     """
+    tracks = as_tracks("tracks", tracks)
     event = Event() if event is None else as_event("event", event)
+    if hit_ids is not None:
+        event = event.replace(hit_ids=hit_ids)
+        if tracks.labels is None or tracks._hit_ids is not None:
+            tracks = tracks_of_ids(tracks.offsets, tracks.hit_ids)
     hits: dict[str, Any] = {
         axis: as_array(axis, _coordinate(event, axis, given))
         for axis, given in (("x", x), ("y", y), ("z", z))
@@ -149,7 +157,7 @@ def fit_tracks(
         else:
             hits[name] = as_array(name, aligned(name, value, event.hit_ids))
 
-    tracks = _by_position(as_tracks("tracks", tracks), event, hits["x"].shape[0])
+    tracks = _by_position(tracks, event, hits["x"].shape[0])
     entries = {"offsets": tracks.offsets, "hits": tracks.hits}
     fits = object.__new__(Fits)
     reply = engine.fit_tracks(device, tracks=entries, hits=hits, options=options)
@@ -174,14 +182,12 @@ def _not_zero(name: str, value: Any) -> float:
 
 
 def _by_position(tracks: Tracks, event: Event, hits: int) -> Tracks:
-    if tracks.labels is not None and len(tracks.labels) != hits:
-        raise ValueError(
-            f"x has {hits} entries, but the tracks were built from {len(tracks.labels)} hits"
-        )
+    check_origin(tracks, "x", hits)
+    if event.hit_ids is not None and len(event.hit_ids) != hits:
+        raise ValueError(f"x has {hits} entries, but hit_ids has {len(event.hit_ids)}")
     if event.hit_ids is None and tracks.hits is tracks._hit_ids:
-        warnings.warn(
-            "the tracks hold ids, and without an event that has hit_ids there is no telling whose "
-            "they are; each hit's id is assumed to be its position",
-            stacklevel=3,
+        warn(
+            "the tracks hold ids, and without hit_ids= there is no telling whose they are; "
+            "each hit's id is assumed to be its position"
         )
     return located(event, tracks)

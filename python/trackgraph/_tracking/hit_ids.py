@@ -8,6 +8,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from trackgraph._bridge.gpu_array import on_host
+from trackgraph._interop.caller import warn
 from trackgraph._interop.host import host_array
 from trackgraph._interop.ids import find_ids
 from trackgraph._tracking.event import Event
@@ -26,19 +27,31 @@ def located(event: Event, tracks: Tracks) -> Tracks:
     if entries.dtype.kind not in "iu" or known.dtype.kind not in "iu":
         return tracks
     if tracks._hit_ids is None:
-        positions = find_ids(known, entries)
-        if not _are_ids(event, offsets, entries, positions):
+        if not _are_ids(event, offsets, entries, find_ids(known, entries)):
             return tracks
+    elif tracks.hits is not tracks._hit_ids and _have_ids(known, on_host(tracks.hits), entries):
+        return tracks
     seconds = event.columns.get("measurement_id_2")
     if seconds is None:
         positions = _find_each_once(known, entries)
+        if tracks.hits is tracks._hit_ids:
+            _warn_if_positions(event, offsets, entries, positions)
     else:
         offsets, positions = _space_points(known, host_array("columns", seconds), offsets, entries)
     return Tracks.from_offsets(offsets, positions.astype(np.int32))
 
 
+def check_origin(tracks: Tracks, name: str, hits: int) -> None:
+    """Refuse tracks that were built from another number of hits."""
+    if tracks.labels is not None and len(tracks.labels) != hits:
+        raise ValueError(
+            f"{name} has {hits} entries, but the tracks were built from {len(tracks.labels)} hits"
+        )
+
+
 def checked_positions(tracks: Tracks, hits: int) -> NDArray[np.intp]:
     """Return the entries of tracks that `located` gave, as indices for arrays of the hits."""
+    check_origin(tracks, "the event's list of hits", hits)
     positions = host_array("hits", tracks.hits)
     if len(bad := np.flatnonzero((positions < 0) | (positions >= hits))):
         raise _foreign(bad[0], positions, f"not one of its {hits} positions")
@@ -51,32 +64,53 @@ def _foreign(entry: int, entries: NDArray[Any], problem: str) -> ValueError:
     )
 
 
+def _in_range(positions: NDArray[Any], hits: int) -> bool:
+    return bool(positions.min(initial=0) >= 0 and positions.max(initial=-1) < hits)
+
+
+def _have_ids(known: NDArray[Any], positions: NDArray[Any], ids: NDArray[Any]) -> bool:
+    """Tell whether the positions that tracks hold beside their ids are those of this event."""
+    return _in_range(positions, len(known)) and np.array_equal(known[positions], ids)
+
+
 def _are_ids(
     event: Event, offsets: NDArray[Any], entries: NDArray[Any], as_ids: NDArray[Any]
 ) -> bool:
     """Judge entries that do not say what they are, as those of a plain list do not."""
     if not len(entries) or as_ids.min() < 0 or np.array_equal(as_ids, entries):
         return False
-    if entries.min() < 0 or entries.max() >= len(event._host("hit_ids")[0]):
+    if not _in_range(entries, len(event._host("hit_ids")[0])):
         return True
     if event.particle_id is None:
         return False
-    (particle_id,) = event._host("particle_id")
-    follows = _follows_on_track(offsets, len(entries))
-
-    def agreement(positions: NDArray[Any]) -> int:
-        owners = particle_id[positions]
-        same = (owners[1:] == owners[:-1]) & ~is_noise(owners[1:], event.noise)
-        return int(np.count_nonzero(same & follows))
-
     # Both readings are possible. Positions are the default, unless the truth speaks against them.
-    if agreement(as_ids) > agreement(entries):
+    if _breaks(event, offsets, as_ids) < _breaks(event, offsets, entries):
         raise ValueError(
             "cannot tell whether the tracks hold positions or the event's hit_ids, and they look "
-            "like ids; say so with hit_ids=event.hit_ids, or for positions give "
-            "event.replace(hit_ids=None)"
+            "like ids; say so with hit_ids=event.hit_ids or read_tracks({'hit_ids': tracks}), or "
+            "for positions give event.replace(hit_ids=None)"
         )
     return False
+
+
+def _warn_if_positions(
+    event: Event, offsets: NDArray[Any], entries: NDArray[Any], as_ids: NDArray[Any]
+) -> None:
+    """Notice tracks that were built without ids, and saved in a form that calls its entries ids."""
+    if event.particle_id is None or not _in_range(entries, len(event._host("hit_ids")[0])):
+        return
+    if 2 * _breaks(event, offsets, entries) < _breaks(event, offsets, as_ids):
+        warn(
+            "the tracks are taken to hold the event's hit_ids, but they fit its truth far better "
+            "as positions; if that is what they are, give event.replace(hit_ids=None)"
+        )
+
+
+def _breaks(event: Event, offsets: NDArray[Any], positions: NDArray[Any]) -> int:
+    """Count the steps along the tracks that do not stay on one particle."""
+    owners = event._host("particle_id")[0][positions]
+    leaves = (owners[1:] != owners[:-1]) | is_noise(owners[1:], event.noise)
+    return int(np.count_nonzero(leaves & _follows_on_track(offsets, len(positions))))
 
 
 def _follows_on_track(offsets: NDArray[Any], entries: int) -> NDArray[np.bool_]:

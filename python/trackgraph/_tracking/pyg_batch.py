@@ -20,21 +20,27 @@ def is_batch(value: object) -> bool:
 
 def split(batch: Any) -> tuple[list[Any], Any]:
     """Return each event's (edge_index, scores, radius), and each one's hit ids if there are any."""
-    if "edge_index" not in getattr(batch, "_inc_dict", ()):
+    if not hasattr(batch, "_inc_dict"):
         raise ValueError("the Batch must come from a DataLoader or from Batch.from_data_list")
-    scores = batch[_field(batch, "edge_scores", "scores")]
     hit_field, radius = _radius(batch)
-    bounds = batch._slice_dict.get(hit_field)
-    hits = (batch.ptr if bounds is None else bounds).diff().tolist()
-    edge_index, edges = _edges(batch)
+    hits, is_whole = _hit_counts(batch, hit_field)
+    edge_index = batch[_field(batch, "edge_index")]
+    scores = batch[_field(batch, "edge_scores", "scores")]
+    if len(scores) != edge_index.shape[1]:
+        raise _mismatch("scores", len(scores), edge_index.shape[1], "edges")
+    if is_whole and (local := _as_batched(batch)) is not None:
+        edge_index, edges = local, batch._slice_dict["edge_index"].diff().tolist()
+    else:
+        shifts = batch._inc_dict.get("edge_index") if is_whole else None
+        edge_index, scores, edges = _by_their_hits(edge_index, scores, hits, shifts)
     ids = getattr(batch, "hit_id", None)
     events = zip(
         edge_index.split(edges, dim=1),
-        _parts("scores", scores, edges, "edges"),
-        _parts(hit_field, radius, hits, "hits"),
+        scores.split(edges),
+        _of_hits(hit_field, radius, hits),
         strict=True,
     )
-    return list(events), None if ids is None else _parts("hit_id", ids, hits, "hits")
+    return list(events), None if ids is None else _of_hits("hit_id", ids, hits)
 
 
 def _field(batch: Any, *names: str) -> str:
@@ -65,26 +71,43 @@ def squared_distance(r: Any, z: Any) -> Any:
     return widened(r) ** 2 + widened(z) ** 2
 
 
-def _edges(batch: Any) -> tuple[Any, list[int]]:
-    """Return the edges with positions inside their own events, and each event's number of them."""
-    torch = sys.modules["torch"]
-    edge_index = batch.edge_index
+def _hit_counts(batch: Any, field: str) -> tuple[list[int], bool]:
+    """Return each event's number of hits, and whether none was dropped after batching."""
+    bounds = batch._slice_dict.get(field)
+    counts: list[int] = (batch.ptr if bounds is None else bounds).diff().tolist()
+    events = getattr(batch, "batch", None)
+    if sum(counts) == len(batch[field]) or events is None or len(events) != len(batch[field]):
+        return counts, True
+    return events.bincount(minlength=len(counts)).tolist(), False
+
+
+def _as_batched(batch: Any) -> Any:
+    """Return the edges with positions inside their own events, or None if they have changed."""
+    edge_index, bounds = batch.edge_index, batch._slice_dict.get("edge_index")
+    if bounds is None or bounds[-1] != edge_index.shape[1]:
+        return None
     shifts = batch._inc_dict["edge_index"].to(edge_index.device).flatten()
-    counts = batch._slice_dict["edge_index"].diff()
-    if counts.sum() == edge_index.shape[1]:
-        on_device = counts.to(edge_index.device)
-        shift = shifts.repeat_interleave(on_device, output_size=edge_index.shape[1])
-        return edge_index - shift, counts.tolist()
-    # Edges were dropped or added after batching, so only their hits tell their events.
+    counts = bounds.diff().to(edge_index.device)
+    local = edge_index - shifts.repeat_interleave(counts, output_size=edge_index.shape[1])
+    return None if (local[0] < 0).any() else local
+
+
+def _by_their_hits(edge_index: Any, scores: Any, hits: list[int], shifts: Any) -> tuple[Any, ...]:
+    """Group edges and scores by event, and count them. Only their hits tell where they belong."""
+    torch = sys.modules["torch"]
+    shifts = torch.tensor([0, *hits[:-1]]).cumsum(0) if shifts is None else shifts.flatten()
+    shifts = shifts.to(edge_index.device)
     event = torch.bucketize(edge_index[0].contiguous(), shifts[1:], right=True)
-    if (event.diff() < 0).any():
-        raise ValueError("the Batch's edges are not in the order of its events")
-    return edge_index - shifts[event], event.bincount(minlength=len(shifts)).tolist()
+    event, order = event.sort(stable=True)
+    counts = event.bincount(minlength=len(shifts)).tolist()
+    return edge_index[:, order] - shifts[event], scores[order], counts
 
 
-def _parts(name: str, values: Any, counts: list[int], things: str) -> Any:
+def _of_hits(name: str, values: Any, counts: list[int]) -> Any:
     if len(values) != sum(counts):
-        raise ValueError(
-            f"the Batch's {name} has {len(values)} entries, but there are {sum(counts)} {things}"
-        )
+        raise _mismatch(name, len(values), sum(counts), "hits")
     return values.split(counts)
+
+
+def _mismatch(name: str, entries: int, wanted: int, things: str) -> ValueError:
+    return ValueError(f"the Batch's {name} has {entries} entries, but there are {wanted} {things}")

@@ -207,8 +207,8 @@ class Tracks(Summarised, Pickled):
 
 def as_tracks(name: str, tracks: Any) -> Tracks:
     """Return Tracks for anything that `as_flat_tracks` takes."""
-    if isinstance(tracks, Tracks):
-        return tracks
+    if isinstance(own := getattr(tracks, "tracks", tracks), Tracks):  # A Resolution holds them.
+        return own
     offsets, hits, ids = as_flat_tracks(name, tracks)
     return Tracks.from_offsets(offsets, hits) if ids is None else tracks_of_ids(offsets, ids)
 
@@ -237,6 +237,8 @@ def as_flat_tracks(name: str, tracks: Any) -> tuple[Any, Any, Any]:
     if on_device := arrow_device.imported(tracks):
         bounds, entries = gpu_arrow.lists(name, on_device)
         return bounds, entries, entries if mark_of(on_device.field) else None
+    if hasattr(tracks, "candidates"):
+        raise TypeError(f"{name} is an event; give its candidates, or the tracks of a builder")
     if hasattr(tracks, "columns"):
         raise TypeError(f"{name} is a table; read_tracks turns one into Tracks")
     is_objects = getattr(tracks, "dtype", None) == np.dtype(object)
