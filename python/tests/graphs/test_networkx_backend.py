@@ -5,10 +5,11 @@ import sys
 
 import networkx as nx
 import numpy as np
+import pandas as pd
 import pytest
 
 from _trackgraph_networkx import FUNCTIONS
-from trackgraph._networkx import paths, structure
+from trackgraph._networkx import choice, paths, structure
 from trackgraph._networkx.backend import backend
 
 pytestmark = pytest.mark.filterwarnings("ignore:Note. conversions to backend graphs")
@@ -176,3 +177,64 @@ def test_weights_of_an_undirected_view_of_a_directed_graph_are_declined():
         with pytest.raises(NotImplementedError):
             nx.dijkstra_path_length(graph, 0, 1, backend="trackgraph")
         assert nx.shortest_path_length(graph, 0, 1, backend="trackgraph") == 1
+
+
+def test_a_view_follows_the_graph_behind_it():
+    graph = nx.path_graph(9)
+    view = graph.subgraph(range(7))
+    assert nx.number_connected_components(view, backend="trackgraph") == 1
+    graph.remove_edge(2, 3)
+    assert nx.number_connected_components(view, backend="trackgraph") == 2
+
+
+def test_searches_that_reach_few_nodes_stay_with_networkx():
+    pairs, path = (
+        nx.Graph(zip(range(0, 4000, 2), range(1, 4000, 2), strict=True)),
+        nx.path_graph(4000),
+    )
+    for name, arguments in {
+        "all_pairs_shortest_path": (),
+        "closeness_centrality": (),
+        "node_connected_component": (7,),
+        "multi_source_dijkstra": (np.array([7, 9]),),
+    }.items():
+        assert "few nodes" in backend.should_run(name, (pairs, *arguments), {})
+        assert backend.should_run(name, (path, *arguments), {}) is True
+    arrows = nx.path_graph(4000, nx.DiGraph)
+    assert backend.should_run("descendants", (arrows, 0), {}) is True
+    assert "few nodes" in backend.should_run("ancestors", (arrows, 0), {})
+
+
+def test_a_call_that_stays_with_networkx_looks_at_no_weights(monkeypatch):
+    graph = nx.path_graph(4000)
+    graph[2000][2001]["weight"] = -1
+    assert "negative" in backend.can_run("single_source_dijkstra", (graph, 0), {})
+    monkeypatch.setattr(choice, "least_weight", None)
+    assert backend.can_run("single_source_dijkstra", (graph, 0), {"cutoff": 1}) is True
+    with pytest.raises(NotImplementedError):
+        nx.all_pairs_dijkstra(graph, cutoff=1, backend="trackgraph")
+
+
+def test_a_forked_worker_leaves_the_calls_to_networkx():
+    program = """
+import multiprocessing, networkx as nx
+graph = nx.path_graph(3000)
+assert nx.is_connected(graph) and graph.__networkx_cache__
+def reach(source):
+    return len(nx.single_source_shortest_path_length(graph, source))
+with multiprocessing.get_context("fork").Pool(1) as pool:
+    print(pool.apply(reach, [0]))
+"""
+    assert python("-c", program, NETWORKX_BACKEND_PRIORITY="trackgraph").split() == ["3000"]
+
+
+def test_unusual_arguments():
+    graph = nx.karate_club_graph()
+    found = nx.community.leiden_communities(
+        graph, seed=np.random.RandomState(1), backend="trackgraph"
+    )
+    assert nx.community.is_partition(graph, found)
+    with pytest.raises(NotImplementedError):
+        nx.pagerank(graph, personalization=pd.Series(np.ones(34)), backend="trackgraph")
+    with pytest.raises(nx.NetworkXError):
+        nx.descendants(graph, None, backend="trackgraph")

@@ -14,6 +14,7 @@ from trackgraph._devices import devices
 from trackgraph._graphs import networkx_edges
 from trackgraph._graphs.graph import Graph
 
+INEXACT_WEIGHTS = "weights must be finite integers or floats, and not negative"
 _EDGES_FOR_A_GPU = 1_000_000
 _EXACT_TYPES = {int, networkx_edges.Absent, float, np.float64, np.int64}
 
@@ -45,6 +46,8 @@ class Converted:
         if weight not in self._graphs:
             source, target, weights = networkx_edges.arrays(self.original, self.position, weight)
             self._least_weights[weight] = _least_of(weights or [])
+            if not self._least_weights[weight] >= 0:
+                raise NotImplementedError(INEXACT_WEIGHTS)
             options: dict[str, Any] = {
                 "directed": self.is_directed(),
                 "keep_repeats": self.is_multigraph(),
@@ -72,6 +75,16 @@ class Converted:
         order = own.argsort(kind="stable")
         nodes, firsts = self.nodes[order].tolist(), np.flatnonzero(np.diff(own[order], prepend=-1))
         return [set(nodes[a:b]) for a, b in pairwise([*firsts.tolist(), len(nodes)])]
+
+
+def original_of(graph: Any) -> Any:
+    """Return NetworkX's own graph, whether or not it was converted."""
+    return graph.original if isinstance(graph, Converted) else graph
+
+
+def is_view(original: Any) -> bool:
+    """Tell whether a graph shows another, as the result of ``G.subgraph`` does."""
+    return hasattr(original, "_graph")
 
 
 def least_weight(original: Any, weight: Any) -> float:

@@ -55,8 +55,9 @@ class _Search:
         return dict(zip(self.graph.nodes[reached].tolist(), distances.tolist(), strict=True))
 
     def paths(self) -> ByNode:
-        reached, nodes = self._nearest_first()[0].tolist(), self.graph.nodes
-        before: list[int] = np.asarray(self.found.predecessor).tolist()
+        positions, nodes = self._nearest_first()[0], self.graph.nodes
+        reached, predecessors = positions.tolist(), np.asarray(self.found.predecessor)[positions]
+        before = dict(zip(reached, predecessors.tolist(), strict=True))
         paths: dict[int, list[Any]] = {-1: []}
         for last in reached:
             # Over edges of no length, a vertex may be listed ahead of its predecessor.

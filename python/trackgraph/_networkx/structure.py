@@ -159,7 +159,7 @@ def leiden_communities(
         G.graph(weight),
         resolution=resolution,
         weighted=True,
-        seed=seed.getrandbits(32),
+        seed=seed.randrange(2**31),
         progress=False,
     )
     return G.sets(found.labels)
