@@ -35,6 +35,13 @@ func (f *file) parseEdgeList(options Options, declared *vertices) (contents Cont
 		Expects: func(names []string) bool { return namesColumns(names, options.Columns) },
 	}
 	sample, err := text.Guess(&f.File, hints)
+	if err != nil && options.StringIDs == Detect {
+		// A comment may settle what the rows leave open.
+		hints.TextIDs = text.Yes
+		if again, _ := text.Guess(&f.File, hints); again != nil && declares(again, saysStringIDs) {
+			sample, err = again, nil
+		}
+	}
 	if err != nil {
 		return contents, false, err
 	}

@@ -177,7 +177,7 @@ func (p *piece) parseVertex(field []byte, offset int) (int64, error) {
 
 func (p *piece) parseWeight(field []byte, offset int) error {
 	if field = text.Trim(field); p.attribute != nil {
-		found := p.attribute.FindSubmatch(field)
+		found := p.attribute.FindSubmatch(outermost(field))
 		if found == nil {
 			return fault.Value("%s has no weight; to read the graph without weights, pass {Columns: [0, 1]}", text.Show(field))
 		}

@@ -44,6 +44,16 @@ func attributePattern(name string) *regexp.Regexp {
 	return regexp.MustCompile(`[{ ]'` + regexp.QuoteMeta(name) + `': (?:np\.\w+\()?'?([^,})']*)`)
 }
 
+var innerDictionary = regexp.MustCompile(`(.)\{[^{}]*\}`)
+
+// outermost returns a dictionary without those within it, whose attributes are not the edge's.
+func outermost(field []byte) []byte {
+	for bytes.Count(field, []byte("{")) > 1 && innerDictionary.Match(field) {
+		field = innerDictionary.ReplaceAll(field, []byte("$1"))
+	}
+	return field
+}
+
 // storeWeight sets a row of a column of integers, or of floats' bits, and returns which it is now.
 // The first float turns the rows before it into floats too.
 func storeWeight(column []int64, row int, w weight, floats bool) bool {

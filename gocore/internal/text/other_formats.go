@@ -15,6 +15,7 @@ var graphFormats = []struct {
 	{"GML", "read_gml", regexp.MustCompile(`^(\s*(#|Creator\b|Version\b).*\n)*\s*graph\s*\[\s`)},
 	{"Pajek", "read_pajek", regexp.MustCompile(`(?i)^(\s*(%|\*network\b).*\n)*\s*\*vertices\s+\d`)},
 	{"DOT", "nx_pydot.read_dot", regexp.MustCompile(`^(\s*(//|#|/\*).*\n)*\s*(strict\s+)?(di)?graph\b[^\n,;]*\s*\{`)},
+	{"an adjacency list", "read_adjlist", regexp.MustCompile(`^#.*\n# GMT \w{3} \w{3} .*\n#`)},
 	{"LEDA", "read_leda", regexp.MustCompile(`^(\s*#.*\n)*\s*LEDA\.GRAPH`)},
 }
 

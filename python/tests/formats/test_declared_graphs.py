@@ -184,3 +184,29 @@ def test_weights_are_not_lost_when_the_first_part_has_none():
     pq.write_to_dataset(edges, "uneven", basename_template="b{i}.parquet")
     with pytest.raises(ValueError, match=r"a0.parquet: this part .* has no column 'weight'"):
         tg.read_graph("uneven")
+
+
+@pytest.mark.parametrize("key", ["source", "target", "length", "day"])
+def test_any_column_may_be_in_the_names_of_folders(key):
+    columns = {"source": ["a b", "c/d"], "target": ["c/d", "e"], "length": [5, 7]}
+    pq.write_to_dataset(pa.table(columns | {"day": [1, 2]}), "g", partition_cols=[key])
+    assert edges_of(tg.read_graph("g")) == list(zip(*columns.values(), strict=True))
+
+
+def test_a_folders_name_among_unknown_columns_must_be_chosen():
+    ratings = pa.table({"user": [1, 2], "item": [2, 3], "rating": [5, 4]})
+    pq.write_to_dataset(ratings, "g", partition_cols=["user"])
+    with pytest.raises(ValueError, match="folder's name may or may not be the source"):
+        tg.read_graph("g")
+    assert edges_of(tg.read_graph("g", columns=ratings.column_names)) == [(1, 2, 5), (2, 3, 4)]
+
+
+def test_a_weight_within_another_attribute_is_not_the_edges():
+    nx.write_edgelist(nx.DiGraph([(1, 2, {"m": {"weight": 9, "n": {}}, "weight": 2})]), "g.txt")
+    assert edges_of(tg.read_graph("g.txt")) == [(1, 2, 2)]
+
+
+def test_an_adjacency_list_is_not_taken_for_weighted_edges():
+    nx.write_adjlist(nx.complete_graph(3, nx.DiGraph), "g.txt")
+    with pytest.raises(ValueError, match=r"(?s)this is an adjacency list.*read_adjlist"):
+        tg.read_graph("g.txt")

@@ -67,6 +67,7 @@ def test_a_later_format_is_refused(tmp_path):
         ["007", "7", "1e3"],
         ["a b", 'say "x"', "c,d;e"],
         ["#a", "%b", "=1+1"],
+        ["alice", "bob", "42"],
         ["NA", "nan", "#N/A"],
         ["source", "target", "weight"],
         ["ä", "a\u200db", "日本"],
@@ -159,3 +160,25 @@ def test_a_folder_of_written_graphs_is_one_graph(tmp_path, ids):
         tg.write_graph(tmp_path / "wednesday.parquet", odd)
         with pytest.raises(ValueError, match=message):
             tg.read_graph(tmp_path)
+
+
+@pytest.mark.parametrize("ids", [[0, 1, 2, 3], ["a", "b", "c", "d"]])
+def test_a_stored_graph_may_be_read_without_its_weights(tmp_path, ids):
+    options = {"directed": False, "vertices": ids}
+    tg.write_graph(
+        tmp_path / "g.parquet", tg.Graph.from_edges(ids[:2], ids[1:3], [3, 4], **options)
+    )
+    bare = tg.read_graph(tmp_path / "g.parquet", columns=["source", "target"])
+    assert contents(bare) == contents(tg.Graph.from_edges(ids[:2], ids[1:3], **options))
+    assert (bare.num_vertices, bare.directed, bare.weighted) == (4, False, False)
+
+
+def test_opposite_edges_merge_when_a_stored_graph_loses_its_directions(tmp_path):
+    tg.write_graph(tmp_path / "g.parquet", tg.Graph.from_edges([0, 1], [1, 0]))
+    assert tg.read_graph(tmp_path / "g.parquet", directed=False).degrees().tolist() == [1, 1]
+
+
+@pytest.mark.parametrize("name", ["g.csv", "g.mtx"])
+def test_a_weight_that_would_not_be_read_back_is_refused(tmp_path, name):
+    with pytest.raises(ValueError, match="a weight is NaN"):
+        tg.write_graph(tmp_path / name, tg.Graph.from_edges([0], [1], [np.nan]))

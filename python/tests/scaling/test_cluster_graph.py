@@ -110,7 +110,12 @@ def test_a_worker_that_is_killed_costs_no_answer(tmp_path, monkeypatch):
 @pytest.mark.parametrize(
     ("columns", "message"),
     [
-        ({"from": [1], "target": [2]}, "odd.parquet: there is no column 'source'"),
+        ({"target": [2]}, "odd.parquet: there is no column 'source'"),
+        (
+            {"source": [1], "target": [2], "Type": ["Undirected"]},
+            "Type is not read here; pass directed",
+        ),
+        ({"source": pa.array([1], pa.uint64()), "target": [-2]}, "odd.parquet: no one type holds"),
         ({"source": [1, None], "target": [2, 3]}, "odd.parquet.*'source' has missing values"),
         ({"source": ["a"], "target": ["b"]}, "some ids are strings"),
         ({"source": [0.5], "target": [1.0]}, "integers or strings"),
@@ -147,3 +152,11 @@ def test_a_cutoff_is_rounded_as_the_weights_are(client, tmp_path):
     tg.write_graph(tmp_path / "g.parquet", graph)
     paths = tg.sssp(tg.ClusterGraph.read_parquet(tmp_path, client), 1, cutoff=0.1)
     assert np.isfinite(paths.distance).tolist() == [True, True, False]
+
+
+@pytest.mark.parametrize("names", [("source", "target", "Weight"), ("dst", "src", "length")])
+def test_columns_have_the_names_that_one_machine_knows(client, tmp_path, names):
+    pq.write_table(pa.table([[0, 1], [1, 2], [10, 20]], names), tmp_path / "g.parquet")
+    spread, whole = tg.ClusterGraph.read_parquet(tmp_path, client), tg.read_graph(tmp_path)
+    assert whole.weighted
+    assert tg.sssp(spread, 1).to_arrow() == tg.sssp(whole, 1).to_arrow()

@@ -6,6 +6,7 @@ import contextlib
 from collections.abc import Collection, Iterator, Mapping
 from pathlib import Path
 from typing import Any
+from urllib.parse import unquote
 
 import pyarrow as pa
 import pyarrow.parquet as pq
@@ -27,7 +28,7 @@ def parts_of(folder: Path) -> list[Path]:
 def keys_of(folder: Path, part: Path) -> dict[str, str]:
     """Return the values that a part's folders are named after, as in event_id=7."""
     levels = (level.partition("=") for level in part.relative_to(folder).parts[:-1])
-    return {key: value for key, is_key, value in levels if is_key}
+    return {key: unquote(value) for key, is_key, value in levels if is_key}
 
 
 @contextlib.contextmanager

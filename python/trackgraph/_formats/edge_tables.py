@@ -41,35 +41,50 @@ def read(
         whole = blocks.read("path", path, (), TextOptions())
         header = list(map(Column, whole.names or (), whole.columns))
     else:
-        header = _header(path, files)
+        header = _header(path, files, wanted)
     types = [column.name for column in header if column.name.lower() == "type"]
     if not is_ipc:
         # The type is read first, because it decides which other columns are remarks.
         whole = _read_parts(path, files, types)
-    directions = _directions(whole.columns[(whole.names or []).index(types[0])]) if types else set()
+    directions = (
+        directions_in(whole.columns[(whole.names or []).index(types[0])]) if types else set()
+    )
     if len(directions) > 1 and ask_direction:
         raise ValueError(
             f"{path}: the table has both directed and undirected edges; choose with directed"
         )
     if directions and wanted is None:
         header = [column for column in header if column.name.lower() not in _GEPHI_COLUMNS]
-    names = _chosen(path, header, wanted)
+    names = chosen(path, header, wanted)
     whole = whole if is_ipc else _read_parts(path, files, names)
     columns = [whole.columns[(whole.names or []).index(name)] for name in names]
     return columns, ask_direction and directions == {"undirected"}
 
 
-def _header(folder: Path, files: list[Path]) -> list[Column]:
-    """Return the first part's columns, and a weight that another part or a folder's name has."""
-    with columnar.open_parquet(files[0]) as first:
-        header = columns_of(str(folder), first.schema_arrow.empty_table(), first_row=0)
-    if any(column.name.lower() == "weight" for column in header):
-        return header
-    for path in files:
-        with columnar.open_parquet(path) as file:
-            names = [*file.schema_arrow.names, *columnar.keys_of(folder, path)]
-        if weights := [Column(name, None) for name in names if name.lower() == "weight"]:
-            return header + weights
+def header_of(folder: Path, part: Path, is_named: bool = False) -> list[Column]:
+    """Return a part's columns, and those in its folders' names that could belong to the edges."""
+    with columnar.open_parquet(part) as file:
+        header = columns_of(str(folder), file.schema_arrow.empty_table(), first_row=0)
+    names = [column.name for column in header]
+    keys = [key for key in columnar.keys_of(folder, part) if key not in names]
+    # Like an index, such a column has lost its place among the others.
+    return header + [Column(key, None, True) for key in keys if is_named or _counts(key, names)]
+
+
+def _counts(key: str, names: list[str]) -> bool:
+    try:
+        return len(names) in engine.choose_columns("cpu", header=[*names, key])
+    except ValueError:
+        return False
+
+
+def _header(folder: Path, files: list[Path], wanted: object) -> list[Column]:
+    """Return the first part's columns, and a weight that another part has."""
+    header = header_of(folder, files[0], wanted is not None)
+    for path in files[1:]:
+        if any(column.name.lower() == "weight" for column in header):
+            break
+        header += [c for c in header_of(folder, path) if c.name.lower() == "weight"]
     return header
 
 
@@ -92,13 +107,15 @@ def _read_parts(folder: Path, files: list[Path], names: list[str]) -> blocks.Blo
     return blocks.concatenated(map(read_part, files if names else files[:1]))
 
 
-def _directions(column: pa.Array) -> set[str]:
+def directions_in(column: pa.Array) -> set[str]:
     """Return what Gephi's column Type says, or nothing if the column is something else."""
     words = set(pc.utf8_lower(column).unique().to_pylist()) if is_text(column) else set()
     return words if words <= {"directed", "undirected"} else set()
 
 
-def _chosen(path: Path, header: list[Column], wanted: list[dict[str, Any]] | None) -> list[str]:
+def chosen(path: Path, header: list[Column], wanted: list[dict[str, Any]] | None) -> list[str]:
+    """Return the names of the source, the target and any weight."""
+
     def choose(names: list[str]) -> list[str]:
         try:
             positions = engine.choose_columns(
@@ -114,8 +131,8 @@ def _chosen(path: Path, header: list[Column], wanted: list[dict[str, Any]] | Non
     # pandas shows an index first and stores it last. With two columns it can only be the source.
     as_shown = choose([column.name for column in sorted(header, key=lambda c: not c.is_index)])
     if len(header) > 2 and as_shown != choose(as_stored):
+        what = "a folder's name" if header[-1].values is None else "the index"
         raise ValueError(
-            f"{path}: the index may or may not be the source, among {as_stored}; "
-            "choose with columns"
+            f"{path}: {what} may or may not be the source, among {as_stored}; choose with columns"
         )
     return as_shown

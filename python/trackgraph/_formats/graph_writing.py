@@ -85,6 +85,8 @@ def _lose(file: Path, what: str) -> None:
 def _text(head: list[str], columns: list[Any], separator: str, quotes: bool = False) -> Any:
     import pyarrow.csv
 
+    if any(pa.types.is_floating(c.type) and np.isnan(c).any() for c in columns):
+        raise ValueError("a weight is NaN, which would not be read back; write .parquet")
     # Written in full, a float32 is read back as the same number.
     wide = [c.cast(pa.float64()) if c.type == pa.float32() else c for c in columns]
     sink = pa.BufferOutputStream()

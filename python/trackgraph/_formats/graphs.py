@@ -109,8 +109,9 @@ def read_graph(
     if format == "parquet" or (format is None and edge_tables.is_columnar(file)):
         if given := [name for name, value in text_options.items() if value]:
             raise ValueError(f"{file}: {given[0]} does not apply to Parquet or Arrow files")
-        if wanted is None and (facts := stored_graphs.facts_of(file)):
-            return stored_graphs.read(file, facts, directed, repeats)
+        if facts := stored_graphs.facts_of(file):
+            building = stored_graphs.options_of(facts, directed, repeats)
+            return stored_graphs.read(file, facts, wanted, building)
         ends, says_undirected = edge_tables.read(file, wanted, direction == _DETECT)
         with _naming(file):
             is_directed = direction != _NO and not says_undirected

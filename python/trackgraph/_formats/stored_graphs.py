@@ -14,8 +14,9 @@ import numpy as np
 import pyarrow as pa
 import pyarrow.parquet as pq
 
-from trackgraph._formats import columnar
+from trackgraph._formats import columnar, edge_tables
 from trackgraph._graphs.graph import Graph
+from trackgraph._interop.tables import Column
 
 _KEY = b"trackgraph.graph"
 
@@ -81,8 +82,15 @@ def _facts_of_parts(folder: Path) -> dict[str, Any] | None:
     return {"directed": directed.pop(), "num_vertices": max(sizes)} if sizes else None
 
 
-def read(path: Path, facts: dict[str, Any], directed: bool | None, repeats: Any) -> Graph:
-    """Return a stored graph. Its repeats stay, unless another way is given."""
+def options_of(facts: dict[str, Any], directed: bool | None, repeats: Any) -> dict[str, Any]:
+    """Return how to build a stored graph. Its repeats stay, unless it loses its directions."""
+    is_directed = facts["directed"] if directed is None else directed
+    usual = "min" if facts["directed"] and not is_directed else "keep"
+    return {"directed": is_directed, "repeats": repeats or usual}
+
+
+def read(path: Path, facts: dict[str, Any], wanted: Any, options: dict[str, Any]) -> Graph:
+    """Return a stored graph, or that of some of its columns."""
     parts = []
     for part in columnar.parts_of(path) if path.is_dir() else [path]:
         with columnar.open_parquet(part) as file:
@@ -98,7 +106,8 @@ def read(path: Path, facts: dict[str, Any], directed: bool | None, repeats: Any)
     else:
         ends = table["source"].chunks + edges["target"].chunks
         vertices = {"vertices": pa.chunked_array(ends, table["source"].type).unique()}
-    is_directed = facts["directed"] if directed is None else directed
-    return Graph.from_edges(
-        *edges.columns, directed=is_directed, repeats=repeats or "keep", **vertices
-    )
+    names = edge_tables.chosen(path, [Column(name, None) for name in table.column_names], wanted)
+    if "weight" in names[:2]:
+        raise ValueError(f"{path}: columns takes this graph's weights for its vertices")
+    source, target, *weights = edges.select(names).columns
+    return Graph.from_edges(source, target, weights[0] if weights else None, **options, **vertices)

@@ -83,8 +83,9 @@ class ClusterGraph(Summarised, InParts):
         Parameters
         ----------
         folder : str or path
-            Parquet files, or one, with the columns ``source``, ``target`` and perhaps ``weight``.
-            Ids are integers or strings. Every worker must see the files, for as long as it is used.
+            Parquet files, or one, with the columns ``source``, ``target`` and perhaps ``weight``,
+            or their other names that `read_graph` knows. Ids are integers or strings. Every worker
+            must see the files, for as long as the graph is used.
         client : distributed.Client
             The cluster. Each of its present workers gets one part.
         directed, repeats
@@ -92,19 +93,17 @@ class ClusterGraph(Summarised, InParts):
         device : {"auto", "cpu", "cuda", "cuda:N"}
             Where the workers keep their parts. "auto" and "cuda" give each a GPU of its machine.
         """
-        from trackgraph._formats import disk
+        from trackgraph._formats import disk, stored_graphs
         from trackgraph._scaling import cluster, shuffle
 
         cluster.check(client)
         path, device = disk.as_path("folder", folder).absolute(), checks.device(device)
         repeats_of(repeats)
-        found = client.submit(shuffle.survey, path, pure=False).result()
-        if directed is None:
-            directed = found.stored["directed"] if found.stored else True
-        options = {
-            "directed": checks.flag("directed", directed),
-            "repeats": repeats or ("keep" if found.stored else "min"),
-        }
+        directed = None if directed is None else checks.flag("directed", directed)
+        found = client.submit(shuffle.survey, path, directed is not None, pure=False).result()
+        options = {"directed": directed is not False, "repeats": repeats}
+        if found.stored:
+            options = stored_graphs.options_of(found.stored, directed, repeats)
         workers, ids = sorted(client.nthreads()), shuffle.vertex_ids(client, found)
         graph = object.__new__(cls)
         known = ids.result().to_numpy(zero_copy_only=False)

@@ -10,12 +10,15 @@ from typing import Any, NamedTuple
 import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
+import pyarrow.parquet as pq
 
-from trackgraph._formats import columnar, stored_graphs
+from trackgraph._formats import columnar, edge_tables, stored_graphs
 from trackgraph._graphs.graph import Graph
+from trackgraph._interop.arrow_types import plain
 
 _PIECE_ROWS = 1 << 20
 _MERGED_AT_ONCE = 4
+_ROLES = ("source", "target", "weight")
 
 
 class Piece(NamedTuple):
@@ -23,6 +26,7 @@ class Piece(NamedTuple):
 
     path: Path
     groups: list[int]
+    columns: list[str]  # its names for the source, the target and any weight
 
 
 class Survey(NamedTuple):
@@ -33,7 +37,7 @@ class Survey(NamedTuple):
     stored: dict[str, Any] | None  # the facts of a file that write_graph wrote
 
 
-def survey(folder: Path) -> Survey:
+def survey(folder: Path, knows_direction: bool) -> Survey:
     """Find the files and check their columns."""
     folder.stat()
     files = columnar.parts_of(folder) if folder.is_dir() else [folder]
@@ -43,36 +47,54 @@ def survey(folder: Path) -> Survey:
     for path in files:
         with columnar.open_parquet(path) as file:
             schema, footer = file.schema_arrow, file.metadata
-        if missing := [name for name in ("source", "target") if name not in schema.names]:
-            raise ValueError(f"{path}: there is no column {missing[0]!r} among {schema.names}")
-        if "weight" in columnar.keys_of(folder, path) and "weight" not in schema.names:
-            raise ValueError(f"{path}: the weight must be a column, and not a folder's name")
+            if not knows_direction and _has_directions(file):
+                raise ValueError(f"{path}: Gephi's column Type is not read here; pass directed")
+        names = _edge_columns(folder, path)
+        if keys := [name for name in names if name not in schema.names]:
+            raise ValueError(
+                f"{path}: the {keys[0]} must be a column, not an index or a folder's name"
+            )
         if not footer.num_rows:
             continue
+        fields = map(schema.field, names)
         types.append(
-            {
-                name: _wide(path, schema.field(name))
-                for name in ("source", "target", "weight")
-                if name in schema.names
-            }
+            {role: _wide(path, role, field) for role, field in zip(_ROLES, fields, strict=False)}
         )
         if types[-1].keys() != types[0].keys():
             raise ValueError(f"{path}: either all files have a column 'weight', or none")
         ends = np.cumsum([footer.row_group(i).num_rows for i in range(footer.num_row_groups)])
         by_piece = itertools.groupby(enumerate((ends - 1) // _PIECE_ROWS), operator.itemgetter(1))
-        pieces += [Piece(path, [i for i, _ in groups]) for _, groups in by_piece]
+        pieces += [Piece(path, [i for i, _ in groups], names) for _, groups in by_piece]
     return Survey(pieces, _common(folder, types), stored_graphs.facts_of(folder))
 
 
-def _wide(path: Path, field: pa.Field) -> pa.DataType:
+def _edge_columns(folder: Path, path: Path) -> list[str]:
+    """Choose as `read_graph` does. Where that would ask, the plain names decide."""
+    header = edge_tables.header_of(folder, path)
+    try:
+        return edge_tables.chosen(path, header, None)
+    except ValueError:
+        names = [column.name for column in header]
+        if missing := [role for role in _ROLES[:2] if role not in names]:
+            raise ValueError(f"{path}: there is no column {missing[0]!r} among {names}") from None
+        return [role for role in _ROLES if role in names]
+
+
+def _has_directions(file: pq.ParquetFile) -> bool:
+    types = [name for name in file.schema_arrow.names if name.lower() == "type"]
+    first = next(file.iter_batches(1, columns=types), None) if types else None
+    return bool(first and edge_tables.directions_in(plain(first[0])))
+
+
+def _wide(path: Path, role: str, field: pa.Field) -> pa.DataType:
     kind = field.type.value_type if pa.types.is_dictionary(field.type) else field.type
-    if field.name == "weight" and pa.types.is_floating(kind):
+    if role == "weight" and pa.types.is_floating(kind):
         return pa.float64() if kind == pa.float64() else pa.float32()
     if pa.types.is_integer(kind):
-        return kind if kind == pa.uint64() and field.name != "weight" else pa.int64()
-    if field.name != "weight" and kind in (pa.string(), pa.large_string(), pa.string_view()):
+        return kind if kind == pa.uint64() and role != "weight" else pa.int64()
+    if role != "weight" and kind in (pa.string(), pa.large_string(), pa.string_view()):
         return pa.large_string()
-    wanted = "numbers" if field.name == "weight" else "integers or strings"
+    wanted = "numbers" if role == "weight" else "integers or strings"
     raise TypeError(f"{path}: the column {field.name!r} holds {kind}, but must hold {wanted}")
 
 
@@ -88,7 +110,13 @@ def _common(folder: Path, types: list[dict[str, pa.DataType]]) -> pa.Schema:
 
 def _read(piece: Piece, schema: pa.Schema, may_be_isolated: bool) -> pa.Table:
     with columnar.open_parquet(piece.path) as file, columnar.blaming(piece.path):
-        table = file.read_row_groups(piece.groups, schema.names, use_threads=False).cast(schema)
+        table = file.read_row_groups(piece.groups, piece.columns[: len(schema)], use_threads=False)
+    try:
+        table = table.select(piece.columns[: len(schema)]).rename_columns(schema.names).cast(schema)
+    except pa.ArrowInvalid as error:
+        raise ValueError(
+            f"{piece.path}: no one type holds all the files' values ({error})"
+        ) from None
     for name in schema.names[:1] if may_be_isolated else schema.names:
         if table[name].null_count:
             raise ValueError(f"{piece.path}: the column {name!r} has missing values")
