@@ -95,3 +95,18 @@ def test_reordered_values_of_tracks_and_particles_warn(event):
     with warnings.catch_warnings():
         warnings.simplefilter("error")
         tg.resolve_ambiguities(fit.hits, chi2=fit.chi2, ndf=fit.ndf)
+
+
+def test_a_series_of_the_first_few_ids_goes_by_its_labels():
+    graph, chosen = tg.Graph.from_edges(*PATH), {0: 1.0, 1: 3.0}
+    found, expected = (tg.pagerank(graph, personalization=p) for p in (pd.Series(chosen), chosen))
+    assert np.array_equal(found.rank, expected.rank)
+
+
+@pytest.mark.parametrize("ids", [[10, 20, 30, 40], ["a", "b", "c", "d"]])
+def test_earlier_ranks_go_by_their_ids(device, ids):
+    old, new = (tg.Graph.from_edges(own[:2], own[1:3], renumber=True) for own in (ids, ids[1:]))
+    ranks = tg.pagerank(old.to(device))
+    start = tg.pagerank(new.to(device), start=ranks, tol=0, max_iter=0).rank
+    expected = np.array([ranks[ids[1]], ranks[ids[2]], 1 / 3])
+    assert np.allclose(host(start), expected / expected.sum())

@@ -42,6 +42,13 @@ def flag(name: str, value: Any) -> bool:
     return bool(value)
 
 
+def truth(name: str, value: Any) -> bool:
+    """Return a boolean that may be given as a number. None and "false" would be misread."""
+    if value is None or isinstance(value, str):
+        raise TypeError(f"{name} must be True or False, not {value!r}")
+    return bool(value)
+
+
 def choice(name: str, value: Any, choices: Collection[str]) -> str:
     """Return one of some words, which may be given in any letter case."""
     for word in choices:

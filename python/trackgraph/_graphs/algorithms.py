@@ -9,6 +9,7 @@ import numpy as np
 from numpy.typing import DTypeLike
 
 from trackgraph._bridge import checks, engine
+from trackgraph._bridge.gpu_array import on_host
 from trackgraph._graphs import rounds
 from trackgraph._graphs.graph import Graph, as_graph
 from trackgraph._graphs.partition import EdgePartition
@@ -17,6 +18,7 @@ from trackgraph._graphs.rounds import InParts
 from trackgraph._interop.arrays import ArrayLike, as_optional
 from trackgraph._interop.caller import warn
 from trackgraph._interop.host import host_array
+from trackgraph._interop.ids import picked
 from trackgraph._interop.labels import labelled
 
 
@@ -29,7 +31,10 @@ def _is_float64(dtype: DTypeLike) -> bool:
 
 def _by_position(graph: Graph, name: str, values: Any) -> Any:
     """Return a value for each position, if they come as a mapping or a Series by id."""
-    if not (by_id := labelled(values)):
+    by_id = labelled(values)
+    if hasattr(values, "iloc") and values.ndim == 1 and len(values) < graph.num_vertices:
+        by_id = values.index, values  # pandas makes a range of the ids 0, 1, 2.
+    if not by_id:
         return values
     try:
         chosen = graph._vertices.positions(name, by_id[0])
@@ -39,6 +44,16 @@ def _by_position(graph: Graph, name: str, values: Any) -> Any:
         warn(f"the index of {name} does not hold vertex ids, so it is taken by position")
         return values
     return np.bincount(chosen, host_array(name, by_id[1]), graph.num_vertices)
+
+
+def _carried_over(ranks: Ranks, graph: Graph) -> Any:
+    """Return earlier ranks by a graph's positions. A new vertex gets the average."""
+    old, new = ranks._vertices, graph._vertices
+    if old.size == new.size and (
+        old.ids is new.ids or np.array_equal(old.all_ids(), new.all_ids())
+    ):
+        return ranks.rank
+    return picked(on_host(ranks.rank), old.find(new), 1 / max(new.size, 1))
 
 
 def connected_components(
@@ -106,7 +121,7 @@ def pagerank(
     device : {"auto", "cpu", "cuda", "cuda:N"}
         Where to run, by default where the graph lives.
     start : Ranks, or as `personalization`, optional
-        The first guess, such as the ranks before a small change to the edges.
+        The first guess, such as the ranks before a small change to the graph.
     dangling : as `personalization`, optional
         Where the rank of vertices without edges goes. By default it is spread like a restart.
 
@@ -119,7 +134,7 @@ def pagerank(
     local, tol = rounds.local(graph, device), checks.real("tol", tol)
     max_iter = checks.integer("max_iter", max_iter)
     if isinstance(start, Ranks):
-        start = start.rank
+        start = _carried_over(start, local)
     options = {
         "alpha": alpha,
         # Go takes three zeros for its defaults. Without iterations, the tolerance has no effect.

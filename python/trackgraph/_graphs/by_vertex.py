@@ -10,6 +10,7 @@ import pyarrow as pa
 from trackgraph._bridge import checks, engine
 from trackgraph._bridge.gpu_array import Array, on_host, section
 from trackgraph._graphs.vertices import Vertices
+from trackgraph._interop.ids import picked
 from trackgraph._results.pickling import Pickled
 from trackgraph._results.summary import Summarised
 from trackgraph._results.table import Table, Tabular, arrow_column
@@ -66,6 +67,24 @@ class ByVertex(Summarised, Tabular, Pickled):
     def _columns(self) -> dict[str, Any]:
         return {self._COLUMN: on_host(self._values)}
 
+    def _vertex_columns(self) -> dict[str, Any]:
+        """Return the further columns, which hold a position or -1."""
+        return {}
+
+    def _objects(self) -> dict[str, Any]:
+        if not self._vertices.are_objects:
+            return {}
+        ids = self._vertices.all_ids()
+        return {"vertex": ids} | {
+            n: picked(ids, p, None) for n, p in self._vertex_columns().items()
+        }
+
     def to_arrow(self) -> pa.Table:
         """Return a table with a row for each vertex, in which vertices appear as their ids."""
-        return pa.table({"vertex": arrow_column(self._vertices.all_ids())} | self._columns())
+        by_id = {
+            name: arrow_column(self._vertices.ids_at(positions), mask=positions < 0)
+            for name, positions in self._vertex_columns().items()
+        }
+        return pa.table(
+            {"vertex": arrow_column(self._vertices.all_ids())} | self._columns() | by_id
+        )

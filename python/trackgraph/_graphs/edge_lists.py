@@ -44,7 +44,10 @@ def build(
     if (labels[0] is None) != (labels[1] is None):
         raise TypeError("source and target must both hold integers, or both strings")
     if labels[0] is None:
-        ends = as_array("source", source), as_array("target", target)
+        try:
+            ends = as_array("source", source), as_array("target", target)
+        except TypeError as error:
+            raise TypeError(f"{error}; vertex ids are integers or strings") from None
         if renumber and "vertices" not in options and beyond_int64(*ends):
             labels = [pa.array(end, pa.uint64()) for end in ends]
     count = 0 if num_vertices is None else checks.integer("num_vertices", num_vertices)

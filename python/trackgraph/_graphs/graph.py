@@ -100,7 +100,7 @@ class Graph(Counting):
             All vertices, such as the ids of a vertex table, so that isolated ones exist too.
         """
         options = {
-            "undirected": not directed,
+            "undirected": not checks.truth("directed", directed),
             "repeats": edge_lists.repeats_of(repeats, keep_repeats),
         }
         if vertices is None:
@@ -131,7 +131,7 @@ class Graph(Counting):
             "targets": as_array("targets", targets),
             "weights": as_optional("weights", weights),
         }
-        options = {"undirected": not directed, "borrow": not copy}
+        options = {"undirected": not checks.truth("directed", directed), "borrow": not copy}
         handle = engine.from_csr("auto", csr=rows, options=options)
         return cls._of(handle, None, None if copy else rows)
 

@@ -11,7 +11,7 @@ from trackgraph._bridge import checks, engine
 from trackgraph._bridge.gpu_array import Array, on_host
 from trackgraph._graphs.by_vertex import ByVertex
 from trackgraph._graphs.vertices import Vertices
-from trackgraph._results.table import Table, arrow_column
+from trackgraph._results.table import Table
 
 
 class Paths(ByVertex):
@@ -49,12 +49,8 @@ class Paths(ByVertex):
         is_reached = np.isin(path[0], self._source)
         return list(self._vertices.ids_at(path).tolist()) if is_reached else []
 
-    def _columns(self) -> dict[str, Any]:
-        columns = super()._columns()
-        if self.predecessor is not None:
-            before = on_host(self.predecessor)
-            columns["predecessor"] = arrow_column(self._vertices.ids_at(before), mask=before < 0)
-        return columns
+    def _vertex_columns(self) -> dict[str, Any]:
+        return {} if self.predecessor is None else {"predecessor": on_host(self.predecessor)}
 
     def _facts(self) -> dict[str, object]:
         reach = engine.reach("auto", distances=self._values)
@@ -90,7 +86,10 @@ class Groups(ByVertex):
         return Table._of({self._COLUMN: names, "size": sizes})
 
     def _columns(self) -> dict[str, Any]:
-        return {self._COLUMN: arrow_column(self._vertices.ids_at(on_host(self._values)))}
+        return {}
+
+    def _vertex_columns(self) -> dict[str, Any]:
+        return {self._COLUMN: on_host(self._values)}
 
 
 class Components(Groups):

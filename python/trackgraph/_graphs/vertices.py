@@ -90,6 +90,14 @@ class Vertices(NamedTuple):
             )
         return positions.astype(np.int32)
 
+    def find(self, others: Vertices) -> NDArray[np.intp]:
+        """Return our position of each of another graph's vertices, or -1."""
+        known, wanted = self.all_ids(), others.all_ids()
+        if known.dtype.kind in "iu" and wanted.dtype.kind in "iu":
+            return find_ids(known, wanted)
+        position = {vertex: i for i, vertex in enumerate(known.tolist())}
+        return np.array([position.get(vertex, -1) for vertex in wanted.tolist()], np.intp)
+
     def _places(self, ids: NDArray[Any]) -> NDArray[Any]:
         """Return the positions of ids of our own type, and any number for one that is no vertex."""
         if self.ids is None:
@@ -211,7 +219,10 @@ def as_labels(name: str, ids: ArrayLike) -> pa.Array | None:
         try:
             array = pa.array(ids if kind == "O" else list(ids), pa.large_string())
         except pa.ArrowTypeError:
-            raise TypeError(f"{name} mixes strings with other ids") from None
+            i, odd = next((i, value) for i, value in enumerate(ids) if not isinstance(value, str))
+            raise TypeError(
+                f"{name} mixes strings with other ids: {name}[{i}] is {odd!r}"
+            ) from None
     if not is_text(array):
         return None
     refuse_nulls(name, array)

@@ -5,6 +5,7 @@ from __future__ import annotations
 import numbers
 import sys
 from dataclasses import replace
+from decimal import Decimal
 from typing import Any, TypeAlias
 
 import numpy as np
@@ -165,6 +166,8 @@ def _from_numbers(name: str, values: Any) -> NDArray[Any]:
         raise ValueError(f"{name} has rows of different lengths") from None
     if array.dtype.kind not in "fO" or array.ndim != 1:
         return array
+    if array.dtype.kind == "O":  # pandas holds a database's numbers as decimals.
+        values = [_from_decimal(value) if isinstance(value, Decimal) else value for value in values]
     for i, value in enumerate(values):
         if value is None:
             raise ValueError(f"{name}[{i}] is null")
@@ -179,6 +182,10 @@ def _from_numbers(name: str, values: Any) -> NDArray[Any]:
         if not limits.min <= value <= limits.max:
             raise ValueError(f"{name}[{i}] is {value}, which does not fit {limits.dtype}")
     return np.array(integers, limits.dtype)
+
+
+def _from_decimal(value: Decimal) -> int | float:
+    return int(value) if value.as_tuple().exponent == 0 else float(value)
 
 
 def _packed(name: str, array: NDArray[Any]) -> NDArray[Any]:

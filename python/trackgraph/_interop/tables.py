@@ -33,6 +33,12 @@ def columns_of(name: str, table: Any, first_row: int | None = None) -> list[Colu
     awkward, polars = sys.modules.get("awkward"), sys.modules.get("polars")
     if polars and isinstance(table, polars.LazyFrame):
         table = table.collect()
+    if polars and isinstance(table, polars.DataFrame):  # Arrow may lack an unused column's type.
+        return [
+            Column(column.name, column) for column in table if not _ROW_LABEL.fullmatch(column.name)
+        ]
+    if hasattr(type(table), "compute"):
+        raise TypeError(f"{name} is a Dask collection; pass the result of its compute()")
     if hasattr(table, "iloc") and hasattr(table, "columns"):  # pandas and cuDF
         index = table.index
         levels = [(n, index.get_level_values(n)) for n in index.names if n is not None]

@@ -48,7 +48,16 @@ class Tabular:
                 frame[name] = pandas.array(
                     column.to_pylist(), "UInt64" if column.type == pa.uint64() else "Int64"
                 )
+        # Arrow has no type for NetworkX's nodes, if they are tuples or of several types.
+        for name, values in self._objects().items():
+            kinds = set(map(type, values)) - {type(None)}
+            if tuple in kinds or (pa.types.is_string(table[name].type) and kinds != {str}):
+                frame[name] = values
         return frame
+
+    def _objects(self) -> dict[str, NDArray[Any]]:
+        """Return the columns that hold Python's objects."""
+        return {}
 
     def to_polars(self) -> Any:
         """Return the table of `to_arrow` as a Polars DataFrame."""
@@ -107,6 +116,9 @@ class Table(Tabular, Pickled):
     def to_arrow(self) -> pa.Table:
         """Return an Arrow table, which shares the numeric columns."""
         return pa.table({name: arrow_column(values) for name, values in self._columns.items()})
+
+    def _objects(self) -> dict[str, NDArray[Any]]:
+        return {name: values for name, values in self._columns.items() if values.dtype == object}
 
     def _preview(self) -> tuple[list[list[str]], str]:
         """Return the text of the first rows, and a note on the others."""

@@ -95,8 +95,8 @@ def fit_tracks(
     resolution_across: float | ArrayLike = 0.025,
     resolution_along: float | ArrayLike = 1.0,
     endcap: ArrayLike | None = None,
-    hit_ids: ArrayLike | None = None,
     device: str = "auto",
+    hit_ids: ArrayLike | None = None,
 ) -> Fits:
     """Fit a helix with multiple scattering to each track, in a uniform field along z.
 
@@ -119,10 +119,10 @@ def fit_tracks(
         z on a cylinder and in r on a disc, which is along a strip.
     endcap : array of bool, optional
         The hits on discs. By default they are those with abs(z) above 1,150 mm.
-    hit_ids : array of integers, optional
-        Each hit's id, for tracks that hold ids in place of positions.
     device : {"auto", "cpu", "cuda", "cuda:N"}
         Where to run. The result lives where the input did.
+    hit_ids : array of integers, optional
+        Each hit's id, for tracks that hold ids in place of positions.
 
     Returns
     -------
