@@ -92,3 +92,20 @@ def test_tracks_go_to_other_libraries():
     assert tracks.to_polars().equals(polars.DataFrame(entries))
     assert tracks.to_awkward().to_list() == [entries["hit_id"]]
     assert str(awkward.type(tracks.to_awkward())) == "1 * var * int64"
+
+
+def test_a_new_field_that_is_indexed_by_hit_id_goes_by_it(event):
+    event = event.replace(hit_ids=np.arange(len(event.x))[::-1] + 5)
+    by_id = event.hits.to_pandas().set_index("hit_id").sort_values("z")
+    assert np.array_equal(event.replace(x=by_id.x).x, event.x)
+    assert np.array_equal(event.replace(hit_ids=by_id.index, x=by_id.x).x, by_id.x)
+    with pytest.warns(UserWarning, match="scores is a Series whose rows were reordered"):
+        event.replace(scores=event.edges.to_pandas().sort_values("score").score)
+
+
+def test_a_new_pt_reaches_the_particles():
+    particles = {"particle_id": [7, 8, 9], "pt": [1000, 2000, 3000], "eta": [0.1, 0.2, 0.3]}
+    event = tg.Event(particle_id=[9, 7, 9], pt=[3000, 1000, 3000], particles=particles)
+    changed = event.replace(pt=event.pt / 1000).particles
+    np.testing.assert_array_equal(changed["pt"], [1, np.nan, 3])
+    assert changed["eta"].tolist() == [0.1, 0.2, 0.3]

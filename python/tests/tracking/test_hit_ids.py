@@ -1,9 +1,11 @@
 """Tracks keep to the right hits where ids are not positions."""
 
 import numpy as np
+import pyarrow.parquet as pq
 import pytest
 
 import trackgraph as tg
+from support import placed
 
 
 @pytest.fixture(scope="module")
@@ -72,3 +74,56 @@ def test_tracks_of_another_event_are_neither_written_nor_drawn(event, tmp_path):
         tg.plot_event(event, tracks)
     with pytest.raises(TypeError, match="tracks is an event; give its candidates"):
         tg.fit_tracks(event)
+
+
+def in_another_order(event):
+    order = np.random.default_rng(1).permutation(len(event.x))
+    fields = "hit_ids", "x", "y", "z", "particle_id", "pt", "eta"
+    return tg.Event(**{name: getattr(event, name)[order] for name in fields})
+
+
+def on(device, event):
+    fields = "edge_index", "scores", "radius", "hit_ids", "particle_id", "x", "y", "z"
+    present = (name for name in fields if getattr(event, name) is not None)
+    return event.replace(**{name: placed(device, getattr(event, name)) for name in present})
+
+
+def test_built_tracks_follow_their_ids_into_a_reordered_event(shuffled, device, tmp_path):
+    event, sorted_anew = on(device, shuffled), in_another_order(shuffled)
+    for tracks in (tg.dwalk(event), tg.dwalk_batch([event])[0]):
+        for other in (sorted_anew, on(device, sorted_anew)):
+            assert tg.evaluate(tracks, other).counts == tg.evaluate(tracks, event).counts
+            ours, expected = (tg.fit_tracks(tracks, e, device=device) for e in (other, event))
+            assert ours.to_arrow() == expected.to_arrow()
+    for name, hits in (("a.csv", shuffled), ("b.csv", sorted_anew)):
+        tg.write_tracks(tmp_path / name, tracks, event=hits)
+    assert (tmp_path / "a.csv").read_text() == (tmp_path / "b.csv").read_text()
+
+
+@pytest.mark.parametrize("shift", [1, 10**6])
+def test_ids_that_are_not_the_events_leave_built_tracks_in_place(shuffled, shift):
+    tracks = tg.dwalk(shuffled, hit_ids=np.roll(shuffled.hit_ids, 1) * shift)
+    assert tg.evaluate(tracks, shuffled).counts == tg.evaluate(tg.dwalk(shuffled), shuffled).counts
+
+
+@pytest.mark.gpu
+def test_tracks_meet_their_own_event_without_a_download(shuffled):
+    event = on("cuda", shuffled)
+    tracks = tg.dwalk(event)
+    chosen = tracks.select(placed("cuda", np.ones(len(tracks), bool)))
+    for built in (tracks, chosen, tg.dwalk_batch([event])[0]):
+        before = tg._bridge.engine.memory_usage("cuda").downloaded
+        assert tg.evaluate(built, event.replace(name="again")).efficiency > 0.5
+        assert tg._bridge.engine.memory_usage("cuda").downloaded == before
+
+
+def test_a_folder_run_stores_positions_and_ids_whatever_the_builder(shuffled, tmp_path):
+    tracks = tg.dwalk(shuffled)
+    pq.write_table(shuffled.hits.to_arrow(), tmp_path / "e-hits.parquet")
+    as_ids = tg.read_tracks(tracks.to_pandas())
+    for built in (tracks.to_list(), tg.resolve_ambiguities(as_ids, pvalue=np.ones(len(tracks)))):
+        run = tg.process_folder(
+            tmp_path, tmp_path / "out", builder=lambda event, built=built: built, progress=False
+        )
+        stored = pq.read_table(run.files["e"]).to_pydict()
+        assert stored == {"hits": tracks.to_list(), "hit_ids": tracks.to_arrow().to_pylist()}

@@ -148,7 +148,7 @@ class Judge:
             hit_ids = event.hit_ids if hit_ids is None else hit_ids  # the labels of a Series
         if tracks.labels is not None and (hit_ids is None or tracks._hit_ids is None):
             check_origin(tracks, "particle_id", self._truth["particle_id"].shape[0])
-            return tracks, None
+            return located(event, tracks), None
         if hit_ids is not None:
             return tracks, hit_ids
         if event.hit_ids is None and mark_of(given) == IDS_UNLIKE_POSITIONS:

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import math
+import operator
 from dataclasses import dataclass
 from typing import Any
 
@@ -35,6 +36,11 @@ class GpuView:
         (_, length), (row_stride, stride) = self.shape, self.strides
         first = self.address + index * row_stride if length else self.address
         return GpuView(self.element, first, (length,), (stride,), self.stream, self.owner)
+
+    def is_same_as(self, other: object) -> bool:
+        """Tell whether another view shows the same elements of the same memory."""
+        layout = operator.attrgetter("element", "address", "shape", "strides")
+        return isinstance(other, GpuView) and layout(self) == layout(other)
 
     def _slot(self) -> bytes:
         return pack_gpu_slot(

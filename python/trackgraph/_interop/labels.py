@@ -43,6 +43,8 @@ def aligned(name: str, values: Any, ids: Any) -> Any:
     if ids is None or not (by_id := named_labels(values)):
         return values
     labels, ids = host_array(f"the labels of {name}", by_id[0]), host_array("hit_ids", ids)
+    if np.array_equal(labels, ids):  # An id may then be there twice, as that of a strip is.
+        return host_array(name, by_id[1])
     rows = find_ids(labels, ids)
     if len(lost := np.flatnonzero(rows < 0)):
         raise ValueError(

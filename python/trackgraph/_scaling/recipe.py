@@ -16,6 +16,7 @@ from trackgraph._formats.sources import Source
 from trackgraph._tracking.builder_choice import Builder
 from trackgraph._tracking.building import dwalk
 from trackgraph._tracking.event import Event
+from trackgraph._tracking.hit_ids import with_ids
 from trackgraph._tracking.tracks import Tracks
 
 _DEFAULT_SETTINGS = settings_of("two_way", 0.5, 3, "trackgraph", None)
@@ -60,7 +61,8 @@ class Recipe:
         """Return an event's tracks, and their report if it has truth."""
         event = source.read()
         tracks = self.builder.tracks(event, device)
-        return tracks, None if event.particle_id is None else self._judge(tracks, event)
+        report = None if event.particle_id is None else self._judge(tracks, event)
+        return with_ids(event, tracks), report
 
     def _judge(self, tracks: Any, event: Event) -> Report:
         masks = {}

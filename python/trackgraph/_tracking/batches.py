@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import contextlib
+import functools
 import itertools
 import re
 from collections.abc import Callable, Iterable, Iterator, Sized
@@ -71,12 +72,9 @@ def build_batch(
         hit_ids = own_ids if hit_ids is None else hit_ids
     settings = chosen.defaults | given
     device, _ = settings.pop("device"), settings.pop("hit_ids")
-    settings, run = (
-        builder_options(**settings),
-        getattr(engine, f"{chosen.function.__name__}_batch"),
-    )
-    replies = _in_calls(run, device, settings, _graph_inputs, events, hit_ids=hit_ids)
-    return list(map(Tracks._from_engine, replies))
+    build = functools.partial(_built, getattr(engine, f"{chosen.function.__name__}_batch"))
+    options = builder_options(**settings)
+    return _in_calls(build, device, options, _graph_inputs, events, hit_ids=hit_ids)
 
 
 def dwalk_batch(
@@ -168,6 +166,11 @@ def resolve_ambiguities_batch(
             RuntimeWarning,
         )
     return results
+
+
+def _built(run: Callable[..., Any], device: str, events: list[Any], options: Any) -> list[Tracks]:
+    replies = run(device, events=events, options=options)
+    return list(map(Tracks._from_engine, replies, [event["hit_ids"] for event in events]))
 
 
 def _iterable(name: str, values: Any) -> Iterable[Any]:

@@ -68,7 +68,7 @@ def dwalk(
     """
     event = event_inputs(edge_index, scores, radius, hit_ids)
     options = builder_options(score_cut, min_hits, th_min=th_min, th_add=th_add, metric=metric)
-    return Tracks._from_engine(engine.dwalk(device, event=event, options=options))
+    return Tracks._from_engine(engine.dwalk(device, event=event, options=options), event["hit_ids"])
 
 
 def component_tracks(
@@ -96,7 +96,9 @@ def component_tracks(
     """
     event = event_inputs(edge_index, scores, radius, hit_ids)
     options = builder_options(score_cut, min_hits)
-    return Tracks._from_engine(engine.component_tracks(device, event=event, options=options))
+    return Tracks._from_engine(
+        engine.component_tracks(device, event=event, options=options), event["hit_ids"]
+    )
 
 
 def junction_removal(
@@ -121,7 +123,9 @@ def junction_removal(
     """
     event = event_inputs(edge_index, scores, radius, hit_ids)
     options = builder_options(score_cut, min_hits)
-    return Tracks._from_engine(engine.junction_removal(device, event=event, options=options))
+    return Tracks._from_engine(
+        engine.junction_removal(device, event=event, options=options), event["hit_ids"]
+    )
 
 
 def walkthrough(
@@ -155,7 +159,9 @@ def walkthrough(
     """
     event = event_inputs(edge_index, scores, radius, hit_ids)
     options = builder_options(score_cut, min_hits, th_min=th_min, th_add=th_add)
-    return Tracks._from_engine(engine.walkthrough(device, event=event, options=options))
+    return Tracks._from_engine(
+        engine.walkthrough(device, event=event, options=options), event["hit_ids"]
+    )
 
 
 BUILDERS = (dwalk, component_tracks, junction_removal, walkthrough)

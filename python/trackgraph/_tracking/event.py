@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import contextlib
-from collections.abc import Mapping
+from collections.abc import Mapping, Set
 from typing import Any, ClassVar
 
 import numpy as np
@@ -12,6 +12,8 @@ from numpy.typing import NDArray
 from trackgraph._bridge.gpu_view import GpuView
 from trackgraph._interop.arrays import ArrayLike, as_array, as_pair
 from trackgraph._interop.host import host_array
+from trackgraph._interop.ids import find_ids, picked
+from trackgraph._interop.labels import aligned, warn_if_reordered
 from trackgraph._results.pickling import Pickled
 from trackgraph._results.summary import Summarised
 from trackgraph._results.table import Table, as_column, named_arrays
@@ -26,6 +28,12 @@ _DESCRIBED_BY = {
     "particle_id": ("particles", "contributions"),
     "hit_ids": ("contributions",),
     "candidates": ("candidate_columns",),
+}
+# The field that says which row is which.
+_ORDERED_BY = {
+    **dict.fromkeys(_HIT_FIELDS, "hit_ids"),
+    **dict.fromkeys(_EDGE_FIELDS, "edge_index"),
+    **dict.fromkeys(_CANDIDATE_FIELDS, "candidates"),
 }
 _COLUMN_NAMES = {"hit_ids": "hit_id", "scores": "score", "edge_truth": "truth"}
 
@@ -164,7 +172,9 @@ class Event(Summarised, Pickled):
     def replace(self, **fields: Any) -> Event:
         """Return an event with some fields changed, which shares the others with this one.
 
-        New particle ids or candidates leave behind the tables that described the old ones.
+        New particle ids or candidates leave behind the tables that described the old ones, and a
+        new `pt` or `eta` is carried into `particles`. A Series whose index is named hit_id goes by
+        its labels.
 
         Examples
         --------
@@ -177,11 +187,32 @@ class Event(Summarised, Pickled):
         kept["particles"] = self._particles
         for changed in fields.keys() & _DESCRIBED_BY.keys():
             kept |= dict.fromkeys(_DESCRIBED_BY[changed])
-        event = Event(**kept | fields)
+        event = Event(**kept | {name: self._in_order(name, fields) for name in fields})
+        if event._particles is not None and "particles" not in fields:
+            event._particles = event._particles_following(fields.keys() & {"pt", "eta"})
         event._why_missing = self._why_missing
         if "particle_id" not in fields:
             event._acorn_particle_id = self._acorn_particle_id
         return event
+
+    def _in_order(self, name: str, fields: Mapping[str, Any]) -> Any:
+        """Return one of some new fields, in the order of the rows that stay."""
+        values, anchor = fields[name], _ORDERED_BY.get(name)
+        if anchor is None or anchor in fields:
+            return values
+        if anchor == "hit_ids" and getattr(getattr(values, "index", None), "name", "") == "hit_id":
+            return aligned(name, values, self.hit_ids)
+        warn_if_reordered(name, values)
+        return values
+
+    def _particles_following(self, names: Set[str]) -> Table:
+        """Return the particles with some values from their first hits, or NaN if they have none."""
+        columns = self._listed_particles()
+        if self.particle_id is not None:
+            for name, values in self._host_columns(tuple(sorted(names))).items():
+                first_hits = find_ids(self._host("particle_id")[0], columns["particle_id"])
+                columns[name] = picked(values / 1, first_hits, np.nan)
+        return Table(columns)
 
     @property
     def particles(self) -> Table | None:

@@ -183,8 +183,8 @@ def _not_zero(name: str, value: Any) -> float:
 
 def _by_position(tracks: Tracks, event: Event, hits: int) -> Tracks:
     check_origin(tracks, "x", hits)
-    if event.hit_ids is not None and len(event.hit_ids) != hits:
-        raise ValueError(f"x has {hits} entries, but hit_ids has {len(event.hit_ids)}")
+    if (ids := as_optional("hit_ids", event.hit_ids)) is not None and ids.shape[0] != hits:
+        raise ValueError(f"x has {hits} entries, but hit_ids has {ids.shape[0]}")
     if event.hit_ids is None and tracks.hits is tracks._hit_ids:
         warn(
             "the tracks hold ids, and without hit_ids= there is no telling whose they are; "

@@ -8,19 +8,20 @@ import numpy as np
 from numpy.typing import NDArray
 
 from trackgraph._bridge.gpu_array import on_host
+from trackgraph._interop.arrays import as_array
 from trackgraph._interop.caller import warn
 from trackgraph._interop.host import host_array
 from trackgraph._interop.ids import find_ids
 from trackgraph._tracking.event import Event
 from trackgraph._tracking.particles import is_noise
-from trackgraph._tracking.tracks import Tracks
+from trackgraph._tracking.tracks import Tracks, tracks_of_ids
 
 NO_MEASUREMENT = 2**64 - 1  # as the second one of a space point that is not made of strips
 
 
 def located(event: Event, tracks: Tracks) -> Tracks:
-    """Return tracks whose `hits` are positions in the event. Those of a builder already are."""
-    if tracks.labels is not None or event.hit_ids is None:
+    """Return tracks whose `hits` are positions in the event."""
+    if event.hit_ids is None or (tracks.labels is not None and not _were_reordered(event, tracks)):
         return tracks
     (known,), entries = event._host("hit_ids"), host_array("hits", tracks.hit_ids)
     offsets = on_host(tracks.offsets)
@@ -39,6 +40,15 @@ def located(event: Event, tracks: Tracks) -> Tracks:
     else:
         offsets, positions = _space_points(known, host_array("columns", seconds), offsets, entries)
     return Tracks.from_offsets(offsets, positions.astype(np.int32))
+
+
+def with_ids(event: Event, tracks: Tracks) -> Tracks:
+    """Return tracks that hold both positions and the event's ids, if it has any."""
+    if event.hit_ids is None or (tracks.labels is not None and tracks._hit_ids is not None):
+        return tracks
+    (ids,), tracks = event._host("hit_ids"), located(event, tracks)
+    positions = checked_positions(tracks, len(ids))
+    return tracks_of_ids(on_host(tracks.offsets), ids[positions], positions.astype(np.int32))
 
 
 def check_origin(tracks: Tracks, name: str, hits: int) -> None:
@@ -73,6 +83,26 @@ def _have_ids(known: NDArray[Any], positions: NDArray[Any], ids: NDArray[Any]) -
     return _in_range(positions, len(known)) and np.array_equal(known[positions], ids)
 
 
+def _were_reordered(event: Event, built: Tracks) -> bool:
+    """Tell whether the event has the hits that tracks were built from, but in another order."""
+    ids, given = as_array("hit_ids", event.hit_ids), built._given_ids
+    if built.labels is None or built._hit_ids is None or (given and given.is_same_as(ids)):
+        return False
+    if ids.shape[0] != len(built.labels) or ids.dtype.kind not in "iu":
+        return False
+    known, positions, entries = (
+        host_array("hit_ids", ids),
+        *map(on_host, (built.hits, built.hit_ids)),
+    )
+    if _have_ids(known, positions, entries):
+        return False
+    # The builder may also have been given ids that have nothing to do with the event's.
+    as_ids = find_ids(known, entries)
+    return as_ids.min() >= 0 and not _fit_far_better(
+        event, on_host(built.offsets), positions, as_ids
+    )
+
+
 def _are_ids(
     event: Event, offsets: NDArray[Any], entries: NDArray[Any], as_ids: NDArray[Any]
 ) -> bool:
@@ -97,13 +127,21 @@ def _warn_if_positions(
     event: Event, offsets: NDArray[Any], entries: NDArray[Any], as_ids: NDArray[Any]
 ) -> None:
     """Notice tracks that were built without ids, and saved in a form that calls its entries ids."""
-    if event.particle_id is None or not _in_range(entries, len(event._host("hit_ids")[0])):
-        return
-    if 2 * _breaks(event, offsets, entries) < _breaks(event, offsets, as_ids):
+    in_range = _in_range(entries, len(event._host("hit_ids")[0]))
+    if in_range and _fit_far_better(event, offsets, entries, as_ids):
         warn(
             "the tracks are taken to hold the event's hit_ids, but they fit its truth far better "
             "as positions; if that is what they are, give event.replace(hit_ids=None)"
         )
+
+
+def _fit_far_better(
+    event: Event, offsets: NDArray[Any], positions: NDArray[Any], rivals: NDArray[Any]
+) -> bool:
+    """Tell whether the event's truth speaks for one reading of tracks, and against another."""
+    if event.particle_id is None:
+        return False
+    return 2 * _breaks(event, offsets, positions) < _breaks(event, offsets, rivals)
 
 
 def _breaks(event: Event, offsets: NDArray[Any], positions: NDArray[Any]) -> int:

@@ -6,13 +6,14 @@ import itertools
 import operator
 import sys
 from collections.abc import Iterator
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING, Any, ClassVar
 
 import numpy as np
 import pyarrow as pa
 
 from trackgraph._bridge import arrow_device, engine
 from trackgraph._bridge.gpu_array import Array, GpuArray, on_host, section, settled
+from trackgraph._bridge.gpu_view import GpuView
 from trackgraph._interop import extras, gpu_arrow
 from trackgraph._interop.arrays import ArrayLike, as_array
 from trackgraph._interop.arrow_types import as_arrow, is_lists, refuse_nulls
@@ -44,12 +45,14 @@ class Tracks(Summarised, Pickled):
     [[7, 8, 9], [2, 4]]
     """
 
-    __slots__ = ("_device", "_hit_ids", "_hits", "_labels", "_offsets")
+    __slots__ = ("_device", "_given_ids", "_hit_ids", "_hits", "_labels", "_offsets")
+    _ADDED_FIELDS: ClassVar[dict[str, Any]] = {"given_ids": None}
     _offsets: Array
     _hits: Array
     _hit_ids: Array | None
     _labels: Array | None
     _device: str
+    _given_ids: GpuView | None  # to the builder, so that their event is known without a download
 
     def __init__(self) -> None:
         raise TypeError("make Tracks with Tracks.from_offsets or with a track builder")
@@ -60,12 +63,15 @@ class Tracks(Summarised, Pickled):
     ) -> Tracks:
         tracks = object.__new__(cls)
         tracks._offsets, tracks._hits, tracks._hit_ids = offsets, hits, hit_ids
-        tracks._labels, tracks._device = labels, device
+        tracks._labels, tracks._device, tracks._given_ids = labels, device, None
         return tracks
 
     @classmethod
-    def _from_engine(cls, reply: Any) -> Tracks:
-        return cls._of(reply.offsets, reply.hits, reply.hit_ids, reply.labels, reply.device)
+    def _from_engine(cls, reply: Any, given_ids: object = None) -> Tracks:
+        tracks = cls._of(reply.offsets, reply.hits, reply.hit_ids, reply.labels, reply.device)
+        if type(given_ids) is GpuView:
+            tracks._given_ids = given_ids
+        return tracks
 
     @classmethod
     def from_offsets(cls, offsets: ArrayLike, hits: ArrayLike) -> Tracks:
@@ -138,7 +144,9 @@ class Tracks(Summarised, Pickled):
         fields["hit_ids"] = None if are_ids else self._hit_ids
         kept = engine.select_tracks("auto", tracks=fields, mask=as_array("mask", mask))
         ids = kept.hits if are_ids else kept.hit_ids
-        return Tracks._of(kept.offsets, kept.hits, ids, kept.labels, self._device)
+        tracks = Tracks._of(kept.offsets, kept.hits, ids, kept.labels, self._device)
+        tracks._given_ids = self._given_ids
+        return tracks
 
     def to_list(self) -> list[list[int]]:
         """Return each track's `hits` as a list."""
@@ -197,6 +205,11 @@ class Tracks(Summarised, Pickled):
     def _entries(self) -> dict[str, Any]:
         track = np.repeat(np.arange(len(self), dtype=np.int32), np.diff(on_host(self._offsets)))
         return {"track_id": track, "hit_id": on_host(self.hit_ids)}
+
+    def __getstate__(self) -> dict[str, Any]:
+        state = super().__getstate__()
+        del state["given_ids"]
+        return state
 
     def _facts(self) -> dict[str, object]:
         facts: dict[str, object] = {"tracks": len(self), "hits on tracks": len(self._hits)}
