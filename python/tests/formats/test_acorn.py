@@ -190,3 +190,17 @@ def test_acorn_counts_a_shared_hit_for_its_last_mention(graph):
     event = tg.read_event(graph)
     report = tg.evaluate([[0, 1]], event, counting="acorn", min_hits=2, fraction=1)
     assert (event.particle_id.tolist(), report.counts["reconstructed"]) == ([22, 21, 21, 0], 1)
+
+
+@pytest.mark.parametrize("dtype", ["int64", "float32"])
+def test_the_truth_of_edges_as_numbers(graph, torch, dtype):
+    name = "edge_y" if "edge_y" in graph else "y"
+    graph[name] = graph[name].to(getattr(torch, dtype))
+    check(tg.read_event(graph))
+
+
+def test_an_edge_index_of_its_own_class(graph, torch, tmp_path):
+    graph.edge_index = pytest.importorskip("torch_geometric").EdgeIndex(graph.edge_index)
+    torch.save(graph, tmp_path / "event.pyg")
+    check(tg.read_event(tmp_path / "event.pyg"))
+    check(tg.read_event(graph))

@@ -14,6 +14,7 @@ import pyarrow.parquet as pq
 import pytest
 
 import trackgraph as tg
+from trackgraph._formats import disk
 
 pytestmark = pytest.mark.usefixtures("in_scratch_folder")
 
@@ -124,3 +125,71 @@ def test_a_batch_holds_only_some_of_the_events_at_a_time():
     gc.collect()
     assert len(tg.dwalk_batch(events())) == 200
     assert 1 < most < 40
+
+
+@pytest.mark.parametrize("order", ["interleaved", "backwards"])
+@pytest.mark.parametrize("label", [int, "e{}".format])
+def test_events_in_no_order_do_not_take_a_pass_each(order, label, monkeypatch):
+    monkeypatch.setattr("trackgraph._formats.disk.PIECE", 1000)
+    rows = [(n, n + i / 100) for n in reversed(range(300)) for i in range(10)]
+    rows.sort(key=lambda row: order == "interleaved" and round(row[1] % 1, 2))
+    Path("h.csv").write_text("event,r\n" + "".join(f"{label(n)},{r}\n" for n, r in rows))
+    events, passes, pieces = tg.read_events("h.csv"), [], disk.pieces
+    monkeypatch.setattr(disk, "pieces", lambda path: passes.append(path) or pieces(path))
+    expected = [[n + i / 100 for i in range(10)] for n in range(300)]
+    assert [event.radius.tolist() for event in events] == expected
+    assert len(passes) <= 4
+    monkeypatch.setattr("trackgraph._formats.event_tables._BYTES_AHEAD", 10_000)
+    assert [event.radius.tolist() for event in tg.read_events("h.csv")] == expected
+
+
+def test_events_that_share_a_number_or_have_no_edges_are_warned_of():
+    hits = {"event": [1, 1, 2, 2], "hit_id": [5, 5, 5, 5], "r": [30.0, 30.0, 30.0, 70.0]}
+    with pytest.warns(UserWarning, match="edges has no rows for 1 of 2 events.*the first is 1"):
+        events = tg.read_events(hits, {"event": [2], "source": [0], "target": [1]})
+    with pytest.warns(UserWarning, match="different hits have the id 5") as caught:
+        list(events)
+    assert ["in the event 2" in str(warning.message) for warning in caught] == [True]
+
+
+def test_a_folder_run_keeps_that_order_and_names_events_without_truth(folder):
+    pq.write_table(EVENTS[9].hits.to_arrow().drop("particle_id"), "run/event9-hits.parquet")
+    with pytest.warns(UserWarning, match="1 of 4 events have no truth.*the first is event9"):
+        assert list(tg.process_folder("run", "out", progress=False).files) == folder.names
+    with pytest.warns(RuntimeWarning, match="event9-hits.parquet has no truth"):
+        assert len(tg.process_folder("run", "out", truth=True, progress=False).files) == 3
+
+
+@pytest.mark.parametrize(
+    ("hits", "edges", "source"),
+    [
+        ("all-hits.csv", "all-edges.parquet", "all"),
+        ("all-hits.arrow", "all-edges.csv", "all-edges.csv"),
+        ("AllHits.csv", "AllEdges.csv", "AllHits.csv"),
+        ("all-hits", "all-edges", "all"),
+    ],
+)
+def test_the_edges_are_found_in_any_format(hits, edges, source):
+    for name, table in ((hits, stacked("hits")), (edges, stacked("edges"))):
+        if "." in name:
+            WRITERS[name.rpartition(".")[2]](table, name)
+        else:
+            pq.write_to_dataset(table, name, partition_cols=["event_id"])
+    check(tg.read_events(source))
+    check(tg.read_events(hits))
+
+
+def test_a_folder_for_each_event():
+    for number, event in EVENTS.items():
+        (folder := Path(f"run/event{number:09}")).mkdir(parents=True)
+        pq.write_table(event.hits.to_arrow(), folder / "hits.parquet")
+        pq.write_table(event.edges.to_arrow(), folder / "edges.parquet")
+    check(tg.read_events("run", pattern="*/hits.parquet"))
+
+
+def test_the_unit_of_pt_holds_for_the_file_of_particles():
+    Path("e-hits.csv").write_text("hit_id,r\n1,30\n2,70\n")
+    Path("e-truth.csv").write_text("hit_id,particle_id\n1,7\n2,0\n")
+    Path("e-particles.csv").write_text("particle_id,px,py,pz\n7,3000,4000,0\n")
+    event = tg.read_event("e", pt_unit="MeV")
+    assert (event.pt.tolist(), event.particles["pt"].tolist()) == ([5, 0], [5])

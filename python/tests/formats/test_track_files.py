@@ -150,3 +150,35 @@ def test_a_table_without_a_header_does_not_pass_for_acorn_tracks():
     with pytest.raises(ValueError, match="may be a track, or a row"):
         tg.read_tracks(path)
     assert tg.read_tracks(path, format="submission").to_list() == [[11, 12]]
+
+
+ROWS = [[0, 11], [0, 12], [1, 21], [1, 22], [1, 23]]
+
+
+@pytest.mark.parametrize("name", ["t.txt", "t.tsv", "t.csv"])
+@pytest.mark.parametrize("header", ["track_id hit_id", "track hit"])
+@pytest.mark.parametrize("comments", ["# ", ""])
+def test_a_table_that_numpy_saved(name, header, comments):
+    gap = {"t.txt": " ", "t.tsv": "\t", "t.csv": ","}[name]
+    np.savetxt(name, ROWS, "%d", gap, header=header.replace(" ", gap), comments=comments)
+    assert tg.read_tracks(name).to_list() == [[11, 12], [21, 22, 23]]
+
+
+def test_rows_under_an_unknown_header_or_none_are_not_lines_of_hits():
+    np.savetxt("t.txt", ROWS, "%d", header="cluster node", comments="")
+    with pytest.raises(ValueError, match="there is no column hit_ids"):
+        tg.read_tracks("t.txt")
+    assert tg.read_tracks("t.txt", format="acorn").to_list() == ROWS
+    np.savetxt("t.tsv", ROWS, "%d", "\t")
+    with pytest.raises(ValueError, match="each line may be a track, or a row"):
+        tg.read_tracks("t.tsv")
+
+
+def test_a_submission_that_pandas_has_saved_again(event):
+    tracks = tg.dwalk(event)
+    tg.write_tracks("s.csv", tracks, format="submission", event=event)
+    frame = pytest.importorskip("pandas").read_csv("s.csv")
+    frame.to_csv("s.csv")
+    assert tg.read_tracks("s.csv").to_list() == tracks.to_arrow().to_pylist()
+    with pytest.warns(UserWarning, match="track 0 has .* pass format='submission'"):
+        tg.read_tracks(frame.sort_values("hit_id"))

@@ -265,3 +265,46 @@ def test_a_folder_run_with_the_resolver(data, device, tmp_path):
         check(done.report, expected)
     theirs = tg.read_tracks(run / f"csv/{FIRST}-tracks_ambi.csv")
     assert sorted(tg.read_tracks(done.files[FIRST]).to_list()) == sorted(theirs.to_list())
+
+
+def test_simulated_hits_that_were_sorted_are_refused(copied):
+    rewrite(copied / f"csv/{FIRST}-hits.csv", lambda hits: hits.sort_by("particle_id_part"))
+    for name in ("tracks_ckf", "spacepoint"):
+        with pytest.raises(ValueError, match=r"hits.csv, line \d+: .*sorted or filtered"):
+            tg.read_event(copied / f"csv/{FIRST}-{name}.csv")
+
+
+def test_a_map_that_was_cut_short_is_noticed(copied):
+    rewrite(copied / f"csv/{FIRST}-measurement-simhit-map.csv", lambda links: links[:500])
+    with pytest.warns(UserWarning, match=r"map.csv lacks \d+ of \d+ measurements"):
+        tg.read_event(copied / f"csv/{FIRST}-tracks_ckf.csv")
+
+
+RESAVED = {
+    "filtered": lambda frame, folder: frame.iloc[[2, 0, 1]].to_parquet(folder / "a.parquet"),
+    "indexed": lambda frame, folder: frame.set_index("event_id").to_parquet(folder / "a.parquet"),
+    "partitioned": lambda frame, folder: frame.to_parquet(folder, partition_cols=["event_id"]),
+}
+
+
+@pytest.mark.parametrize("how", RESAVED)
+def test_a_parquet_run_that_pandas_has_saved_again(data, tmp_path, how):
+    for kind in ("hits", "particles", "tracks_ckf"):
+        (tmp_path / kind).mkdir()
+        RESAVED[how](pq.read_table(data / "acts/small/parquet" / kind).to_pandas(), tmp_path / kind)
+    expected = tg.read_events(data / "acts/small/parquet", name="tracks_ckf")
+    for pair in zip(tg.read_events(tmp_path), expected, strict=True):
+        ours, theirs = (tg.evaluate(e.candidates, e, counting="acts").figures for e in pair)
+        assert ours == theirs
+
+
+def test_files_of_a_parquet_run_that_lie_alone(data, tmp_path):
+    run = data / "acts/small/parquet"
+    hits, tracks = (
+        shutil.copy(next((run / k).iterdir()), tmp_path) for k in ("hits", "tracks_ckf")
+    )
+    whole = tg.read_events(run, name="tracks_ckf")[1]
+    alone = tg.read_events(hits)[1]
+    assert tg.read_tracks(tracks, event=1).to_list() == whole.candidates.to_list()
+    ours, theirs = (tg.evaluate(whole.candidates, event).counts for event in (alone, whole))
+    assert ours == theirs

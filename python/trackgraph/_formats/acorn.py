@@ -81,9 +81,8 @@ def from_fields(
         raise ValueError(f"hit_z has {len(z)} entries, but there are {len(r)} hits")
     names = {"r": "hit_r", "phi": "hit_phi", "hit_eta": "hit_eta"}
     columns = {column: host(key) for column, key in names.items() if key in fields}
-    phi, edge_truth, weight = columns.get("phi"), fields.get("edge_y"), fields.get("hit_weight")
-    # Under their old names, these two can also be a coordinate and a weight of the true edges.
-    is_truth = str(getattr(edge_truth, "dtype", "")).endswith("bool")
+    phi, weight = columns.get("phi"), fields.get("hit_weight")
+    # Under its old name, this can also be a weight of the true edges.
     is_weight = "hit_weight" in stored or getattr(weight, "shape", None) == r.shape
     known = {} if truth is False else acorn_truth.read(fields, len(r), pt_unit)
     acorns_reading = known.pop("acorn_particle_id", None)
@@ -97,12 +96,24 @@ def from_fields(
         z=z,
         weight=weight if is_weight else None,
         columns=columns,
-        edge_truth=edge_truth if is_truth else None,
+        edge_truth=_edge_truth(fields, "edge_y" in stored),
         name=_unwrapped(fields["event_id"]) if "event_id" in fields else name,
         **known,
     )
     event._acorn_particle_id = acorns_reading
     return event
+
+
+def _edge_truth(fields: Mapping[str, Any], has_new_name: bool) -> Any:
+    """Return a bool for each edge. Under its old name, y, the field can also be a coordinate."""
+    truth: Any = fields.get("edge_y")
+    if str(getattr(truth, "dtype", "")).endswith("bool"):
+        return truth
+    shape = np.shape(truth)
+    is_of_edges = "edge_index" in fields and shape == np.shape(fields["edge_index"][0])
+    return (
+        truth > 0 if is_of_edges and (has_new_name or shape != np.shape(fields["hit_r"])) else None
+    )
 
 
 def _unwrapped(event_id: Any) -> str:

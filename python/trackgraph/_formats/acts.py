@@ -21,6 +21,12 @@ TRACK_COLUMNS = (
     *("truthMatchProbability", "good/duplicate/fake", "Measurements_ID"),
 )
 PROTO_TRACK_COLUMNS = ("trackId", "measurementId", "x", "y", "z")
+NO_PARTICLE = 2**64 - 1  # in the Parquet output, where particle 0 is real
+
+
+def noise_of(hits: Sheet) -> int:
+    """Return the particle id of noise in a table, which may be that of ACTS's Parquet output."""
+    return NO_PARTICLE if {"true_x", "surface_id"} <= {*(hits.block.names or ())} else 0
 
 
 def is_space_points(sheet: Sheet) -> bool:

@@ -8,7 +8,7 @@ from typing import Any
 
 import numpy as np
 
-from trackgraph._formats import columnar, tables
+from trackgraph._formats import acts, blocks, columnar, tables
 from trackgraph._formats.event_tables import EventTable
 from trackgraph._formats.options import EventOptions
 from trackgraph._formats.sheet import Sheet, row_of_entry
@@ -17,8 +17,6 @@ from trackgraph._interop.ids import find_ids
 from trackgraph._tracking.event import Event
 from trackgraph._tracking.particles import is_noise, kinematics, truth_of_hits
 from trackgraph._tracking.tracks import Tracks
-
-NO_PARTICLE = 2**64 - 1
 
 # ColliderML puts the sample's name first, as in ttbar_pu200_tracker_hits.
 _FOLDER = re.compile(r"(?P<sample>.*?)_?(?P<kind>(tracker_|calo_)?hits|particles|tracks(_\w+)?)")
@@ -62,8 +60,9 @@ def _has_lists(path: Path) -> bool:
     if not files or not files[0].exists():
         return False
     with columnar.open_parquet(files[0]) as file:
-        plain = [field.name for field in file.schema_arrow if not field.type.num_fields]
-    return plain == ["event_id"]
+        header = blocks.of_table(str(path), file.schema_arrow.empty_table(), first_row=0)
+    header = blocks.with_keys(path, files[0], header)
+    return header.names_of_single_values == ["event_id"]
 
 
 def _chosen(run: Path, kinds: dict[str, str], name: str | None) -> dict[str, Path]:
@@ -117,7 +116,7 @@ class Run:
             fields |= _truth(fields, sheets["hits"], sheets["particles"])
         if "tracks" in sheets:
             fields |= _candidates(sheets["tracks"], sheets.get("hits"))
-        event = Event(**fields, name=name, noise=NO_PARTICLE)
+        event = Event(**tables.in_gev(fields, self.options), name=name, noise=acts.NO_PARTICLE)
         event._why_missing["chi2"] = (
             "ACTS's Parquet has no fit quality, so read its CSV output, "
             "or give pvalue=, or chi2= and ndf="
@@ -138,7 +137,9 @@ def _candidates(tracks: Sheet, hits: Sheet | None) -> dict[str, Any]:
 def _truth(fields: dict[str, Any], hits: Sheet, particles: Sheet) -> dict[str, Any]:
     ids, made_by = particles.integers("particle_id"), hits.integers("particle_id")
     particles.refuse_repeats("particle_id", ids)
-    if len(lost := np.flatnonzero((find_ids(ids, made_by) < 0) & ~is_noise(made_by, NO_PARTICLE))):
+    if len(
+        lost := np.flatnonzero((find_ids(ids, made_by) < 0) & ~is_noise(made_by, acts.NO_PARTICLE))
+    ):
         cause = f"the particle {made_by[lost[0]]} is not in {particles.origin}"
         raise hits.error(int(lost[0]), f"{cause}; use the files of one run, or pass truth=False")
     table = {"particle_id": ids, **kinematics(*map(particles.reals, ("px", "py", "pz")))}

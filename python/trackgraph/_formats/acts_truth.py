@@ -13,6 +13,7 @@ from numpy.typing import NDArray
 from trackgraph._formats import disk
 from trackgraph._formats.options import EventOptions
 from trackgraph._formats.sheet import Sheet, open_fixed, row_of_entry
+from trackgraph._interop.caller import warn
 from trackgraph._interop.ids import find_ids, picked
 from trackgraph._tracking.hit_ids import NO_MEASUREMENT
 from trackgraph._tracking.particles import kinematics, truth_of_hits
@@ -148,9 +149,17 @@ def _truth(
 ) -> dict[str, Any]:
     links, hits, particles = (siblings.open(kind, options) for kind in (MAP, HITS, PARTICLES))
     measurement = links.integers("measurement_id")
-    if measured is not None:
-        _look_up(*measured, measurement, links, "measurement")
     hit = _look_up(np.arange(len(hits)), hits, links.integers("hit_id"), links, "hit")
+    if measured is not None:
+        _check_surfaces(
+            measured[1], _look_up(*measured, measurement, links, "measurement"), hits, hit
+        )
+    first_links = find_ids(measurement, hit_ids)
+    if unlinked := np.count_nonzero(first_links < 0):
+        warn(
+            f"{links.origin} lacks {unlinked} of {len(hit_ids)} measurements, which count as "
+            "noise; the file may have been cut short"
+        )
     ids, of_hits = _barcodes(particles, hits)
     particles.refuse_repeats(_id_field(particles), ids)
     # ACTS gives a hit without a particle the barcode 0.
@@ -159,8 +168,24 @@ def _truth(
     table = {"particle_id": ids, **kinematics(*map(particles.reals, ("px", "py", "pz")))}
     table |= {"charge": particles.reals("q")} | particles.others()
     made_by = of_hits[hit]
-    truth = truth_of_hits(table, picked(made_by, find_ids(measurement, hit_ids), 0))
+    truth = truth_of_hits(table, picked(made_by, first_links, 0))
     return truth | {"contributions": {"measurement_id": measurement, "particle_id": made_by}}
+
+
+def _check_surfaces(
+    measurements: Sheet, measurement: NDArray[Any], hits: Sheet, hit: NDArray[Any]
+) -> None:
+    """Refuse links between rows on different surfaces. A hit has no id but its row."""
+    try:
+        expected, found = measurements.labels("geometry_id"), hits.labels("geometry_id")
+    except ValueError:
+        return  # The column was dropped, or a spreadsheet has rounded it.
+    if len(bad := np.flatnonzero(expected[measurement] != found[hit])):
+        raise hits.error(
+            int(hit[bad[0]]),
+            f"this hit is not on the surface of its measurement in {measurements.origin}, so the "
+            f"rows have been sorted or filtered, or are of another run; {_WAY_OUT}",
+        )
 
 
 def _id_field(sheet: Sheet) -> str:

@@ -38,6 +38,16 @@ class Block:
     def __len__(self) -> int:
         return len(self.places)
 
+    @property
+    def names_of_single_values(self) -> list[str]:
+        """The columns whose cells are not lists."""
+        return [n for n, c in zip(self.names or (), self.columns, strict=False) if not is_lists(c)]
+
+    @property
+    def has_row_for_each_event(self) -> bool:
+        """Whether all cells but the event's number are lists."""
+        return len(self.columns) > 2 and len(self.names_of_single_values) == 1
+
     def take(self, rows: NDArray[Any]) -> Block:
         """Return a copy of some rows."""
         columns = [column.take(rows) for column in self.columns]

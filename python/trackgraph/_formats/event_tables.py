@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import collections
 import functools
+import itertools
 import os
 import threading
 from collections.abc import Callable, Iterator, Sequence
@@ -12,16 +13,17 @@ from typing import Any
 
 import numpy as np
 import pyarrow as pa
+from numpy.typing import NDArray
 
-from trackgraph._formats import blocks, columnar, disk
+from trackgraph._formats import blocks, columnar, disk, naming
 from trackgraph._formats.blocks import Block
 from trackgraph._formats.options import EventOptions
 from trackgraph._formats.sheet import Sheet, expected_names
 from trackgraph._formats.vocabulary import Vocabulary
-from trackgraph._interop.arrow_types import is_lists
 
 _ROWS_OF_BLOCK = 1 << 16  # in memory
 _BLOCKS_KEPT = 3  # An event may begin in one block and end in another.
+_BYTES_AHEAD = 128 << 20  # of the events that are read before they are asked for
 
 # A part is the least that can be read by itself, such as a row group. It yields blocks, of which
 # the first pass needs only the named column.
@@ -49,11 +51,12 @@ class EventTable:
             raise FileNotFoundError(f"{source} has no Parquet files")
         self.versions = {file: disk.version(file) for file in self.files}
         self._cursor = _Cursor(self._parts)
+        self._ready: dict[int | str, Block] = {}
         self.header = Sheet(self._cursor.block(0, 0).take(np.arange(0)), vocabulary, options)
 
     @functools.cached_property
     def places(self) -> dict[int | str, list[tuple[int, int]]]:
-        """The part and the block within it of each event's rows."""
+        """The part and the block within it of each event's rows, in the order of their numbers."""
         places = collections.defaultdict(list)
         by_name = not isinstance(self._options.columns.get("event"), int)
         column = self.header.name_of("event") if by_name else None
@@ -61,7 +64,7 @@ class EventTable:
             for number, block in enumerate(read(column)):
                 for event in np.unique(self._events_in(block)).tolist():
                     places[event].append((part, number))
-        return dict(places)
+        return {event: places[event] for event in sorted(places, key=_event_order)}
 
     def rows_of(self, event: int | str) -> Block:
         """Return an event's rows, which may be none. One row of lists becomes many rows."""
@@ -69,20 +72,51 @@ class EventTable:
             raise ValueError(
                 f"{self.origin} has changed since read_events was called; call it again"
             )
-        found = (self._cursor.block(*place) for place in self.places.get(event, ()))
-        parts = [block.take(np.flatnonzero(self._events_in(block) == event)) for block in found]
-        rows = blocks.concatenated(parts or [self.header.block])
-        if self.has_row_for_each_event:
+        ready = self._ready
+        if event in self.places and event not in ready:
+            ready = self._ready = self._gathered(self._with_followers(event))
+        rows = ready.get(event, self.header.block)
+        if rows.has_row_for_each_event:
             if len(rows) > 1:
                 raise ValueError(f"{self.origin}: the event {event} has {len(rows)} rows of lists")
             return rows.exploded(f"{rows.origin}, event {event}")
         return rows
 
-    @property
-    def has_row_for_each_event(self) -> bool:
-        """Whether all cells but the event's number are lists."""
-        columns = self.header.block.columns
-        return len(columns) > 2 and sum(not is_lists(column) for column in columns) == 1
+    @functools.cached_property
+    def _is_in_order(self) -> bool:
+        return all(a[-1] <= b[0] for a, b in itertools.pairwise(self.places.values()))
+
+    def _gathered(self, events: Sequence[int | str]) -> dict[int | str, Block]:
+        """Return the rows of some events, from one pass over the blocks that hold them."""
+        parts, owners = [], []
+        for place in sorted({place for event in events for place in self.places[event]}):
+            block = self._cursor.block(*place)
+            owner = _positions_among(events, self._events_in(block))
+            parts.append(block.take(np.flatnonzero(owner >= 0)))
+            owners.append(owner[owner >= 0])
+        rows, owner = blocks.concatenated(parts), np.concatenate(owners)
+        if len(events) == 1:
+            return {events[0]: rows}
+        groups = np.split(np.argsort(owner, kind="stable"), np.cumsum(np.bincount(owner))[:-1])
+        return dict(zip(events, map(rows.take, groups), strict=True))
+
+    def _with_followers(self, event: int | str) -> list[int | str]:
+        """Return an event, and those that are worth reading in the same pass.
+
+        Where the rows are in no order, each event takes a pass. So the longer the events have been
+        asked for in turn, the more of them are read at once.
+        """
+        if self._is_in_order:
+            return [event]
+        events, ready = list(self.places), self._ready
+        first = events.index(event)
+        if not first or events[first - 1] not in ready:
+            return [event]
+        size = sum(column.nbytes for rows in ready.values() for column in rows.columns)
+        return events[first : first + max(1, int(len(ready) * min(8, _BYTES_AHEAD / (size + 1))))]
+
+    def __getstate__(self) -> dict[str, Any]:
+        return vars(self) | {"_ready": {}}
 
     def _events_in(self, block: Block) -> Any:
         return Sheet(block, {}, self._options).labels("event") if len(block) else np.arange(0)
@@ -102,6 +136,19 @@ class EventTable:
         return [
             functools.partial(_row_group, folder, file, *group) for group in groups or [(None, 0)]
         ]
+
+
+def _event_order(event: int | str) -> list[str | int]:
+    return ["", event] if isinstance(event, int) else naming.natural_order(event)
+
+
+def _positions_among(events: Sequence[int | str], labels: Any) -> NDArray[Any]:
+    """Return the position of each row's event, or -1."""
+    if len(events) == 1:
+        return np.where(labels == events[0], 0, -1)
+    positions = {event: i for i, event in enumerate(events)}
+    distinct, of_rows = np.unique(labels, return_inverse=True)
+    return np.take([positions.get(label, -1) for label in distinct.tolist()], of_rows)
 
 
 def _in_memory(block: Block, column: str | None) -> Iterator[Block]:

@@ -13,7 +13,6 @@ from trackgraph._formats.sources import FileSource, Source, TableSet, is_graph_f
 from trackgraph._formats.tables import Tables
 
 _ACORN_SETS = ("trainset", "valset", "testset")
-_TABLE_ENDINGS = (".csv", ".tsv", ".parquet", ".pq", ".arrow", ".feather")
 _ACTS_KINDS = re.compile(r"spacepoints?|(?!proto)\w*tracks\w*", re.IGNORECASE)
 
 
@@ -27,7 +26,7 @@ def find(
         raise FileNotFoundError(f"there is no folder or file {source}")
     if pattern is None and edges is None and (run := acts_parquet.folders_of(source, name)):
         return rows_of(acts_parquet.Run(run, options))
-    if not source.is_dir() or edges is not None:
+    if not source.is_dir() or edges is not None or naming.companion(source, "edges"):
         if is_graph_file(source):
             return [FileSource(naming.name_and_role(source)[0], source, edges, options)]
         return _in_table(source, edges, name or pattern, options)
@@ -76,7 +75,16 @@ def _matching(folder: Path, pattern: str) -> list[tuple[str, Path]]:
     if Path(pattern).is_absolute() or not Path(pattern).parts:
         raise ValueError(f"pattern is {pattern!r}, but must name files within the folder")
     files = (path for path in folder.glob(pattern) if path.name[0] != "." and not path.is_dir())
-    return list(map(_named, files))
+    found = list(dict.fromkeys(map(_named, files)))
+    if len(dict(found)) == len(found):
+        return found
+    # Files in different folders may have one name, or none but their role.
+    return [(_name_within(folder, path), path) for _, path in found]
+
+
+def _name_within(folder: Path, path: Path) -> str:
+    levels = [*path.relative_to(folder).parts[:-1], naming.name_and_role(path)[0]]
+    return "-".join(filter(None, levels)) or "event"
 
 
 def _named(path: Path) -> tuple[str, Path]:
@@ -171,7 +179,9 @@ def _in_unnamed_tables(folder: Path, options: EventOptions) -> list[Source]:
             and "event" in (whole := TableSet(Tables(folder), options)).main.header
         ):
             return rows_of(whole)
-        files = [path for path in _files_in(folder) if disk.plain_suffix(path) in _TABLE_ENDINGS]
+        files = [
+            path for path in _files_in(folder) if disk.plain_suffix(path) in naming.TABLE_ENDINGS
+        ]
         if found := _sources(list(map(_named, files)), options):
             return _expanded(found)
     raise FileNotFoundError(

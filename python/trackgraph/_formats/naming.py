@@ -8,6 +8,7 @@ from pathlib import Path
 from trackgraph._formats import disk
 
 COMPANIONS = ("edges", "truth", "particles")
+TABLE_ENDINGS = (".csv", ".parquet", ".arrow", ".feather", ".pq", ".tsv")
 _ROLE_AND_ENDING = re.compile(
     r"[-_.]?(hits|edges|truth|particles|gnn-graph|spacepoints?)?(\.[a-z]+)?$", re.IGNORECASE
 )
@@ -28,15 +29,27 @@ def companion(hits: Path, role: str) -> Path | None:
 def hits_file(path: Path) -> Path:
     """Return the file of hits for the stem of an event's files, or for another of those files."""
     if not path.exists():
-        found = (Path(f"{path}-hits.{kind}") for kind in ("csv", "parquet", "arrow"))
-        return next(filter(None, map(disk.existing, found)), path)
+        return _table_at(Path(f"{path}-hits"), "") or path
     return (_in_role(path, "hits") if name_and_role(path)[1] in COMPANIONS else None) or path
 
 
 def _in_role(path: Path, role: str) -> Path | None:
     name = disk.plain_name(path)
-    if parts := _ROLE_AND_ENDING.search(name):
-        return disk.existing(path.with_name(name[: parts.start(1)] + role + name[parts.end(1) :]))
+    if not (parts := _ROLE_AND_ENDING.search(name)):
+        return None
+    own, stem = parts[1], name[: parts.start(1)]
+    alike = role.upper() if own.isupper() else role.title() if own.istitle() else role
+    stems = (path.with_name(stem + spelling) for spelling in dict.fromkeys([alike, role]))
+    return next(filter(None, (_table_at(stem, parts[2] or "") for stem in stems)), None)
+
+
+def _table_at(stem: Path, ending: str) -> Path | None:
+    """Return the table of a name, with the given ending if there are several."""
+    for table in (Path(f"{stem}{end}") for end in dict.fromkeys([ending, *TABLE_ENDINGS])):
+        if found := disk.existing(table):
+            return found
+        if table.is_dir() and next(table.rglob("*.parquet"), None):  # It was saved in parts.
+            return table
     return None
 
 

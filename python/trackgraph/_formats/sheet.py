@@ -42,8 +42,12 @@ class Sheet:
     @property
     def width(self) -> int:
         """The number of columns, apart from row labels and the event's number."""
-        labels = sum(name in _ROW_LABELS for name in self._names) if self.has_header else 0
-        return len(self._names) - labels - ("event" in self)
+        return len(self.own_names if self.has_header else self._names) - ("event" in self)
+
+    @property
+    def own_names(self) -> list[str]:
+        """The header, without the column of row labels that pandas or R may have added."""
+        return [name for name in self.block.names or () if name not in _ROW_LABELS]
 
     def assume(self, fields: Sequence[str]) -> None:
         """Name the columns of a table without a header, if it has as many and the user has not."""

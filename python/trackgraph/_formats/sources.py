@@ -3,15 +3,20 @@
 from __future__ import annotations
 
 import dataclasses
+import itertools
 import sys
 from pathlib import Path
 from typing import Any, Protocol
 
-from trackgraph._formats import acorn, acts_truth, disk, naming, tables, trackml
+import numpy as np
+
+from trackgraph._formats import acorn, acts_truth, columnar, disk, naming, tables, trackml
 from trackgraph._formats.event_tables import EventTable
 from trackgraph._formats.options import EventOptions
 from trackgraph._formats.tables import Tables
 from trackgraph._formats.vocabulary import EDGES
+from trackgraph._interop.caller import warn
+from trackgraph._interop.ids import find_ids
 from trackgraph._tracking.event import Event
 
 
@@ -72,7 +77,9 @@ class FileSource:
         return self.path.name
 
     def read(self) -> Event:
-        return with_truth(read_one(self.path, self.edges, self.options), self.options, self.path)
+        event = read_one(self.path, self.edges, self.options)
+        event.name = event.name or self.name
+        return with_truth(event, self.options, self.path)
 
     def versions(self) -> dict[Path, list[int]]:
         files = [
@@ -82,7 +89,8 @@ class FileSource:
         ]
         if naming.name_and_role(self.path)[1] != "hits":
             files += acts_truth.Siblings(self.path, False).found.values()
-        return {file: disk.version(file) for file in files if file is not None}
+        parts = (columnar.parts_of(file) if file.is_dir() else [file] for file in files if file)
+        return {file: disk.version(file) for file in itertools.chain.from_iterable(parts)}
 
 
 class TableSet:
@@ -106,7 +114,35 @@ class TableSet:
     def read(self, number: int | str, name: str) -> Event:
         """Read one event."""
         rows = {role: table.rows_of(number) for role, table in self.tables.items()}
-        return tables.read(Tables(**rows), self.options, name)
+        event = tables.read(Tables(**rows), self.options, name)
+        if (repeated := _id_of_two_hits(event)) is not None:
+            warn(
+                f"{self.main.origin}: in the event {number}, different hits have the id "
+                f"{repeated}; if several events share that number, give each its own"
+            )
+        return event
+
+    def compare_events(self) -> None:
+        """Refuse events that have no hits, and warn of those that have no edges."""
+        events = self.main.places.keys()
+        for table in self.tables.values():
+            if lost := table.places.keys() - events:
+                raise ValueError(
+                    f"{table.origin} has the event {min(lost)}, which {self.main.origin} lacks"
+                )
+        if (edges := self.tables.get("edges")) and (bare := events - edges.places.keys()):
+            warn(
+                f"{edges.origin} has no rows for {len(bare)} of {len(events)} events, which "
+                f"therefore get no tracks; the first is {min(bare)}"
+            )
+
+
+def _id_of_two_hits(event: Event) -> int | None:
+    """Find an id at two radii. A strip's can be, and a hit may have a row for each particle."""
+    if event.hit_ids is None or "measurement_id_2" in event.columns:
+        return None
+    moved = np.abs(event.radius - event.radius[find_ids(event.hit_ids, event.hit_ids)]) > 0
+    return int(event.hit_ids[moved][0]) if moved.any() else None
 
 
 class ManyEvents(Protocol):
@@ -148,12 +184,5 @@ class RowSource:
 def rows_of(whole: ManyEvents) -> list[Source]:
     """Return a source for each event, in the order of their numbers."""
     if isinstance(whole, TableSet):
-        for table in whole.tables.values():
-            if lost := table.places.keys() - whole.main.places.keys():
-                raise ValueError(
-                    f"{table.origin} has the event {min(lost)}, which {whole.main.origin} lacks"
-                )
-    numbers = sorted(
-        whole.main.places, key=lambda n: [n] if isinstance(n, int) else naming.natural_order(n)
-    )
-    return [RowSource(whole, number) for number in numbers]
+        whole.compare_events()
+    return [RowSource(whole, number) for number in whole.main.places]

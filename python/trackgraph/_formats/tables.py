@@ -78,15 +78,23 @@ def read(tables: Tables, options: EventOptions, name: str | None = None) -> Even
     )
     if path is not None and kind and is_from_acts and fields.get("particle_id") is None:
         fields, why_missing = acts_truth.joined(fields, sheet, path, options)
-    event = Event(**fields, name=name)
+    event = Event(**in_gev(fields, options), name=name, noise=acts.noise_of(sheet))
     event._why_missing = why_missing
     return event
 
 
+def in_gev(fields: dict[str, Any], options: EventOptions) -> dict[str, Any]:
+    """Return the fields of an Event, or its particles, with pT converted from the file's unit."""
+    if options.pt_unit is None:
+        return fields
+    converted = {"pt": fields["pt"] / PER_GEV[options.pt_unit]} if "pt" in fields else {}
+    if "particles" in fields:
+        converted["particles"] = in_gev(fields["particles"], options)
+    return fields | converted
+
+
 def _graph_fields(sheet: Sheet, tables: Tables, options: EventOptions) -> dict[str, Any]:
     fields = hit_fields(sheet)
-    if "pt" in fields and options.pt_unit:
-        fields["pt"] = fields["pt"] / PER_GEV[options.pt_unit]
     if tables.truth is not None:
         fields = trackml.with_truth(fields, sheet, tables.truth, tables.particles, options)
     if tables.edges is None:

@@ -130,7 +130,9 @@ def plain(value: Any) -> Any:
         case "_rebuild_parameter":
             return plain(value.args[0])
         case "_rebuild_from_type_v2":
-            return plain(value.args[0](*value.args[2]))
+            rebuild, kind, arguments, state = value.args
+            is_wrapper = kind.name in ("EdgeIndex", "Index") and "_data" in state
+            return plain(state["_data"] if is_wrapper else rebuild(*arguments))
         case "_rebuild_wrapper_subclass" | "_rebuild_sparse_tensor":
             raise TypeError("it is not a dense tensor")
         case "_reconstruct":

@@ -15,20 +15,22 @@ from trackgraph._formats import acts, blocks, columnar, disk, trackml
 from trackgraph._formats.blocks import Block
 from trackgraph._formats.options import EventOptions, TextOptions
 from trackgraph._formats.sheet import Sheet, expected_names
+from trackgraph._interop.caller import warn
 from trackgraph._interop.ids import find_ids
 from trackgraph._tracking.event import Event
-from trackgraph._tracking.hit_ids import checked_positions, located
+from trackgraph._tracking.hit_ids import with_ids
 from trackgraph._tracking.tracks import Tracks, tracks_of_ids
 
 _VOCABULARY = {
     "hit_ids": ("measurements", "measurements_id"),
     "hits": (),
-    "track_id": (),
-    "hit_id": ("measurement_id",),
+    "track_id": ("track",),
+    "hit_id": ("measurement_id", "hit"),
     "nOutliers": (),
 }
 _FORMATS = {".parquet": "parquet", ".pq": "parquet", ".txt": "acorn", ".csv": "acts"}
 _LINES_SEARCHED = 100  # for a header
+_FAR_LONGER = 10  # times
 _NO_TRACK = -1  # as in Tracks.labels, and in the labels of scikit-learn's clusterings
 
 
@@ -51,23 +53,25 @@ def read(path: Path, given: str | None, event: int | str | None, text: TextOptio
         format_of(path, given)
     options, expected = EventOptions(text=text), expected_names(_VOCABULARY, {})
     if path.is_dir():
-        block = blocks.read("path", path, expected, text)
-    else:
-        pieces = []  # They are kept, since a pipe cannot be read twice.
-        for piece in disk.pieces(path):
-            afford(path, len(piece))
-            pieces.append(piece)
-        if given in ("acorn", None) and not (pieces and pieces[0].startswith(columnar.MAGIC)):
-            lines = blocks.of_text(path, iter(pieces), text, ragged=True)
-            first = next(lines)
-            if given or not _is_table(path, first):
-                if event is not None:
-                    raise ValueError(f"{path}: acorn's files have no column of events to choose by")
-                return _from_lines(
-                    blocks.concatenated([first, *lines]), options, is_sure=bool(given)
-                )
-        block = blocks.concatenated(blocks.of_bytes(path, iter(pieces), expected, text))
-    return _from_block(block, given, event, options)
+        return _from_block(blocks.read("path", path, expected, text), given, event, options)
+    pieces = []  # They are kept, since a pipe cannot be read twice.
+    for piece in disk.pieces(path):
+        afford(path, len(piece))
+        pieces.append(piece)
+    table = blocks.of_bytes(path, iter(pieces), expected, text)  # Nothing is parsed yet.
+    if given in ("acorn", None) and not (pieces and pieces[0].startswith(columnar.MAGIC)):
+        lines = blocks.of_text(path, iter(pieces), text, ragged=True)
+        first = next(lines)
+        if given or not _is_table(path, first):
+            tracks = _from_lines(blocks.concatenated([first, *lines]), options)
+            if not given and _look_like_rows(tracks):
+                if (block := blocks.concatenated(table)).names is not None:
+                    return _from_block(block, given, event, options)
+                _refuse_rows_without_header(path)
+            if event is not None:
+                raise ValueError(f"{path}: acorn's files have no column of events to choose by")
+            return tracks
+    return _from_block(blocks.concatenated(table), given, event, options)
 
 
 def of_table(table: Any, given: str | None, event: int | str | None, text: TextOptions) -> Tracks:
@@ -88,6 +92,11 @@ def _from_block(
             )
         sheet = _sheet(block.take(rows), given, options)
     sheet.refuse_several_events("choose one with event=")
+    if sheet.block.has_row_for_each_event and "event" in sheet and len(sheet) == 1:
+        # ACTS's Parquet output. Its hit_ids are positions among the event's simulated hits.
+        tracks = Sheet(sheet.block.exploded(block.origin), _VOCABULARY, options)
+        if "majority_particle_id" in (tracks.block.names or ()):
+            return Tracks.from_offsets(*tracks.lists("hit_ids"))
     return _from_table(sheet, given)
 
 
@@ -134,28 +143,31 @@ def _is_table(path: Path, lines: Block) -> bool:
     return bool(is_acts or has_header or (not opening and disk.plain_suffix(path) == ".csv"))
 
 
-def _from_lines(lines: Block, options: EventOptions, is_sure: bool) -> Tracks:
+def _from_lines(lines: Block, options: EventOptions) -> Tracks:
     words = [re.findall(r'[^\s,;"]+', line) for line in _opening(lines)]
     titles = next((i for i, line in enumerate(words) if not _is_title(line)), len(words))
     if titles and titles == len(lines):
         raise ValueError(f"{lines.origin}: no line is a list of hit ids")
     sheet = Sheet(lines.slice(titles, len(lines)), {"a hit id": ()}, options)
     sheet.assume(["a hit id"])
-    offsets, ids = sheet.lists("a hit id")
-    # The rows of a table are equally long, and repeat their track's number.
-    is_even = (
-        len(offsets) > 2
-        and np.ptp(np.diff(offsets)) == 0
-        and offsets[1] <= len(acts.PROTO_TRACK_COLUMNS)
-    )
-    if is_even and not is_sure and disk.plain_suffix(Path(lines.origin)) == ".csv":
-        columns = ids.reshape(-1, offsets[1]).T
-        if any(len(np.unique(column)) < len(column) for column in columns):
-            raise ValueError(
-                f"{lines.origin}: each line may be a track, or a row of a table without a header; "
-                "add a header, or choose format='acorn', 'acts' or 'submission'"
-            )
-    return tracks_of_ids(offsets, ids)
+    return tracks_of_ids(*sheet.lists("a hit id"))
+
+
+def _look_like_rows(lines: Tracks) -> bool:
+    """Tell whether lines are equally long and repeat a number, as rows repeat their track's."""
+    lengths = np.diff(on_host(lines.offsets))
+    if len(lengths) < 2 or np.ptp(lengths) or lengths[0] > len(acts.PROTO_TRACK_COLUMNS):
+        return False
+    columns = on_host(lines.hit_ids).reshape(len(lengths), -1).T
+    return any(len(np.unique(column)) < len(column) for column in columns)
+
+
+def _refuse_rows_without_header(path: Path) -> None:
+    if disk.plain_suffix(path) in (".csv", ".tsv"):
+        raise ValueError(
+            f"{path}: each line may be a track, or a row of a table without a header; "
+            "add a header, or choose format='acorn', 'acts' or 'submission'"
+        )
 
 
 def _is_title(line: list[str]) -> bool:
@@ -165,13 +177,19 @@ def _is_title(line: list[str]) -> bool:
 def _from_entries(sheet: Sheet, given: str | None) -> Tracks:
     """Group rows by track, in the order in which the tracks first appear."""
     track, ids = sheet.integers("track_id"), sheet.integers("hit_id")
-    has_its_header = sheet.block.names == list(trackml.SUBMISSION_COLUMNS)
+    has_its_header = sheet.own_names == list(trackml.SUBMISSION_COLUMNS)
     on_track = track != _NO_TRACK
     if given == "submission" or (has_its_header and trackml.ends_in_leftovers(track)):
         on_track &= track != 0
     track, ids = track[on_track], ids[on_track]
     first_rows = find_ids(track, track)
     lengths = np.unique(first_rows, return_counts=True)[1]
+    unassigned = np.count_nonzero(track == 0)
+    if len(lengths) > 1 and unassigned > _FAR_LONGER * np.partition(lengths, -2)[-2]:
+        warn(
+            f"{sheet.origin}: track 0 has {unassigned} hits, far more than any other; "
+            "if they are the hits that are on no track, pass format='submission'"
+        )
     offsets = np.concatenate([[0], np.cumsum(lengths)])
     return tracks_of_ids(offsets, ids[np.argsort(first_rows, kind="stable")])
 
@@ -183,10 +201,8 @@ def encode(tracks: Tracks, kind: str, event: Event | None) -> bytes:
     if len(empty := np.flatnonzero(np.diff(on_host(tracks.offsets)) == 0)):
         raise ValueError(f"track {empty[0]} is empty, which only Parquet can hold")
     if kind == "acorn":
-        if event is not None and event.hit_ids is not None and tracks._hit_ids is None:
-            (ids,) = event._host("hit_ids")
-            positions = checked_positions(located(event, tracks), len(ids))
-            tracks = tracks_of_ids(on_host(tracks.offsets), ids[positions])
+        if event is not None and tracks._hit_ids is None:
+            tracks = with_ids(event, tracks)
         lines = (" ".join(map(str, ids)) + "\n" for ids in tracks.to_arrow().to_pylist())
         return "".join(lines).encode()
     if event is None:

@@ -51,6 +51,11 @@ def process_folder(
     pt_unit: Literal["GeV", "MeV"] | None = None,
     counting: Counting = "trackgraph",
     min_particle_hits: int | None = None,
+    truth: bool | None = None,
+    separator: str | None = None,
+    decimal: Literal[".", ","] | None = None,
+    skip_lines: int = 0,
+    encoding: str | None = None,
     **options: Any,
 ) -> FolderRun:
     """Build the tracks of every event in a folder, write them as Parquet, and match them to truth.
@@ -66,8 +71,8 @@ def process_folder(
         Whatever `read_events` takes, or its result.
     output : path
         The folder in which ``tracks/NAME.parquet`` is written. It is made if need be.
-    pattern, name, columns, edges_refer_to, pt_unit
-        As in `read_events`. For its other options, call it yourself.
+    pattern, name, columns, edges_refer_to, pt_unit, truth, separator, decimal, skip_lines, encoding
+        As in `read_events`.
     builder : function
         `dwalk`, `walkthrough`, `component_tracks`, `junction_removal` or `resolve_ambiguities`. A
         function of your own gets the event and the options, and its runs never resume.
@@ -123,7 +128,9 @@ def process_folder(
     steps.check(checks.device(device) if client is None else "cpu")
 
     reading: dict[str, Any] = {"pattern": pattern, "name": name, "columns": columns}
-    reading |= {"edges_refer_to": edges_refer_to, "pt_unit": pt_unit}
+    reading |= {"edges_refer_to": edges_refer_to, "pt_unit": pt_unit, "truth": truth}
+    reading |= {"separator": separator, "decimal": decimal, "encoding": encoding}
+    reading |= {"skip_lines": skip_lines} if skip_lines else {}
     if not isinstance(folder, Events):
         folder = read_events(folder, **reading)
     elif given := [key for key, value in reading.items() if value is not None]:

@@ -15,9 +15,10 @@ import pyarrow as pa
 
 from trackgraph._analysis.report import Report
 from trackgraph._bridge import frame
-from trackgraph._formats import disk
+from trackgraph._formats import disk, naming
 from trackgraph._formats.events import Events
 from trackgraph._formats.sources import FileSource, Source, is_graph_file
+from trackgraph._interop.caller import warn
 from trackgraph._interop.progress import with_bar
 from trackgraph._scaling import cluster, stamps, store
 from trackgraph._scaling.folder_result import FolderRun
@@ -116,10 +117,10 @@ def _gather(outcomes: Iterable[Finished | Failed]) -> FolderRun:
             failed[outcome.label] = outcome.reason
         else:
             finished.append(outcome)
-    finished.sort(key=lambda event: event.entry.name)
+    finished.sort(key=lambda event: naming.natural_order(event.entry.name))
     return FolderRun(
         {event.entry.name: event.entry.path(store.TRACKS) for event in finished},
-        dict(sorted(failed.items())),
+        {label: failed[label] for label in sorted(failed, key=naming.natural_order)},
         sum(event.resumed for event in finished),
         _summed_report(finished),
     )
@@ -129,6 +130,11 @@ def _summed_report(finished: list[Finished]) -> Report | None:
     totals = [event.totals for event in finished if event.totals is not None]
     if not totals:
         return None
+    if unjudged := [event.entry.name for event in finished if event.totals is None]:
+        warn(
+            f"{len(unjudged)} of {len(finished)} events have no truth, and are left out of the "
+            f"report; the first is {unjudged[0]}"
+        )
     entries = [event.entry for event in finished if event.totals is not None]
     rows: dict[str, list[Any]] = {
         kind: [store.StoredRows(entry, kind) for entry in entries]
