@@ -69,3 +69,23 @@ func TestZeroPageRankOptionsAreTheDefaults(t *testing.T) {
 	_, err = graph.PageRank(t.Context(), nil, g, graph.PageRankOptions{MaxIterations: -1})
 	assert.ErrorContains(t, err, "MaxIterations is -1")
 }
+
+func TestListedVerticesExistWithoutEdges(t *testing.T) {
+	edges := graph.Edges{Source: array.Of([]int32{30, 10}), Target: array.Of([]int32{10, 50})}
+	among := func(ids ...int64) (*graph.Graph, error) {
+		return graph.FromEdges(t.Context(), nil, edges, graph.EdgeOptions{Vertices: array.Of(ids)})
+	}
+	g, err := among(50, -7, 30, 10)
+	require.NoError(t, err)
+	ids, err := array.Values[int64](g.VertexIDs())
+	require.NoError(t, err)
+	assert.Equal(t, []int64{-7, 10, 30, 50}, ids)
+	paths, err := graph.BFS(t.Context(), nil, g, 2, graph.DefaultBFSOptions())
+	require.NoError(t, err)
+	hops, err := paths.Lengths()
+	require.NoError(t, err)
+	assert.Equal(t, []float64{math.Inf(1), 1, 0, 2}, hops)
+
+	_, err = among(30, 10)
+	assert.ErrorContains(t, err, "Target[1] is 50, which is not a vertex")
+}
