@@ -113,3 +113,23 @@ func TestGroupingHubsLeavesTheRanksAlone(t *testing.T) {
 	require.NoError(t, err)
 	assert.InEpsilonSlice(t, want, devicetest.Values[float64](t, ranks.Ranks), 1e-9)
 }
+
+func TestAHubThatKeepsImprovingGetsItsLastDistance(t *testing.T) {
+	// Each vertex of a path offers the hub a shorter way than the one before.
+	const hub = 3000
+	var source, target []int32
+	var weights []float64
+	for i := range int32(hub) {
+		source, target = append(source, i, i, hub), append(target, i+1, hub, hub+1+i)
+		weights = append(weights, 1, 2*float64(hub-i), 1e7)
+	}
+	edges := graph.Edges{Source: array.Of(source), Target: array.Of(target), Weights: array.Of(weights)}
+	g, err := graph.FromEdges(t.Context(), nil, edges, graph.EdgeOptions{})
+	require.NoError(t, err)
+	paths, err := graph.SSSP(t.Context(), nil, g, 0, graph.SSSPOptions{})
+	require.NoError(t, err)
+	lengths, err := paths.Lengths()
+	require.NoError(t, err)
+	assert.Equal(t, []float64{hub - 1, hub, hub + 1e7}, lengths[hub-1:hub+2])
+	assert.Equal(t, slices.Repeat([]float64{hub + 1e7}, hub), lengths[hub+1:])
+}

@@ -48,6 +48,7 @@ type stepping[D prim.Word, W weight] struct {
 	unreached, tooFar D
 	horizon           D            // beyond the current bucket
 	repeats           atomic.Int64 // how often a vertex had to be expanded anew
+	repeatedArcs      atomic.Int64 // of those vertices
 	gaveUp            atomic.Bool
 }
 
@@ -89,10 +90,12 @@ func settle[D prim.Word, W weight](asked shortestPaths, r *csr.Host, weights []W
 			nearest.Consume(c, refile)
 		}
 		// One stride may not suit the whole graph. It shrinks where most work is done over again.
-		if taken > len(distances)/8 {
-			if 2*s.repeats.Swap(0) > int64(taken) && s.buckets.Refine() {
+		// That work may also be the arcs of a single hub, whose distance keeps improving.
+		if hubsRepeat := s.repeatedArcs.Load() > int64(len(weights)+len(distances)); hubsRepeat || taken > len(distances)/8 {
+			if (2*s.repeats.Swap(0) > int64(taken) || hubsRepeat) && s.buckets.Refine() {
 				s.reopen()
 			}
+			s.repeatedArcs.Store(0)
 			taken = 0
 		}
 	}
@@ -169,14 +172,16 @@ func (s *stepping[D, W]) relax(worker int, batch []csr.Span) {
 	for i := range offers {
 		offers[i].known = prim.AtomicLoad(&distances[offers[i].target])
 	}
-	repeats := 0
+	var repeats, repeatedArcs int64
 	for _, o := range offers {
-		if o.distance < o.known {
-			repeats += engine.One(s.accept(worker, o))
+		if o.distance < o.known && s.accept(worker, o) {
+			repeats++
+			repeatedArcs += s.rows.Offsets[o.target+1] - s.rows.Offsets[o.target]
 		}
 	}
 	if repeats > 0 {
-		s.repeats.Add(int64(repeats))
+		s.repeats.Add(repeats)
+		s.repeatedArcs.Add(repeatedArcs)
 	}
 }
 
