@@ -1,8 +1,9 @@
 // Package gocore is the root of trackgraph's engine, and holds the errors that its packages share.
 //
 // Each algorithm is a function that takes a context, a device from package device, inputs made
-// with package array, and options. Nothing panics, prints or exits, and everything is safe for
-// concurrent use. Every error wraps one of the values below, or the context's error.
+// with package array, and options. None of them panics, prints or exits, and everything is safe for
+// concurrent use. Every error wraps one of the values below, the context's error, or the system's
+// error about a file.
 package gocore
 
 import "errors"

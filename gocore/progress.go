@@ -12,7 +12,7 @@ func WithProgress(ctx context.Context, report func(done, total int)) context.Con
 
 // ReportProgress calls the function that WithProgress put in a context, if there is one.
 func ReportProgress(ctx context.Context, done, total int) {
-	if report, ok := ctx.Value(progressKey{}).(func(done, total int)); ok {
+	if report, ok := ctx.Value(progressKey{}).(func(done, total int)); ok && report != nil {
 		report(done, total)
 	}
 }

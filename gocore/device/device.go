@@ -90,15 +90,16 @@ func (d *Device) WithThreads(threads int) *Device {
 	return handle(t)
 }
 
-// WithAllocator returns a handle whose host results come from the allocator, and must be closed.
+// WithAllocator returns a handle whose host results come from the allocator. Close those results.
 func (d *Device) WithAllocator(allocator memory.Allocator) *Device {
 	t := d.target()
 	t.Allocator = allocator
 	return handle(t)
 }
 
-// Close refuses further calls on the handle and releases its GPU's cached memory. Results stay
-// valid. It may be called more than once.
+// Close refuses further calls and releases the GPU's cached memory. That holds for the handle from
+// Open and all that were derived from it, whichever of them is closed, so close only the first.
+// Results stay valid. It may be called more than once.
 func (d *Device) Close() error {
 	if closed := d.target().Closed; closed == nil || closed.Swap(true) {
 		return nil

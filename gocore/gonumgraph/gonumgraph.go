@@ -11,11 +11,15 @@ import (
 	"github.com/trackgraph/trackgraph/gocore/array"
 	"github.com/trackgraph/trackgraph/gocore/device"
 	"github.com/trackgraph/trackgraph/gocore/graph"
+	"github.com/trackgraph/trackgraph/gocore/internal/fault"
 )
 
 // From copies a Gonum graph to the host. It is undirected if it is a gonum.Undirected, and has
 // float64 weights if it is a gonum.Weighted.
 func From(ctx context.Context, dev *device.Device, from gonum.Graph) (*graph.Graph, error) {
+	if from == nil {
+		return nil, fault.Value("the graph is nil")
+	}
 	var ids []int64
 	for nodes := from.Nodes(); nodes.Next(); {
 		ids = append(ids, nodes.Node().ID())

@@ -33,12 +33,7 @@ func (g *Graph) HasEdge(ctx context.Context, dev *device.Device, source, target 
 		if err := cmp.Or(g.checkVertex("source", source), g.checkVertex("target", target)); err != nil {
 			return false, err
 		}
-		targets := g.rows.Out().KeptTargets(c, source)
-		if !g.rows.Out().Sorted {
-			return slices.Contains(targets, int32(target)), nil
-		}
-		_, found := slices.BinarySearch(targets, int32(target))
-		return found, nil
+		return g.rows.Out().HasArc(c, source, int32(target)), nil
 	})
 }
 

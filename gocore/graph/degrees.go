@@ -58,13 +58,20 @@ type Counter interface {
 	counted(*engine.Call, Direction) csr.Counted
 }
 
+func storeOf(g Counter) *csr.Store {
+	if g == nil {
+		return nil
+	}
+	return g.store()
+}
+
 func (g *Graph) counted(c *engine.Call, direction Direction) csr.Counted {
 	return g.rows.Counted(c, direction == In)
 }
 
 // Degrees returns the int64 degrees of some vertices. In an undirected graph a loop adds 2.
 func Degrees(ctx context.Context, dev *device.Device, g Counter, vertices Vertices, direction Direction) (array.Array, error) {
-	return csr.Use(ctx, dev, g.store(), func(c *engine.Call) (array.Array, error) {
+	return csr.Use(ctx, dev, storeOf(g), func(c *engine.Call) (array.Array, error) {
 		q := newQuery(c, g, vertices, direction)
 		degrees := c.New(mem.Int64, q.Count)
 		q.Answer(c, degrees, mem.Array{})
@@ -74,7 +81,7 @@ func Degrees(ctx context.Context, dev *device.Device, g Counter, vertices Vertic
 
 // CountEdges returns the sum of some vertices' degrees. For all vertices it is NumEdges.
 func CountEdges(ctx context.Context, dev *device.Device, g Counter, vertices Vertices, direction Direction) (int, error) {
-	return csr.Use(ctx, dev, g.store(), func(c *engine.Call) (int, error) {
+	return csr.Use(ctx, dev, storeOf(g), func(c *engine.Call) (int, error) {
 		if !vertices.isRange && !vertices.list.Present() {
 			return g.NumEdges(), nil
 		}
@@ -94,7 +101,7 @@ func CountEdges(ctx context.Context, dev *device.Device, g Counter, vertices Ver
 // Everything must be on that GPU, and stay open until the stream has passed the work. A call that
 // has to convert the list or build the transpose does wait, as does one on a paged graph.
 func QueueDegrees(ctx context.Context, dev *device.Device, g Counter, vertices Vertices, direction Direction, degrees, total array.Array) error {
-	_, err := csr.Use(ctx, dev, g.store(), func(c *engine.Call) (struct{}, error) {
+	_, err := csr.Use(ctx, dev, storeOf(g), func(c *engine.Call) (struct{}, error) {
 		q := newQuery(c, g, vertices, direction)
 		outputs := []mem.Array{mem.Array(degrees), mem.Array(total)}
 		c.Admit(outputs...)

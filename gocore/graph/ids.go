@@ -13,7 +13,8 @@ import (
 )
 
 // ID returns the id of the vertex at a position. Ids ascend with positions, and are the positions
-// themselves unless the graph was renumbered, read from a file or given ids by WithIDs.
+// themselves unless the graph was renumbered, read from a file or given ids by WithIDs. Like an index of a
+// slice, the position must be in range, which the -1 of a missing predecessor is not.
 func (g *Graph) ID(position int) int64 {
 	if ids := g.rows.IDs().OnHost; ids != nil {
 		return ids[position]
@@ -30,7 +31,7 @@ func (g *Graph) Position(id int64) (int, bool) {
 }
 
 // VertexIDs returns a view of each position's int64 id, or an absent array if the positions are the
-// ids. ID and Position use a copy of their own, which nothing written to the view can harm.
+// ids. Do not write to it: ID and Position have a copy of their own, but derived graphs read it.
 func (g *Graph) VertexIDs() array.Array { return array.Array(g.rows.IDs().AtHome) }
 
 // WithIDs returns a view of the graph whose positions have the given ids, which must ascend.

@@ -124,7 +124,12 @@ func (p *Partition) Device() string { return p.memory.Device() }
 // Close frees the partition's memory. It may be called more than once.
 func (p *Partition) Close() { p.memory.Close() }
 
-func (p *Partition) store() *csr.Store { return p.memory }
+func (p *Partition) store() *csr.Store {
+	if p == nil {
+		return nil
+	}
+	return p.memory
+}
 
 func (p *Partition) counted(_ *engine.Call, direction Direction) csr.Counted {
 	if direction == In {

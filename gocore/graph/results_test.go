@@ -7,6 +7,7 @@ import (
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
 
+	"github.com/trackgraph/trackgraph/gocore"
 	"github.com/trackgraph/trackgraph/gocore/array"
 	"github.com/trackgraph/trackgraph/gocore/graph"
 )
@@ -88,4 +89,13 @@ func TestListedVerticesExistWithoutEdges(t *testing.T) {
 
 	_, err = among(30, 10)
 	assert.ErrorContains(t, err, "Target[1] is 50, which is not a vertex")
+}
+
+func TestNilArgumentsDoNotPanic(t *testing.T) {
+	for _, g := range []graph.Counter{nil, (*graph.Graph)(nil), (*graph.Partition)(nil)} {
+		_, err := graph.CountEdges(t.Context(), nil, g, graph.Vertices{}, graph.Out)
+		require.ErrorIs(t, err, gocore.ErrClosed)
+	}
+	_, err := graph.Betweenness(gocore.WithProgress(t.Context(), nil), nil, fork(t), graph.BetweennessOptions{})
+	assert.NoError(t, err)
 }

@@ -124,7 +124,11 @@ func (j *Judgement) Report(ctx context.Context, dev *device.Device) (Report, err
 }
 
 // Close frees any GPU memory. It may be called more than once.
-func (j *Judgement) Close() { j.onGPU.block.Close() }
+func (j *Judgement) Close() {
+	if j != nil {
+		j.onGPU.block.Close()
+	}
+}
 
 func judgeOnCPU(c *engine.Call, in input, measurements Measurements, options Options) (report Report) {
 	switch options.Counting {

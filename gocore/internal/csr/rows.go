@@ -1,6 +1,8 @@
 package csr
 
 import (
+	"slices"
+
 	"github.com/trackgraph/trackgraph/cuda"
 	"github.com/trackgraph/trackgraph/gocore/internal/engine"
 	"github.com/trackgraph/trackgraph/gocore/internal/mem"
@@ -55,23 +57,45 @@ func (r Rows) OnGPU(c *engine.Call) cuda.Rows {
 
 // KeptTargets returns one row on the host, and downloads nothing else. It must not be changed.
 func (r Rows) KeptTargets(c *engine.Call, vertex int) []int32 {
+	return r.kept(c, r.row(c, vertex))
+}
+
+// HasArc reports whether a vertex's row leads to a target, by an arc that the mask keeps.
+func (r Rows) HasArc(c *engine.Call, vertex int, target int32) bool {
+	arcs := r.row(c, vertex)
+	if r.Sorted {
+		first, _ := slices.BinarySearch(arcs.targets, target)
+		limit, _ := slices.BinarySearch(arcs.targets, target+1)
+		arcs = run{arcs.first + first, arcs.targets[first:limit]}
+	}
+	return slices.Contains(r.kept(c, arcs), target)
+}
+
+// run holds the targets of consecutive arcs, on the host.
+type run struct {
+	first   int
+	targets []int32
+}
+
+func (r Rows) row(c *engine.Call, vertex int) run {
 	if c.Err() != nil {
-		return nil
+		return run{}
 	}
 	ends := mem.Slice[int64](c.ToHost(r.Offsets.Sub(vertex, vertex+2)))
 	if c.Err() != nil {
-		return nil
+		return run{}
 	}
-	first, limit := int(ends[0]), int(ends[1])
-	targets := mem.Slice[int32](c.ToHost(r.Targets.Sub(first, limit)))
+	return run{int(ends[0]), mem.Slice[int32](c.ToHost(r.Targets.Sub(int(ends[0]), int(ends[1]))))}
+}
+
+func (r Rows) kept(c *engine.Call, arcs run) (kept []int32) {
 	if !r.Mask.Present() {
-		return targets
+		return arcs.targets
 	}
-	mask := prim.Bitmap(mem.Slice[uint64](c.ToHost(r.Mask.Sub(first/64, (limit+63)/64))))
-	var kept []int32
-	for i := 0; i < len(targets) && mask != nil; i++ {
-		if mask.Has(int64(first%64 + i)) {
-			kept = append(kept, targets[i])
+	mask := prim.Bitmap(mem.Slice[uint64](c.ToHost(r.Mask.Sub(arcs.first/64, (arcs.first+len(arcs.targets)+63)/64))))
+	for i := 0; i < len(arcs.targets) && mask != nil; i++ {
+		if mask.Has(int64(arcs.first%64 + i)) {
+			kept = append(kept, arcs.targets[i])
 		}
 	}
 	return kept

@@ -147,3 +147,11 @@ def test_few_and_many_strings_are_found_alike(count):
     assert graph.vertex_ids[graph.positions(asked)].tolist() == asked.tolist()
     with pytest.raises(ValueError, match=rf"ids\[{count}\] is 'e', which is not a vertex"):
         graph.positions([*asked, "e"])
+
+
+def test_a_masked_view_has_an_edge_if_it_keeps_any_copy(device):
+    random = np.random.default_rng(0)
+    graph = tg.Graph.from_edges(*random.integers(0, 12, (2, 500)), keep_repeats=True).to(device)
+    view = graph.masked(random.random(500) < 0.2)
+    found = {(a, b) for a in range(12) for b in range(12) if view.has_edge(a, b)}
+    assert found == set(zip(view.edges()["source"], view.edges()["target"], strict=True))
