@@ -14,14 +14,13 @@ from trackgraph._analysis.report import COUNTS, Report
 from trackgraph._bridge import checks, engine
 from trackgraph._bridge.gpu_array import GpuArray
 from trackgraph._interop.arrays import ArrayLike, as_array, as_optional
-from trackgraph._interop.caller import warn
 from trackgraph._interop.host import host_array
 from trackgraph._interop.labels import aligned, named_labels, warn_if_reordered
 from trackgraph._interop.tables import columns_of
 from trackgraph._results.table import named_arrays
 from trackgraph._tracking.event import Event
 from trackgraph._tracking.fitting import Fits
-from trackgraph._tracking.hit_ids import check_origin, located
+from trackgraph._tracking.hit_ids import check_origin, located, warn_if_ids_are_unknown
 from trackgraph._tracking.particles import Columns, signed
 from trackgraph._tracking.tracks import IDS_UNLIKE_POSITIONS, Tracks, as_tracks, mark_of
 
@@ -155,11 +154,8 @@ class Judge:
             raise ValueError(
                 "the tracks hold ids and not positions; give the hits' ids as hit_ids="
             )
-        if not self._is_event and event.hit_ids is None and tracks.hits is tracks._hit_ids:
-            warn(
-                "the tracks hold ids, and without hit_ids= there is no telling whose they are; "
-                "each hit's id is assumed to be its position"
-            )
+        if not self._is_event:
+            warn_if_ids_are_unknown(event, tracks)
         return located(event, tracks), None
 
 

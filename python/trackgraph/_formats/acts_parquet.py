@@ -137,9 +137,8 @@ def _candidates(tracks: Sheet, hits: Sheet | None) -> dict[str, Any]:
 def _truth(fields: dict[str, Any], hits: Sheet, particles: Sheet) -> dict[str, Any]:
     ids, made_by = particles.integers("particle_id"), hits.integers("particle_id")
     particles.refuse_repeats("particle_id", ids)
-    if len(
-        lost := np.flatnonzero((find_ids(ids, made_by) < 0) & ~is_noise(made_by, acts.NO_PARTICLE))
-    ):
+    is_unlisted = (find_ids(ids, made_by) < 0) & ~is_noise(made_by, acts.NO_PARTICLE)
+    if len(lost := np.flatnonzero(is_unlisted)):
         cause = f"the particle {made_by[lost[0]]} is not in {particles.origin}"
         raise hits.error(int(lost[0]), f"{cause}; use the files of one run, or pass truth=False")
     table = {"particle_id": ids, **kinematics(*map(particles.reals, ("px", "py", "pz")))}

@@ -59,19 +59,29 @@ def read(path: Path, given: str | None, event: int | str | None, text: TextOptio
         afford(path, len(piece))
         pieces.append(piece)
     table = blocks.of_bytes(path, iter(pieces), expected, text)  # Nothing is parsed yet.
-    if given in ("acorn", None) and not (pieces and pieces[0].startswith(columnar.MAGIC)):
-        lines = blocks.of_text(path, iter(pieces), text, ragged=True)
-        first = next(lines)
-        if given or not _is_table(path, first):
-            tracks = _from_lines(blocks.concatenated([first, *lines]), options)
-            if not given and _look_like_rows(tracks):
-                if (block := blocks.concatenated(table)).names is not None:
-                    return _from_block(block, given, event, options)
-                _refuse_rows_without_header(path)
-            if event is not None:
-                raise ValueError(f"{path}: acorn's files have no column of events to choose by")
-            return tracks
-    return _from_block(blocks.concatenated(table), given, event, options)
+    tracks = _as_lines(path, pieces, given, options)
+    if tracks is None:
+        return _from_block(blocks.concatenated(table), given, event, options)
+    if not given and _look_like_rows(tracks):
+        if (block := blocks.concatenated(table)).names is not None:
+            return _from_block(block, given, event, options)
+        _refuse_rows_without_header(path)
+    if event is not None:
+        raise ValueError(f"{path}: acorn's files have no column of events to choose by")
+    return tracks
+
+
+def _as_lines(
+    path: Path, pieces: list[bytes], given: str | None, options: EventOptions
+) -> Tracks | None:
+    """Return a track for each line, unless the file is plainly a table."""
+    if given not in ("acorn", None) or (pieces and pieces[0].startswith(columnar.MAGIC)):
+        return None
+    lines = blocks.of_text(path, iter(pieces), options.text, ragged=True)
+    first = next(lines)
+    if not given and _is_table(path, first):
+        return None
+    return _from_lines(blocks.concatenated([first, *lines]), options)
 
 
 def of_table(table: Any, given: str | None, event: int | str | None, text: TextOptions) -> Tracks:

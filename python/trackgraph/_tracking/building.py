@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from collections.abc import Callable
 from typing import Any, Literal
 
 from trackgraph._bridge import checks, engine
@@ -68,7 +69,7 @@ def dwalk(
     """
     event = event_inputs(edge_index, scores, radius, hit_ids)
     options = builder_options(score_cut, min_hits, th_min=th_min, th_add=th_add, metric=metric)
-    return Tracks._from_engine(engine.dwalk(device, event=event, options=options), event["hit_ids"])
+    return _built(engine.dwalk, device, event, options)
 
 
 def component_tracks(
@@ -96,9 +97,7 @@ def component_tracks(
     """
     event = event_inputs(edge_index, scores, radius, hit_ids)
     options = builder_options(score_cut, min_hits)
-    return Tracks._from_engine(
-        engine.component_tracks(device, event=event, options=options), event["hit_ids"]
-    )
+    return _built(engine.component_tracks, device, event, options)
 
 
 def junction_removal(
@@ -123,9 +122,7 @@ def junction_removal(
     """
     event = event_inputs(edge_index, scores, radius, hit_ids)
     options = builder_options(score_cut, min_hits)
-    return Tracks._from_engine(
-        engine.junction_removal(device, event=event, options=options), event["hit_ids"]
-    )
+    return _built(engine.junction_removal, device, event, options)
 
 
 def walkthrough(
@@ -159,12 +156,14 @@ def walkthrough(
     """
     event = event_inputs(edge_index, scores, radius, hit_ids)
     options = builder_options(score_cut, min_hits, th_min=th_min, th_add=th_add)
-    return Tracks._from_engine(
-        engine.walkthrough(device, event=event, options=options), event["hit_ids"]
-    )
+    return _built(engine.walkthrough, device, event, options)
 
 
 BUILDERS = (dwalk, component_tracks, junction_removal, walkthrough)
+
+
+def _built(run: Callable[..., Any], device: str, event: dict[str, Any], options: Any) -> Tracks:
+    return Tracks._from_engine(run(device, event=event, options=options), event["hit_ids"])
 
 
 def event_inputs(edge_index: Any, scores: Any, radius: Any, hit_ids: Any) -> dict[str, Any]:

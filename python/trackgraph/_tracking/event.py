@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import contextlib
-from collections.abc import Mapping, Set
+from collections.abc import Mapping
 from typing import Any, ClassVar
 
 import numpy as np
@@ -188,8 +188,8 @@ class Event(Summarised, Pickled):
         for changed in fields.keys() & _DESCRIBED_BY.keys():
             kept |= dict.fromkeys(_DESCRIBED_BY[changed])
         event = Event(**kept | {name: self._in_order(name, fields) for name in fields})
-        if event._particles is not None and "particles" not in fields:
-            event._particles = event._particles_following(fields.keys() & {"pt", "eta"})
+        if "particles" not in fields:
+            event._carry_into_particles(tuple(name for name in ("eta", "pt") if name in fields))
         event._why_missing = self._why_missing
         if "particle_id" not in fields:
             event._acorn_particle_id = self._acorn_particle_id
@@ -205,14 +205,15 @@ class Event(Summarised, Pickled):
         warn_if_reordered(name, values)
         return values
 
-    def _particles_following(self, names: Set[str]) -> Table:
-        """Return the particles with some values from their first hits, or NaN if they have none."""
+    def _carry_into_particles(self, names: tuple[str, ...]) -> None:
+        """Give the listed particles some values of their first hits, or NaN if they have none."""
+        if not names or self._particles is None or self.particle_id is None:
+            return
         columns = self._listed_particles()
-        if self.particle_id is not None:
-            for name, values in self._host_columns(tuple(sorted(names))).items():
-                first_hits = find_ids(self._host("particle_id")[0], columns["particle_id"])
-                columns[name] = picked(values / 1, first_hits, np.nan)
-        return Table(columns)
+        first_hits = find_ids(self._host("particle_id")[0], columns["particle_id"])
+        for name, values in self._host_columns(names).items():
+            columns[name] = picked(values / 1, first_hits, np.nan)
+        self._particles = Table(columns)
 
     @property
     def particles(self) -> Table | None:

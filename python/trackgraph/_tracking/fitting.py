@@ -10,13 +10,12 @@ import pyarrow as pa
 from trackgraph._bridge import checks, engine
 from trackgraph._bridge.gpu_array import Array, on_host, section
 from trackgraph._interop.arrays import ArrayLike, as_array, as_optional
-from trackgraph._interop.caller import warn
 from trackgraph._interop.labels import aligned
 from trackgraph._results.pickling import Pickled
 from trackgraph._results.summary import Summarised
 from trackgraph._results.table import Tabular
 from trackgraph._tracking.event import Event, as_event
-from trackgraph._tracking.hit_ids import check_origin, located
+from trackgraph._tracking.hit_ids import check_origin, located, warn_if_ids_are_unknown
 from trackgraph._tracking.tracks import Tracks, as_tracks, tracks_of_ids
 
 _COLUMNS = ("pt", "eta", "phi", "d0", "z0", "charge", "chi2", "ndf", "valid")
@@ -185,9 +184,5 @@ def _by_position(tracks: Tracks, event: Event, hits: int) -> Tracks:
     check_origin(tracks, "x", hits)
     if (ids := as_optional("hit_ids", event.hit_ids)) is not None and ids.shape[0] != hits:
         raise ValueError(f"x has {hits} entries, but hit_ids has {ids.shape[0]}")
-    if event.hit_ids is None and tracks.hits is tracks._hit_ids:
-        warn(
-            "the tracks hold ids, and without hit_ids= there is no telling whose they are; "
-            "each hit's id is assumed to be its position"
-        )
+    warn_if_ids_are_unknown(event, tracks)
     return located(event, tracks)

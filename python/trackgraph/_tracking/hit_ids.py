@@ -59,6 +59,15 @@ def check_origin(tracks: Tracks, name: str, hits: int) -> None:
         )
 
 
+def warn_if_ids_are_unknown(event: Event, tracks: Tracks) -> None:
+    """Warn if the tracks hold nothing but ids, and the hits have none to look them up in."""
+    if event.hit_ids is None and tracks.hits is tracks._hit_ids:
+        warn(
+            "the tracks hold ids, and without hit_ids= there is no telling whose they are; "
+            "each hit's id is assumed to be its position"
+        )
+
+
 def checked_positions(tracks: Tracks, hits: int) -> NDArray[np.intp]:
     """Return the entries of tracks that `located` gave, as indices for arrays of the hits."""
     check_origin(tracks, "the event's list of hits", hits)
@@ -85,15 +94,15 @@ def _have_ids(known: NDArray[Any], positions: NDArray[Any], ids: NDArray[Any]) -
 
 def _were_reordered(event: Event, built: Tracks) -> bool:
     """Tell whether the event has the hits that tracks were built from, but in another order."""
+    if built.labels is None or built._hit_ids is None:
+        return False
     ids, given = as_array("hit_ids", event.hit_ids), built._given_ids
-    if built.labels is None or built._hit_ids is None or (given and given.is_same_as(ids)):
+    if given and given.is_same_as(ids):
         return False
     if ids.shape[0] != len(built.labels) or ids.dtype.kind not in "iu":
         return False
-    known, positions, entries = (
-        host_array("hit_ids", ids),
-        *map(on_host, (built.hits, built.hit_ids)),
-    )
+    known = host_array("hit_ids", ids)
+    positions, entries = on_host(built.hits), on_host(built.hit_ids)
     if _have_ids(known, positions, entries):
         return False
     # The builder may also have been given ids that have nothing to do with the event's.
