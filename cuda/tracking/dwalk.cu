@@ -113,12 +113,18 @@ __device__ uint32_t fill_baskets(const DWalkArgs& args, Grid& grid, Span kept) {
   left = grid.reduce(left, cg::plus<uint32_t>());
   const uint32_t baskets =
       min(max(left / edges_for_basket, min(left, gridDim.x)), uint32_t(args.most_baskets));
+  // The edges of a huge component would all queue at one counter, so each thread stops early.
+  uint32_t overflowed = baskets;
   for (const int64_t i : kept.by_thread()) {
     const KeptEdge edge = args.kept[i];
     if (is_taken(args.tracks, edge.inner)) continue;
     const uint32_t basket = high_half(scramble(find_root(args.parents, edge.inner))) % baskets;
+    if (basket == overflowed) continue;
     const uint32_t place = atomicAdd(&args.basket_sizes[basket], 1);
-    if (place >= basket_capacity) continue;
+    if (place >= basket_capacity) {
+      overflowed = basket;
+      continue;
+    }
     args.baskets[int64_t{basket} * basket_capacity + place] = i;
     // A hit is numbered after any one of its edges, whichever writes last.
     args.numbers[edge.inner] = 2 * place, args.numbers[edge.outer] = 2 * place + 1;
