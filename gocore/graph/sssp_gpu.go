@@ -23,7 +23,9 @@ func (s shortestPaths) settleOnGPU(distances mem.Array) {
 	farCapacity := n/32 + 16 // Going through a longer list costs more than going through all distances.
 	stride := s.stride(8, 3)
 	if s.Fetches() {
-		stride *= 4 // Each step then costs a transfer, so fewer and larger ones are better.
+		// Each step then costs a transfer, so fewer and larger ones are better. Beyond the median
+		// weight, the arcs that are fetched twice cost more than that saves.
+		stride = max(stride, min(4*stride, s.facts.WeightQuantile(0.5)))
 	}
 	csr.Run[struct{}](s.Traversal, nearFarKernels[distances.Type()], csr.Job{Rows: s.rows}, cuda.SsspArgs{
 		Near: s.Frontier(s.rows), Far: engine.Ptr[int32](s.Scratch(mem.Int32, 2*farCapacity)), FarCapacity: uint32(farCapacity), FarSizes: s.Counts(2),
