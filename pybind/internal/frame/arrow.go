@@ -54,20 +54,21 @@ func importArrow(element array.Type, from *C.struct_ArrowArray) (array.Array, er
 	return layout.view(unsafe.Slice(from.buffers, 2)[1], int(from.offset), int(from.length)), nil
 }
 
-// exportHost makes the slot the owner of a host array, unless it fails. A few values are copied
-// into the slot instead, since Python takes longer to import an array than Go takes to compute them.
+// exportHost makes the slot the owner of a host array, unless it fails. A small one is copied
+// into the frame instead, since Python takes longer to import it than Go takes to compute it.
 func (c *Call) exportHost(a array.Array, to *C.Slot) error {
 	layout := layouts[a.Type()]
 	first, err := layout.first(a)
 	if err != nil {
 		return err
 	}
-	if size := a.Len() * layout.size; size <= len(to.few) {
-		copy(to.few[:], unsafe.Slice((*C.uint8_t)(first), size))
+	if size := a.Len() * layout.size; len(c.copies)+size <= cap(c.copies) {
+		to.address = C.uint64_t(len(c.copies))
+		c.copies = append(c.copies, unsafe.Slice((*byte)(first), size)...)
+		c.copies = c.copies[:(len(c.copies)+7)&^7] // The next array must be aligned.
 		a.Close()
 		return nil
 	}
-	to.address = C.uint64_t(uintptr(first))
 	// A block of the call's own is shared with the struct. Anything else stays in Go, under a handle.
 	var handle int64
 	if c.memory.forget(first) {

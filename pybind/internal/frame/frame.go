@@ -28,6 +28,7 @@ type Call struct {
 	header  *C.Header
 	memory  *allocator
 	outputs []array.Array
+	copies  []byte
 	values  []any
 	streams []uintptr
 	handed  []int64
@@ -141,6 +142,8 @@ func (c *Call) export() error {
 	if len(c.outputs) > len(room) {
 		return fmt.Errorf("%w: %d results for %d slots", gocore.ErrInternal, len(c.outputs), len(room))
 	}
+	afterSlots := unsafe.Add(unsafe.Pointer(unsafe.SliceData(room)), len(room)*C.sizeof_Slot)
+	c.copies = unsafe.Slice((*byte)(afterSlots), c.header.copies)[:0]
 	c.header.outputs = C.int64_t(len(c.outputs))
 	for i, output := range c.outputs {
 		slot := &room[i]
@@ -155,7 +158,7 @@ func (c *Call) export() error {
 		}
 		c.outputs[i] = array.Array{}
 	}
-	c.handed = nil
+	c.handed, c.header.copies = nil, C.int64_t(len(c.copies))
 	return nil
 }
 

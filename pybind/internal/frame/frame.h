@@ -17,19 +17,19 @@ typedef struct {
   int64_t element;  // an array.Type, and 0 for no array
   int64_t on_gpu;   // 0 for the host; going out, the ordinal plus one
   int64_t length;
-  uint64_t address;
+  uint64_t address;  // for a result that was copied, its offset among the copies
   int64_t stride;
   uint64_t stream;  // the producer's, or 0 if the data is complete
   int64_t handle;   // going out, what Python releases to free a GPU array
   struct ArrowArray host;
   const void *validity, *values;  // going in, the two buffers that host.buffers points to
-  uint8_t few[64];                // going out, a host array that fits; its address is then 0
 } Slot;
 
-// The inputs' slots follow the header, and the outputs' follow those.
+// After the header come the inputs' slots, the outputs' slots, and copies of small host results.
 typedef struct {
   int64_t inputs;
   int64_t outputs;  // going in, the room; going out, the number
+  int64_t copies;   // the same, in bytes
   int64_t threads;
   int64_t interruptible;
   int64_t handed;  // going out, the handle that the reply holds, if any

@@ -21,6 +21,7 @@ func Layout() []Offset {
 	return []Offset{
 		{"Header", "inputs", unsafe.Offsetof(header.inputs)},
 		{"Header", "outputs", unsafe.Offsetof(header.outputs)},
+		{"Header", "copies", unsafe.Offsetof(header.copies)},
 		{"Header", "threads", unsafe.Offsetof(header.threads)},
 		{"Header", "interruptible", unsafe.Offsetof(header.interruptible)},
 		{"Header", "end", unsafe.Sizeof(header)},
@@ -34,7 +35,6 @@ func Layout() []Offset {
 		{"Slot", "host", unsafe.Offsetof(slot.host)},
 		{"Slot", "validity", unsafe.Offsetof(slot.validity)},
 		{"Slot", "values", unsafe.Offsetof(slot.values)},
-		{"Slot", "few", unsafe.Offsetof(slot.few)},
 		{"Slot", "end", unsafe.Sizeof(slot)},
 		{"ArrowArray", "length", unsafe.Offsetof(host.length)},
 		{"ArrowArray", "n_buffers", unsafe.Offsetof(host.n_buffers)},

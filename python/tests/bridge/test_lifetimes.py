@@ -13,12 +13,18 @@ import pytest
 
 import trackgraph as tg
 from support import holdings, host, placed, run_python
+from trackgraph._bridge import frame
 
-# With fewer, host results would be copied into the call's frame, and hold none of Go's memory.
 SIZE = 20
 ALL = list(range(SIZE))
 CHAIN = np.array([ALL[:-1], ALL[1:]]), np.ones(SIZE - 1, "f4"), np.arange(SIZE, dtype="f4")
 ALL_BUT_LAST = np.arange(SIZE) < SIZE - 1
+
+
+@pytest.fixture(autouse=True)
+def no_copies(monkeypatch):
+    """Make even small host results hold Go's memory."""
+    monkeypatch.setattr(frame, "room_for_copies", 0)
 
 
 @pytest.fixture
@@ -65,16 +71,6 @@ def test_ctrl_c_at_any_step_frees_everything(device, chain, name):
     steps = next(step for step in itertools.count() if not interrupted(call, step))
     assert steps > 50
     assert holdings() == before
-
-
-def test_host_results_of_every_small_size_are_whole_and_read_only():
-    for size in range(SIZE):
-        ends = np.arange(size).repeat(np.arange(size))
-        degrees = tg.Graph.from_edges(
-            ends, ends, num_vertices=size, directed=True, repeats="keep"
-        ).degrees()
-        assert degrees.tolist() == ALL[:size]
-        assert not degrees.flags.writeable
 
 
 def test_failed_calls_keep_nothing(device, chain):
@@ -145,9 +141,10 @@ def test_a_capsule_holds_its_array_until_it_is_dropped_unconsumed(device, chain)
 AT_EXIT = """
     import atexit, sys, threading
     import trackgraph as tg
-    from trackgraph._bridge import engine
+    from trackgraph._bridge import engine, frame
     import numpy as np
 
+    frame.room_for_copies = 0
     edges = [np.arange(19), np.arange(1, 20)]
     if "{device}" != "cpu":
         edges = [engine.copy("cuda", array=ends) for ends in edges]

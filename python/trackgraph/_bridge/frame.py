@@ -17,13 +17,14 @@ from trackgraph._bridge.layout import Header, Slot, packer
 # Makes a result from its element type, address, length, GPU ordinal and owner.
 OnGpu: TypeAlias = Callable[[int, int, int, int, object], Any]
 
-_HEADER = packer(Header, "inputs outputs threads interruptible")
+_HEADER = packer(Header, "inputs outputs copies threads interruptible")
 _HOST_INPUT = packer(Slot, "element host.length host.n_buffers host.buffers host.release values")
-_OUTPUT = packer(Slot, "element on_gpu length address handle few")
+_OUTPUT = packer(Slot, "element on_gpu length address handle host.release")
 _SLOT_SIZE, _HOST_AT, _BUFFERS_AT = ctypes.sizeof(Slot), Slot.host.offset, Slot.validity.offset
 
 _import_arrow = pa.Array._import_from_c
 
+room_for_copies = 8192  # Small host results are copied into so many bytes, a multiple of 8.
 threads = 0  # What set_num_threads chose, and 0 for the default.
 
 
@@ -32,10 +33,10 @@ def build(inputs: Sequence[Any], room: int) -> tuple[bytearray, int]:
 
     An input is a contiguous NumPy array, an array on a GPU, the packed slot of one, or None.
     """
-    frame = bytearray(_HEADER.size + _SLOT_SIZE * (len(inputs) + room))
+    frame = bytearray(_HEADER.size + _SLOT_SIZE * (len(inputs) + room) + room_for_copies)
     address = ctypes.addressof(ctypes.c_char.from_buffer(frame))
     interruptible = threading.get_ident() == _main_thread()
-    _HEADER.pack_into(frame, 0, len(inputs), room, threads, interruptible)
+    _HEADER.pack_into(frame, 0, len(inputs), room, room_for_copies, threads, interruptible)
     at, release = _HEADER.size, _borrowed_release()
     for array in inputs:
         if type(array) is np.ndarray:
@@ -61,18 +62,22 @@ def _borrowed_release() -> int:
 
 def take_results(frame: bytearray, address: int, on_gpu: OnGpu) -> list[Any]:
     """Return the arrays that Go left in a frame, which then own their memory. Absent is None."""
-    inputs, outputs, _, _ = _HEADER.unpack_from(frame)
+    inputs, outputs, copied, _, _ = _HEADER.unpack_from(frame)
     at = _HEADER.size + _SLOT_SIZE * inputs
     slots = _OUTPUT.iter_unpack(frame[at : at + _SLOT_SIZE * outputs])
+    copies_at = len(frame) - room_for_copies
+    copies = bytes(frame[copies_at : copies_at + copied])
     arrays: list[Any] = []
-    for element, gpu, length, first, handle, few in slots:
+    for element, gpu, length, first, handle, is_exported in slots:
         if gpu:
             arrays.append(on_gpu(element, first, length, gpu - 1, native.Handle(handle)))
-        elif first:
+        elif is_exported:
             kind = elements.ARROW_TYPES[element]
             values = _import_arrow(address + at + _HOST_AT, kind).buffers()[1]
             arrays.append(np.frombuffer(values, elements.DTYPES[element], length))
+        elif element:
+            arrays.append(np.frombuffer(copies, elements.DTYPES[element], length, first))
         else:
-            arrays.append(np.frombuffer(few, elements.DTYPES[element], length) if element else None)
+            arrays.append(None)
         at += _SLOT_SIZE
     return arrays

@@ -7,7 +7,7 @@ import struct
 from ctypes import c_int64, c_uint64
 from typing import Any
 
-_CODES = {c_int64: "q", c_uint64: "Q"}  # Any other field is read as bytes.
+_CODES = {c_int64: "q", c_uint64: "Q"}
 
 
 def _fields(kind: Any, names: str) -> list[tuple[str, Any]]:
@@ -34,14 +34,13 @@ class Slot(ctypes.Structure):
         ("handle", c_int64),
         ("host", ArrowArray),
         *_fields(c_uint64, "validity values"),
-        ("few", ctypes.c_uint8 * 64),
     )
 
 
 class Header(ctypes.Structure):
     """The start of a frame, which the slots follow."""
 
-    _fields_ = _fields(c_int64, "inputs outputs threads interruptible handed")
+    _fields_ = _fields(c_int64, "inputs outputs copies threads interruptible handed")
 
 
 def packer(whole: Any, names: str) -> struct.Struct:
@@ -51,7 +50,7 @@ def packer(whole: Any, names: str) -> struct.Struct:
         offset, kind = 0, whole
         for name in path.split("."):
             offset, kind = offset + getattr(kind, name).offset, dict(kind._fields_)[name]
-        format += f"{offset - end}x{_CODES.get(kind, f'{ctypes.sizeof(kind)}s')}"
+        format += f"{offset - end}x{_CODES[kind]}"
         end = offset + ctypes.sizeof(kind)
     return struct.Struct(f"{format}{ctypes.sizeof(whole) - end}x")
 
