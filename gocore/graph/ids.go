@@ -13,8 +13,8 @@ import (
 )
 
 // ID returns the id of the vertex at a position. Ids ascend with positions, and are the positions
-// themselves unless the graph was renumbered, read from a file or given ids by WithIDs. Like an index of a
-// slice, the position must be in range, which the -1 of a missing predecessor is not.
+// themselves unless the graph was renumbered, read from a file or given ids by WithIDs. Like an
+// index of a slice, the position must be in range, which the -1 of a missing predecessor is not.
 func (g *Graph) ID(position int) int64 {
 	if ids := g.rows.IDs().OnHost; ids != nil {
 		return ids[position]
