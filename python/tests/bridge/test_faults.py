@@ -245,6 +245,7 @@ FULL_GPU = """
 """
 
 
+@pytest.mark.alone
 def test_the_automatic_device_leaves_a_full_gpu_alone():
     assert run_python(FULL_GPU).split("\n") == [
         str(["cuda:0"] * 3),
