@@ -91,10 +91,12 @@ struct Afforest {
 
   // A paged graph's sample is whole rows that are resident. They lead to most of the other
   // vertices, whose rows then need not be fetched: with half of the arcs resident, that is three
-  // times as fast as one pass over the rest. A larger sample would only cost time.
+  // times as fast as one pass over the rest. A larger sample only pays where the host must gather.
   __device__ bool is_sampled(int32_t vertex) const {
-    if constexpr (Arcs::paged)
-      return arcs.is_resident(vertex) && vertex % 61 * arcs.resident_share() < 61 * sampled_share;
+    if constexpr (Arcs::paged) {
+      const bool drawn = vertex % 61 * arcs.resident_share() < 61 * sampled_share;
+      return arcs.is_resident(vertex) && (drawn || !arcs.reads_any_row());
+    }
     return false;
   }
 

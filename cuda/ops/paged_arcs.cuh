@@ -123,6 +123,9 @@ class PagedArcs {
 
   __device__ float resident_share() const { return paging_.resident_share; }
 
+  // If not, the host has to gather each row that is fetched, which takes far longer.
+  __device__ bool reads_any_row() const { return paging_.all_readable; }
+
   // The wanted rows must be resident. It never pauses, so it may be called outside a step.
   template <class Wanted, class Visit>
   __device__ void for_resident_rows(Wanted wanted, Visit visit) {

@@ -204,6 +204,15 @@ def test_staging_takes_over_where_memory_cannot_be_pinned():
     assert moved(refused) == moved(paged(graph, 0.5, "gather")) < moved(paged(graph, 0.5, "direct"))
 
 
+def test_components_leave_the_host_few_rows_to_gather():
+    # So sparse that a part of the resident rows reaches far fewer vertices than all of them do.
+    graph = tg.Graph.from_edges(*np.random.default_rng(0).integers(0, 4000, (2, 16_000)))
+    graph = graph.to_undirected()
+    gathered, direct = (tg.connected_components(paged(graph, 0.5, s)) for s in ("gather", "direct"))
+    assert np.array_equal(host(gathered.labels), host(direct.labels))
+    assert 0 < 2 * gathered.transfers.bytes < direct.transfers.bytes
+
+
 def test_a_binary_file_goes_from_disk_to_an_answer(tmp_path):
     # Only a file of 16 MiB or more is mapped, so the rest is a row that no search reaches.
     graph = case("directed")[0]
