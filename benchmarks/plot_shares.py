@@ -27,7 +27,7 @@ def main() -> None:
     for job, points in curves.items():
         axes.plot(*zip(*points, strict=True), marker="o", label=job)
     axes.set(xlabel="Edges on the GPU, %", ylabel="Time, ms", yscale="log", title="kron24")
-    axes.set_yticks([5, 10, 20, 50, 100, 200], ["5", "10", "20", "50", "100", "200"])
+    axes.set_yticks([1, 10, 100], ["1", "10", "100"])
     axes.grid(alpha=0.3)
     figure.legend(loc="outside lower center", ncols=4, frameon=False)
     figure.savefig(arguments.picture, metadata={"Date": None})
