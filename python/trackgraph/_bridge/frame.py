@@ -38,13 +38,14 @@ def build(inputs: Sequence[Any], room: int) -> tuple[bytearray, int]:
     interruptible = threading.get_ident() == _main_thread()
     _HEADER.pack_into(frame, 0, len(inputs), room, room_for_copies, threads, interruptible)
     at, release = _HEADER.size, _borrowed_release()
+    view = memoryview(frame)  # The frame itself would copy each slot twice.
     for array in inputs:
         if type(array) is np.ndarray:
             element, values = elements.BY_DTYPE[array.dtype], pa.py_buffer(array).address
             buffers = address + at + _BUFFERS_AT
             _HOST_INPUT.pack_into(frame, at, element, len(array), 2, buffers, release, values)
         elif array is not None:
-            frame[at : at + _SLOT_SIZE] = array if type(array) is bytes else array._slot()
+            view[at : at + _SLOT_SIZE] = array if type(array) is bytes else array._slot()
         at += _SLOT_SIZE
     return frame, address
 
