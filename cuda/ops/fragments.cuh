@@ -58,10 +58,11 @@ class Fragments {
   }
 
   // Calls visit(arc) for the kept arcs of a list, as far as this launch can read them.
-  template <class Visit>
+  // The run is as for deal_pieces.
+  template <uint32_t run = 1, class Visit>
   __device__ void walk(Listed list, Visit visit) {
     const auto read_one = [&](int32_t source, int64_t arc) { read(source, arc, visit); };
-    deal_pieces(shape_, list, [&](Piece piece) {
+    deal_pieces<run>(shape_, list, [&](Piece piece) {
       piece = readable_part(piece);
       for_asking_lanes(is_long(piece), [&](uint32_t lane) { walk_by_warp(piece, lane, read_one); });
       share_arcs(is_long(piece) ? Piece{} : piece, read_one);

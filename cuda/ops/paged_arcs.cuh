@@ -70,6 +70,9 @@ class PagedArcs {
 
   template <class Wanted, class Accept, class Finish>
   __device__ void find_entering(Wanted wanted, Accept accept, Finish finish) {
+    // Rows that are still wanted are mostly short and side by side, so a warp that has several of
+    // them needs fewer requests to the host. Other operators meet hubs, which runs would pile up.
+    constexpr uint32_t run = 8;
     uint32_t* lowest = static_cast<uint32_t*>(sweep_.partials);
     if (stage_ == Stage::run) {
       for (const int64_t vertex : each(rows.vertex_count)) lowest[vertex] = unsigned_none;
@@ -77,7 +80,7 @@ class PagedArcs {
     const bool complete =
         serve([&] { return list_rows(wanted); },
               [&](Listed part) {
-                fragments_.walk(fragments_.within_launch(part), [&](const Arc& arc) {
+                fragments_.walk<run>(fragments_.within_launch(part), [&](const Arc& arc) {
                   if (accept(arc.target)) atomicMin(&lowest[arc.source], uint32_t(arc.target));
                 });
               });

@@ -184,16 +184,18 @@ __device__ void share_arcs(Piece piece, Visit visit) {
 
 // Deals a list out to the lanes, and calls take(piece) with whole warps. A lane's piece may be
 // empty: a short list is spread thinly, since its time is that of the busiest warp.
-template <class Take>
+// In a long list, each `run` of neighbouring pieces stays in one warp.
+template <uint32_t run = 1, class Take>
 __device__ void deal_pieces(const Rows& rows, Listed list, Take take) {
   const uint32_t warps = thread_count() / warp_lanes, lane = threadIdx.x % warp_lanes;
   const uint32_t fill_a_warp = float(warp_lanes) * rows.vertex_count / (rows.arc_count + 1);
   const uint32_t lanes = min(max(list.size / warps + 1, fill_a_warp), uint32_t{warp_lanes});
+  const uint32_t together = lanes == warp_lanes ? run : 1;
   // Consecutive groups go to different blocks, and a hub's pieces to different groups.
   const uint32_t groups = (list.size + lanes - 1) / lanes;
   for (uint32_t group = threadIdx.x / warp_lanes * gridDim.x + blockIdx.x; group < groups;
        group += warps) {
-    const uint64_t i = group + uint64_t{lane} * groups;
+    const uint64_t i = (group + uint64_t{lane / together} * groups) * together + lane % together;
     take(lane < lanes && i < list.size ? list.pieces[i] : Piece{});
   }
 }

@@ -213,6 +213,17 @@ def test_components_leave_the_host_few_rows_to_gather():
     assert 0 < 2 * gathered.transfers.bytes < direct.transfers.bytes
 
 
+def test_a_bottom_up_level_misses_no_row_of_a_list_that_fills_every_warp():
+    # A centre has spokes, and most of them end in a tip, whose one arc alone can find it.
+    spokes, tips = np.arange(1, 200_001), np.arange(200_001, 380_004)
+    parents = np.r_[np.zeros_like(spokes), spokes[: len(tips)]]
+    graph = tg.Graph.from_edges(parents, np.r_[spokes, tips], directed=False)
+    paths = tg.bfs(graph._within("cuda", least_limit(graph), "direct"), 0, predecessors=True)
+    np.testing.assert_array_equal(host(paths.predecessor)[1:], parents)
+    # Only the rows of the centre and the tips were read.
+    assert paths.transfers.bytes <= 4 * (len(spokes) + len(tips))
+
+
 def test_a_binary_file_goes_from_disk_to_an_answer(tmp_path):
     # Only a file of 16 MiB or more is mapped, so the rest is a row that no search reaches.
     graph = case("directed")[0]
