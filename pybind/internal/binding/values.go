@@ -30,6 +30,9 @@ func (r *reader) read(shape *Shape, to reflect.Value) error {
 			if err := r.read(&shape.Parts[i], to.Field(i)); err != nil {
 				return err
 			}
+			if shape.Parts[i].Name == "keep_zeros" { // Python has its own defaults, and sends them.
+				to.Field(i).SetBool(true)
+			}
 		}
 		return nil
 	}
