@@ -54,7 +54,7 @@ type MatchArgs struct {
 	X                          Ptr[float32]
 	Y                          Ptr[float32]
 	Z                          Ptr[float32]
-	Noise                      int64
+	Noise                      NoiseRule
 	HitCount                   int32
 	Fraction                   float64
 	MinHits                    int32

@@ -5,7 +5,7 @@ package cuda
 const TreeLevels = 6
 
 type Points struct {
-	Values     Ptr[float32]
+	Values     Reals
 	Count      int32
 	Dimensions int32
 }

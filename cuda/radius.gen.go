@@ -2,6 +2,8 @@
 
 package cuda
 
+const SlackDivisor = 4194304
+
 type PlantArgs struct {
 	Grid       GridLink
 	Tree       PointTree
@@ -13,7 +15,7 @@ type NeighbourArgs struct {
 	Grid          GridLink
 	Tree          PointTree
 	Queries       Points
-	SquaredRadius float32
+	SquaredRadius float64
 	Most          int32
 	Buffers       Ptr[uint64]
 	BufferSize    int64
@@ -37,4 +39,6 @@ type WriteIndexArgs struct {
 var PlantTree = Kernel[PlantArgs]{Module: "radius", Name: "plant_tree", Cooperative: true}
 var FindWithin = Kernel[NeighbourArgs]{Module: "radius", Name: "find_within", Cooperative: true}
 var FindNearest = Kernel[NeighbourArgs]{Module: "radius", Name: "find_nearest", Cooperative: true}
+var FindWithinWide = Kernel[NeighbourArgs]{Module: "radius", Name: "find_within_wide", Cooperative: true}
+var FindNearestWide = Kernel[NeighbourArgs]{Module: "radius", Name: "find_nearest_wide", Cooperative: true}
 var WriteIndex = Kernel[WriteIndexArgs]{Module: "radius", Name: "write_index", Cooperative: false}

@@ -14,7 +14,7 @@ type OrderHitsArgs struct {
 	ParticleIds Integers
 	Modules     Integers
 	Radius      Ptr[float32]
-	Noise       int64
+	Noise       NoiseRule
 	HasNoise    bool
 	Sortable    Sortable
 	Successors  Successors

@@ -19,6 +19,7 @@ GENERATED = ROOT / "pybind" / "_generated"
 PACKAGE = "github.com/trackgraph/trackgraph/pybind"
 EXTENSION = ROOT / "python" / "trackgraph" / "_core.abi3.so"
 CFLAGS = "-DPy_LIMITED_API=0x030A0000 -Werror=implicit-function-declaration -std=gnu17"
+CGO_FLAGS = f"#cgo CFLAGS: {CFLAGS}\n#cgo LDFLAGS: -lm"
 
 
 def build(output: Path = EXTENSION) -> None:
@@ -32,7 +33,7 @@ def build(output: Path = EXTENSION) -> None:
 
     _edit(
         GENERATED / "core.go",
-        (r"#cgo CFLAGS:.*\n#cgo LDFLAGS:.*", f"#cgo CFLAGS: {CFLAGS}\n#include <stdlib.h>"),
+        (r"#cgo CFLAGS:.*\n#cgo LDFLAGS:.*", f"{CGO_FLAGS}\n#include <stdlib.h>"),
         (r"(?s)func complex64PyToGo.*?\n}\n", ""),
         (r"(?s)func complex128PyToGo.*?\n}\n", ""),
         (r"(?s)static inline int gopy_method_check.*?\n}\n", ""),
@@ -44,8 +45,11 @@ def build(output: Path = EXTENSION) -> None:
         (r"typedef PyAsyncMethods\* cmpfunc;", ""),
         (
             r'#include "core_go.h"',
-            '#include <stdlib.h>\n#include <string.h>\n#include "_cgo_export.h"',
+            '#include <stdlib.h>\n#include <string.h>\n#include "_cgo_export.h"\n'
+            '#include "../fp_traps.h"',
         ),
+        (r"(retval = pybind_\w+\(.*\));", r"WITHOUT_TRAPS(\1);"),
+        (r"(MOD_INIT\(_core\)\n\{)", r"\1 restore_traps(&traps_of_importer);"),
     )
     library = GENERATED / "core.so"
     flags = ["-buildmode=c-shared", "-trimpath", "-buildvcs=false", "-ldflags=-s -extldflags=-s"]
@@ -104,7 +108,7 @@ def _run(*command: str, cwd: Path = ROOT, for_target: bool = False) -> str:
 def _edit(path: Path, *edits: tuple[str, str]) -> None:
     text = path.read_text()
     for pattern, replacement in edits:
-        text, matches = re.subn(pattern, replacement, text, count=1)
+        text, matches = re.subn(pattern, replacement, text)
         if not matches:
             raise SystemExit(f"gopy's {path.name} has changed: nothing matches {pattern!r}")
     path.write_text(text)

@@ -30,6 +30,8 @@ var functions = map[string]binding.Function{
 	"frame_layout":      binding.Bind(frame.Layout),
 
 	"check_tracks":           binding.Bind(checkTracks, "offsets", "hits"),
+	"tracks_by_index":        binding.Bind(track.Tracks.ByIndex, "tracks", "event"),
+	"hit_indices":            binding.Bind(track.HitIndices, "hit_ids", "ids"),
 	"dwalk":                  binding.Bind(trackbuild.DWalk, "event", "options"),
 	"dwalk_batch":            binding.Bind(trackbuild.DWalkBatch, "events", "options"),
 	"component_tracks":       binding.Bind(trackbuild.Components, "event", "options"),

@@ -11,7 +11,7 @@ inline namespace go {
 constexpr int32_t tree_levels = 6;  // enough for 2^31 points
 
 struct Points {
-  const float* values;  // one point after the other
+  Reals values;  // one point after the other
   int32_t count;
   int32_t dimensions;
 };
@@ -29,8 +29,16 @@ struct PointTree {
 
 }  // namespace go
 
-__device__ inline float coordinate(const Points& points, int64_t position, int dimension) {
-  return points.values[position * points.dimensions + dimension];
+__device__ inline const double* wide_point(const Points& points, int64_t position) {
+  return static_cast<const double*>(points.values.data) + position * points.dimensions;
+}
+
+// A coordinate as the tree holds it. For float64 points, that is the offset from its first point.
+__device__ inline float coordinate(const PointTree& tree, const Points& points, int64_t position,
+                                   int dimension) {
+  if (points.values.wide)
+    return wide_point(points, position)[dimension] - wide_point(tree.points, 0)[dimension];
+  return static_cast<const float*>(points.values.data)[position * points.dimensions + dimension];
 }
 
 // A box of level 0 holds a tile, and each further level holds 32 times as many places.
@@ -59,11 +67,11 @@ __device__ inline Axis widest_axis(const PointTree& tree, Span node) {
   const Warp warp = this_warp();
   const int dimension = min(int(warp.thread_rank()), tree.points.dimensions - 1);
   const int32_t drawn = tree.order[node.first + node.size() * warp.thread_rank() / warp_lanes];
-  const float origin = coordinate(tree.points, warp.shfl(drawn, 0), dimension);
+  const float origin = coordinate(tree, tree.points, warp.shfl(drawn, 0), dimension);
   float low = origin, high = origin, sum = 0, squares = 0;
 #pragma unroll 8
   for (int i = 0; i < warp_lanes; ++i) {
-    const float value = coordinate(tree.points, warp.shfl(drawn, i), dimension);
+    const float value = coordinate(tree, tree.points, warp.shfl(drawn, i), dimension);
     low = min(low, value), high = max(high, value);
     sum += value - origin, squares += (value - origin) * (value - origin);
   }
@@ -80,7 +88,8 @@ __device__ void order_node(const PointTree& tree, Span node, int32_t* spare_orde
   const Axis axis = widest_axis(tree, node);
   const float scale = blockDim.x / (axis.high - axis.low);
   const auto bin_of = [&](int32_t position) -> uint32_t& {
-    const float along = (coordinate(tree.points, position, axis.dimension) - axis.low) * scale;
+    const float along =
+        (coordinate(tree, tree.points, position, axis.dimension) - axis.low) * scale;
     return bins[int(fminf(fmaxf(along, 0), blockDim.x - 1))];
   };
   bins[threadIdx.x] = 0;
@@ -113,7 +122,8 @@ __device__ inline void measure_boxes(const PointTree& tree, int level) {
       if (present && inner) {
         low = inner[2 * d * warp_lanes], high = inner[(2 * d + 1) * warp_lanes];
       } else if (present) {
-        low = high = point_at(tree, part)[d * warp_lanes] = coordinate(tree.points, lowest, d);
+        low = high = point_at(tree, part)[d * warp_lanes] =
+            coordinate(tree, tree.points, lowest, d);
       }
       low = cg::reduce(warp, low, Smaller{}), high = cg::reduce(warp, high, Larger{});
       if (warp.thread_rank() == 0)

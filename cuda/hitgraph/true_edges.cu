@@ -1,5 +1,6 @@
 // The edges between a particle's consecutive hits. The rules are in gocore/hitgraph/truth.go.
 #include "ops/sort.cuh"
+#include "tracking/noise.cuh"
 
 inline namespace go {
 
@@ -16,7 +17,7 @@ struct OrderHitsArgs {
   Integers particle_ids;
   Integers modules;  // may be null
   const float* radius;
-  int64_t noise;
+  NoiseRule noise;
   bool has_noise;
   Sortable sortable;  // Its values are hits.
   Successors successors;
@@ -54,9 +55,13 @@ GRID_KERNEL(256, 2) order_hits(const __grid_constant__ OrderHitsArgs args) {
   };
   const auto particle_of = [&](int32_t hit) { return at(args.particle_ids, hit); };
 
-  bool unordered = false;
-  for (const int64_t hit : each(s.count)) s.values[hit] = hit, unordered |= isnan(args.radius[hit]);
-  if (grid.vote(unordered)) return grid.report(Outcome::bad_input);
+  uint32_t flags = 0;
+  for (const int64_t hit : each(s.count)) {
+    s.values[hit] = hit;
+    flags |= noise_flags(particle_of(hit)) | (isnan(args.radius[hit]) ? 1 : 0);
+  }
+  flags = grid.vote(flags);
+  if ((flags & 1) || is_in_doubt(args.noise, flags)) return grid.report(Outcome::bad_input);
   sort_by([&](int32_t hit) { return ordered_bits(args.radius[hit]); });
   sort_by(particle_of);
 
@@ -82,7 +87,7 @@ GRID_KERNEL(256, 2) order_hits(const __grid_constant__ OrderHitsArgs args) {
   for (const int64_t i : each(s.count)) {
     const int64_t next = end_of_group(i);
     const bool goes_on = next < s.count && particle_at(next) == particle_at(i) &&
-                         !(args.has_noise && particle_at(i) == args.noise);
+                         !(args.has_noise && is_noise(args.noise, particle_at(i)));
     const int32_t hit = out.ordered[i] = hit_at(i);
     out.firsts[hit] = next, out.offsets[hit] = goes_on ? end_of_group(next) - next : 0;
   }

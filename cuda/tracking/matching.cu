@@ -1,6 +1,7 @@
 // Truth matching in one cooperative launch, by trackgraph's own counting. The rules are described
 // in gocore/matching/evaluate.go.
 #include "core/grid.cuh"
+#include "tracking/noise.cuh"
 
 inline namespace go {
 
@@ -53,7 +54,7 @@ struct MatchArgs {
   const float* x;  // If these are not null, the hits' pseudorapidity is one more variable.
   const float* y;
   const float* z;
-  int64_t noise;
+  NoiseRule noise;
   int32_t hit_count;
 
   double fraction;
@@ -124,7 +125,7 @@ __device__ bool check_input(const MatchArgs& args) {
 // Leaves the lowest hit of a particle in the particle's slot.
 __device__ bool enter_hit(const MatchArgs& args, int32_t hit) {
   const int64_t id = at(args.particle_ids, hit);
-  if (id == args.noise) return true;
+  if (is_noise(args.noise, id)) return true;
   const uint64_t hash = scramble(id);
   for (int probe = 0; probe < max_probes; ++probe) {
     const uint32_t slot = (hash + probe * (hash >> 32 | 1)) & args.table_mask;
@@ -138,7 +139,7 @@ __device__ bool enter_hit(const MatchArgs& args, int32_t hit) {
 }
 
 __device__ int32_t first_hit_of(const MatchArgs& args, int32_t hit) {
-  return at(args.particle_ids, hit) == args.noise ? none : args.first_hits[args.slots[hit]];
+  return is_noise(args.noise, at(args.particle_ids, hit)) ? none : args.first_hits[args.slots[hit]];
 }
 
 // Gives the particles rows in the order of their first hits. It ends with a barrier.
@@ -259,8 +260,13 @@ GRID_KERNEL(1024, 1) match_tracks(const __grid_constant__ MatchArgs args) {
   for (const int64_t slot : each(args.table_mask + 1)) args.first_hits[slot] = none;
   bool usual = check_input(args);
   grid.sync();
-  for (const int32_t hit : each(args.hit_count)) usual &= enter_hit(args, hit);
-  if (grid.vote(!usual)) return grid.report(Outcome::over_budget);
+  uint32_t flags = 0;
+  for (const int32_t hit : each(args.hit_count)) {
+    usual &= enter_hit(args, hit);
+    flags |= noise_flags(at(args.particle_ids, hit));
+  }
+  flags = grid.vote(flags | !usual);
+  if ((flags & 1) || is_in_doubt(args.noise, flags)) return grid.report(Outcome::over_budget);
 
   const Tables tables = list_particles(args, grid);
   for (const int32_t hit : each(args.hit_count)) usual &= count_hit(args, tables, hit);

@@ -1,11 +1,11 @@
 package ambiguity
 
 import (
-	"cmp"
 	"context"
 
 	"github.com/trackgraph/trackgraph/cuda"
 	"github.com/trackgraph/trackgraph/gocore/device"
+	"github.com/trackgraph/trackgraph/gocore/internal/defaults"
 	"github.com/trackgraph/trackgraph/gocore/internal/engine"
 	"github.com/trackgraph/trackgraph/gocore/internal/mem"
 )
@@ -19,7 +19,7 @@ import (
 // Events keep launches of their own if MaxShared is above 1 or MaxIterations is set, since each
 // then stops at a removal of its own. So do those with ids that are negative or reach 2⁵⁶.
 func ResolveBatch(ctx context.Context, dev *device.Device, events []Candidates, options Options) ([]Result, error) {
-	options = cmp.Or(options, DefaultOptions())
+	options = defaults.Fill(options, DefaultOptions())
 	if err := options.check(); err != nil {
 		return nil, err
 	}

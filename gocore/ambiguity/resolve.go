@@ -7,12 +7,12 @@
 package ambiguity
 
 import (
-	"cmp"
 	"context"
 	"math"
 
 	"github.com/trackgraph/trackgraph/gocore/array"
 	"github.com/trackgraph/trackgraph/gocore/device"
+	"github.com/trackgraph/trackgraph/gocore/internal/defaults"
 	"github.com/trackgraph/trackgraph/gocore/internal/engine"
 	"github.com/trackgraph/trackgraph/gocore/internal/fault"
 	"github.com/trackgraph/trackgraph/gocore/internal/jagged"
@@ -36,8 +36,7 @@ type Candidates struct {
 // NoLimit is the MaxIterations that lets the loop run to its end.
 const NoLimit = math.MaxInt
 
-// Options are the settings of Resolve. The zero value means the defaults. To change some of them,
-// start from DefaultOptions.
+// Options are the settings of Resolve. A field that is left out gets its default.
 type Options struct {
 	// MinMeasurements is the length of the shortest candidate that takes part, and at least 1.
 	MinMeasurements int
@@ -45,11 +44,13 @@ type Options struct {
 	MaxShared int
 	// MaxIterations caps the number of removals.
 	MaxIterations int
+	// KeepZeros makes a zero a value like any other. Otherwise a zero field gets its default.
+	KeepZeros bool
 }
 
 // DefaultOptions returns options that leave nothing shared.
 func DefaultOptions() Options {
-	return Options{MinMeasurements: 3, MaxShared: 1, MaxIterations: NoLimit}
+	return Options{MinMeasurements: 3, MaxShared: 1, MaxIterations: NoLimit, KeepZeros: true}
 }
 
 func (o Options) check() error {
@@ -89,7 +90,7 @@ func (r Result) Close() {
 // thousands of entries, which no ordinary event does.
 func Resolve(ctx context.Context, dev *device.Device, candidates Candidates, options Options) (Result, error) {
 	return engine.Run(ctx, (*engine.Device)(dev), func(c *engine.Call) (Result, error) {
-		options = cmp.Or(options, DefaultOptions())
+		options = defaults.Fill(options, DefaultOptions())
 		c.Fail(options.check())
 		in := prepare(c, candidates)
 		if err := c.Err(); err != nil {

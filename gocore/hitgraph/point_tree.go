@@ -26,10 +26,10 @@ type boxes struct {
 
 func groupsOf(count int) int { return (count-1)/width + 1 }
 
-func plantTree(c *engine.Call, points cloud) *pointTree {
-	count, dimensions := points.count, points.dimensions
+func plantTree(c *engine.Call, values []float32, dimensions int) *pointTree {
+	count := len(values) / dimensions
 	t := &pointTree{
-		values: points.onHost(c), dimensions: dimensions,
+		values: values, dimensions: dimensions,
 		order: engine.Temporary[int32](c, count), tiles: engine.Temporary[row](c, groupsOf(count)*dimensions),
 	}
 	for place := range t.order {

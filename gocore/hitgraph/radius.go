@@ -3,6 +3,7 @@ package hitgraph
 import (
 	"context"
 	"math"
+	"slices"
 
 	"github.com/trackgraph/trackgraph/gocore/array"
 	"github.com/trackgraph/trackgraph/gocore/device"
@@ -15,7 +16,7 @@ import (
 // MaxDimensions is the most coordinates of a point.
 const MaxDimensions = 32
 
-// Points holds the coordinates of one point after the other. They are converted to float32.
+// Points holds the coordinates of one point after the other.
 type Points struct {
 	Values     array.Array
 	Dimensions int
@@ -33,8 +34,9 @@ type RadiusOptions struct {
 // RadiusGraph joins the points that are at most a radius apart. Without Other, each pair appears
 // once with its lower position first, and there are no loops.
 //
-// A squared distance is summed in the order of the dimensions, with each step rounded to float32,
-// so every device finds the same edges.
+// A squared distance is summed in the order of the dimensions, with each step rounded, so every
+// device finds the same edges. That is done in float32 if no points have a more precise type, and
+// otherwise in float64.
 //
 // The targets are put in a k-d tree (Bentley, 1975) whose boxes are measured tightly. An embedding
 // lies near a surface of few dimensions, so a search opens few of them. The distance to a box is
@@ -65,6 +67,8 @@ const (
 	pointsWorthAGPU = 2000
 	// bytesOfPair is what a pair takes while it is listed, sorted and written out.
 	bytesOfPair = 48
+	// largestCoordinate keeps the offset between two float64 points within the range of float32.
+	largestCoordinate = 1e38
 )
 
 var askForFewer = fault.Value("lower the radius or give {MaxNeighbors}")
@@ -72,16 +76,16 @@ var askForFewer = fault.Value("lower the radius or give {MaxNeighbors}")
 // cloud is checked points.
 type cloud struct {
 	name              fault.Field
-	values            mem.Array // float32
+	values            mem.Array // float32 or float64
 	count, dimensions int
 }
 
 // query asks for the targets near each of some points.
 type query struct {
 	queries, targets cloud
-	isOwn            bool // whether the two are the same points
-	squaredRadius    float32
-	most             int // neighbours of a point, or 0 for all
+	isOwn            bool    // whether the two are the same points
+	squaredRadius    float64 // rounded like the points
+	most             int     // neighbours of a point, or 0 for all
 }
 
 func prepareQuery(c *engine.Call, points Points, radius float64, options RadiusOptions) query {
@@ -94,12 +98,16 @@ func prepareQuery(c *engine.Call, points Points, radius float64, options RadiusO
 		c.Fail(fault.Value("radius is infinite, which needs {MaxNeighbors}"))
 	}
 	c.Locate(mem.Array(points.Values), mem.Array(options.Other.Values))
+	precision, squared := mem.Float32, float64(float32(radius)*float32(radius))
+	if needsFloat64(points) || needsFloat64(options.Other) {
+		precision, squared = mem.Float64, radius*radius
+	}
 	q := query{
-		queries: prepareCloud(c, "points", points), isOwn: options.Other.Values.Type() == array.Absent,
-		squaredRadius: float32(radius) * float32(radius),
+		queries: prepareCloud(c, "points", points, precision), isOwn: options.Other.Values.Type() == array.Absent,
+		squaredRadius: squared,
 	}
 	if q.targets = q.queries; !q.isOwn {
-		q.targets = prepareCloud(c, "Other", options.Other)
+		q.targets = prepareCloud(c, "Other", options.Other, precision)
 	}
 	if q.targets.dimensions != q.queries.dimensions {
 		c.Fail(fault.Value("{Other} has %d dimensions, but the points have %d", q.targets.dimensions, q.queries.dimensions))
@@ -110,7 +118,14 @@ func prepareQuery(c *engine.Call, points Points, radius float64, options RadiusO
 	return q
 }
 
-func prepareCloud(c *engine.Call, name fault.Field, points Points) cloud {
+func needsFloat64(points Points) bool {
+	t := mem.Array(points.Values).Type()
+	return t == mem.Float64 || t.IsInteger() && t.Size() > 2
+}
+
+func (q query) isWide() bool { return q.targets.values.Type() == mem.Float64 }
+
+func prepareCloud(c *engine.Call, name fault.Field, points Points, precision mem.Type) cloud {
 	values, dimensions := mem.Array(points.Values), points.Dimensions
 	c.Require(name, values)
 	switch {
@@ -121,12 +136,10 @@ func prepareCloud(c *engine.Call, name fault.Field, points Points) cloud {
 	case values.Len()/dimensions > engine.MaxLength:
 		c.Fail(fault.Value("%s has %d points, and the limit is %d", name, values.Len()/dimensions, engine.MaxLength))
 	default:
-		return cloud{name, c.Input(name, values, mem.Float32), values.Len() / dimensions, dimensions}
+		return cloud{name, c.Input(name, values, precision), values.Len() / dimensions, dimensions}
 	}
 	return cloud{}
 }
-
-func (p cloud) onHost(c *engine.Call) []float32 { return mem.Slice[float32](c.ToHost(p.values)) }
 
 func (q query) checkFinite(c *engine.Call) {
 	q.queries.checkFinite(c)
@@ -136,10 +149,14 @@ func (q query) checkFinite(c *engine.Call) {
 }
 
 func (p cloud) checkFinite(c *engine.Call) {
-	for i, value := range p.onHost(c) {
-		if value*0 != 0 {
-			c.Fail(fault.Value("%s[%d, %d] is %v as a float32, but must be finite", p.name, i/p.dimensions, i%p.dimensions, value))
-			return
-		}
+	values, bad := c.ToHost(p.values), -1
+	if values.Type() == mem.Float64 {
+		bad = slices.IndexFunc(mem.Slice[float64](values), func(v float64) bool { return !(math.Abs(v) < largestCoordinate) })
+	} else {
+		bad = slices.IndexFunc(mem.Slice[float32](values), func(v float32) bool { return v*0 != 0 })
+	}
+	if bad >= 0 {
+		c.Fail(fault.Value("%s[%d, %d] is %v, but must be finite and below %g in size",
+			p.name, bad/p.dimensions, bad%p.dimensions, values.At(bad), largestCoordinate))
 	}
 }

@@ -23,6 +23,7 @@ type searcher struct {
 	after    int // Only the targets at later places count.
 	bound    uint64
 	found    []uint64
+	wide     wideSearch
 
 	source, target []int32
 	_              [64]byte // keeps threads out of each other's cache lines
@@ -36,7 +37,15 @@ func (q query) searchers(c *engine.Call) []searcher {
 	if q.checkFinite(c); c.Err() != nil {
 		return nil
 	}
-	return slices.Repeat([]searcher{{query: &q, tree: plantTree(c, q.targets), points: q.queries.onHost(c)}}, c.Threads())
+	s, targets := searcher{query: &q}, []float32(nil)
+	if q.isWide() {
+		s.wide = wideSearch{queries: c.Float64s(q.queries.values), targets: c.Float64s(q.targets.values)}
+		s.points, targets = offsetsFrom(c, s.wide.queries, s.wide.targets[:q.targets.dimensions]), offsetsFrom(c, s.wide.targets, s.wide.targets[:q.targets.dimensions])
+	} else {
+		s.points, targets = mem.Slice[float32](c.ToHost(q.queries.values)), mem.Slice[float32](c.ToHost(q.targets.values))
+	}
+	s.tree = plantTree(c, targets, q.targets.dimensions)
+	return slices.Repeat([]searcher{s}, c.Threads())
 }
 
 func (q query) pairsOnCPU(c *engine.Call) csr.EdgeList {
@@ -98,7 +107,13 @@ func (s *searcher) search(i int) {
 		s.after = i // Unless neighbours are ranked, a pair need only be found from one of its ends.
 	}
 	s.from = s.points[int(s.position)*s.tree.dimensions:][:s.tree.dimensions]
-	s.bound, s.found = keyOf(s.squaredRadius, math.MaxInt32-1), s.found[:0]
+	s.bound, s.found = keyOf(float32(s.squaredRadius), math.MaxInt32-1), s.found[:0]
+	if s.wide.targets != nil {
+		s.beginWide()
+		s.enter(len(s.tree.levels)-1, 0)
+		s.endWide()
+		return
+	}
 	s.enter(len(s.tree.levels)-1, 0)
 	s.keepNearest()
 }
@@ -139,7 +154,11 @@ func (s *searcher) compare(tile int) {
 	for near := toPoints(s.tree.tileAt(tile), s.from, s.reach(), &squared); near != 0; near &= near - 1 {
 		i, order := bits.TrailingZeros32(near), s.tree.order
 		if place := tile*width + i; place > s.after && place < len(order) && (!s.isOwn || order[place] != s.position) {
-			if key := keyOf(squared[i], order[place]); key <= s.bound {
+			switch key := keyOf(squared[i], order[place]); {
+			case key > s.bound:
+			case s.wide.targets != nil:
+				s.measureWide(order[place])
+			default:
 				s.found = append(s.found, key)
 			}
 		}

@@ -10,7 +10,7 @@ import (
 const lanes = 32 // of a warp
 
 func (p cloud) onGPU(c *engine.Call) cuda.Points {
-	return cuda.Points{Values: engine.Ptr[float32](c.ToGPU(p.values)), Count: int32(p.count), Dimensions: int32(p.dimensions)}
+	return cuda.Points{Values: engine.Reals(c.ToGPU(p.values)), Count: int32(p.count), Dimensions: int32(p.dimensions)}
 }
 
 // emptyTree takes the memory for the tree of cuda/hitgraph/point_tree.cuh.
@@ -42,11 +42,15 @@ func (q query) pairsOnGPU(c *engine.Call) csr.EdgeList {
 		Grid: c.Link(), Tree: args.Tree, Queries: args.Queries, SpareOrder: engine.Scratch[int32](c, q.targets.count),
 	})
 	find, neighbours := cuda.FindWithin, min(usualNeighbours, q.targets.count)
+	nearest, wordsOfKey := cuda.FindNearest, 1
+	if q.isWide() {
+		find, nearest, wordsOfKey = cuda.FindWithinWide, cuda.FindNearestWide, 2
+	}
 	if q.most > 0 {
-		find, neighbours, args.BufferSize = cuda.FindNearest, q.most, int64(2*q.most+lanes)
+		find, neighbours, args.BufferSize = nearest, q.most, int64(2*q.most+lanes)
 	}
 	warps := min(q.queries.count, 1<<13, bufferedKeys/int(args.BufferSize)+1)
-	args.Warps, args.Buffers = int32(warps), engine.Scratch[uint64](c, warps*int(args.BufferSize))
+	args.Warps, args.Buffers = int32(warps), engine.Scratch[uint64](c, warps*int(args.BufferSize)*wordsOfKey)
 	if !c.Wait() {
 		q.checkFinite(c)
 	}

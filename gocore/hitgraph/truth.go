@@ -11,6 +11,7 @@ import (
 	"github.com/trackgraph/trackgraph/gocore/internal/engine"
 	"github.com/trackgraph/trackgraph/gocore/internal/fault"
 	"github.com/trackgraph/trackgraph/gocore/internal/mem"
+	"github.com/trackgraph/trackgraph/gocore/internal/noise"
 	"github.com/trackgraph/trackgraph/gocore/internal/prim"
 )
 
@@ -24,10 +25,13 @@ type Hits struct {
 	Module array.Array
 }
 
-// TruthOptions are the settings of TrueEdges. With the zero value, the particle id 0 is noise.
+// TruthOptions are the settings of TrueEdges. By default the particle ids 0 and -1 are noise.
 type TruthOptions struct {
-	// Noise is the particle id of the hits that have no particle.
+	// Noise is the particle id of the hits that have no particle. So is -1.
 	Noise int64
+	// NoiseIsDeclared says that a Noise of 0 is meant. Without it, ids of both 0 and -1 are refused,
+	// because 0 may then be a particle.
+	NoiseIsDeclared bool
 	// NoNoise makes every id a particle.
 	NoNoise bool
 }
@@ -45,7 +49,7 @@ func TrueEdges(ctx context.Context, dev *device.Device, hits Hits, options Truth
 		c.CheckMatch("Radius", radius, particles.Len(), "hits")
 		c.CheckMatch("Module", modules, particles.Len(), "hits")
 		c.Locate(particles, radius, modules)
-		t := truth{options, ids(c, "ParticleID", particles), ids(c, "Module", modules), c.Input("Radius", radius, mem.Float32)}
+		t := truth{noise.Of(options.Noise, options.NoiseIsDeclared || options.NoNoise), !options.NoNoise, ids(c, "ParticleID", particles), ids(c, "Module", modules), c.Input("Radius", radius, mem.Float32)}
 		if c.OnGPU() {
 			return deliver(c, t.onGPU(c)), nil
 		}
@@ -64,7 +68,8 @@ func ids(c *engine.Call, name fault.Field, given mem.Array) mem.Array {
 var askForModules = fault.Value("{Module} must tell the modules apart, and {Noise} must mark the noise")
 
 type truth struct {
-	TruthOptions
+	noise                      noise.Rule
+	hasNoise                   bool
 	particles, modules, radius mem.Array
 }
 
@@ -73,14 +78,14 @@ type run struct{ first, size int32 }
 
 func (t truth) onCPU(c *engine.Call) mem.Array {
 	particles, modules, radius := c.Int64s(t.particles), c.Int64s(t.modules), t.checkedRadius(c)
-	if c.Err() != nil {
+	if c.Fail(t.noise.Check(particles)); c.Err() != nil {
 		return mem.Array{}
 	}
 	ordered, starts := byParticle(c, particles, radius)
 	next, groups := engine.Temporary[run](c, len(ordered)), map[int64]int{}
 	for particle, limit := range starts[1:] {
 		first := starts[particle]
-		if first == limit || !t.NoNoise && particles[uint32(ordered[first])] == t.Noise || c.Interrupted(particle) {
+		if first == limit || t.hasNoise && t.noise.Holds(particles[uint32(ordered[first])]) || c.Interrupted(particle) {
 			continue
 		}
 		own := ordered[first:limit]
@@ -157,12 +162,13 @@ func (t truth) onGPU(c *engine.Call) mem.Array {
 	}
 	engine.Launch(c, cuda.OrderHits, hits, cuda.OrderHitsArgs{
 		Grid: c.Link(), ParticleIds: engine.Integers(c.ToGPU(t.particles)), Modules: engine.Integers(c.ToGPU(t.modules)),
-		Radius: engine.Ptr[float32](c.ToGPU(t.radius)), Noise: t.Noise, HasNoise: !t.NoNoise,
+		Radius: engine.Ptr[float32](c.ToGPU(t.radius)), Noise: cuda.NoiseRule(t.noise), HasNoise: t.hasNoise,
 		Sortable: engine.Sortable(c, hits, true), Successors: successors,
 	})
 	count, outcome := engine.Await[cuda.TrueEdgeCount](c)
 	if outcome != cuda.OutcomeDone {
 		t.checkedRadius(c)
+		c.Fail(t.noise.Check(c.Int64s(t.particles)))
 	}
 	admit(c, int(count.Edges), 16, askForModules)
 	index := c.NewGPU(mem.Int64, 2*int(count.Edges))

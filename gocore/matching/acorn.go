@@ -14,7 +14,7 @@ func countAsAcorn(c *engine.Call, in input, options Options) Report {
 		// Noise fails every cut in acorn, because it has no properties to cut on.
 		target := engine.Temporary[bool](c, len(in.target))
 		for hit, isMarked := range in.target {
-			target[hit] = isMarked && in.particleID[hit] != in.noise
+			target[hit] = isMarked && !in.noise.Holds(in.particleID[hit])
 		}
 		in.target = target
 	}

@@ -14,7 +14,7 @@ func countAsACTS(c *engine.Call, in input, given Measurements, options Options) 
 	if c.Err() != nil {
 		return Report{}
 	}
-	isKnown := func(row int32) bool { return row != noise && (in.listed == nil || particles.Listed[row] >= 0) }
+	isKnown := func(row int32) bool { return row != noParticle && (in.listed == nil || particles.Listed[row] >= 0) }
 
 	var extra ACTSCounts
 	tracks := len(in.offsets) - 1

@@ -31,8 +31,12 @@ type Truth struct {
 	// X, Y and Z optionally hold the hits' positions. Their pseudorapidity, as seen from the origin,
 	// then follows the Variables as one more.
 	X, Y, Z array.Array
-	// Noise is the ParticleID of a hit that has no particle. Give -1 for the largest uint64.
+	// Noise is the ParticleID of a hit that has no particle. So is -1, which has the same bits as the
+	// largest uint64.
 	Noise int64
+	// NoiseIsDeclared says that a Noise of 0 is meant. Without it, ids of both 0 and -1 are refused,
+	// because 0 may then be a particle.
+	NoiseIsDeclared bool
 	// Particles optionally lists the simulated particles.
 	Particles ParticleList
 	// Measurements is read only by CountACTS.
@@ -64,13 +68,16 @@ type Measurements struct {
 type Variable struct {
 	Name   string
 	Values array.Array
+	// IsAngle says that the values wrap around, as an azimuth does. A particle then gets their
+	// circular mean. They are in radians, or in degrees if one is too large for radians.
+	IsAngle bool
 }
 
 // Evaluate matches tracks to particles. A hit that a track lists twice counts once, except under
 // CountACTS.
 //
-// A GPU serves the default counting, if the tracks hold positions and no list of particles decides
-// the targets. All else runs on the CPU, and downloads its input.
+// A GPU serves the default counting, if the tracks hold row indices, no variable is an angle and no
+// list of particles decides the targets. All else runs on the CPU, and downloads its input.
 func Evaluate(ctx context.Context, dev *device.Device, tracks track.Tracks, truth Truth, options Options) (Report, error) {
 	judged, err := Judge(ctx, dev, tracks, truth, options)
 	if err != nil {

@@ -7,8 +7,10 @@ import (
 	"github.com/trackgraph/trackgraph/gocore/array"
 	"github.com/trackgraph/trackgraph/gocore/internal/engine"
 	"github.com/trackgraph/trackgraph/gocore/internal/fault"
+	"github.com/trackgraph/trackgraph/gocore/internal/hitid"
 	"github.com/trackgraph/trackgraph/gocore/internal/jagged"
 	"github.com/trackgraph/trackgraph/gocore/internal/mem"
+	"github.com/trackgraph/trackgraph/gocore/internal/noise"
 	"github.com/trackgraph/trackgraph/gocore/internal/prim"
 	"github.com/trackgraph/trackgraph/gocore/track"
 )
@@ -20,8 +22,9 @@ type input struct {
 	target        []bool
 	weight        reals
 	variables     []reals
+	angles        []bool // for each of the truth's Variables
 
-	noise           int64
+	noise           noise.Rule
 	noiseIsParticle bool
 	listed          *prim.Numbering // the truth's list of particles, or nil
 	marked          []bool          // by the rows of that list
@@ -94,11 +97,12 @@ func prepare(c *engine.Call, tracks track.Tracks, truth Truth) input {
 	hits := particleID.Len()
 	in := input{
 		offsets:    jagged.Check(c, jagged.Offsets(c, offsets, entries), entries.Len()),
-		particleID: ids(c, "ParticleID", particleID),
+		particleID: hitid.OnHost(c, "ParticleID", particleID),
 		target:     mask(c, "Target", mem.Array(truth.Target), hits, "hits"),
 		weight:     realsOf(c, "Weight", truth.Weight),
-		noise:      truth.Noise,
+		noise:      noise.Of(truth.Noise, truth.NoiseIsDeclared),
 	}
+	c.Fail(in.noise.Check(in.particleID))
 	listed, marked := mem.Array(truth.Particles.ID), mem.Array(truth.Particles.Target)
 	if listed.Present() || marked.Present() {
 		c.Require("Particles.ID", listed)
@@ -106,6 +110,7 @@ func prepare(c *engine.Call, tracks track.Tracks, truth Truth) input {
 	}
 	for _, variable := range truth.Variables {
 		in.variables = append(in.variables, realsOf(c, fault.Field(variable.Name), variable.Values))
+		in.angles = append(in.angles, variable.IsAngle)
 	}
 	if truth.position() != nil {
 		in.variables = append(in.variables, pseudorapidity(c, truth))
@@ -117,30 +122,11 @@ func prepare(c *engine.Call, tracks track.Tracks, truth Truth) input {
 		}
 	}
 	if hitIDs.Present() {
-		in.hits = lookUp(c, entries, hitIDs)
+		in.hits = mem.Slice[int32](hitid.Indices(c, hitIDs, entries))
 	} else {
 		in.hits = positions(c, entries, hits)
 	}
 	return in
-}
-
-// ids returns integers that are only compared for equality, so a uint64 keeps its bits.
-func ids(c *engine.Call, name fault.Field, a mem.Array) []int64 {
-	c.Locate(a)
-	c.CheckLength(name, a)
-	c.CheckIntegers(name, a)
-	if a.Type() == mem.Uint64 {
-		a = a.As(mem.Int64)
-	}
-	return mem.Slice[int64](c.ToHost(c.Input(name, a, mem.Int64)))
-}
-
-// shown undoes the effect of ids on one of an array's values, for a message.
-func shown(id int64, of mem.Array) any {
-	if of.Type() == mem.Uint64 {
-		return uint64(id)
-	}
-	return id
 }
 
 func realsOf(c *engine.Call, name fault.Field, given array.Array) reals {
@@ -171,10 +157,10 @@ func positions(c *engine.Call, entries mem.Array, hits int) []int32 {
 		}
 	}
 	found := engine.Temporary[int32](c, entries.Len())
-	for i, hit := range ids(c, "Hits", entries) {
+	for i, hit := range hitid.OnHost(c, "Hits", entries) {
 		if uint64(hit) >= uint64(hits) {
 			c.Fail(fault.Value("{Hits}[%d] is %v, but there are only %d hits; if the tracks hold ids, give {HitIDs}",
-				i, shown(hit, entries), hits))
+				i, hitid.Shown(hit, entries), hits))
 			break
 		}
 		found[i] = int32(hit)
@@ -185,9 +171,9 @@ func positions(c *engine.Call, entries mem.Array, hits int) []int32 {
 // numberDistinct numbers ids by their positions, and refuses one that comes twice.
 func numberDistinct(c *engine.Call, name fault.Field, a mem.Array) *prim.Numbering {
 	numbering := prim.NewNumbering(c, a.Len()/2)
-	for i, id := range ids(c, name, a) {
+	for i, id := range hitid.OnHost(c, name, a) {
 		if earlier, isNew := numbering.Add(id); !isNew {
-			c.Fail(fault.Value("%s[%d] is %v, and so is %s[%d]", name, i, shown(id, a), name, earlier))
+			c.Fail(fault.Value("%s[%d] is %v, and so is %s[%d]", name, i, hitid.Shown(id, a), name, earlier))
 			break
 		}
 		if c.Interrupted(i) {
@@ -195,21 +181,4 @@ func numberDistinct(c *engine.Call, name fault.Field, a mem.Array) *prim.Numberi
 		}
 	}
 	return numbering
-}
-
-func lookUp(c *engine.Call, entries, hitIDs mem.Array) []int32 {
-	positionOf := numberDistinct(c, "HitIDs", hitIDs)
-	found := engine.Temporary[int32](c, entries.Len())
-	for i, id := range ids(c, "Hits", entries) {
-		hit := positionOf.Find(id)
-		if hit < 0 {
-			c.Fail(fault.Value("{Hits}[%d] is %v, which is not among {HitIDs}", i, shown(id, entries)))
-			return nil
-		}
-		if c.Interrupted(i) {
-			return nil
-		}
-		found[i] = hit
-	}
-	return found
 }

@@ -37,7 +37,7 @@ func (o *overlap) measure(entries, owners []int32) {
 			continue
 		}
 		o.listed[hit], o.hits = true, append(o.hits, hit)
-		if particle := owners[hit]; particle != noise {
+		if particle := owners[hit]; particle != noParticle {
 			o.vote(particle)
 		}
 	}
@@ -45,7 +45,7 @@ func (o *overlap) measure(entries, owners []int32) {
 
 // majority returns the particle with most votes. Of several, it is the one that got a vote first.
 func (o *overlap) majority() (particle, common int32) {
-	particle = noise
+	particle = noParticle
 	for _, other := range o.particles {
 		if o.common[other] > common {
 			particle, common = other, o.common[other]

@@ -2,6 +2,7 @@ package matching
 
 import (
 	"math/bits"
+	"slices"
 	"unsafe"
 
 	"github.com/trackgraph/trackgraph/cuda"
@@ -10,6 +11,7 @@ import (
 	"github.com/trackgraph/trackgraph/gocore/internal/fault"
 	"github.com/trackgraph/trackgraph/gocore/internal/jagged"
 	"github.com/trackgraph/trackgraph/gocore/internal/mem"
+	"github.com/trackgraph/trackgraph/gocore/internal/noise"
 	"github.com/trackgraph/trackgraph/gocore/track"
 )
 
@@ -17,7 +19,8 @@ import (
 func suitsGPU(truth Truth, options Options) bool {
 	absent := func(a array.Array) bool { return a.Type() == array.Absent }
 	return options.Counting == CountTrackgraph && absent(truth.HitIDs) && absent(truth.Particles.ID) && absent(truth.Particles.Target) &&
-		len(truth.Variables) <= cuda.MaxVariables && (absent(truth.Target) || truth.Target.Type() == array.Bool)
+		len(truth.Variables) <= cuda.MaxVariables && (absent(truth.Target) || truth.Target.Type() == array.Bool) &&
+		!slices.ContainsFunc(truth.Variables, func(v Variable) bool { return v.IsAngle })
 }
 
 // packedTables is one block on a GPU, laid out as the kernel describes.
@@ -56,7 +59,8 @@ func judgeOnGPU(c *engine.Call, tracks track.Tracks, truth Truth, options Option
 		Grid: c.Link(), Offsets: engine.Ptr[int32](offsets), Entries: integers("Hits", tracks.Hits),
 		TrackCount: int32(room.tracks), EntryCount: int32(entries),
 
-		ParticleIds: integers("ParticleID", truth.ParticleID), Noise: truth.Noise, HitCount: int32(hits),
+		ParticleIds: integers("ParticleID", truth.ParticleID), HitCount: int32(hits),
+		Noise:  cuda.NoiseRule(noise.Of(truth.Noise, truth.NoiseIsDeclared)),
 		Target: engine.Ptr[uint8](onGPU("Target", truth.Target, mem.Bool)),
 		Weight: engine.Reals(onGPU("Weight", truth.Weight, mem.Float32, mem.Float64)), VariableCount: int32(len(truth.Variables)),
 		X: engine.Ptr[float32](onGPU("X", truth.X, mem.Float32)), Y: engine.Ptr[float32](onGPU("Y", truth.Y, mem.Float32)),

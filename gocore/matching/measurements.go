@@ -2,6 +2,7 @@ package matching
 
 import (
 	"github.com/trackgraph/trackgraph/gocore/internal/engine"
+	"github.com/trackgraph/trackgraph/gocore/internal/hitid"
 	"github.com/trackgraph/trackgraph/gocore/internal/mem"
 	"github.com/trackgraph/trackgraph/gocore/internal/prim"
 )
@@ -23,7 +24,7 @@ func measurementsOf(c *engine.Call, in input, census census, given Measurements)
 	first, second := mem.Array(given.First), mem.Array(given.Second)
 	c.CheckMatch("Measurements.First", first, hits, "hits")
 	c.CheckMatch("Measurements.Second", second, hits, "hits")
-	firstIDs, secondIDs := ids(c, "Measurements.First", first), ids(c, "Measurements.Second", second)
+	firstIDs, secondIDs := hitid.OnHost(c, "Measurements.First", first), hitid.OnHost(c, "Measurements.Second", second)
 	if !first.Present() {
 		firstIDs = engine.Temporary[int64](c, hits)
 		for hit := range firstIDs {
@@ -35,7 +36,7 @@ func measurementsOf(c *engine.Call, in input, census census, given Measurements)
 		c.Require("Measurements.ID", id)
 		c.Require("Measurements.ParticleID", particleID)
 		c.CheckMatch("Measurements.ParticleID", particleID, id.Len(), "contributions")
-		made, madeBy = ids(c, "Measurements.ID", id), ids(c, "Measurements.ParticleID", particleID)
+		made, madeBy = hitid.OnHost(c, "Measurements.ID", id), hitid.OnHost(c, "Measurements.ParticleID", particleID)
 	}
 	if c.Err() != nil {
 		return measurements{}
@@ -50,7 +51,7 @@ func measurementsOf(c *engine.Call, in input, census census, given Measurements)
 	}
 	contributions := engine.Temporary[contribution](c, len(made))[:0]
 	for i := 0; i < len(made) && !c.Interrupted(i); i++ {
-		if madeBy[i] != in.noise {
+		if !in.noise.Holds(madeBy[i]) {
 			measurement, _ := numbers.Add(made[i])
 			particle, _ := census.rows.Add(madeBy[i])
 			contributions = append(contributions, contribution{measurement, particle})

@@ -3,6 +3,7 @@ package matching
 import (
 	"cmp"
 
+	"github.com/trackgraph/trackgraph/gocore/internal/defaults"
 	"github.com/trackgraph/trackgraph/gocore/internal/fault"
 )
 
@@ -36,21 +37,24 @@ const (
 // NoMinimum is the MinParticleHits that makes a target even of a particle without hits.
 const NoMinimum = -1
 
-// Options are the settings of Evaluate. The zero value means the defaults. To change some of them,
-// start from DefaultOptions or from a Counting's Options.
+// Options are the settings of Evaluate. A field that is left out gets the default of the Counting.
 type Options struct {
 	Style Style
 	// Fraction is the least ratio that passes, between 0 and 1.
 	Fraction float64
 	// MinHits is the size of the smallest track that counts. Only CountACTS allows 0.
 	MinHits int
-	// MinParticleHits is the size of the smallest target. If it is 0, MinHits applies.
+	// MinParticleHits is the size of the smallest target. By default it is MinHits.
 	MinParticleHits int
 	Counting        Counting
+	// KeepZeros makes a zero a value like any other. Otherwise a zero field gets its default.
+	KeepZeros bool
 }
 
 // DefaultOptions returns two-way matching at one half.
-func DefaultOptions() Options { return Options{Style: TwoWay, Fraction: 0.5, MinHits: 3} }
+func DefaultOptions() Options {
+	return Options{Style: TwoWay, Fraction: 0.5, MinHits: 3, KeepZeros: true}
+}
 
 // Options returns the default options for this way of counting. ACTS's has no minimum of hits.
 func (counting Counting) Options() Options {
@@ -62,9 +66,7 @@ func (counting Counting) Options() Options {
 }
 
 func (o Options) checked() (Options, error) {
-	if o == (Options{Counting: o.Counting}) {
-		o = o.Counting.Options()
-	}
+	o = defaults.Fill(o, o.Counting.Options())
 	leastMinHits := min(1, o.Counting.Options().MinHits)
 	switch {
 	case o.Counting != CountTrackgraph && o.Counting != CountACTS && o.Counting != CountAcorn:

@@ -9,8 +9,8 @@ import (
 	"github.com/trackgraph/trackgraph/gocore/internal/prim"
 )
 
-// noise is the row of a hit that has no particle.
-const noise = -1
+// noParticle is the row of a hit that has no particle.
+const noParticle = -1
 
 // census numbers the particles of an event. Those that own a hit come first.
 type census struct {
@@ -25,8 +25,11 @@ func takeCensus(c *engine.Call, in input) census {
 		if c.Interrupted(hit) {
 			break
 		}
-		if s.owners[hit] = noise; id != in.noise || in.noiseIsParticle {
+		switch s.owners[hit] = noParticle; {
+		case !in.noise.Holds(id):
 			s.owners[hit], _ = s.rows.Add(id)
+		case in.noiseIsParticle:
+			s.owners[hit], _ = s.rows.Add(in.noise.Id)
 		}
 	}
 	return s
@@ -45,27 +48,30 @@ func (s census) particles(c *engine.Call, in input, sizedBy []int32, options Opt
 	}
 	n := len(s.rows.IDs)
 	p := newParticles(c, s.rows.IDs)
-	tallies := engine.Temporary[struct{ hits, marked int32 }](c, n-noise) // Noise has the first row.
+	tallies := engine.Temporary[struct{ hits, marked int32 }](c, n-noParticle) // Noise has the first row.
 	for _, row := range sizedBy {
-		tallies[row-noise].hits++
+		tallies[row-noParticle].hits++
 	}
 	for hit, isMarked := range mem.AsBytes(in.target) {
-		tallies[s.owners[hit]-noise].marked |= int32(isMarked)
+		tallies[s.owners[hit]-noParticle].marked |= int32(isMarked)
 	}
 	for row, id := range p.ID {
 		if p.Listed[row] = -1; in.listed != nil {
 			p.Listed[row] = in.listed.Find(id)
 		}
-		p.Hits[row] = tallies[row-noise].hits
-		hasMarkedHit := tallies[row-noise].marked != 0 || in.target == nil
+		p.Hits[row] = tallies[row-noParticle].hits
+		hasMarkedHit := tallies[row-noParticle].marked != 0 || in.target == nil
 		isMarked := in.marked == nil || p.Listed[row] >= 0 && in.marked[p.Listed[row]]
 		p.Target[row] = hasMarkedHit && isMarked && int(p.Hits[row]) >= options.MinParticleHits
 	}
 	owned := s.countOwned(c, n)
-	for _, values := range in.variables {
-		if len(values.wide) > 0 {
+	for i, values := range in.variables {
+		switch {
+		case i < len(in.angles) && in.angles[i]:
+			p.Variables = append(p.Variables, circularMeans(c, values, s.owners, owned))
+		case len(values.wide) > 0:
 			p.Variables = append(p.Variables, means(c, values.wide, s.owners, owned))
-		} else {
+		default:
 			p.Variables = append(p.Variables, means(c, values.narrow, s.owners, owned))
 		}
 	}
@@ -77,10 +83,10 @@ func (s census) particles(c *engine.Call, in input, sizedBy []int32, options Opt
 type ownedHits struct{ counts, firsts []int32 }
 
 func (s census) countOwned(c *engine.Call, particles int) ownedHits {
-	counts, firsts := engine.Temporary[int32](c, particles-noise), engine.Temporary[int32](c, particles-noise)
+	counts, firsts := engine.Temporary[int32](c, particles-noParticle), engine.Temporary[int32](c, particles-noParticle)
 	for hit, row := range slices.Backward(s.owners) {
-		counts[row-noise]++
-		firsts[row-noise] = int32(hit)
+		counts[row-noParticle]++
+		firsts[row-noParticle] = int32(hit)
 	}
 	return ownedHits{counts, firsts}
 }
@@ -95,15 +101,40 @@ func means[Real float32 | float64](c *engine.Call, values []Real, owners []int32
 		}
 	}
 	for hit, row := range owners {
-		sum, value := &sums[row-noise], float64(values[hit])
+		sum, value := &sums[row-noParticle], float64(values[hit])
 		// Equal infinities differ by NaN, and must count as no departure.
 		if departure := value - sum.first; !math.IsNaN(departure) || value != sum.first {
 			sum.departures += departure
 		}
 	}
-	result := engine.Make[float64](c, len(sums)+noise)
+	result := engine.Make[float64](c, len(sums)+noParticle)
 	for row := range result {
-		result[row] = sums[row-noise].first + sums[row-noise].departures/float64(owned.counts[row-noise])
+		result[row] = sums[row-noParticle].first + sums[row-noParticle].departures/float64(owned.counts[row-noParticle])
+	}
+	return result
+}
+
+// circularMeans is means for angles. Each value is first moved by whole turns to within half a turn
+// of its particle's first hit. A mean lies between 0 and a turn, unless some value is negative.
+func circularMeans(c *engine.Call, values reals, owners []int32, owned ownedHits) []float64 {
+	turn, isSigned := 2*math.Pi, false
+	for hit := range values.len() {
+		if isSigned = isSigned || values.at(hit) < 0; math.Abs(values.at(hit)) > 2*math.Pi+1e-5 {
+			turn = 360
+		}
+	}
+	unwrapped := engine.Temporary[float64](c, values.len())
+	for hit, row := range owners {
+		value, first := values.at(hit), values.at(int(owned.firsts[row-noParticle]))
+		unwrapped[hit] = value - turn*math.Round((value-first)/turn)
+	}
+	result := means(c, unwrapped, owners, owned)
+	for row, mean := range result {
+		if isSigned {
+			result[row] = math.Remainder(mean, turn)
+		} else {
+			result[row] = mean - turn*math.Floor(mean/turn)
+		}
 	}
 	return result
 }

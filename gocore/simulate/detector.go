@@ -31,8 +31,11 @@ var detector = func() (layers []layer) {
 	return layers
 }()
 
+// Field is the magnetic field of the simulated detector, in tesla along +z.
+const Field = 2
+
 const (
-	bendPerGeV    = 1000 / (0.3 * 2) // the helix radius in mm, at 2 T
+	bendPerGeV    = 1000 / (0.3 * Field) // the helix radius in mm
 	hitEfficiency = 0.97
 	resolution    = 0.05 // mm
 )
@@ -114,6 +117,7 @@ func (s *simulation) sortHits() {
 	}
 	reserve(s, count, &hits.X, &hits.Y, &hits.Z, &hits.Radius, &hits.PT, &hits.Eta)
 	reserve(s, count, &hits.Layer)
+	reserve(s, count, &hits.Endcap)
 	reserve(s, count, &hits.ParticleID)
 	for i, l := range detector {
 		if s.call.Err() != nil {
@@ -144,7 +148,7 @@ func (hits *Hits) add(layer int32, h hit) {
 	hits.Y = append(hits.Y, float32(r*math.Sin(h.phi)))
 	hits.Z = append(hits.Z, float32(z))
 	hits.Radius = append(hits.Radius, float32(math.Hypot(r, z)))
-	hits.Layer = append(hits.Layer, layer)
+	hits.Layer, hits.Endcap = append(hits.Layer, layer), append(hits.Endcap, !detector[layer].barrel)
 	hits.ParticleID = append(hits.ParticleID, h.particle.id)
 	hits.PT = append(hits.PT, float32(h.particle.pt))
 	hits.Eta = append(hits.Eta, float32(h.particle.eta))

@@ -11,13 +11,14 @@ import (
 
 	"github.com/trackgraph/trackgraph/gocore/ambiguity"
 	"github.com/trackgraph/trackgraph/gocore/array"
+	"github.com/trackgraph/trackgraph/gocore/internal/defaults"
 	"github.com/trackgraph/trackgraph/gocore/internal/engine"
 	"github.com/trackgraph/trackgraph/gocore/internal/fault"
 	"github.com/trackgraph/trackgraph/gocore/track"
 	"github.com/trackgraph/trackgraph/gocore/trackbuild"
 )
 
-// Options are the settings of Run. Start from DefaultOptions.
+// Options are the settings of Run. A field that is left out gets its default.
 type Options struct {
 	Seed uint64
 	// Particles is the number of charged particles, at most a million.
@@ -28,12 +29,14 @@ type Options struct {
 	FalseEdges float64
 	// Candidates is the mean number of track candidates for each particle, at most 20.
 	Candidates float64
+	// KeepZeros makes a zero a value like any other. Otherwise a zero field gets its default.
+	KeepZeros bool
 }
 
 // DefaultOptions gives about 110,000 hits, like an LHC collision at pile-up 200 scored by a
 // well-trained classifier. A FalseEdges of 0.6 resembles one trained for efficiency.
 func DefaultOptions() Options {
-	return Options{Particles: 9_500, Noise: 0.2, FalseEdges: 0.12, Candidates: 3}
+	return Options{Particles: 9_500, Noise: 0.2, FalseEdges: 0.12, Candidates: 3, KeepZeros: true}
 }
 
 func (o Options) check() error {
@@ -84,6 +87,8 @@ type Hits struct {
 	// Radius is the distance from the origin.
 	Radius []float32
 	Layer  []int32
+	// Endcap marks the hits on discs, as trackfit.Hits takes them.
+	Endcap []bool
 	// ParticleID is 0 for noise, as are the particle's PT, in GeV, and Eta.
 	ParticleID []int64
 	PT, Eta    []float32
@@ -122,6 +127,7 @@ func (e *Event) ResolverInput() ambiguity.Candidates {
 
 // Run simulates one event. The same options give the same event within one release.
 func Run(ctx context.Context, options Options) (*Event, error) {
+	options = defaults.Fill(options, DefaultOptions())
 	if err := options.check(); err != nil {
 		return nil, err
 	}

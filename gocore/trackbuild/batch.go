@@ -34,7 +34,7 @@ func WalkthroughBatch(ctx context.Context, dev *device.Device, events []Event, o
 }
 
 func (b builder[Options]) buildAll(ctx context.Context, dev *device.Device, events []Event, given Options) ([]track.Tracks, error) {
-	options, err := given.checked()
+	options, err := b.options(given)
 	if err != nil {
 		return nil, err
 	}

@@ -5,22 +5,27 @@ import (
 	"math"
 
 	"github.com/trackgraph/trackgraph/gocore/device"
+	"github.com/trackgraph/trackgraph/gocore/internal/defaults"
 	"github.com/trackgraph/trackgraph/gocore/internal/engine"
 	"github.com/trackgraph/trackgraph/gocore/track"
 )
 
 // settings are the options of a builder.
 type settings[Options any] interface {
-	// checked returns the options with every count in the range of an int32. It returns the
-	// defaults for the zero value.
+	// checked returns the options with every count in the range of an int32.
 	checked() (Options, error)
 }
 
 // builder holds the two forms of an algorithm. The GPU's form returns false to hand the input back
 // to the CPU, and is nil if there is none.
 type builder[Options settings[Options]] struct {
-	onCPU func(*engine.Call, input, Options) packedTracks
-	onGPU func(*engine.Call, input, Options) (packedTracks, bool)
+	defaults Options
+	onCPU    func(*engine.Call, input, Options) packedTracks
+	onGPU    func(*engine.Call, input, Options) (packedTracks, bool)
+}
+
+func (b builder[Options]) options(given Options) (Options, error) {
+	return defaults.Fill(given, b.defaults).checked()
 }
 
 // breakEven is the number of hits and edges from which uploading an event pays.
@@ -33,7 +38,7 @@ func (b builder[Options]) breakEven() int {
 
 func (b builder[Options]) build(ctx context.Context, dev *device.Device, event Event, given Options) (track.Tracks, error) {
 	return engine.Run(ctx, (*engine.Device)(dev), func(c *engine.Call) (track.Tracks, error) {
-		options, err := given.checked()
+		options, err := b.options(given)
 		c.Fail(err)
 		in := prepare(c, event)
 		if err := c.Err(); err != nil {

@@ -1,33 +1,42 @@
 package trackbuild
 
 import (
-	"cmp"
 	"context"
 
 	"github.com/trackgraph/trackgraph/gocore/device"
 	"github.com/trackgraph/trackgraph/gocore/track"
 )
 
-// ComponentOptions are the settings of Components and JunctionRemoval. The zero value means the
-// defaults. To change some of them, start from DefaultComponentOptions.
+// ComponentOptions are the settings of Components and JunctionRemoval. A field that is left out
+// gets its default.
 type ComponentOptions struct {
-	// ScoreCut drops every edge whose score is not above it, before anything else.
+	// ScoreCut drops every edge whose score is not above it, before anything else. NoScoreCut keeps
+	// every edge.
 	ScoreCut float32
 	// MinHits is the length of the shortest track, and at least 2.
 	MinHits int
+	// KeepZeros makes a zero a value like any other. Otherwise a zero field gets its default.
+	KeepZeros bool
 }
 
-// DefaultComponentOptions returns options that keep every edge.
+// DefaultComponentOptions returns the defaults of Components. One false edge joins two particles
+// for good, so it keeps only the edges that are more likely true than false.
 func DefaultComponentOptions() ComponentOptions {
-	return ComponentOptions{ScoreCut: NoScoreCut, MinHits: 3}
+	return ComponentOptions{ScoreCut: 0.5, MinHits: 3, KeepZeros: true}
+}
+
+// DefaultJunctionRemovalOptions returns the defaults of JunctionRemoval. It keeps only the best edge
+// of a hit anyway, so its cut is that of D-Walk for such an edge.
+func DefaultJunctionRemovalOptions() ComponentOptions {
+	return ComponentOptions{ScoreCut: 0.1, MinHits: 3, KeepZeros: true}
 }
 
 func (o ComponentOptions) checked() (ComponentOptions, error) {
-	o = cmp.Or(o, DefaultComponentOptions())
 	same := DefaultDWalkOptions()
 	same.ScoreCut, same.MinHits = o.ScoreCut, o.MinHits
 	same, err := same.checked()
-	return ComponentOptions{same.ScoreCut, same.MinHits}, err
+	o.MinHits = same.MinHits
+	return o, err
 }
 
 // Components makes a track of every connected component, with its hits sorted by radius and then
@@ -45,6 +54,6 @@ func JunctionRemoval(ctx context.Context, dev *device.Device, event Event, optio
 }
 
 var (
-	components      = builder[ComponentOptions]{componentsOnCPU, componentsOnGPU}
-	junctionRemoval = builder[ComponentOptions]{removeJunctionsOnCPU, removeJunctionsOnGPU}
+	components      = builder[ComponentOptions]{DefaultComponentOptions(), componentsOnCPU, componentsOnGPU}
+	junctionRemoval = builder[ComponentOptions]{DefaultJunctionRemovalOptions(), removeJunctionsOnCPU, removeJunctionsOnGPU}
 )

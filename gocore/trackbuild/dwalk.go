@@ -8,7 +8,6 @@
 package trackbuild
 
 import (
-	"cmp"
 	"context"
 	"math"
 
@@ -31,8 +30,7 @@ const (
 // NoScoreCut is the ScoreCut that keeps every edge.
 const NoScoreCut = -1
 
-// DWalkOptions are the settings of DWalk. The zero value means the defaults. To change some of
-// them, start from DefaultDWalkOptions.
+// DWalkOptions are the settings of DWalk. A field that is left out gets its default.
 type DWalkOptions struct {
 	// ScoreCut drops every edge whose score is not above it, before anything else.
 	ScoreCut float32
@@ -44,15 +42,17 @@ type DWalkOptions struct {
 	MinHits int
 	// Metric is how paths are valued.
 	Metric Metric
+	// KeepZeros makes a zero a value like any other. Otherwise a zero field gets its default.
+	KeepZeros bool
 }
 
 // DefaultDWalkOptions returns the defaults of ACTS.
 func DefaultDWalkOptions() DWalkOptions {
-	return DWalkOptions{ScoreCut: NoScoreCut, ThMin: 0.1, ThAdd: 0.6, MinHits: 3, Metric: ScoreWeightedLength}
+	return DWalkOptions{ScoreCut: NoScoreCut, ThMin: 0.1, ThAdd: 0.6, MinHits: 3, Metric: ScoreWeightedLength, KeepZeros: true}
 }
 
 func (o DWalkOptions) checked() (DWalkOptions, error) {
-	switch o = cmp.Or(o, DefaultDWalkOptions()); {
+	switch {
 	case math.IsNaN(float64(o.ScoreCut)):
 		return o, fault.Value("{ScoreCut} is NaN")
 	case math.IsNaN(float64(o.ThMin)):
@@ -84,4 +84,4 @@ func DWalk(ctx context.Context, dev *device.Device, event Event, options DWalkOp
 	return dwalk.build(ctx, dev, event, options)
 }
 
-var dwalk = builder[DWalkOptions]{dwalkOnCPU, dwalkOnGPU}
+var dwalk = builder[DWalkOptions]{DefaultDWalkOptions(), dwalkOnCPU, dwalkOnGPU}

@@ -162,7 +162,7 @@ func TestErrorsWrapSentinelsAndLeakNothing(t *testing.T) {
 		cancel()
 		_, err := trackbuild.DWalk(cancelled, dev, event, options)
 		require.ErrorIs(t, err, context.Canceled)
-		_, err = trackbuild.DWalk(t.Context(), dev, event, trackbuild.DWalkOptions{ThMin: 0.2})
+		_, err = trackbuild.DWalk(t.Context(), dev, event, trackbuild.DWalkOptions{MinHits: 1})
 		require.ErrorIs(t, err, gocore.ErrInvalidValue)
 		_, err = trackbuild.DWalk(t.Context(), dev, trackbuild.Event{}, options)
 		require.ErrorIs(t, err, gocore.ErrInvalidValue)

@@ -1,15 +1,13 @@
 package trackbuild
 
 import (
-	"cmp"
 	"context"
 
 	"github.com/trackgraph/trackgraph/gocore/device"
 	"github.com/trackgraph/trackgraph/gocore/track"
 )
 
-// WalkthroughOptions are the settings of Walkthrough. The zero value means the defaults. To change
-// some of them, start from DefaultWalkthroughOptions.
+// WalkthroughOptions are the settings of Walkthrough. A field that is left out gets its default.
 type WalkthroughOptions struct {
 	// ScoreCut drops every edge whose score is not above it, before anything else.
 	ScoreCut float32
@@ -19,16 +17,17 @@ type WalkthroughOptions struct {
 	ThAdd float32
 	// MinHits is the length of the shortest track, and at least 2.
 	MinHits int
+	// KeepZeros makes a zero a value like any other. Otherwise a zero field gets its default.
+	KeepZeros bool
 }
 
 // DefaultWalkthroughOptions returns the usual settings of acorn, which keeps tracks of two hits.
 func DefaultWalkthroughOptions() WalkthroughOptions {
-	return WalkthroughOptions{ScoreCut: 0.01, ThMin: 0.1, ThAdd: 0.6, MinHits: 2}
+	return WalkthroughOptions{ScoreCut: 0.01, ThMin: 0.1, ThAdd: 0.6, MinHits: 2, KeepZeros: true}
 }
 
 func (o WalkthroughOptions) checked() (WalkthroughOptions, error) {
-	o = cmp.Or(o, DefaultWalkthroughOptions())
-	same, err := DWalkOptions{o.ScoreCut, o.ThMin, o.ThAdd, o.MinHits, Length}.checked()
+	same, err := DWalkOptions{o.ScoreCut, o.ThMin, o.ThAdd, o.MinHits, Length, true}.checked()
 	o.MinHits = same.MinHits
 	return o, err
 }
@@ -45,4 +44,4 @@ func Walkthrough(ctx context.Context, dev *device.Device, event Event, options W
 	return walkthrough.build(ctx, dev, event, options)
 }
 
-var walkthrough = builder[WalkthroughOptions]{onCPU: walkthroughOnCPU}
+var walkthrough = builder[WalkthroughOptions]{defaults: DefaultWalkthroughOptions(), onCPU: walkthroughOnCPU}

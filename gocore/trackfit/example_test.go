@@ -23,7 +23,7 @@ func ExampleFit() {
 	if err != nil {
 		log.Fatal(err)
 	}
-	fits, err := trackfit.Fit(ctx, dev, tracks, trackfit.Hits{X: array.Of(x), Y: array.Of(y), Z: array.Of(z)}, trackfit.Options{})
+	fits, err := trackfit.Fit(ctx, dev, tracks, trackfit.Hits{X: array.Of(x), Y: array.Of(y), Z: array.Of(z)}, trackfit.Options{Field: 2})
 	if err != nil {
 		log.Fatal(err)
 	}

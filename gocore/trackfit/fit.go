@@ -3,26 +3,30 @@
 package trackfit
 
 import (
-	"cmp"
 	"context"
 	"math"
 
 	"github.com/trackgraph/trackgraph/gocore/array"
 	"github.com/trackgraph/trackgraph/gocore/device"
+	"github.com/trackgraph/trackgraph/gocore/internal/defaults"
 	"github.com/trackgraph/trackgraph/gocore/internal/engine"
 	"github.com/trackgraph/trackgraph/gocore/internal/fault"
+	"github.com/trackgraph/trackgraph/gocore/internal/hitid"
 	"github.com/trackgraph/trackgraph/gocore/internal/jagged"
 	"github.com/trackgraph/trackgraph/gocore/internal/mem"
 	"github.com/trackgraph/trackgraph/gocore/track"
 )
 
-// Hits are the space points that tracks refer to by position.
+// Hits are the space points of an event.
 type Hits struct {
 	X, Y, Z array.Array
-	// ResolutionAcross and ResolutionAlong, if present, replace those of Options for each hit.
+	// ResolutionAcross and ResolutionAlong, if present, replace those of Options for each hit. They
+	// need Endcap, because a disc measures in other directions than a cylinder.
 	ResolutionAcross, ResolutionAlong array.Array
 	// Endcap optionally marks the hits on discs. By default they are those beyond BarrelEnd.
 	Endcap array.Array
+	// HitIDs, if present, says that the tracks hold these ids in place of row indices.
+	HitIDs array.Array
 }
 
 // BarrelEnd is the |z| at which the cylinders of a large silicon tracker give way to discs.
@@ -31,16 +35,23 @@ const BarrelEnd = 1150
 // NoMaterial is the Material of a detector that does not scatter.
 const NoMaterial = -1
 
-// Options describe the detector. A zero field takes its default, which suits a silicon tracker.
+// Options describe the detector. Field is required. Any other that is left out gets its default.
 type Options struct {
-	// Field is the magnetic field along +z, by default 2.
+	// Field is the magnetic field along +z, in tesla.
 	Field float64
-	// Material is the thickness of a layer in radiation lengths, by default 0.02.
+	// Material is the thickness of a layer in radiation lengths.
 	Material float64
-	// ResolutionAcross is a hit's standard deviation in rφ, by default 0.025.
+	// ResolutionAcross is a hit's standard deviation in rφ.
 	ResolutionAcross float64
-	// ResolutionAlong is that in z on a cylinder and in r on a disc, by default 1.
+	// ResolutionAlong is that in z on a cylinder and in r on a disc.
 	ResolutionAlong float64
+	// KeepZeros makes a zero a value like any other. Otherwise a zero field gets its default.
+	KeepZeros bool
+}
+
+// DefaultOptions returns the options for a silicon tracker, but for the Field, which has no default.
+func DefaultOptions() Options {
+	return Options{Material: 0.02, ResolutionAcross: 0.025, ResolutionAlong: 1, KeepZeros: true}
 }
 
 // Fits holds a float32 for each track, at its point nearest the z axis. A track with fewer than
@@ -149,8 +160,19 @@ func prepare(c *engine.Call, tracks track.Tracks, hits Hits, given Options) inpu
 	c.Require("Z", mem.Array(hits.Z))
 	c.CheckLength("X", mem.Array(hits.X))
 	c.Locate(mem.Array(tracks.Offsets), mem.Array(tracks.Hits), mem.Array(hits.Endcap))
+	if byHit := hits.ResolutionAcross.Len() + hits.ResolutionAlong.Len(); byHit > 0 && !mem.Array(hits.Endcap).Present() {
+		c.Fail(fault.Value("resolutions for each hit need {Endcap}, which marks the hits on discs"))
+	}
+	entries := mem.Array(tracks.Hits)
+	if ids := mem.Array(hits.HitIDs); ids.Present() {
+		if mem.Array(tracks.HitIDs).Present() {
+			entries = mem.Array(tracks.HitIDs)
+		}
+		c.CheckMatch("HitIDs", ids, hits.X.Len(), "hits")
+		entries = hitid.Indices(c, ids, entries)
+	}
 	return input{
-		withDefaults(c, given), jagged.Offsets(c, mem.Array(tracks.Offsets), mem.Array(tracks.Hits)), c.Indices("Hits", mem.Array(tracks.Hits)),
+		withDefaults(c, given), jagged.Offsets(c, mem.Array(tracks.Offsets), entries), c.Indices("Hits", entries),
 		byHit("X", hits.X), byHit("Y", hits.Y), byHit("Z", hits.Z),
 		byHit("ResolutionAcross", hits.ResolutionAcross), byHit("ResolutionAlong", hits.ResolutionAlong),
 		c.Mask("Endcap", mem.Array(hits.Endcap), hits.X.Len(), "hits"),
@@ -158,11 +180,10 @@ func prepare(c *engine.Call, tracks track.Tracks, hits Hits, given Options) inpu
 }
 
 func withDefaults(c *engine.Call, o Options) Options {
-	o = Options{cmp.Or(o.Field, 2), cmp.Or(o.Material, 0.02), cmp.Or(o.ResolutionAcross, 0.025), cmp.Or(o.ResolutionAlong, 1)}
-	switch {
+	switch o = defaults.Fill(o, DefaultOptions()); {
 	case !isPositive(math.Abs(o.Field)):
-		c.Fail(fault.Value("{Field} is %v, but must be finite", o.Field))
-	case !isPositive(o.Material) && o.Material != NoMaterial:
+		c.Fail(fault.Value("{Field} is %v, but must be the magnetic field in tesla, which is finite and not 0", o.Field))
+	case !isPositive(o.Material) && o.Material != 0 && o.Material != NoMaterial:
 		c.Fail(fault.Value("{Material} is %v, but must be finite and not negative", o.Material))
 	case !isPositive(o.ResolutionAcross):
 		c.Fail(fault.Value("{ResolutionAcross} is %v, but must be positive and finite", o.ResolutionAcross))

@@ -13,7 +13,7 @@ from trackgraph._bridge.gpu_array import on_host
 from trackgraph._interop import extras
 from trackgraph._tracking.ambiguity import resolve_ambiguities
 from trackgraph._tracking.event import Event
-from trackgraph._tracking.hit_ids import checked_positions, located
+from trackgraph._tracking.hit_ids import checked_indices, located
 from trackgraph._tracking.tracks import Tracks, as_tracks
 
 _acts = extras.require("acts", "acts")
@@ -32,8 +32,9 @@ class TrackBuilding(_examples.IAlgorithm):  # type: ignore[misc, name-defined]
     Parameters
     ----------
     build : function
-        Takes an `Event` with x, y, z and the radius r, and returns tracks of positions in it. The
-        arrays are ACTS's memory, so copy any that you keep. Its name has the event's number.
+        Takes an `Event` with x, y, z and the distance from the origin as its radius, and returns
+        tracks in it. The coordinates are ACTS's memory, so copy any that you keep. The event's name
+        has its number.
     input_space_points, output_proto_tracks : str
         The keys on the whiteboard.
     hit_ids : bool
@@ -74,7 +75,7 @@ class TrackBuilding(_examples.IAlgorithm):  # type: ignore[misc, name-defined]
         """Process one event. The Sequencer calls this."""
         points = self._points(context.eventStore)
         event = Event(
-            radius=points.r,
+            radius=np.hypot(points.r, points.z),
             **{axis: getattr(points, axis) for axis in "xyz"},
             hit_ids=_first_measurements(points) if self._wants_ids else None,
             name=f"event{context.eventNumber:09}",
@@ -148,7 +149,7 @@ def _measurements_of(track: Any) -> list[int]:
 
 
 def _as_seeds(tracks: Tracks, points: Any) -> Any:
-    offsets, positions = on_host(tracks.offsets), checked_positions(tracks, len(points)).tolist()
+    offsets, positions = on_host(tracks.offsets), checked_indices(tracks, len(points)).tolist()
     if (longest := np.diff(offsets).max(initial=0)) > _LONGEST_SEED:
         raise ValueError(f"a track has {longest} space points, and ACTS takes {_LONGEST_SEED}")
     seeds = _acts.SeedContainer()

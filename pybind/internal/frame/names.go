@@ -42,6 +42,9 @@ var choices = strings.NewReplacer("Yes", "True", "No", "False")
 
 // argument words a field, or a field with a value, as Python's caller would write it.
 func argument(field string) string {
+	if field == "NoiseIsDeclared: true" {
+		return "noise=0"
+	}
 	field, value, hasValue := strings.Cut(field, ": ")
 	if name, known := arguments[field]; known {
 		field = name

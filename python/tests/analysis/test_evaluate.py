@@ -216,8 +216,8 @@ def test_a_number_of_bins_covers_every_target(event):
     [
         ({"tracks": [[0, 1, 3]]}, ValueError, r"hits\[2\] is 3, but there are only 3 hits"),
         ({"tracks": [[0, -1]]}, ValueError, r"hits\[1\] is -1"),
-        ({"hit_ids": [0, 1, 5]}, ValueError, r"hits\[2\] is 2, which is not among hit_ids"),
-        ({"hit_ids": [0, 1, 0]}, ValueError, r"hit_ids\[2\] is 0, and so is hit_ids\[0\]"),
+        ({"hit_ids": [0, 1, 5]}, ValueError, r"hits\[2\] is 2, which is not among its hit_ids"),
+        ({"hit_ids": [0, 1, 0]}, ValueError, r"hits\[0\] is the id 0, which several hits have"),
         ({"particle_id": [1.0, 1.0, 1.0]}, TypeError, "particle_id must hold integers"),
         ({"particle_id": tg.Event()}, ValueError, "the event has no particle_id"),
         ({"target": [1.5, 2.0, 0.1]}, TypeError, "target must hold booleans"),

@@ -145,7 +145,7 @@ def test_events_in_no_order_do_not_take_a_pass_each(order, label, monkeypatch):
 
 def test_events_that_share_a_number_or_have_no_edges_are_warned_of():
     hits = {"event": [1, 1, 2, 2], "hit_id": [5, 5, 5, 5], "r": [30.0, 30.0, 30.0, 70.0]}
-    with pytest.warns(UserWarning, match="edges has no rows for 1 of 2 events.*the first is 1"):
+    with pytest.warns(UserWarning, match=r"edges has no rows for 1 of 2 events.*the first is 1"):
         events = tg.read_events(hits, {"event": [2], "source": [0], "target": [1]})
     with pytest.warns(UserWarning, match="different hits have the id 5") as caught:
         list(events)
@@ -154,7 +154,7 @@ def test_events_that_share_a_number_or_have_no_edges_are_warned_of():
 
 def test_a_folder_run_keeps_that_order_and_names_events_without_truth(folder):
     pq.write_table(EVENTS[9].hits.to_arrow().drop("particle_id"), "run/event9-hits.parquet")
-    with pytest.warns(UserWarning, match="1 of 4 events have no truth.*the first is event9"):
+    with pytest.warns(UserWarning, match=r"1 of 4 events have no truth.*the first is event9"):
         assert list(tg.process_folder("run", "out", progress=False).files) == folder.names
     with pytest.warns(RuntimeWarning, match="event9-hits.parquet has no truth"):
         assert len(tg.process_folder("run", "out", truth=True, progress=False).files) == 3

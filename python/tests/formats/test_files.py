@@ -141,7 +141,11 @@ def test_acts_graph_and_space_points(vary):
         tg.read_event(points, graph)
 
     event = tg.read_event(points, graph, edges_refer_to="rows")
-    assert (event.radius.tolist(), event.scores.tolist()) == ([5, 10, 15], [0.75, 0.5])
+    assert (np.hypot(event.x, event.y).tolist(), event.scores.tolist()) == (
+        [5, 10, 15],
+        [0.75, 0.5],
+    )
+    assert event.radius == pytest.approx(np.hypot([5, 10, 15], event.z))
     tg.write_tracks("out.csv", tg.dwalk(event), event=event)
     assert Path("out.csv").read_text() == PROTO_TRACKS
 

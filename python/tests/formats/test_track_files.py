@@ -40,7 +40,9 @@ def test_a_table_in_memory_is_read_like_a_file():
     table = {"event_id": [1, 1, 2, 2], "hit_id": [11, 12, 21, 22], "track_id": [3, 3, 0, 4]}
     with pytest.raises(ValueError, match=r"2 events in this table; choose one with event="):
         tg.read_tracks(table)
-    assert tg.read_tracks(table, event=2).to_list() == [[21], [22]]
+    with pytest.raises(ValueError, match=r"track 0 .* unassigned=0"):
+        tg.read_tracks(table, event=2)
+    assert tg.read_tracks(table, event=2, unassigned=-1).to_list() == [[21], [22]]
     assert tg.read_tracks(table, event=2, format="submission").to_list() == [[22]]
     with pytest.raises(ValueError, match="for a table it can be 'acts' or 'submission'"):
         tg.read_tracks(table, format="acorn")
@@ -95,20 +97,8 @@ def test_ids_stay_ids_through_arrow_and_awkward():
         built.to_awkward()[[1, 0]],
     ):
         assert tg.evaluate(tracks, SHUFFLED, fraction=1).efficiency == 1
-        with pytest.raises(ValueError, match="ids and not positions"):
+        with pytest.raises(ValueError, match="hold ids, but the hits have none"):
             tg.evaluate(tracks, SHUFFLED.particle_id)
-
-
-def test_plain_lists_are_positions_unless_that_is_in_doubt():
-    built = tg.dwalk(SHUFFLED)
-    assert tg.evaluate(built.to_list(), SHUFFLED, fraction=1).efficiency == 1
-    with pytest.raises(ValueError, match="cannot tell whether"):
-        tg.evaluate(built.to_arrow().to_pylist(), SHUFFLED)
-    far = SHUFFLED.replace(hit_ids=SHUFFLED.hit_ids + 100)
-    assert tg.evaluate(tg.dwalk(far).to_arrow().to_pylist(), far, fraction=1).efficiency == 1
-    tg.write_tracks("t.txt", built)
-    with pytest.warns(UserWarning, match="no telling"):
-        tg.evaluate(tg.read_tracks("t.txt"), SHUFFLED.particle_id)
 
 
 def test_a_strip_that_two_space_points_share():
@@ -126,7 +116,7 @@ def test_a_strip_that_two_space_points_share():
 
 def test_a_submission_lists_every_hit_once_and_reads_back():
     tg.write_tracks(
-        "s.csv", [[3, 4, 5]], format="submission", event=SHUFFLED.replace(particle_id=None)
+        "s.csv", [[3, 4, 5]], format="submission", event=SHUFFLED, tracks_refer_to="rows"
     )
     rows = "42,1,1\n42,3,1\n42,5,1\n42,0,0\n42,2,0\n42,4,0\n"
     assert Path("s.csv").read_text() == "event_id,hit_id,track_id\n" + rows
@@ -169,16 +159,20 @@ def test_rows_under_an_unknown_header_or_none_are_not_lines_of_hits():
     with pytest.raises(ValueError, match="there is no column hit_ids"):
         tg.read_tracks("t.txt")
     assert tg.read_tracks("t.txt", format="acorn").to_list() == ROWS
-    np.savetxt("t.tsv", ROWS, "%d", "\t")
-    with pytest.raises(ValueError, match="each line may be a track, or a row"):
-        tg.read_tracks("t.tsv")
+    for name in ("t.tsv", "t.txt", "t"):
+        np.savetxt(name, ROWS, "%d", "\t")
+        with pytest.raises(ValueError, match="each line may be a track, or a row"):
+            tg.read_tracks(name)
 
 
 def test_a_submission_that_pandas_has_saved_again(event):
+    event = event.replace(hit_ids=np.arange(len(event.x)) + 1)
     tracks = tg.dwalk(event)
     tg.write_tracks("s.csv", tracks, format="submission", event=event)
     frame = pytest.importorskip("pandas").read_csv("s.csv")
     frame.to_csv("s.csv")
     assert tg.read_tracks("s.csv").to_list() == tracks.to_arrow().to_pylist()
-    with pytest.warns(UserWarning, match="track 0 has .* pass format='submission'"):
-        tg.read_tracks(frame.sort_values("hit_id"))
+    for table in (frame.sort_values("hit_id"), frame[["hit_id", "track_id"]]):
+        with pytest.raises(ValueError, match=r"track 0 has .* pass unassigned=0"):
+            tg.read_tracks(table)
+        assert len(tg.read_tracks(table, unassigned=0)) == len(tracks)

@@ -1,7 +1,5 @@
 """A Series goes by its index where that holds ids, and booleans are never taken for ids."""
 
-import warnings
-
 import numpy as np
 import pandas as pd
 import pytest
@@ -44,17 +42,15 @@ def test_a_mask_of_vertices_goes_by_its_index():
         graph.subgraph(hops.distance < 2)
 
 
-def test_a_reordered_mask_of_edges_or_tracks_warns(recwarn):
+def test_a_reordered_mask_of_edges_or_tracks_is_refused():
     graph, tracks = tg.Graph.from_edges(*PATH), tg.Tracks.from_offsets(range(5), range(4))
     mask = pd.Series([True, False, False, False], index=[3, 0, 1, 2])
     for call in (graph.masked, tracks.select):
-        with pytest.warns(UserWarning, match=r"mask.sort_index\(\)"):
+        with pytest.raises(ValueError, match=r"mask.sort_index\(\)"):
             call(mask)
-    recwarn.clear()
     assert tracks.select(mask.sort_index()).to_list() == [[3]]
-    assert tracks.select(mask.set_axis([9, 2, 4, 5])).to_list() == [[0]]
+    assert tracks.select(mask.set_axis([2, 4, 5, 9])).to_list() == [[0]]
     assert graph.masked(mask, edges=PATH).edges()["source"].tolist() == [0]
-    assert not recwarn
 
 
 def test_values_of_hits_go_by_an_index_of_hit_ids(event):
@@ -83,18 +79,66 @@ def test_communities_may_be_arrays_of_ids():
     assert tg.modularity(graph, groups) == tg.modularity(graph, list(map(np.array, groups))) == 0.5
 
 
-def test_reordered_values_of_tracks_and_particles_warn(event):
+def test_reordered_values_of_tracks_and_particles_are_refused(event):
     tracks = event.candidates
     fit = tg.fit_tracks(tracks, event).to_pandas().assign(hits=tracks.to_list()).sort_values("chi2")
-    with pytest.warns(UserWarning, match="chi2 is a Series whose rows were reordered"):
+    with pytest.raises(ValueError, match=r"chi2 is a Series .* reordered"):
         tg.resolve_ambiguities(tracks, chi2=fit.chi2, ndf=fit.ndf)
-    with pytest.warns(UserWarning, match="pt is a Series whose rows were reordered"):
+    with pytest.raises(ValueError, match=r"pt is a Series .* reordered"):
         tg.evaluate(tracks, event, track_variables={"pt": fit.pt})
-    with pytest.warns(UserWarning, match="particles is a Series whose rows were reordered"):
+    with pytest.raises(ValueError, match=r"particles is a Series .* reordered"):
         tg.evaluate(tracks, event, particles=event.particles.to_pandas().sort_values("pt").pt > 1)
-    with warnings.catch_warnings():
-        warnings.simplefilter("error")
-        tg.resolve_ambiguities(fit.hits, chi2=fit.chi2, ndf=fit.ndf)
+    together = tg.resolve_ambiguities(fit.hits, chi2=fit.chi2, ndf=fit.ndf)
+    plain = tg.resolve_ambiguities(list(fit.hits), chi2=fit.chi2.to_numpy(), ndf=fit.ndf.to_numpy())
+    assert together.accepted.tolist() == plain.accepted.tolist()
+
+
+def test_every_argument_for_hits_refuses_a_sorted_frame(event):
+    tracks, hits = tg.dwalk(event), event.hits.to_pandas().sort_values("pt")
+    edges, truth = event.edges.to_pandas().sort_values("score"), tg.true_edges(event)
+    for name, call in {
+        "target": lambda: tg.evaluate(tracks, event, target=hits.pt > 1),
+        "particle_id": lambda: tg.evaluate(tracks, hits.particle_id),
+        "speed": lambda: tg.evaluate(tracks, event, variables={"speed": hits.pt}),
+        "radius": lambda: tg.dwalk(event.edge_index, event.scores, hits.radius),
+        "scores": lambda: tg.dwalk_batch([(event.edge_index, edges.score, event.radius)]),
+        "x": lambda: tg.fit_tracks(tracks, x=hits.x, y=hits.y, z=hits.z, field=2),
+        "module": lambda: tg.true_edges(event, module=hits.layer),
+        "pt": lambda: tg.Event(event.edge_index, radius=event.radius, pt=hits.pt),
+        "eta": lambda: event.replace(eta=hits.eta),
+        "layer": lambda: event.replace(columns={"layer": hits.layer}),
+        "^scores": lambda: tg.scan_edges(event.edge_index, truth, edges.score),
+    }.items():
+        with pytest.raises(ValueError, match=rf"{name} is a Series .* reordered"):
+            call()
+    # Columns of one frame agree with each other, and so do those of a frame that was filtered.
+    together = tg.dwalk((edges.source, edges.target), edges.score, event.radius)
+    assert tg.evaluate(together, event).efficiency > 0.9
+    with pytest.raises(ValueError, match="another index"):
+        tg.dwalk((edges.source, edges.target), edges.score.sort_index(), event.radius)
+    assert tg.Event(x=hits.x, y=hits.y).y.tolist() == hits.y.tolist()
+    strong = event.edges.to_pandas().query("score > 0.5")
+    kept = tg.dwalk(strong[["source", "target"]].to_numpy().T, strong.score, event.radius)
+    assert kept.to_list() == tg.dwalk(event, score_cut=0.5).to_list()
+    stacked = pd.concat([pd.Series([True, False]), pd.Series([False, True])])
+    assert tg.Tracks.from_offsets(range(5), range(4)).select(stacked).to_list() == [[0], [3]]
+
+
+def test_a_named_index_is_matched_by_its_labels(event):
+    event = event.replace(hit_ids=np.arange(len(event.x)) + 1)
+    hits, tracks = event.hits.to_pandas().set_index("hit_id").sort_values("pt"), tg.dwalk(event)
+    assert tg.dwalk(event, radius=hits.radius).to_list() == tracks.to_list()
+    arrays = event.edge_index, event.scores
+    assert tg.dwalk(*arrays, hits.radius, hit_ids=event.hit_ids).to_list() == tracks.to_list()
+    fit = tg.fit_tracks(tracks, x=hits.x, y=hits.y, z=hits.z, field=2)
+    np.testing.assert_array_equal(fit.pt, tg.fit_tracks(tracks, event).pt)
+    fast = event.particles.to_pandas().set_index("particle_id").pt.sort_values() > 1
+    expected = tg.evaluate(tracks, event, particles=event.particles["pt"] > 1).counts
+    assert tg.evaluate(tracks, event, particles=fast).counts == expected
+    with pytest.raises(ValueError, match="several entries for the id"):
+        tg.dwalk(event, radius=pd.concat([hits.radius, hits.radius[:1]]))
+    with pytest.raises(ValueError, match=r"particle_id is a Series .* reordered"):
+        tg.evaluate(tg.dwalk(*arrays, event.radius), hits.particle_id)
 
 
 def test_a_series_of_the_first_few_ids_goes_by_its_labels():

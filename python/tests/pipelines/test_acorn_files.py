@@ -1,6 +1,7 @@
 """What the real acorn saved gives the figures that it printed."""
 
 import json
+import pickle
 import shutil
 
 import numpy as np
@@ -93,3 +94,19 @@ def test_the_sets_of_a_stage_in_batches_and_folder_runs(data, device, tmp_path):
         run = tg.process_folder(events, tmp_path / "out", builder=builder, progress=False, **rules)
         expected = sum(tg.evaluate(t, e, **rules) for t, e in zip(alone, events, strict=True))
         assert (run.resumed, run.report.figures) == (0, expected.figures)
+
+
+def test_the_true_edges_of_a_graph_are_its_track_edges(data):
+    event = tg.read_event(data / "acorn/athena-mev.pyg")
+    for same in (event, pickle.loads(pickle.dumps(event)).replace(name="copy")):
+        counts = tg.evaluate_edges(same.edge_index, tg.true_edges(same)).counts
+        assert (counts["found"], counts["true"]) == (1862, 1920)
+    assert tg.true_edges(event.replace(particle_id=np.zeros(len(event.x), int))).size == 0
+
+
+def test_the_particles_keep_their_other_properties(data):
+    athena = tg.read_event(data / "acorn/athena-mev.pyg").particles
+    assert athena["primary"].all()
+    assert athena["nhits"].min() >= 2
+    trackml = tg.read_event(data / "acorn/trackml-mev.pyg").particles
+    assert trackml["radius"].min() == pytest.approx(0.00198735, rel=1e-4)

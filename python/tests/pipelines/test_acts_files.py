@@ -102,7 +102,7 @@ def test_the_parquet_output_gives_the_same(run, name, stage):
 
 
 def test_outliers_are_warned_of_with_the_reason(data):
-    with pytest.warns(UserWarning, match="50 of 682 tracks have outliers.*leaves them out"):
+    with pytest.warns(UserWarning, match=r"50 of 682 tracks have outliers.*leaves them out"):
         tg.read_event(data / f"acts/outliers/csv/{FIRST}-tracks_ckf.csv")
 
 
@@ -276,7 +276,7 @@ def test_simulated_hits_that_were_sorted_are_refused(copied):
 
 def test_a_map_that_was_cut_short_is_noticed(copied):
     rewrite(copied / f"csv/{FIRST}-measurement-simhit-map.csv", lambda links: links[:500])
-    with pytest.warns(UserWarning, match=r"map.csv lacks \d+ of \d+ measurements"):
+    with pytest.raises(ValueError, match=r"map.csv lacks \d+ of \d+ measurements.*cut short"):
         tg.read_event(copied / f"csv/{FIRST}-tracks_ckf.csv")
 
 

@@ -89,7 +89,7 @@ def test_tracks_that_are_not_of_the_event_end_the_job(tmp_path):
     job = Job(tmp_path, events=1)
     job.add_space_points()
     job.sequencer.addAlgorithm(adapter.TrackBuilding(lambda event: [[0, 1, 10**6]]))
-    with pytest.raises((RuntimeError, ValueError), match="not one of its"):
+    with pytest.raises((RuntimeError, ValueError), match="not of this event"):
         job.sequencer.run()
 
 

@@ -1,12 +1,9 @@
 """The public interface is the recorded one. Run as a script, this updates the record."""
 
-import ast
 import dataclasses
 import importlib
 import inspect
 from pathlib import Path
-
-import pytest
 
 import trackgraph as tg
 
@@ -80,70 +77,12 @@ def interface():
     return lines
 
 
-def parameters(line):
-    """Return the name, default and admitted types of a line's positional and keyword parameters."""
-    found = ast.parse(f"def f{line[line.index('(') :]}: ...").body[0].args
-    defaults = [None] * (len(found.args) - len(found.defaults)) + found.defaults
-
-    def described(arguments, defaults):
-        return [
-            (argument.arg, default and ast.unparse(default), admitted(argument.annotation))
-            for argument, default in zip(arguments, defaults, strict=True)
-        ]
-
-    return described(found.args, defaults), described(found.kwonlyargs, found.kw_defaults)
-
-
-def admitted(annotation):
-    words = (node for node in ast.walk(annotation) if isinstance(node, (ast.Name, ast.Constant)))
-    return set(map(ast.unparse, words))
-
-
-def extends(new, old):
-    """Tell whether every call that fits an old line fits a new one, and returns the same type."""
-    if "(" not in old or new.partition("(")[0] != old.partition("(")[0]:
-        # An array from a released call still has one dimension.
-        return new in (
-            old,
-            old.replace("shape attribute: tuple[int]", "shape attribute: tuple[int, ...]"),
-        )
-    for before, now in zip(parameters(old), parameters(new), strict=True):
-        if len(now) < len(before) or any(default is None for _, default, _ in now[len(before) :]):
-            return False
-        for (name, default, types), (name_now, default_now, more) in zip(before, now, strict=False):
-            is_same = name == name_now and default in (None, default_now)
-            if not is_same or not (types <= more or "Any" in more):
-                return False
-    return new.rpartition(" -> ")[2] == old.rpartition(" -> ")[2]
-
-
 def test_the_interface_is_the_recorded_one():
-    """A signature that has grown has a line for each of its forms, since no line may leave."""
-    recorded, current = set(RECORD.read_text().splitlines()), set(interface())
+    """The record lets a review see what a change does to the interface."""
+    recorded = RECORD.read_text().splitlines()
     if not importlib.util.find_spec("acts"):
-        recorded = {line for line in recorded if not line.startswith("acts.")}
-    gone = [old for old in recorded - current if not any(extends(new, old) for new in current)]
-    gone, new = "\n".join(sorted(gone)), "\n".join(sorted(current - recorded))
-    assert not gone, f"users rely on these, and they are gone or have changed:\n{gone}"
-    assert not new, f"if these are to stay for good, run `make api`:\n{new}"
-
-
-@pytest.mark.parametrize(
-    ("new", "fits"),
-    [
-        ("f function(a: int | str, c: int = 0, *, b: int = 1, d: int = 2) -> int", True),
-        ("f function(a: int = 0, *, b: int = 1) -> int", True),
-        ("f function(a: int, *, b: int) -> int", False),
-        ("f function(a: int, c: int, *, b: int = 1) -> int", False),
-        ("f function(a: int, *, b: int = 2) -> int", False),
-        ("f function(a: str, *, b: int = 1) -> int", False),
-        ("f function(c: int, *, b: int = 1) -> int", False),
-        ("f function(a: int) -> int", False),
-        ("f function(a: int, *, b: int = 1) -> str", False),
-    ],
-)
-def test_only_additions_extend_a_signature(new, fits):
-    assert extends(new, "f function(a: int, *, b: int = 1) -> int") == fits
+        recorded = [line for line in recorded if not line.startswith("acts.")]
+    assert sorted(interface()) == recorded, "run `make api`"
 
 
 def test_nothing_else_looks_public():
@@ -152,4 +91,4 @@ def test_nothing_else_looks_public():
 
 
 if __name__ == "__main__":
-    RECORD.write_text("\n".join([*sorted({*RECORD.read_text().splitlines(), *interface()}), ""]))
+    RECORD.write_text("\n".join([*sorted(interface()), ""]))

@@ -106,7 +106,7 @@ def test_bad_files_are_named_and_lose_no_others(sample, events, process):
     (sample / "event001-edges.parquet").write_bytes(b"PAR1 and no more")
     (sample / "event002-hits.parquet").unlink()
     save(events["event003"].replace(scores=5 * events["event003"].scores), sample / "event003")
-    with pytest.warns(RuntimeWarning, match="3 of 6 events failed.*event001-edges.parquet"):
+    with pytest.warns(RuntimeWarning, match=r"3 of 6 events failed.*event001-edges.parquet"):
         run = process()
     assert list(run.files) == ["event000", "event004", "event005"]
     assert run.report.counts["events"] == 3
@@ -252,7 +252,7 @@ def test_output_of_a_later_release_is_left_alone(process, version):
     metadata = table.schema.metadata | {b"trackgraph.format": version}
     pq.write_table(table.replace_schema_metadata(metadata), path)
     before = path.read_bytes()
-    with pytest.warns(RuntimeWarning, match="1 of 6 events failed.*newer trackgraph"):
+    with pytest.warns(RuntimeWarning, match=r"1 of 6 events failed.*newer trackgraph"):
         process()
     assert path.read_bytes() == before
 

@@ -32,11 +32,11 @@ def components_of(edges, outwards, min_hits):
     return sorted(sorted(part, key=outwards) for part in parts if len(part) >= min_hits)
 
 
-def plain_components(*arrays, score_cut=None, min_hits=3):
+def plain_components(*arrays, score_cut=0.5, min_hits=3):
     return components_of(*oriented(*arrays, score_cut), min_hits)
 
 
-def plain_junction_removal(*arrays, score_cut=None, min_hits=3):
+def plain_junction_removal(*arrays, score_cut=0.1, min_hits=3):
     edges, outwards = oriented(*arrays, score_cut)
     best_out, best_in = {}, {}
     for i in sorted(range(len(edges)), key=lambda i: -edges[i][2]):
@@ -98,7 +98,7 @@ def test_labels_and_ids_on_the_inputs_device(event, builder, device):
 def test_a_long_shuffled_chain_and_a_hub(builder, device):
     n = 5000 if EMULATED else 1_000_000
     order = np.random.default_rng(0).permutation(n)
-    radius, scores = np.argsort(order).astype(np.float32), np.full(n - 1, 0.5, np.float32)
+    radius, scores = np.argsort(order).astype(np.float32), np.full(n - 1, 0.75, np.float32)
     chain = builder((order[1:], order[:-1]), scores, radius, device=device)
     assert len(chain) == 1
     assert np.array_equal(chain.hits, order)
@@ -107,6 +107,15 @@ def test_a_long_shuffled_chain_and_a_hub(builder, device):
     hub = builder((np.full(n - 1, order[0]), order[1:]), scores, radius, min_hits=2, device=device)
     assert np.array_equal(hub.hits, order if builder is tg.component_tracks else order[:2])
     assert hub.device == device
+
+
+def test_edges_that_the_network_rejected_join_nothing_unless_asked(builder, device):
+    edges = np.transpose([(0, 1), (1, 2), (3, 4), (4, 5), (2, 6), (7, 8), (8, 9)])
+    arrays = edges, [0.98] * 4 + [1e-4] * 3, [30.0, 70.0, 110.0] * 2 + [150.0, 30.0, 70.0, 110.0]
+    assert builder(*arrays, device=device).to_list() == [[0, 1, 2], [3, 4, 5]]
+    assert tg.build_batch([arrays], builder, device=device)[0].to_list() == [[0, 1, 2], [3, 4, 5]]
+    everything = builder(*arrays, score_cut=None, device=device)
+    assert everything.to_list() == [[0, 1, 2, 6], [3, 4, 5], [7, 8, 9]]
 
 
 def test_empty_input(builder, device):

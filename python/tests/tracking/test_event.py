@@ -99,7 +99,7 @@ def test_a_new_field_that_is_indexed_by_hit_id_goes_by_it(event):
     by_id = event.hits.to_pandas().set_index("hit_id").sort_values("z")
     assert np.array_equal(event.replace(x=by_id.x).x, event.x)
     assert np.array_equal(event.replace(hit_ids=by_id.index, x=by_id.x).x, by_id.x)
-    with pytest.warns(UserWarning, match="scores is a Series whose rows were reordered"):
+    with pytest.raises(ValueError, match="scores is a Series whose index shows that its rows were"):
         event.replace(scores=event.edges.to_pandas().sort_values("score").score)
 
 

@@ -53,7 +53,9 @@ def test_smeared_hits_give_a_chi2_of_one_for_each_degree_of_freedom(device):
     )
     options = {"resolution_across": across, "resolution_along": along, "endcap": on_disc}
     options |= {"x": r * np.cos(phi), "y": r * np.sin(phi), "z": z + slip * ~on_disc, "material": 0}
-    fit, on_cpu = (tg.fit_tracks(tracks.tolist(), **options, device=d) for d in (device, "cpu"))
+    fit, on_cpu = (
+        tg.fit_tracks(tracks.tolist(), **options, field=2.0, device=d) for d in (device, "cpu")
+    )
     assert fit.chi2.sum() / fit.ndf.sum() == pytest.approx(1, abs=0.05)
     for name in (*PARAMETERS, "chi2"):
         np.testing.assert_allclose(getattr(fit, name), getattr(on_cpu, name), rtol=1e-4, atol=1e-5)
@@ -65,14 +67,14 @@ def test_tracks_without_a_helix(device):
         axis: placed(device, line * slope) for axis, slope in zip("xyz", (0.6, 0.8, 1), strict=True)
     }
     tracks = [[], [0, 1], [1, 1, 1], [0, 1, 0], [0, 1, 2, 3]]
-    fit = tg.fit_tracks(tracks, **points)
+    fit = tg.fit_tracks(tracks, **points, field=2.0)
     assert isinstance(fit.pt, tg.GpuArray) == (device != "cpu")
     fit = pickle.loads(pickle.dumps(fit))
     assert fit.valid.tolist() == [False] * 4 + [True]
     assert np.isnan([getattr(fit, name)[:4] for name in PARAMETERS]).all()
     assert (fit.pt[4], fit.charge[4], fit.eta[4]) == (np.inf, 0, pytest.approx(np.arcsinh(1)))
     assert tg.resolve_ambiguities(tracks, chi2=fit.chi2, ndf=fit.ndf).tracks.to_list() == tracks[4:]
-    assert len(tg.fit_tracks([], **points)) == 0
+    assert len(tg.fit_tracks([], **points, field=2.0)) == 0
 
 
 def test_tracks_of_ids_are_found_in_the_event(event):
@@ -82,7 +84,7 @@ def test_tracks_of_ids_are_found_in_the_event(event):
         tg.fit_tracks(tracks.to_arrow(), event).to_arrow()
         == tg.fit_tracks(tracks, event).to_arrow()
     )
-    with pytest.warns(UserWarning, match="hold ids"), pytest.raises(ValueError, match="position"):
+    with pytest.raises(ValueError, match="hold ids, but the hits have none"):
         tg.fit_tracks(tracks.to_arrow(), event.replace(hit_ids=None))
 
 
@@ -93,14 +95,15 @@ def test_tracks_of_ids_are_found_in_the_event(event):
         ({"y": [0, np.nan, 1]}, "hit 1 lies at"),
         ({"z": [0, 1]}, "z has 2 entries, but there are 3 hits"),
         ({"z": None}, "needs each hit's z"),
-        ({"field": 0}, "field must not be 0"),
+        ({"field": 0}, "field is 0, but must be the magnetic field"),
         ({"material": -1}, "material is -1"),
         ({"resolution_along": -1}, "resolution_along is -1"),
-        ({"resolution_across": [1, 0, 1]}, r"resolution_across\[1\] is 0"),
+        ({"resolution_across": [1, 1, 1]}, "resolutions for each hit need endcap"),
+        ({"resolution_across": [1, 0, 1], "endcap": [False] * 3}, r"resolution_across\[1\] is 0"),
     ],
 )
 def test_bad_input(device, change, message):
-    sound = {"tracks": [[0, 1, 2]], "x": [1, 2, 3], "y": [0, 0, 1], "z": [0, 1, 2]}
+    sound = {"tracks": [[0, 1, 2]], "x": [1, 2, 3], "y": [0, 0, 1], "z": [0, 1, 2], "field": 2}
     with pytest.raises(ValueError, match=message):
         tg.fit_tracks(**sound | change, device=device)
 
@@ -110,7 +113,10 @@ def test_beside_the_kalman_filter_of_acts(data, device):
     table = table.filter(table["pure"])
     x, y, z, volume = (table[name].combine_chunks() for name in ("x", "y", "z", "volume"))
     tracks = tg.Tracks.from_offsets(x.offsets, np.arange(len(x.values)))
-    points, true = {"x": x.values, "y": y.values, "z": z.values}, table["true_pt"].to_numpy()
+    points, true = (
+        {"x": x.values, "y": y.values, "z": z.values, "field": 2},
+        table["true_pt"].to_numpy(),
+    )
     fit = tg.fit_tracks(tracks, **points, device=device)
     ours, theirs = (
         np.quantile(abs(pt / true - 1), 0.68) for pt in (fit.pt, table["pt"].to_numpy())
@@ -121,8 +127,39 @@ def test_beside_the_kalman_filter_of_acts(data, device):
     kind = np.digitize(volume.values, [10, 15])  # pixels, short strips and long strips
     points["resolution_across"] = np.array([0.015, 0.025, 0.035])[kind]
     points["resolution_along"] = np.array([0.015, 0.35, 3])[kind]
-    fit = tg.fit_tracks(tracks, **points, device=device)
+    with pytest.raises(ValueError, match="need endcap"):
+        tg.fit_tracks(tracks, **points, device=device)
+    hits = tg.Event(z=z.values, columns={"volume_id": volume.values})
+    fit = tg.fit_tracks(tracks, hits, **points, device=device)
     assert 0.8 < np.median(fit.chi2 / fit.ndf) < 1.2
+    is_forward = abs(table["true_eta"].to_numpy()) > 2
+    assert is_forward.sum() > 20
+    assert not (fit.chi2 > 3 * fit.ndf)[is_forward].any()
+
+
+def test_the_field_is_required_unless_the_event_knows_it(event):
+    tracks = tg.dwalk(event)
+    places = {"x": event.x, "y": event.y, "z": event.z}
+    with pytest.raises(TypeError, match=r"needs the magnetic field.*field=2.0"):
+        tg.fit_tracks(tracks, tg.Event(**places))
+    expected = tg.fit_tracks(tracks, **places, field=2.0).pt
+    np.testing.assert_array_equal(tg.fit_tracks(tracks, event).pt, expected)
+    stronger = pickle.loads(pickle.dumps(tg.Event(**places, field=3))).replace(name="copy")
+    assert np.median(tg.fit_tracks(tracks, stronger).pt / expected) == pytest.approx(1.5, rel=0.01)
+
+
+def test_discs_come_from_the_volumes_only_in_a_known_detector(event):
+    tracks, on_disc = tg.dwalk(event), event.columns["layer"] >= 10
+    each = {"resolution_along": np.full(len(on_disc), 0.5)}
+    expected = tg.fit_tracks(tracks, event, **each, endcap=on_disc).chi2
+    np.testing.assert_array_equal(tg.fit_tracks(tracks, event, **each).chi2, expected)
+    side = (on_disc * np.sign(event.z)).astype(int)
+    for columns in ({"volume_id": 8 + side}, {"geometry_id": (24 + side) << 56}):
+        found = tg.fit_tracks(tracks, event.replace(columns=columns), **each)
+        np.testing.assert_array_equal(found.chi2, expected)
+    for volumes in (3 + side, np.where(on_disc, 8, 9)):
+        with pytest.raises(ValueError, match="need endcap"):
+            tg.fit_tracks(tracks, event.replace(columns={"volume_id": volumes}), **each)
 
 
 def test_selected_tracks(event, device):

@@ -11,11 +11,11 @@ from support import CASES, EMULATED, host, placed
 def neighbours(points, radius, other=None, max_neighbors=None):
     """The definition, over the whole matrix of distances."""
     targets = points if other is None else other
-    squared = np.zeros((len(points), len(targets)), "f4")
+    squared = np.zeros((len(points), len(targets)), points.dtype)
     with np.errstate(over="ignore"):
         for d in range(points.shape[1]):
             squared += np.square(points[:, None, d] - targets[None, :, d])
-    within = squared <= np.square(np.float32(radius))
+    within = squared <= np.square(points.dtype.type(radius))
     if other is None:
         np.fill_diagonal(within, False)
     rank = np.lexsort((squared, ~within), axis=1).argsort(axis=1)
@@ -52,6 +52,31 @@ def test_radius_graphs_follow_the_definition(device):
         assert (found.dtype, isinstance(found, tg.GpuArray)) == (np.int64, device != "cpu")
 
 
+def test_float64_points_get_the_answer_of_float64(device):
+    for seed in range(CASES // 10):
+        points, radius, options = random_points(seed)
+        # Far from the origin, and in two clusters, float32 cannot tell the points apart.
+        shift = [0, 5.4e6, 1.7e12][seed % 3]
+
+        def moved(values, shift=shift):
+            return values.astype("f8") * 1.1 + shift * (np.arange(len(values))[:, None] % 2)
+
+        points, radius = moved(points), 1.1 * radius
+        options |= {"other": moved(options["other"])} if "other" in options else {}
+        found = tg.radius_graph(placed(device, points), radius, **options)
+        assert np.array_equal(host(found), neighbours(points, radius, **options)), seed
+
+
+def test_map_coordinates_and_large_integers_are_not_rounded(device):
+    northing = [5_400_000.0, 5_400_000.2, 5_400_000.7, 5_400_000.8]
+    points = np.column_stack([northing, np.full(4, 600_000.0)])
+    assert tg.radius_graph(points, 0.15, device=device).T.tolist() == [[2, 3]]
+    times = np.array([[0], [2], [7], [8]]) + 2**40
+    assert tg.radius_graph(times, 1, device=device).T.tolist() == [[2, 3]]
+    near = tg.radius_graph(np.float32([[2**40]]), 1.5, other=times - 1, device=device)
+    assert near.T.tolist() == [[0, 0], [0, 1]]
+
+
 def test_more_edges_than_were_guessed(device):
     points = np.random.default_rng(0).random((300, 2), "f4")
     assert np.array_equal(tg.radius_graph(points, 0.9, device=device), neighbours(points, 0.9))
@@ -70,8 +95,9 @@ def test_a_trained_embedding(data, device, radius, count):
 
 
 @pytest.mark.large
-def test_a_collapsed_embedding(device):
-    points = placed(device, np.ones((100_000, 12), "f4"))
+@pytest.mark.parametrize("dtype", ["f4", "f8"])
+def test_a_collapsed_embedding(device, dtype):
+    points = placed(device, np.ones((100_000, 12), dtype))
     with pytest.raises(ValueError, match=r"about [45]\d{9} edges.* max_neighbors"):
         tg.radius_graph(points, 0.1)
     source, target = host(tg.radius_graph(points, 0.1, max_neighbors=3))
@@ -96,7 +122,7 @@ def test_points_of_other_types(device, dtype):
     ("change", "message"),
     [
         ({"points": [[0, 1], [2, np.nan]]}, r"points\[1, 1\] is NaN"),
-        ({"points": [[1e39, 1]]}, r"points\[0, 0\] is \+Inf as a float32"),
+        ({"points": [[1e39, 1]]}, r"points\[0, 0\] is 1e\+39, but must be finite and below"),
         ({"other": [[-np.inf, 1]]}, r"other\[0, 0\] is -Inf"),
         ({"other": [[1.0]]}, "other has 1 dimensions, but the points have 2"),
         ({"points": np.ones((2, 33))}, "33 dimensions, but must have 1 to 32"),
@@ -114,7 +140,7 @@ def test_bad_points(device, change, message):
 
 def consecutive(particle_id, radius, module, noise):
     hits, edges = np.lexsort((np.arange(len(radius)), radius)), []
-    for particle in set(particle_id.tolist()) - {noise}:
+    for particle in set(particle_id.tolist()) - (set() if noise is None else {noise, 2**64 - 1}):
         own = hits[particle_id[hits] == particle]
         modules = own if module is None else module[own]
         groups = [own[modules == name] for name in dict.fromkeys(modules)]
@@ -139,9 +165,19 @@ def test_true_edges_of_an_event(event, device):
     marked = event.replace(particle_id=np.where(event.particle_id, event.particle_id, -1), noise=-1)
     truth = tg.true_edges(marked, device=device)
     assert truth.T.tolist() == consecutive(event.particle_id, event.radius, None, 0)
-    assert tg.true_edges(marked, noise=0).shape[1] > truth.shape[1]
+    assert tg.true_edges(marked, noise=None).shape[1] > truth.shape[1]
     with pytest.raises(ValueError, match=r"radius\[1\] is NaN"):
         tg.true_edges([1, 1], [0, np.nan], device=device)
+
+
+@pytest.mark.parametrize("name", ["module_id", "surface_id"])
+def test_modules_of_one_number_in_different_layers_are_different_modules(name):
+    hits = {"r": [32.0, 72.0, 116.0, 117.0, 260.0], "particle_id": [7] * 5}
+    hits |= {"volume_id": [8, 8, 8, 8, 13], "layer_id": [2, 4, 6, 6, 2], name: [9] * 5}
+    event = tg.read_event(hits)
+    expected = [[0, 1], [1, 2], [1, 3], [2, 4], [3, 4]]
+    for column in (name, "layer_id"):
+        assert tg.true_edges(event, module=event.columns[column]).T.tolist() == expected
 
 
 def test_labels_and_rates_follow_the_definition(device):

@@ -11,6 +11,7 @@ from trackgraph._analysis.counting import ratio
 from trackgraph._bridge import checks, engine
 from trackgraph._interop.arrays import ArrayLike, as_optional
 from trackgraph._interop.host import host_array
+from trackgraph._interop.labels import aligned
 from trackgraph._results.pickling import Pickled
 from trackgraph._results.summary import Summarised
 from trackgraph._results.table import Table, Tabular
@@ -150,10 +151,11 @@ def scan_edges(
 
 
 def _count(edge_index: Any, truth: Any, scores: Any, cuts: Any, target: Any, device: str) -> Any:
+    source = edge_index[0] if isinstance(edge_index, (tuple, list)) and edge_index else None
     options = {
-        "scores": as_optional("scores", scores),
+        "scores": as_optional("scores", aligned("scores", scores, beside=source)),
         "cuts": np.asarray(cuts, np.float64),
-        "target": as_optional("target", target),
+        "target": as_optional("target", aligned("target", target)),
     }
     edges, true = engine_edges("edge_index", edge_index), engine_edges("truth", truth)
     return engine.evaluate_edges(device, edges=edges, truth=true, options=options)

@@ -6,12 +6,13 @@ from collections.abc import Mapping
 from typing import Any, Literal
 
 from trackgraph._analysis.counting import DEFAULT_MIN_HITS, Counting, settings_of
-from trackgraph._analysis.judge import Judge
+from trackgraph._analysis.judge import Judge, of_tracks
 from trackgraph._analysis.report import Report
 from trackgraph._interop.arrays import ArrayLike
 from trackgraph._tracking.event import Event
 from trackgraph._tracking.fitting import Fits
-from trackgraph._tracking.tracks import Tracks
+from trackgraph._tracking.hit_ids import tracks_beside
+from trackgraph._tracking.tracks import ReferTo, Tracks
 
 
 def evaluate(
@@ -30,6 +31,7 @@ def evaluate(
     particles: ArrayLike | None = None,
     noise: int | None = None,
     track_variables: Fits | Mapping[str, ArrayLike] | Any = None,
+    tracks_refer_to: ReferTo | None = None,
 ) -> Report:
     """Match tracks to particles, and return the efficiency, the fake rate and the duplicate rate.
 
@@ -40,10 +42,11 @@ def evaluate(
     Parameters
     ----------
     tracks : Tracks, Arrow list array, Awkward array or list of lists
-        Each track's hits. They are positions, unless they came as ids or `hit_ids` is given.
+        Each track's hits. Plain lists hold row indices, unless the hits have ids. Then see
+        `tracks_refer_to`.
     particle_id : Event or array of integers
-        Each hit's particle. An event also supplies `weight`, `noise` and the variables pt and eta.
-        If it has no eta, hit_eta stands in: that of the hits, seen from the origin.
+        Each hit's particle. An event also supplies `weight`, `noise` and the variables pt, eta and
+        phi. If it has no eta, hit_eta stands in: that of the hits, seen from the origin.
     target : array of bool, optional
         A mask of hits, such as ``event.pt > 1``. Only particles with a hit in it are targets.
     matching : {"two_way", "one_way", "atlas"}
@@ -56,9 +59,10 @@ def evaluate(
     weight : array, optional
         Each hit's weight, for the TrackML score.
     hit_ids : array of integers, optional
-        Each hit's id, for tracks that hold ids in place of positions.
+        Each hit's id, which also says that plain lists hold ids.
     variables : mapping of str to array, optional
         Values for each hit, by which to bin the efficiency. A particle gets the mean of its hits'.
+        For a variable that is named like phi, that is the circular mean.
     counting : {"trackgraph", "acts", "acorn"}
         Whose conventions to follow. With the last two, the rates are those that the tool prints.
     min_particle_hits : int, optional
@@ -67,9 +71,13 @@ def evaluate(
         A mask over ``event.particles``, such as ``event.particles["pt"] >= 1``. Only those are
         targets. Without an event, it follows the distinct particle ids in ascending order.
     noise : int, optional
-        The particle id of hits that have no particle. By default it is the event's, or 0.
+        The particle id of hits that have no particle. By default it is the event's, or 0. The id
+        -1 and nulls are noise too. If they occur beside 0, this must say whether 0 is noise.
     track_variables : Fits, table or mapping of str to array, optional
         Values for each track, by which to bin the fake rate.
+    tracks_refer_to : {"rows", "ids"}, optional
+        Whether the entries of the tracks are row indices or hit ids. It is needed only for plain
+        lists beside hits that have ids, if both readings are possible and they differ.
 
     Returns
     -------
@@ -86,4 +94,5 @@ def evaluate(
     settings = settings_of(matching, fraction, min_hits, counting, min_particle_hits)
     given = {"target": target, "weight": weight, "hit_ids": hit_ids, "variables": variables}
     judge = Judge(particle_id, settings, particles=particles, noise=noise, **given)
-    return judge.report(tracks, track_variables)
+    found = tracks_beside(tracks, tracks_refer_to, hit_ids)
+    return judge.report(found, of_tracks(track_variables, len(found), tracks))

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import math
+import re
 from collections.abc import Mapping
 from typing import Any
 
@@ -15,16 +16,17 @@ from trackgraph._bridge import checks, engine
 from trackgraph._bridge.gpu_array import GpuArray
 from trackgraph._interop.arrays import ArrayLike, as_array, as_optional
 from trackgraph._interop.host import host_array
-from trackgraph._interop.labels import aligned, named_labels, warn_if_reordered
+from trackgraph._interop.labels import aligned, named_labels, refuse_reordered
 from trackgraph._interop.tables import columns_of
 from trackgraph._results.table import named_arrays
 from trackgraph._tracking.event import Event
 from trackgraph._tracking.fitting import Fits
-from trackgraph._tracking.hit_ids import check_origin, located, warn_if_ids_are_unknown
-from trackgraph._tracking.particles import Columns, signed
-from trackgraph._tracking.tracks import IDS_UNLIKE_POSITIONS, Tracks, as_tracks, mark_of
+from trackgraph._tracking.hit_ids import check_origin, located
+from trackgraph._tracking.particles import Columns, engine_noise
+from trackgraph._tracking.tracks import Tracks
 
 _PARTICLE_COLUMNS = ("event", "particle_id", "hits", "target", "reconstructed", "tracks")
+_AZIMUTH = re.compile(r"(.*_)?phi(_.*)?", re.IGNORECASE)
 _TRACK_COLUMNS = (
     "event",
     "track_id",
@@ -53,28 +55,31 @@ class Judge:
         variables: Mapping[str, ArrayLike] | None = None,
         noise: int | None = None,
     ) -> None:
-        variables, self._is_event = _checked(variables), isinstance(truth, Event)
-        event = truth if self._is_event else _event_of(truth, hit_ids)
+        variables, event = _checked(variables), _event_of(truth, hit_ids)
         event = event if noise is None else event.replace(noise=noise)
-        self._event, self._hit_ids, self._settings = event, hit_ids, settings
-        ids = event.hit_ids if hit_ids is None else hit_ids
-        target, weight = aligned("target", target, ids), aligned("weight", weight, ids)
+        self._event, self._settings = event, settings
+        # The order of a Series that is indexed by id says nothing of the rows of the hits.
+        self._by_id = truth if hit_ids is None and named_labels(truth) else None
+        target, weight = event._by_hit("target", target), event._by_hit("weight", weight)
         own = {
             name: values for name in ("pt", "eta") if (values := getattr(event, name)) is not None
         }
-        variables = own | {name: aligned(name, values, ids) for name, values in variables.items()}
+        variables = own | {name: event._by_hit(name, values) for name, values in variables.items()}
 
-        warn_if_reordered("particles", particles)
         self._listed: Columns = {}
         # Unless it marks the targets or adds particles without hits, our counting needs no list.
         needs_list = "counting" in settings or settings.get("min_particle_hits") == 0
         if particles is not None or (event._particles is not None and needs_list):
             self._listed = event._listed_particles()
+            particles = aligned("particles", particles, self._listed["particle_id"])
         self._truth: dict[str, Any] = _truth_of(
             event, settings.get("counting"), as_optional("target", target)
         ) | {
             "weight": as_optional("weight", event.weight if weight is None else weight),
-            "variables": [{"name": n, "values": as_array(n, v)} for n, v in variables.items()],
+            "variables": [
+                {"name": n, "values": as_array(n, v), "is_angle": bool(_AZIMUTH.fullmatch(n))}
+                for n, v in variables.items()
+            ],
             "particles": {
                 "id": self._listed.get("particle_id"),
                 "target": as_optional("particles", particles),
@@ -98,38 +103,60 @@ class Judge:
             if isinstance(self._truth[name], np.ndarray):
                 self._truth[name] = engine.copy(device, array=self._truth[name])._view
 
-    def report(self, given: Tracks | ArrayLike, track_variables: Any = None) -> Report:
+    def report(self, tracks: Tracks, by_track: dict[str, Any]) -> Report:
         """Judge some tracks. Tables that were made on a GPU stay there."""
-        tracks, hit_ids = self._tied(given)
-        by_track = _of_tracks(track_variables, len(tracks), given)
-        reply, ids = self._judge(tracks, hit_ids), self._truth["particle_id"].dtype
-        is_acts = self._settings.get("counting") == "acts"
+        reply, listed = self._judge(tracks), self._event._particles
         pending = PendingTables(
             reply.tables,
-            ids,
+            self._truth["particle_id"].dtype,
             self._variables,
             self._listed,
-            self._truth["noise"],
+            {} if listed is None else listed._columns,
+            self._truth.get("noise", 0),
             by_track,
-            is_acts,
+            self._settings.get("counting") == "acts",
         )
         return Report._of(
             self._settings, *self._totals(reply), [pending if reply.on_gpu else pending.fetch()]
         )
 
-    def row(self, given: Tracks | ArrayLike) -> dict[str, float]:
+    def row(self, tracks: Tracks) -> dict[str, float]:
         """Return the rates and the counts alone."""
-        reply = self._judge(*self._tied(given))
-        return Report._of(self._settings, *self._totals(reply), [])._row()
+        return Report._of(self._settings, *self._totals(self._judge(tracks)), [])._row()
 
-    def _judge(self, tracks: Tracks, hit_ids: Any) -> Any:
-        entries = {
-            "offsets": tracks.offsets,
-            "hits": tracks.hits if hit_ids is None else tracks.hit_ids,
-        }
-        truth = self._truth | {"hit_ids": as_optional("hit_ids", hit_ids)}
+    def _judge(self, tracks: Tracks) -> Any:
+        self._refuse_incomplete(tracks)
+        if tracks.refer_to == "rows":
+            refuse_reordered("particle_id", self._by_id)
+        tracks = located(self._event, tracks)
+        check_origin(tracks, "particle_id", self._truth["particle_id"].shape[0])
+        entries = {"offsets": tracks.offsets, "hits": tracks.hits}
         return engine.judge(
-            "auto", tracks=entries, truth=truth, options=engine_options(self._settings)
+            "auto", tracks=entries, truth=self._truth, options=engine_options(self._settings)
+        )
+
+    def _refuse_incomplete(self, tracks: Tracks) -> None:
+        """Refuse to count particles as lost whose tracks a file's writer may have dropped."""
+        candidates, left_out = self._event.candidates, tracks._left_out
+        if tracks.labels is None and candidates is not None:
+            left_out = left_out or candidates._left_out  # The tracks may be a copy of them.
+        if left_out is None:
+            return
+        evidence, least_pt = left_out
+        masks = [
+            (self._truth["target"], self._event.pt),
+            (self._truth["particles"]["target"], self._listed.get("pt")),
+        ]
+        for mask, pt in masks:
+            if mask is not None and (
+                pt is None or not (host_array("pt", pt)[host_array("mask", mask)] < least_pt).any()
+            ):
+                return
+        raise ValueError(
+            f"{evidence}, so the efficiency would be too low. By default ACTS's CSV writer drops "
+            "tracks below 1 GeV or 7 measurements. Write the file with ptMin=0 and "
+            "nMeasurementsMin=0, or choose targets that pass the writer's cuts, as in "
+            "particles=event.particles['pt'] >= 1"
         )
 
     def _totals(self, reply: Any) -> tuple[dict[str, int], tuple[float, float]]:
@@ -140,36 +167,30 @@ class Judge:
             return counts, (math.nan, math.nan)
         return counts, (reply.counts.scored_weight, reply.counts.total_weight)
 
-    def _tied(self, given: Any) -> tuple[Tracks, Any]:
-        """Return the tracks, and the hits' ids if their entries are not positions."""
-        tracks, event, hit_ids = as_tracks("tracks", given), self._event, self._hit_ids
-        if tracks.labels is not None and tracks._hit_ids is not None and not self._is_event:
-            hit_ids = event.hit_ids if hit_ids is None else hit_ids  # the labels of a Series
-        if tracks.labels is not None and (hit_ids is None or tracks._hit_ids is None):
-            check_origin(tracks, "particle_id", self._truth["particle_id"].shape[0])
-            return located(event, tracks), None
-        if hit_ids is not None:
-            return tracks, hit_ids
-        if event.hit_ids is None and mark_of(given) == IDS_UNLIKE_POSITIONS:
-            raise ValueError(
-                "the tracks hold ids and not positions; give the hits' ids as hit_ids="
-            )
-        if not self._is_event:
-            warn_if_ids_are_unknown(event, tracks)
-        return located(event, tracks), None
+
+def _event_of(truth: Any, hit_ids: Any) -> Event:
+    """Return the event, or one with nothing but its truth. Labels on that are the hits' ids."""
+    if isinstance(truth, Event):
+        return truth if hit_ids is None else _with_ids(truth, hit_ids)
+    if hit_ids is None and (by_id := named_labels(truth)):
+        return Event(hit_ids=by_id[0], particle_id=by_id[1])
+    if hit_ids is None:
+        refuse_reordered("particle_id", truth)
+    return Event(hit_ids=hit_ids, particle_id=truth)
 
 
-def _event_of(particle_id: Any, hit_ids: Any) -> Event:
-    """Return an event with nothing but its truth. Labels on that are the hits' ids."""
-    if hit_ids is None and (by_id := named_labels(particle_id)):
-        return Event(hit_ids=by_id[0], particle_id=host_array("particle_id", by_id[1]))
-    return Event(particle_id=as_array("particle_id", aligned("particle_id", particle_id, hit_ids)))
+def _with_ids(event: Event, hit_ids: Any) -> Event:
+    """Return an event whose hits have other ids, but still the same measurements."""
+    columns = event.columns
+    if event.contributions is not None and event.hit_ids is not None:
+        columns = {"measurement_id": event.hit_ids} | columns
+    return event.replace(hit_ids=hit_ids, columns=columns, contributions=event.contributions)
 
 
 def _truth_of(event: Event, counting: str | None, target: Any) -> dict[str, Any]:
     """Return the hits' particles and the mask of hits, as the chosen counting sees them."""
     particle_id = as_array("particle_id", *event._require("particle_id"))
-    truth = {"particle_id": particle_id, "target": target, "noise": signed(event.noise)}
+    truth = {"particle_id": particle_id, "target": target, **engine_noise(event._noise)}
     if counting == "acorn" and (theirs := event._acorn_particle_id) is not None:
         truth["particle_id"] = theirs
         if target is not None and target.shape == theirs.shape:
@@ -198,14 +219,14 @@ def _checked(given: object) -> dict[str, ArrayLike]:
     return variables
 
 
-def _of_tracks(given: object, tracks: int, beside: object) -> dict[str, Any]:
+def of_tracks(given: object, tracks: int, beside: object) -> dict[str, Any]:
     """Return the variables of the tracks. Only our own GPU arrays are sure not to change."""
     if given is None:
         return {}
     table = given._columns() if isinstance(given, Fits) else given
     variables = {}
     for name, values, _ in columns_of("track_variables", table):
-        warn_if_reordered(checks.text("a variable's name", name), values, beside)
+        refuse_reordered(checks.text("a variable's name", name), values, beside)
         variables[name] = values if type(values) is GpuArray else host_array(name, values)
     for name, values in variables.items():
         if name in _TRACK_COLUMNS:

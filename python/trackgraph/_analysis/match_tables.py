@@ -10,7 +10,7 @@ from numpy.typing import NDArray
 
 from trackgraph._bridge import engine, native
 from trackgraph._interop.host import host_array
-from trackgraph._interop.ids import picked
+from trackgraph._interop.ids import find_ids, picked
 from trackgraph._tracking.particles import Columns
 
 
@@ -21,7 +21,8 @@ class PendingTables:
     judgement: native.Handle
     id_type: np.dtype[Any]
     variables: list[str]
-    listed: Columns
+    listed: Columns  # the particles that the engine was given
+    known: Columns  # the event's table of particles
     noise: int
     track_variables: dict[str, Any]
     # ACTS counts no track as a fake whose particle it does not know.
@@ -31,6 +32,9 @@ class PendingTables:
         """Return the columns of the particles and of the tracks, on the host."""
         reply = engine.judged_tables("auto", judgement=self.judgement, variables=self.variables)
         particles = _particle_columns(reply.by_particle, self.id_type, self.variables, self.listed)
+        if "phi" in self.known and "phi" not in particles:
+            rows = find_ids(self.known["particle_id"], particles["particle_id"])
+            particles["phi"] = picked(self.known["phi"].astype(float), rows, np.nan)
         tracks = _track_columns(particles, self.noise, *reply.by_track)
         if self.track_variables:
             tracks["fake"] = ~tracks["matched"]

@@ -18,12 +18,13 @@ from trackgraph._tracking.pyg_batch import squared_distance
 _OLD_NAMES = {
     **{"edge_scores": "scores", "edge_y": "y", "hit_weight": "weight"},
     **{f"hit_{name}": name for name in ("r", "phi", "z", "eta")},
-    "track_particle_id": "particle_id",
-    "track_particle_pt": "pt",
-    "track_particle_eta": "eta_particle",
+    **{"track_particle_id": "particle_id", "track_particle_pt": "pt"},
+    **{f"track_particle_{name}": f"{name}_particle" for name in ("eta", "phi")},
 }
+# Under their old names, these describe the particles if they have a value for each true edge.
+_OLD_PROPERTIES = ("primary", "radius", "nhits", "pdgId", "charge")
 _OTHER_FIELDS = ("edge_index", "hit_id", "event_id", "config", "ptr")
-_FIELDS = {*_OLD_NAMES, *_OLD_NAMES.values(), *_OTHER_FIELDS, *acorn_truth.FIELDS}
+_FIELDS = {*_OLD_NAMES, *_OLD_NAMES.values(), *_OTHER_FIELDS, *_OLD_PROPERTIES}
 _GRAPH_CLASSES = ("Data", "Batch", "DataBatch", "DynamicInheritanceGetter")
 
 
@@ -54,7 +55,8 @@ def read(path: Path, pt_unit: str | None, truth: bool | None) -> Event:
 def _fields_of(graph: StandIn) -> dict[str, Any]:
     # PyTorch Geometric has kept the fields in a store since its version 2.
     fields = graph.state["_store"].state["_mapping"] if "_store" in graph.state else graph.state
-    return {name: plain(value) for name, value in fields.items() if name in _FIELDS}
+    wanted = (name for name in fields if name in _FIELDS or acorn_truth.is_truth(name))
+    return {name: plain(fields[name]) for name in wanted}
 
 
 def from_fields(
@@ -65,6 +67,9 @@ def from_fields(
         stored
     )
     fields = {key: value for key, value in fields.items() if value is not None}
+    for old in _OLD_PROPERTIES:
+        if old in fields and np.shape(fields[old]) == np.shape(fields.get("track_edges", ()))[1:]:
+            fields.setdefault(f"track_particle_{old}", fields[old])
     if (graphs := len(fields.get("ptr", ())) - 1) > 1:
         raise ValueError(
             f"this is a batch of {graphs} graphs; read each of batch.to_data_list(), or give the "
@@ -85,7 +90,7 @@ def from_fields(
     # Under its old name, this can also be a weight of the true edges.
     is_weight = "hit_weight" in stored or getattr(weight, "shape", None) == r.shape
     known = {} if truth is False else acorn_truth.read(fields, len(r), pt_unit)
-    acorns_reading = known.pop("acorn_particle_id", None)
+    private = [known.pop(name, None) for name in ("_acorn_particle_id", "_true_edges")]
     event = Event(
         fields.get("edge_index"),
         fields.get("edge_scores"),
@@ -100,7 +105,7 @@ def from_fields(
         name=_unwrapped(fields["event_id"]) if "event_id" in fields else name,
         **known,
     )
-    event._acorn_particle_id = acorns_reading
+    event._acorn_particle_id, event._true_edges = private
     return event
 
 

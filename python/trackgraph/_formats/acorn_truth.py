@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import re
 from collections.abc import Mapping
 from typing import Any
 
@@ -12,17 +13,11 @@ from trackgraph._interop.arrays import as_pair
 from trackgraph._interop.caller import warn
 from trackgraph._interop.host import host_array
 from trackgraph._interop.ids import find_ids, picked
-from trackgraph._tracking.particles import Columns, truth_of_hits
+from trackgraph._tracking.particles import Columns, is_noise, truth_of_hits
 
-# The names that acorn may give each column of the particles, after track_ or hit_.
-_PROPERTIES = {
-    "pt": ("particle_pt",),
-    "eta": ("particle_eta",),
-    "phi": ("particle_phi",),
-    "charge": ("particle_charge", "particle_q"),
-}
-_NAMES = ["particle_id", *(name for names in _PROPERTIES.values() for name in names)]
-FIELDS = ("track_edges", *(f"{owner}_{name}" for owner in ("track", "hit") for name in _NAMES))
+# A graph has what it knows of particles in fields such as track_particle_pt or hit_particle_pt.
+_RENAMED = {"q": "charge", "pdgId": "pdg_id"}
+_PROPERTY = re.compile(r"(track|hit)_particle_\w+")
 
 PER_GEV = {"GeV": 1, "MeV": 1000}
 # A median pT between these two could be in either unit: 50 MeV hardly leaves a track, and a
@@ -30,9 +25,17 @@ PER_GEV = {"GeV": 1, "MeV": 1000}
 _SURELY_GEV_BELOW, SURELY_MEV_ABOVE = 10, 150
 
 
+def is_truth(name: str) -> bool:
+    """Tell whether a field is part of the truth."""
+    return name == "track_edges" or bool(_PROPERTY.fullmatch(name))
+
+
 def read(fields: Mapping[str, Any], hits: int, pt_unit: str | None) -> dict[str, Any]:
-    """Return the truth fields of an Event, and acorn_particle_id if acorn would see other ids."""
-    given = {name: host_array(name, fields[name]) for name in FIELDS[1:] if name in fields}
+    """Return the truth fields of an Event, with the private ones under their attributes' names."""
+    given = {
+        n: host_array(n, v) for n, v in fields.items() if _PROPERTY.fullmatch(n) and _is_column(v)
+    }
+    ends = None
     particle_id = acorns_reading = given.get("hit_particle_id")
     if "track_edges" in fields and "track_particle_id" in given:
         ends, of_edges = _true_edges(fields["track_edges"], given, hits), given["track_particle_id"]
@@ -51,7 +54,12 @@ def read(fields: Mapping[str, Any], hits: int, pt_unit: str | None) -> dict[str,
         particles["pt"] = particles["pt"] / PER_GEV[unit]
     truth = truth_of_hits(particles, particle_id)
     is_same = np.array_equal(acorns_reading, particle_id)
-    return truth if is_same else truth | {"acorn_particle_id": acorns_reading}
+    return truth | {"_true_edges": ends, "_acorn_particle_id": None if is_same else acorns_reading}
+
+
+def _is_column(values: Any) -> bool:
+    is_numbers = getattr(getattr(values, "dtype", None), "kind", "f") in "biuf"
+    return is_numbers and tuple(np.shape(values))[1:] in ((), (1,))
 
 
 def _true_edges(track_edges: Any, given: Columns, hits: int) -> NDArray[Any]:
@@ -85,15 +93,19 @@ def _particles(given: Columns) -> Columns:
     owners = [owner for owner in ("hit", "track") if f"{owner}_particle_id" in given]
     ids_by_owner = [given[f"{owner}_particle_id"] for owner in owners]
     ids = np.unique(np.concatenate(ids_by_owner, dtype=ids_by_owner[0].dtype, casting="unsafe"))
-    particles = {"particle_id": ids[ids != 0]}
+    particles = {"particle_id": ids[~is_noise(ids, 0)]}
     for owner, owner_ids in zip(owners, ids_by_owner, strict=True):
         rows = find_ids(owner_ids, particles["particle_id"])
-        for column, names in _PROPERTIES.items():
-            for key in {f"{owner}_{name}" for name in names} & given.keys():
-                if len(given[key]) != len(owner_ids):
-                    raise ValueError(f"{key} has {len(given[key])} entries, not {len(owner_ids)}")
-                values = picked(given[key] / 1, rows, np.nan)
-                particles[column] = np.where(rows < 0, particles.get(column, values), values)
+        for key, values in given.items():
+            if (name := key.removeprefix(f"{owner}_particle_")) in (key, "id"):
+                continue
+            if len(values) != len(owner_ids):
+                raise ValueError(f"{key} has {len(values)} entries, not {len(owner_ids)}")
+            # A flag or a count keeps its type if every particle has one.
+            is_whole = rows.min(initial=0) >= 0 and name not in ("pt", "eta", "phi", "charge", "q")
+            values = values[rows] if is_whole else picked(values / 1, rows, np.nan)
+            column = _RENAMED.get(name, name)
+            particles[column] = np.where(rows < 0, particles.get(column, values), values)
     return particles
 
 

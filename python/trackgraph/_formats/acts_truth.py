@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import collections
 import re
 from collections.abc import Callable
 from pathlib import Path
@@ -10,11 +11,10 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from trackgraph._formats import disk
+from trackgraph._formats import acts, disk
 from trackgraph._formats.options import EventOptions
 from trackgraph._formats.sheet import Sheet, open_fixed, row_of_entry
-from trackgraph._interop.caller import warn
-from trackgraph._interop.ids import find_ids, picked
+from trackgraph._interop.ids import find_ids
 from trackgraph._tracking.hit_ids import NO_MEASUREMENT
 from trackgraph._tracking.particles import kinematics, truth_of_hits
 
@@ -25,7 +25,7 @@ FILE_NAME = re.compile(r"(?P<event>.*?event[0-9]+)-(?P<kind>.+)\.csv", re.IGNORE
 # A barcode's parts, with the bits that each takes in the one integer of older files.
 _BITS = {"pv": 12, "sv": 12, "part": 16, "gen": 8, "subpart": 16}
 _BARCODE = {f"particle_id_{part}": bits for part, bits in _BITS.items()}
-_COLUMNS = {
+COLUMNS = {
     MEASUREMENTS: ("measurement_id", "geometry_id", "global_x", "global_y", "global_z"),
     MAP: ("measurement_id", "hit_id"),
     HITS: ("particle_id", *_BARCODE, "geometry_id"),
@@ -43,11 +43,12 @@ class Siblings:
             (MAP, HITS, PARTICLES) if has_space_points else (MEASUREMENTS, MAP, HITS, PARTICLES)
         )
         if parts := FILE_NAME.fullmatch(disk.plain_name(path)):
-            self.paths = {kind: path.with_name(f"{parts['event']}-{kind}.csv") for kind in _COLUMNS}
+            self.paths = {kind: path.with_name(f"{parts['event']}-{kind}.csv") for kind in COLUMNS}
         found = {kind: disk.existing(wanted) for kind, wanted in self.paths.items()}
         if self.paths and not found[PARTICLES]:  # Older versions of ACTS use this name.
             older = self.paths[PARTICLES].name.replace(PARTICLES, "particles_initial")
             found[PARTICLES] = disk.existing(path.with_name(older))
+        found["track_parameters"] = acts.parameters_beside(path)
         self.found = {kind: file for kind, file in found.items() if file}
         self.missing = [kind for kind in self.needed if kind not in self.found]
 
@@ -68,7 +69,7 @@ class Siblings:
 
     def open(self, kind: str, options: EventOptions) -> Sheet:
         """Open one of the files."""
-        sheet = open_fixed(self.found[kind], _COLUMNS[kind], options)
+        sheet = open_fixed(self.found[kind], COLUMNS[kind], options)
         if not sheet.has_header and kind != MAP:
             raise ValueError(
                 f"{sheet.origin}: the header is missing, and ACTS's columns vary by version"
@@ -88,10 +89,10 @@ def joined(
         table.refuse_repeats("measurement_id", measured[0])
         _check_mentions(fields, sheet, *measured)
         if "hit_ids" not in fields:
-            fields = fields | _hits_of(table, measured[0])
+            fields = fields | measurement_fields(table)
     if not has_truth:
         return fields, {"particle_id": siblings.why_no_truth()} if siblings.missing else {}
-    return fields | _truth(siblings, fields["hit_ids"], measured, options), {}
+    return fields | _truth(siblings, fields, measured, options), {}
 
 
 def _check_mentions(
@@ -132,18 +133,19 @@ def _look_up(
     return rows
 
 
-def _hits_of(table: Sheet, ids: NDArray[Any]) -> dict[str, Any]:
-    fields: dict[str, Any] = {"hit_ids": ids}
+def measurement_fields(table: Sheet) -> dict[str, Any]:
+    """Return the fields of an Event for measurements, which had no positions before ACTS 43.3."""
+    fields: dict[str, Any] = {"hit_ids": table.integers("measurement_id")}
     if "global_x" in table:
         fields |= {axis: table.reals(f"global_{axis}") for axis in "xyz"}
-        fields["radius"] = np.hypot(fields["x"], fields["y"])
+        fields["radius"] = np.hypot(np.hypot(fields["x"], fields["y"]), fields["z"])
     # ACTS writes local_key as one raw byte, which need not be text.
     return fields | {"columns": table.others(leaving_out="local_key")}
 
 
 def _truth(
     siblings: Siblings,
-    hit_ids: NDArray[Any],
+    fields: dict[str, Any],
     measured: tuple[NDArray[Any], Sheet] | None,
     options: EventOptions,
 ) -> dict[str, Any]:
@@ -154,11 +156,12 @@ def _truth(
         _check_surfaces(
             measured[1], _look_up(*measured, measurement, links, "measurement"), hits, hit
         )
-    first_links = find_ids(measurement, hit_ids)
-    if unlinked := np.count_nonzero(first_links < 0):
-        warn(
-            f"{links.origin} lacks {unlinked} of {len(hit_ids)} measurements, which count as "
-            "noise; the file may have been cut short"
+    # ACTS makes every measurement of at least one simulated hit.
+    every = fields["hit_ids"] if measured is None else measured[0]
+    if unlinked := np.count_nonzero(find_ids(measurement, every) < 0):
+        raise ValueError(
+            f"{links.origin} lacks {unlinked} of {len(every)} measurements, so it has been cut "
+            f"short or filtered; {_WAY_OUT}"
         )
     ids, of_hits = _barcodes(particles, hits)
     particles.refuse_repeats(_id_field(particles), ids)
@@ -168,8 +171,24 @@ def _truth(
     table = {"particle_id": ids, **kinematics(*map(particles.reals, ("px", "py", "pz")))}
     table |= {"charge": particles.reals("q")} | particles.others()
     made_by = of_hits[hit]
-    truth = truth_of_hits(table, picked(made_by, first_links, 0))
+    owners = made_by[find_ids(measurement, fields["hit_ids"])]
+    if (seconds := fields["columns"].get("measurement_id_2")) is not None:
+        strips = np.flatnonzero(seconds != NO_MEASUREMENT)
+        sides = fields["hit_ids"][strips], seconds[strips]
+        owners[strips] = _common_particles(measurement, made_by, *sides)
+    truth = truth_of_hits(table, owners)
     return truth | {"contributions": {"measurement_id": measurement, "particle_id": made_by}}
+
+
+def _common_particles(
+    measurement: NDArray[Any], made_by: NDArray[Any], firsts: NDArray[Any], seconds: NDArray[Any]
+) -> list[int]:
+    """Return the first particle that crossed both strips of each space point. A ghost gets 0."""
+    particles = collections.defaultdict(list)
+    for strip, particle in zip(measurement.tolist(), made_by.tolist(), strict=True):
+        particles[strip].append(particle)
+    pairs = zip(firsts.tolist(), seconds.tolist(), strict=True)
+    return [next((p for p in particles[a] if p and p in particles[b]), 0) for a, b in pairs]
 
 
 def _check_surfaces(

@@ -9,7 +9,7 @@ from typing import Any, Literal
 from trackgraph._bridge import checks
 from trackgraph._interop.arrays import ArrayLike
 from trackgraph._tracking.event import Event, as_event
-from trackgraph._tracking.tracks import Tracks, as_tracks
+from trackgraph._tracking.tracks import ReferTo, Tracks, as_tracks
 
 
 def read_event(
@@ -63,7 +63,7 @@ def read_event(
     >>> event.edge_index.tolist()
     [[0, 1], [1, 2]]
     """
-    from trackgraph._formats import acts_parquet, blocks, disk, sources
+    from trackgraph._formats import acts_layout, acts_parquet, blocks, disk, sources
     from trackgraph._formats.options import EventOptions
 
     options = EventOptions.of(
@@ -72,7 +72,7 @@ def read_event(
     if not blocks.is_path(source):
         return sources.with_truth(sources.read_one(source, edges, options), options, "the source")
     path = disk.as_path("source", source)
-    if edges is None and (run := acts_parquet.folders_of(path, None)):
+    if edges is None and (run := acts_layout.tables_of(path, None)):
         if len(found := sources.rows_of(acts_parquet.Run(run, options))) != 1:
             raise ValueError(f"{path} holds {len(found)} events; read it with read_events")
         return found[0].read()
@@ -84,6 +84,8 @@ def read_tracks(
     *,
     format: Literal["parquet", "acorn", "acts", "submission"] | None = None,
     event: int | str | None = None,
+    unassigned: int | None = None,
+    tracks_refer_to: ReferTo | None = None,
     separator: str | None = None,
     decimal: Literal[".", ","] | None = None,
     skip_lines: int = 0,
@@ -91,18 +93,22 @@ def read_tracks(
 ) -> Tracks:
     """Read what `write_tracks` wrote, acorn's track files, or ACTS's tracks and proto-tracks.
 
-    The entries are ids. `evaluate` and the plots look them up in an event's ``hit_ids``.
+    The file says whether the entries are ids or row indices, and `Tracks.refer_to` repeats that.
+    `evaluate`, `fit_tracks` and the plots look ids up in an event's ``hit_ids``.
 
     Parameters
     ----------
     path : path or table
-        The file, or a table in memory such as `Tracks.to_pandas` gives. In a table of track_id and
-        hit_id, track -1 stands for the hits that are on no track.
+        The file, or a table in memory such as `Tracks.to_pandas` gives.
     format : {"parquet", "acorn", "acts", "submission"}, optional
-        By default the contents decide, and for text without a header the name. In a submission,
-        track 0 stands for the hits that are on no track.
+        By default the contents decide, and for text without a header the name.
     event : int or str, optional
         Which event to read, if the table has a column of them.
+    unassigned : int, optional
+        The track_id of the hits that are on no track, besides -1. In a submission it is 0. Where
+        track 0 could be either, an error asks for this.
+    tracks_refer_to : {"rows", "ids"}, optional
+        What the entries are, if the file does not say so rightly.
     separator, decimal, skip_lines, encoding
         For delimited text that leaves them open, as in `read_graph`.
 
@@ -115,14 +121,18 @@ def read_tracks(
     [[11, 12], [21]]
     """
     from trackgraph._formats import disk, tracks
-    from trackgraph._formats.options import TextOptions
+    from trackgraph._formats.options import EventOptions, TextOptions
 
     text = TextOptions.of(separator, decimal, skip_lines, encoding)
     if event is not None and not isinstance(event, str):
         event = checks.integer("event", event)
-    if not isinstance(path, (str, bytes, os.PathLike)):
-        return tracks.of_table(path, format, event, text)
-    return tracks.read(disk.as_path("path", path), format, event, text)
+    unassigned = None if unassigned is None else checks.integer("unassigned", unassigned)
+    request = tracks.Request(format, event, unassigned, EventOptions(text=text))
+    if isinstance(path, (str, bytes, os.PathLike)):
+        found = tracks.read(disk.as_path("path", path), request)
+    else:
+        found = tracks.of_table(path, request)
+    return as_tracks("tracks", found, tracks_refer_to)
 
 
 def write_tracks(
@@ -131,8 +141,12 @@ def write_tracks(
     *,
     format: Literal["parquet", "acorn", "acts", "submission"] | None = None,
     event: Event | Iterable[Event] | None = None,
+    tracks_refer_to: ReferTo | None = None,
 ) -> None:
-    """Write each track's hit ids. If that fails, any old file is left whole.
+    """Write each track's hits. If that fails, any old file is left whole.
+
+    The file holds ids if the tracks or the event have them. Otherwise it says that it holds row
+    indices. Without an event, plain lists count as ids in the formats that are made for ids.
 
     Parameters
     ----------
@@ -145,8 +159,10 @@ def write_tracks(
         ``event_id,hit_id,track_id``. By default the ending chooses among the first three:
         ``.parquet``, ``.txt`` or ``.csv``.
     event : Event, or one for each event of a submission, optional
-        In text, it gives their ids to tracks that have none. Proto-tracks repeat the positions of
-        its hits. A submission takes the number in its name, and lists its other hits as track 0.
+        It gives its ids to the tracks. Proto-tracks repeat the positions of its hits. A submission
+        takes the number in its name, and lists its other hits as track 0.
+    tracks_refer_to : {"rows", "ids"}, optional
+        As for `evaluate`.
 
     Examples
     --------
@@ -162,14 +178,16 @@ def write_tracks(
 
     file = disk.as_path("path", path)
     if (kind := format_of(file, format)) == "submission":
-        contents = trackml.submission(_each_event(tracks, event))
+        contents = trackml.submission(_each_event(tracks, event, tracks_refer_to))
     else:
         event = None if event is None else as_event("event", event)
-        contents = encode(as_tracks("tracks", tracks), kind, event)
+        contents = encode(as_tracks("tracks", tracks, tracks_refer_to), kind, event)
     disk.replace_contents(file, contents)
 
 
-def _each_event(tracks: Any, events: Any) -> Iterator[tuple[int | None, Tracks, Event | None]]:
+def _each_event(
+    tracks: Any, events: Any, refer_to: Any
+) -> Iterator[tuple[int | None, Tracks, Event | None]]:
     """Yield the number, if it is given, the tracks and the hits of each event of a submission."""
     each: list[tuple[Any, Any]] = [(None, tracks)]
     if isinstance(tracks, Mapping):
@@ -185,4 +203,8 @@ def _each_event(tracks: Any, events: Any) -> Iterator[tuple[int | None, Tracks, 
     if len(events) != len(each):
         raise ValueError(f"there are tracks of {len(each)} events, but event has {len(events)}")
     for (number, part), event in zip(each, events, strict=True):
-        yield number, as_tracks("tracks", part), None if event is None else as_event("event", event)
+        yield (
+            number,
+            as_tracks("tracks", part, refer_to),
+            None if event is None else as_event("event", event),
+        )

@@ -7,7 +7,7 @@ import re
 from pathlib import Path
 from typing import Any
 
-from trackgraph._formats import acts_parquet, acts_truth, columnar, disk, naming
+from trackgraph._formats import acts_layout, acts_parquet, acts_truth, columnar, disk, naming
 from trackgraph._formats.options import EventOptions
 from trackgraph._formats.sources import FileSource, Source, TableSet, is_graph_file, rows_of
 from trackgraph._formats.tables import Tables
@@ -24,7 +24,7 @@ def find(
         return _in_table(source, edges, name, options)
     if not source.exists() and not naming.hits_file(source).exists():
         raise FileNotFoundError(f"there is no folder or file {source}")
-    if pattern is None and edges is None and (run := acts_parquet.folders_of(source, name)):
+    if pattern is None and edges is None and (run := acts_layout.tables_of(source, name)):
         return rows_of(acts_parquet.Run(run, options))
     if not source.is_dir() or edges is not None or naming.companion(source, "edges"):
         if is_graph_file(source):
@@ -160,12 +160,10 @@ def _edges_of(path: Path, options: EventOptions) -> Path | None:
     name, role = naming.name_and_role(path)
     if not role.startswith("spacepoint"):
         return None
-    endings = [
-        "edges.csv",
-        "edges.parquet",
-        *["gnn-graph.csv"] * (options.edges_refer_to == "rows"),
-    ]
-    return next(filter(None, (disk.existing(path.with_name(f"{name}-{e}")) for e in endings)), None)
+    if edges := naming.only_table(path.with_name(f"{name}-edges")):
+        return edges
+    is_agreed = options.edges_refer_to == "rows"
+    return naming.only_table(path.with_name(f"{name}-gnn-graph")) if is_agreed else None
 
 
 def _in_unnamed_tables(folder: Path, options: EventOptions) -> list[Source]:

@@ -9,6 +9,7 @@ from trackgraph._formats import disk
 
 COMPANIONS = ("edges", "truth", "particles")
 TABLE_ENDINGS = (".csv", ".parquet", ".arrow", ".feather", ".pq", ".tsv")
+_PACKED = ("", ".gz", ".bz2", ".zst")
 _ROLE_AND_ENDING = re.compile(
     r"[-_.]?(hits|edges|truth|particles|gnn-graph|spacepoints?)?(\.[a-z]+)?$", re.IGNORECASE
 )
@@ -29,28 +30,48 @@ def companion(hits: Path, role: str) -> Path | None:
 def hits_file(path: Path) -> Path:
     """Return the file of hits for the stem of an event's files, or for another of those files."""
     if not path.exists():
-        return _table_at(Path(f"{path}-hits"), "") or path
+        return only_table(Path(f"{path}-hits")) or path
     return (_in_role(path, "hits") if name_and_role(path)[1] in COMPANIONS else None) or path
+
+
+def only_table(stem: Path) -> Path | None:
+    """Return the table that has a name, whatever its ending."""
+    return _only(_tables_at(stem, ""))
 
 
 def _in_role(path: Path, role: str) -> Path | None:
     name = disk.plain_name(path)
     if not (parts := _ROLE_AND_ENDING.search(name)):
         return None
-    own, stem = parts[1], name[: parts.start(1)]
+    own, stem, ending = parts[1], name[: parts.start(1)], parts[2] or ""
     alike = role.upper() if own.isupper() else role.title() if own.istitle() else role
-    stems = (path.with_name(stem + spelling) for spelling in dict.fromkeys([alike, role]))
-    return next(filter(None, (_table_at(stem, parts[2] or "") for stem in stems)), None)
+    found = _tables_at(path.with_name(stem + alike), ending)
+    found = found or _tables_at(path.with_name(stem + role), ending)
+    # An event that was saved twice, as CSV and as Parquet, has each file beside one of its format.
+    twins = {_endings(twin) for twin in _tables_at(path.with_name(stem + own))} - {_endings(path)}
+    return _only([table for table in found if _endings(table) not in twins] or found)
 
 
-def _table_at(stem: Path, ending: str) -> Path | None:
-    """Return the table of a name, with the given ending if there are several."""
-    for table in (Path(f"{stem}{end}") for end in dict.fromkeys([ending, *TABLE_ENDINGS])):
-        if found := disk.existing(table):
-            return found
-        if table.is_dir() and next(table.rglob("*.parquet"), None):  # It was saved in parts.
-            return table
-    return None
+def _endings(path: Path) -> str:
+    return path.name.removeprefix(Path(disk.plain_name(path)).stem)
+
+
+def _tables_at(stem: Path, *endings: str) -> list[Path]:
+    names = (f"{stem}{end}{packed}" for end in {*endings, *TABLE_ENDINGS} for packed in _PACKED)
+    # A folder is a table that was saved in parts.
+    tables = (
+        p for p in map(Path, names) if p.is_file() or (p.is_dir() and any(p.rglob("*.parquet")))
+    )
+    return sorted(tables)
+
+
+def _only(tables: list[Path]) -> Path | None:
+    if len(tables) > 1:
+        raise ValueError(
+            f"{tables[0]} and {tables[1]} are both there, and either could be meant; "
+            "remove one, or pass the paths of the hits and the edges"
+        )
+    return tables[0] if tables else None
 
 
 def natural_order(name: object) -> list[str | int]:

@@ -58,6 +58,7 @@ class EventOptions:
     pt_unit: str | None = None
     truth: bool | None = None
     text: TextOptions = TextOptions()
+    noise: int | None = None
 
     @classmethod
     def of(

@@ -21,6 +21,7 @@ from trackgraph._interop.arrow_types import is_lists, is_text, plain
 from trackgraph._interop.ids import find_ids, first_inexact
 
 _ROW_LABELS = ("", "Unnamed: 0")
+_MISSING = ("", "na", "nan", "null", "none", "<na>")  # as pandas, R and databases write a null
 
 
 class Sheet:
@@ -58,6 +59,10 @@ class Sheet:
         """Return what the table calls a field."""
         return self._names[self._require(field)] or field
 
+    def column(self, field: str) -> pa.Array:
+        """Return a column as the table has it."""
+        return self._column(self._require(field))
+
     def error(self, row: int, cause: str) -> ValueError:
         """Return an error about one row."""
         unit = "line" if self.block.is_text else "row"
@@ -77,7 +82,8 @@ class Sheet:
         """Raise for the first row whose id has come before."""
         if len(repeats := np.flatnonzero(find_ids(ids, ids) != np.arange(len(ids)))):
             row = int(repeats[0])
-            raise self.error(row, f"{self.name_of(field)} {ids[row]} is listed twice")
+            name = self.name_of(field) if field in self else "the label"
+            raise self.error(row, f"{name} {ids[row]} is listed twice")
 
     def refuse_several_events(self, way_out: str) -> None:
         """Raise if the table has a column of events, and more than one in it."""
@@ -94,6 +100,29 @@ class Sheet:
     def reals(self, field: str) -> NDArray[Any]:
         """Return a column of numbers. Text becomes float64."""
         return self._numbers(self.name_of(field), self._take(field), int, ids=False)
+
+    def particle_ids(self) -> NDArray[Any]:
+        """Return the column particle_id, with -1 for each cell that is empty, as noise often is."""
+        name, (column, is_missing) = self.name_of("particle_id"), self._with_gaps("particle_id")
+        ids = self._integers(name, column, int)
+        if not is_missing.any():
+            return ids
+        ids = ids.astype(np.uint64 if ids.dtype == np.uint64 else np.int64)
+        ids.view(np.int64)[is_missing] = -1
+        return ids
+
+    def reals_or_nan(self, field: str) -> NDArray[Any]:
+        """Return a column of numbers, with NaN for each cell that is empty."""
+        column, is_missing = self._with_gaps(field)
+        values = self._numbers(self.name_of(field), column, int, ids=False)
+        return np.where(is_missing, np.nan, values) if is_missing.any() else values
+
+    def row_labels(self) -> NDArray[Any] | None:
+        """Return the integer labels that pandas or R wrote before each row, if there are any."""
+        if not self.has_header or not self._names or self._names[0] not in _ROW_LABELS:
+            return None
+        labels = self._inferred(self._names[0], 0)
+        return labels if labels.dtype.kind in "iu" else None
 
     def labels(self, field: str) -> NDArray[Any]:
         """Return a column of integers, or else of strings. It stays among the `others`."""
@@ -175,6 +204,20 @@ class Sheet:
         self._refuse_nulls(self.name_of(field), self._column(position), int)
         return self._column(position)
 
+    def _with_gaps(self, field: str) -> tuple[pa.Array, NDArray[np.bool_]]:
+        """Return a column with 0 in its empty cells, and which those are."""
+        self._used.add(position := self._require(field))
+        column = self._column(position)
+        if pa.types.is_null(column.type):
+            column = column.cast(pa.int64())
+        is_missing = column.is_null(nan_is_null=True)
+        if is_text(column):
+            is_word = pc.is_in(pc.ascii_lower(column), pa.array(_MISSING, column.type))
+            is_missing = pc.or_(is_missing, is_word)
+        if is_missing.true_count:
+            column = pc.if_else(is_missing, pa.scalar(0).cast(column.type), column)
+        return column, is_missing.to_numpy(zero_copy_only=False)
+
     def _refuse_nulls(self, name: str, column: pa.Array, row_of: Callable[[int], int]) -> None:
         if column.null_count:
             raise self.error(row_of(column.is_null().index(True).as_py()), f"{name} is missing")
@@ -241,7 +284,8 @@ class Sheet:
         if pa.types.is_integer(column.type) or pa.types.is_floating(column.type):
             if not column.null_count:
                 return self._numbers(name, column, int, ids=False)
-            if pa.types.is_integer(column.type) and (pc.max(pc.abs(column)).as_py() or 0) >= 2**53:
+            extremes = pc.min_max(column).as_py().values()
+            if pa.types.is_integer(column.type) and any(abs(v or 0) >= 2**53 for v in extremes):
                 return np.array(column.to_pylist(), object)  # Floats would round these.
         return np.asarray(column.to_numpy(zero_copy_only=False))
 

@@ -16,8 +16,8 @@ from trackgraph._formats.options import EventOptions
 from trackgraph._formats.sheet import Sheet, open_fixed
 from trackgraph._interop.ids import find_ids, picked
 from trackgraph._tracking.event import Event
-from trackgraph._tracking.hit_ids import checked_positions, located
-from trackgraph._tracking.particles import kinematics, truth_of_hits
+from trackgraph._tracking.hit_ids import checked_indices, with_ids
+from trackgraph._tracking.particles import is_noise, kinematics, noise_among, truth_of_hits
 from trackgraph._tracking.tracks import Tracks
 
 HIT_COLUMNS = ("hit_id", "x", "y", "z", "volume_id", "layer_id", "module_id")
@@ -36,7 +36,7 @@ def with_truth(
     """Join the truth to the fields of hits, and each hit's particle to that. Noise gets zeros."""
     truth = open_fixed(truth_table, TRUTH_COLUMNS, options)
     rows = _rows_of("hit_id", hits, hits.integers("hit_id"), truth)
-    particle_id = truth.integers("particle_id")
+    particle_id = truth.particle_ids()
     fields = fields | {"particle_id": particle_id[rows]}
     if "weight" in truth:
         fields["weight"] = truth.reals("weight")[rows]
@@ -44,25 +44,30 @@ def with_truth(
 
     if particles_table is not None:
         particles = open_fixed(particles_table, PARTICLE_COLUMNS, options)
-        owners = _rows_of("particle_id", truth, particle_id, particles, noise=0)[rows]
+        noise = noise_among(particle_id) if options.noise is None else options.noise
+        owners = _rows_of(
+            "particle_id", truth, particle_id, particles, ~is_noise(particle_id, noise)
+        )[rows]
         momentum = {name: particles.reals(name) for name in ("px", "py", "pz")}
         others = momentum | particles.others()
         columns |= {name: picked(values, owners, 0) for name, values in others.items()}
         table = {"particle_id": particles.integers("particle_id"), **kinematics(**momentum)}
         table |= {"charge": particles.reals("q")} if "q" in particles else {}
-        table = {name: values[table["particle_id"] != 0] for name, values in table.items()}
-        fields |= truth_of_hits(table, fields["particle_id"])
+        table = {
+            name: values[~is_noise(table["particle_id"], noise)] for name, values in table.items()
+        }
+        fields |= truth_of_hits(table, fields["particle_id"], noise)
     return fields | {"columns": columns | fields["columns"]}
 
 
 def _rows_of(
-    key: str, asking: Sheet, wanted: NDArray[Any], table: Sheet, noise: int | None = None
+    key: str, asking: Sheet, wanted: NDArray[Any], table: Sheet, among: Any = True
 ) -> NDArray[Any]:
-    """Return the table's row for each wanted key, and -1 for noise."""
+    """Return the table's row for each wanted key, and -1 for those outside a mask."""
     known = table.integers(key)
     table.refuse_repeats(key, known)
-    rows = np.where(wanted == noise, -1, find_ids(known, wanted))
-    if len(missing := np.flatnonzero((rows < 0) & (wanted != noise))):
+    rows = np.where(among, find_ids(known, wanted), -1)
+    if len(missing := np.flatnonzero((rows < 0) & among)):
         row = int(missing[0])
         raise asking.error(row, f"{key} {wanted[row]} is not in {table.origin}")
     return rows
@@ -71,10 +76,10 @@ def _rows_of(
 def submission(events: Iterable[tuple[int | None, Tracks, Event | None]]) -> bytes:
     """Return the text of a submission for each event's number, tracks and hits.
 
-    Tracks count from 1. The scoring wants every hit listed, so the others follow as track 0.
+    Tracks count from 1. The scoring wants every hit listed, so the others follow as track 0. If the
+    hits have no ids, the column hit_id is called hit_index.
     """
-    sink, numbers = pa.BufferOutputStream(), set()
-    sink.write(f"{','.join(SUBMISSION_COLUMNS)}\n".encode())
+    sink, numbers, columns = pa.BufferOutputStream(), set(), None
     for position, (number, tracks, event) in enumerate(events):
         if number is None:
             digits = re.findall("[0-9]+", (event and event.name) or "")
@@ -84,26 +89,34 @@ def submission(events: Iterable[tuple[int | None, Tracks, Event | None]]) -> byt
                 f"two events have the number {number}; give the tracks as a dict by number"
             )
         numbers.add(number)
+        tracks = tracks if event is None else with_ids(event, tracks)
+        own = ("event_id", "hit_index" if tracks.refer_to == "rows" else "hit_id", "track_id")
+        if columns is None:
+            sink.write(f"{','.join(columns := own)}\n".encode())
+        elif own != columns:
+            raise ValueError("some of the events have hit ids and some do not; give ids to all")
         ids, track_ids = _labelled_hits(tracks, event)
-        table = pa.table([np.full(len(ids), number), ids, track_ids], SUBMISSION_COLUMNS)
+        table = pa.table([np.full(len(ids), number), ids, track_ids], columns)
         pyarrow.csv.write_csv(table, sink, pyarrow.csv.WriteOptions(include_header=False))
-    return bytes(sink.getvalue())
+    return bytes(sink.getvalue()) or f"{','.join(SUBMISSION_COLUMNS)}\n".encode()
 
 
 def _labelled_hits(tracks: Tracks, event: Event | None) -> tuple[NDArray[Any], NDArray[Any]]:
     ids = on_host(tracks.hit_ids)
     others = ids[:0]
     if event is not None and (count := event._hit_count()) is not None:
-        tracks = located(event, tracks)
-        positions = checked_positions(tracks, count)
+        if event.hit_ids is None and tracks.refer_to != "rows":
+            raise ValueError(
+                "the tracks have ids, so the event needs hit_ids to list its other hits"
+            )
         every = np.arange(count) if event.hit_ids is None else event._host("hit_ids")[0]
-        ids, others = every[positions], np.delete(every, positions)
+        others = np.delete(every, checked_indices(tracks, count))
     if len(shared := np.flatnonzero(find_ids(ids, ids) != np.arange(len(ids)))):
         raise ValueError(
             f"hit {ids[shared[0]]} is listed twice, but a submission gives each hit one track; "
             "see resolve_ambiguities"
         )
-    return np.append(ids, others), np.pad(tracks._entries()["track_id"] + 1, (0, len(others)))
+    return np.append(ids, others), np.pad(tracks._track_ids() + 1, (0, len(others)))
 
 
 def ends_in_leftovers(track_ids: NDArray[Any]) -> bool:

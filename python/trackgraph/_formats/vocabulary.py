@@ -31,7 +31,7 @@ EDGES = {
     "truth": ("edge_truth",),
 }
 CANDIDATES = {
-    "measurements": ("measurements_id",),
+    "measurements": ("measurements_id", "hits_id"),
     "pvalue": (),
     "chi2": (),
     "ndf": (),

@@ -18,7 +18,7 @@ from trackgraph._graphs.partition import EdgePartition
 from trackgraph._graphs.vertices import Vertices, ordered_ids
 from trackgraph._interop import extras
 from trackgraph._interop.arrays import ArrayLike, as_array, as_optional
-from trackgraph._interop.labels import warn_if_reordered
+from trackgraph._interop.labels import refuse_reordered
 from trackgraph._results import pickling
 from trackgraph._results.table import Table
 
@@ -287,7 +287,7 @@ class Graph(Counting):
             Copies that the graph holds too, by ``keep_repeats``, must be kept or dropped together.
         """
         if edges is None:
-            warn_if_reordered("mask", mask)
+            refuse_reordered("mask", mask)
         given = masks.values(mask) | masks.ends(self._vertices, edges)
         handle = engine.mask_graph("auto", graph=self._handle, mask=given)
         return self._of(handle, self._vertices.ids, self._handle.borrowed)

@@ -15,7 +15,7 @@ from trackgraph._plots.axes import TRACK_COLOURS, axes, draw_lines
 from trackgraph._plots.event import detector_axes, paths_of, projected
 from trackgraph._tracking.building import component_tracks
 from trackgraph._tracking.event import Event, as_event
-from trackgraph._tracking.tracks import Tracks, as_tracks
+from trackgraph._tracking.tracks import ReferTo, Tracks, as_tracks
 
 if TYPE_CHECKING:
     from matplotlib.axes import Axes
@@ -31,6 +31,7 @@ def plot_component(
     score_cut: float | None = None,
     view: Literal["graph", "xy", "rz"] = "graph",
     ax: Axes | None = None,
+    tracks_refer_to: ReferTo | None = None,
 ) -> Axes:
     """Draw one connected component, with the edges that the tracks kept and those they dropped.
 
@@ -40,7 +41,7 @@ def plot_component(
     ----------
     event : Event
         The scored graph.
-    tracks : Tracks or lists of positions
+    tracks : Tracks or lists of hits
         What `dwalk` or another builder made of it.
     hit : int
         The position of any hit of the component.
@@ -50,6 +51,8 @@ def plot_component(
         Give each track a row, or show the hits in space, where tangled tracks lie close together.
     ax : matplotlib.axes.Axes, optional
         Where to draw. It is returned.
+    tracks_refer_to : {"rows", "ids"}, optional
+        As for `evaluate`.
 
     Examples
     --------
@@ -64,7 +67,7 @@ def plot_component(
         raise ValueError(f"hit is {hit}, but there are only {hit_count} hits")
     hits, edges, scores = _component(event, hit, score_cut)
     is_member = np.isin(np.arange(hit_count), hits)
-    every_path = paths_of(event, as_tracks("tracks", tracks), hit_count)
+    every_path = paths_of(event, as_tracks("tracks", tracks, tracks_refer_to), hit_count)
     paths = {track: path for track, path in enumerate(every_path) if is_member[path].any()}
     colour_of = {
         frozenset(pair): colour

@@ -12,8 +12,8 @@ from trackgraph._interop.arrays import ArrayLike
 from trackgraph._interop.host import host_array
 from trackgraph._plots.axes import TRACK_COLOURS, axes, draw_lines, literal
 from trackgraph._tracking.event import Event, as_event
-from trackgraph._tracking.hit_ids import checked_positions, located
-from trackgraph._tracking.tracks import Tracks, as_tracks
+from trackgraph._tracking.hit_ids import checked_indices, located
+from trackgraph._tracking.tracks import ReferTo, Tracks, as_tracks
 
 if TYPE_CHECKING:
     from matplotlib.axes import Axes
@@ -28,6 +28,7 @@ def plot_event(
     view: Literal["xy", "rz"] = "xy",
     max_tracks: int | None = 150,
     ax: Axes | None = None,
+    tracks_refer_to: ReferTo | None = None,
 ) -> Axes:
     """Draw an event's hits in grey, and its tracks in colour.
 
@@ -35,7 +36,7 @@ def plot_event(
     ----------
     event : Event
         The hits, with x, y and z.
-    tracks : Tracks or lists of positions, optional
+    tracks : Tracks or lists of hits, optional
         The tracks.
     view : {"xy", "rz"}
         Look along the beam, or from the side.
@@ -43,6 +44,8 @@ def plot_event(
         Of more tracks than this, draw an evenly spaced sample, and say so in the title.
     ax : matplotlib.axes.Axes, optional
         Where to draw. It is returned.
+    tracks_refer_to : {"rows", "ids"}, optional
+        As for `evaluate`.
 
     Examples
     --------
@@ -51,7 +54,11 @@ def plot_event(
     'r [mm]'
     """
     points = projected(as_event("event", event), view)
-    paths = [] if tracks is None else paths_of(event, as_tracks("tracks", tracks), len(points))
+    paths = (
+        []
+        if tracks is None
+        else paths_of(event, as_tracks("tracks", tracks, tracks_refer_to), len(points))
+    )
     count = len(paths)
     if max_tracks is not None:
         if checks.integer("max_tracks", max_tracks) < 0:
@@ -89,7 +96,7 @@ def paths_of(event: Event, tracks: Tracks, hits: int) -> list[NDArray[Any]]:
     """Return the positions of each track's hits."""
     tracks = located(event, tracks)
     offsets = host_array("offsets", tracks.offsets)
-    return np.split(checked_positions(tracks, hits), offsets[1:])[:-1]
+    return np.split(checked_indices(tracks, hits), offsets[1:])[:-1]
 
 
 def detector_axes(given: Axes | None, view: str) -> Axes:

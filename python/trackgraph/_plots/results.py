@@ -244,7 +244,7 @@ def plot_sharing(
 
 def _shared_counts(tracks: Tracks) -> NDArray[Any]:
     """Count each track's entries that another track also holds."""
-    track, ids = tracks._entries()["track_id"], host_array("hits", tracks.hits)
+    track, ids = tracks._track_ids(), host_array("hits", tracks.hits)
     _, first, measurement = np.unique(ids, return_index=True, return_inverse=True)
     is_shared = np.zeros(len(first), bool)
     is_shared[measurement[track != track[first][measurement]]] = True

@@ -161,7 +161,7 @@ def as_column(name: str, values: ArrayLike) -> NDArray[Any]:
         raise TypeError(f"{name} must be an array, not {type(values).__name__}")
     try:
         arrow = as_arrow(values)
-        arrow = pa.array(values) if arrow is None else arrow
+        arrow = _inferred(values) if arrow is None else arrow
     except (pa.ArrowException, TypeError, ValueError, OverflowError) as error:
         raise ValueError(f"{name} cannot be the column of a table: {error}") from None
     # Arrow would turn integers beside a missing value into floats.
@@ -171,9 +171,16 @@ def as_column(name: str, values: ArrayLike) -> NDArray[Any]:
 def arrow_column(values: NDArray[Any], mask: NDArray[np.bool_] | None = None) -> pa.Array:
     """Return a column for Arrow. Objects that have no Arrow type in common become their repr."""
     try:
-        return pa.array(values, mask=mask)
+        return _inferred(values, mask)
     except (pa.ArrowInvalid, pa.ArrowTypeError, OverflowError):
         return pa.array(np.array(list(map(repr, values)), object), mask=mask)
+
+
+def _inferred(values: Any, mask: NDArray[np.bool_] | None = None) -> pa.Array:
+    try:
+        return pa.array(values, mask=mask)
+    except OverflowError:  # Arrow takes every Python integer for an int64.
+        return pa.array(values, pa.uint64(), mask=mask)
 
 
 def _cell(value: object) -> str:

@@ -4,19 +4,18 @@ from __future__ import annotations
 
 from typing import Any
 
-import numpy as np
 import pyarrow as pa
 
 from trackgraph._bridge import checks, engine
 from trackgraph._bridge.gpu_array import Array, on_host
-from trackgraph._interop.arrays import ArrayLike, as_optional
+from trackgraph._interop.arrays import ArrayLike, as_array
 from trackgraph._interop.caller import warn
-from trackgraph._interop.labels import warn_if_reordered
+from trackgraph._interop.labels import aligned
 from trackgraph._results.pickling import Pickled
 from trackgraph._results.summary import Summarised
 from trackgraph._results.table import Tabular
 from trackgraph._tracking.event import Event
-from trackgraph._tracking.tracks import Tracks, as_flat_tracks
+from trackgraph._tracking.tracks import Tracks, unchecked_tracks
 
 
 class Resolution(Summarised, Tabular, Pickled):
@@ -108,55 +107,56 @@ def resolve_ambiguities(
     >>> kept.accepted.tolist(), kept.tracks.to_list()
     ([1, 2], [[3, 4, 5], [6, 7, 8]])
     """
-    reply = engine.resolve(
-        device,
-        candidates=candidate_inputs(candidates, pvalue, chi2, ndf, track_ids),
-        options=resolve_options(min_measurements, max_shared, max_iterations),
-    )
+    inputs, tracks = candidate_inputs(candidates, pvalue, chi2, ndf, track_ids)
+    options = resolve_options(min_measurements, max_shared, max_iterations)
+    reply = engine.resolve(device, candidates=inputs, options=options)
     if not reply.converged:
         warn(
             f"max_iterations={max_iterations} ended ambiguity resolution while tracks still "
             "share measurements",
             RuntimeWarning,
         )
-    return resolution_of(reply)
+    return resolution_of(reply, tracks)
 
 
-def resolution_of(reply: Any) -> Resolution:
+def resolution_of(reply: Any, candidates: Tracks) -> Resolution:
     """Wrap what the engine returns for one event."""
-    tracks = Tracks._from_engine(reply.tracks)
+    tracks = candidates._derived(reply.tracks, candidates.refer_to)
     return Resolution(reply.accepted, reply.mask, tracks, reply.converged)
 
 
 def resolve_options(min_measurements: Any, max_shared: Any, max_iterations: Any) -> dict[str, Any]:
     """Return the engine's form of the options."""
     cap = checks.UNLIMITED if max_iterations is None else max_iterations
-    if all(type(value) is int and value == 0 for value in (min_measurements, max_shared, cap)):
-        # Go would take three zeros for its defaults.
-        raise ValueError("min_measurements is 0, but must be at least 1")
     return {"min_measurements": min_measurements, "max_shared": max_shared, "max_iterations": cap}
 
 
 def candidate_inputs(
     candidates: Any, pvalue: Any, chi2: Any, ndf: Any, track_ids: Any
-) -> dict[str, Any]:
-    """Return the engine's form of one event's candidates."""
+) -> tuple[dict[str, Any], Tracks]:
+    """Return the engine's form of one event's candidates, and their tracks."""
+    own_ids = None
     if isinstance(candidates, Event):
         event, (candidates,) = candidates, candidates._require("candidates")
         pvalue, chi2, ndf = _fit_quality(event, pvalue, chi2, ndf)
-        own_ids = event.candidate_columns.get("track_id")
-        if track_ids is None and getattr(own_ids, "dtype", None) != np.dtype(object):
-            track_ids = own_ids
-    warn_if_reordered("pvalue", pvalue, candidates)
-    warn_if_reordered("chi2", chi2, candidates)
-    offsets, hits, hit_ids = as_flat_tracks("candidates", candidates)
-    return {
-        "tracks": {"offsets": offsets, "hits": hits, "hit_ids": hit_ids},
-        "pvalue": as_optional("pvalue", pvalue),
-        "chi2": as_optional("chi2", chi2),
-        "ndf": as_optional("ndf", ndf),
-        "track_ids": as_optional("track_ids", track_ids),
+        own_ids = event._track_ids()
+        track_ids = own_ids if track_ids is None else track_ids
+    tracks = unchecked_tracks("candidates", candidates)
+    inputs: dict[str, Any] = {
+        name: None if values is None else as_array(name, aligned(name, values, own_ids, candidates))
+        for name, values in {
+            "pvalue": pvalue,
+            "chi2": chi2,
+            "ndf": ndf,
+            "track_ids": track_ids,
+        }.items()
     }
+    inputs["tracks"] = {
+        "offsets": tracks._offsets,
+        "hits": tracks._hits,
+        "hit_ids": tracks._hit_ids,
+    }
+    return inputs, tracks
 
 
 def _fit_quality(event: Event, pvalue: Any, chi2: Any, ndf: Any) -> tuple[Any, Any, Any]:

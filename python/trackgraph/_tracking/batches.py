@@ -157,8 +157,7 @@ def resolve_ambiguities_batch(
     """
     options = resolve_options(min_measurements, max_shared, max_iterations)
     columns = {"pvalue": pvalue, "chi2": chi2, "ndf": ndf, "track_ids": track_ids}
-    replies = _in_calls(engine.resolve_batch, device, options, candidate_inputs, events, **columns)
-    results = list(map(resolution_of, replies))
+    results = _in_calls(_resolved, device, options, candidate_inputs, events, **columns)
     if capped := [i for i, result in enumerate(results) if not result.converged]:
         warn(
             f"max_iterations={max_iterations} ended ambiguity resolution while tracks still share "
@@ -170,7 +169,12 @@ def resolve_ambiguities_batch(
 
 def _built(run: Callable[..., Any], device: str, events: list[Any], options: Any) -> list[Tracks]:
     replies = run(device, events=events, options=options)
-    return list(map(Tracks._from_engine, replies, [event["hit_ids"] for event in events]))
+    return list(map(Tracks._built, replies, [event["hit_ids"] for event in events]))
+
+
+def _resolved(device: str, events: list[Any], options: Any) -> list[Resolution]:
+    replies = engine.resolve_batch(device, events=[inputs for inputs, _ in events], options=options)
+    return list(map(resolution_of, replies, [candidates for _, candidates in events]))
 
 
 def _iterable(name: str, values: Any) -> Iterable[Any]:
@@ -183,7 +187,7 @@ def _in_calls(
     run: Callable[..., list[Any]],
     device: str,
     options: dict[str, Any],
-    convert: Callable[..., dict[str, Any]],
+    convert: Callable[..., Any],
     events: Any,
     **columns: Any,
 ) -> list[Any]:
@@ -199,7 +203,7 @@ def _in_calls(
                 f"{name} has {len(column)} entries, but there are {len(events)} events"
             )
 
-    def inputs() -> Iterator[dict[str, Any]]:
+    def inputs() -> Iterator[Any]:
         filled = (given.get(name, itertools.repeat(None)) for name in columns)
         for i, row in enumerate(zip(events, *filled, strict=False)):
             try:

@@ -8,6 +8,7 @@ from typing import Any, Literal
 from trackgraph._bridge import checks, engine
 from trackgraph._interop import tensors
 from trackgraph._interop.arrays import ArrayLike, as_array, as_optional, as_pair
+from trackgraph._interop.labels import aligned, named_labels
 from trackgraph._tracking.event import Event
 from trackgraph._tracking.tracks import Tracks
 
@@ -77,15 +78,15 @@ def component_tracks(
     scores: ArrayLike | None = None,
     radius: ArrayLike | None = None,
     *,
-    score_cut: float | None = None,
+    score_cut: float | None = 0.5,
     min_hits: int = 3,
     hit_ids: ArrayLike | None = None,
     device: str = "auto",
 ) -> Tracks:
     """Make a track of every connected component, with its hits sorted by (radius, position).
 
-    The arguments and the result are those of `dwalk`. Give a `score_cut`, or false edges will join
-    many particles into one track.
+    The arguments and the result are those of `dwalk`. One false edge joins two particles into one
+    track, so `score_cut` is 0.5 by default. None keeps every edge.
 
     Examples
     --------
@@ -105,14 +106,15 @@ def junction_removal(
     scores: ArrayLike | None = None,
     radius: ArrayLike | None = None,
     *,
-    score_cut: float | None = None,
+    score_cut: float | None = 0.1,
     min_hits: int = 3,
     hit_ids: ArrayLike | None = None,
     device: str = "auto",
 ) -> Tracks:
     """Keep the edges that are the best at both their ends, and make a track of each chain.
 
-    The earliest edge wins a tie. The arguments and the result are those of `dwalk`.
+    The earliest edge wins a tie. The arguments and the result are those of `dwalk`, but
+    `score_cut` is 0.1 by default. None keeps every edge.
 
     Examples
     --------
@@ -163,19 +165,26 @@ BUILDERS = (dwalk, component_tracks, junction_removal, walkthrough)
 
 
 def _built(run: Callable[..., Any], device: str, event: dict[str, Any], options: Any) -> Tracks:
-    return Tracks._from_engine(run(device, event=event, options=options), event["hit_ids"])
+    return Tracks._built(run(device, event=event, options=options), event["hit_ids"])
 
 
 def event_inputs(edge_index: Any, scores: Any, radius: Any, hit_ids: Any) -> dict[str, Any]:
     """Return the engine's form of one event."""
     if isinstance(edge_index, Event):
         event, (edge_index,) = edge_index, edge_index._require("edge_index")
-        scores = event._require("scores")[0] if scores is None else scores
-        radius = event._require("radius")[0] if radius is None else radius
-        hit_ids = event.hit_ids if hit_ids is None else hit_ids
+        scores = event._require("scores")[0] if scores is None else aligned("scores", scores)
+        radius = event._require("radius")[0] if radius is None else event._by_hit("radius", radius)
+        hit_ids = event.hit_ids if hit_ids is None else event._by_hit("hit_ids", hit_ids)
     elif scores is None or radius is None:
         missing = "scores" if scores is None else "radius"
         raise TypeError(f"{missing} must be an array, unless the first argument is an Event")
+    elif hasattr(scores, "keys") or hasattr(radius, "keys") or hasattr(hit_ids, "keys"):
+        source = edge_index[0] if isinstance(edge_index, (tuple, list)) and edge_index else None
+        scores = aligned("scores", scores, beside=source)
+        # An index with a name holds ids, so it says nothing of an earlier order of the rows.
+        hit_ids = hit_ids if named_labels(hit_ids) else aligned("hit_ids", hit_ids)
+        if hit_ids is not None or not named_labels(radius):
+            radius = aligned("radius", radius, hit_ids)
     source, target, scores, radius = tensors.event_slots(edge_index, scores, radius) or (
         *as_pair("edge_index", edge_index),
         as_array("scores", scores),

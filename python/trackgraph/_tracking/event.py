@@ -9,15 +9,22 @@ from typing import Any, ClassVar
 import numpy as np
 from numpy.typing import NDArray
 
+from trackgraph._bridge import checks
 from trackgraph._bridge.gpu_view import GpuView
 from trackgraph._interop.arrays import ArrayLike, as_array, as_pair
 from trackgraph._interop.host import host_array
 from trackgraph._interop.ids import find_ids, picked
-from trackgraph._interop.labels import aligned, warn_if_reordered
+from trackgraph._interop.labels import aligned, named_labels, refuse_reordered
 from trackgraph._results.pickling import Pickled
 from trackgraph._results.summary import Summarised
 from trackgraph._results.table import Table, as_column, named_arrays
-from trackgraph._tracking.particles import checked_noise, count_hits, seen_in_hits
+from trackgraph._tracking.particles import (
+    checked_noise,
+    count_hits,
+    noise_among,
+    seen_in_hits,
+    with_nulls_as_noise,
+)
 from trackgraph._tracking.tracks import Tracks, as_tracks
 
 _HIT_FIELDS = ("radius", "hit_ids", "x", "y", "z", "particle_id", "pt", "eta", "weight")
@@ -25,10 +32,13 @@ _EDGE_FIELDS = ("scores", "edge_truth")
 _CANDIDATE_FIELDS = ("pvalue", "chi2", "ndf")
 # What a new value of a field makes stale.
 _DESCRIBED_BY = {
-    "particle_id": ("particles", "contributions"),
+    "particle_id": ("particles", "contributions", "_acorn_particle_id", "_true_edges"),
     "hit_ids": ("contributions",),
     "candidates": ("candidate_columns",),
+    "columns": ("_endcap",),
 }
+# What a reader or the simulation knows, and the constructor does not take.
+_PRIVATE_FIELDS = ("_acorn_particle_id", "_true_edges", "_endcap", "_why_missing")
 # The field that says which row is which.
 _ORDERED_BY = {
     **dict.fromkeys(_HIT_FIELDS, "hit_ids"),
@@ -53,7 +63,7 @@ class Event(Summarised, Pickled):
     x, y, z : array
         The position of each hit.
     particle_id : array of integers
-        Each hit's particle, or the first if it has several.
+        Each hit's particle, or the first if it has several. A null or -1 stands for noise.
     pt, eta : array
         For each hit, the transverse momentum in GeV and the pseudorapidity of its particle.
     weight : array
@@ -69,14 +79,17 @@ class Event(Summarised, Pickled):
     particles : Table or mapping of str to array
         A row for each simulated particle, with a column particle_id. By default they are those of
         the hits.
-    noise : int
-        The `particle_id` of a hit that has no particle.
+    noise : int, optional
+        The `particle_id` of a hit that has no particle, by default 0. It must be given if both 0
+        and -1 occur, because 0 may then be a particle.
     candidate_columns : mapping of str to array
         Anything else that is known about each candidate. A track_id breaks the resolver's ties.
     contributions : Table or mapping of str to array
         The columns measurement_id and particle_id, with a row for each particle of each
         measurement. ACTS's counting reads them. A hit's measurement is its entry in the column
         measurement_id, or else its id, and a strip hit has another in measurement_id_2.
+    field : float, optional
+        The magnetic field along +z in tesla, for `fit_tracks`.
 
     Examples
     --------
@@ -92,12 +105,12 @@ class Event(Summarised, Pickled):
         "candidates",
         "columns",
         "name",
-        "noise",
+        "field",
+        "_noise",
         "candidate_columns",
         "contributions",
         "_particles",
-        "_acorn_particle_id",
-        "_why_missing",
+        *_PRIVATE_FIELDS,
         *_HIT_FIELDS,
         *_EDGE_FIELDS,
         *_CANDIDATE_FIELDS,
@@ -107,6 +120,7 @@ class Event(Summarised, Pickled):
         "candidate_columns": {},
         "why_missing": {},
         **dict.fromkeys(["contributions", "particles", "acorn_particle_id"]),
+        **dict.fromkeys(["field", "true_edges", "endcap"]),
     }
 
     def __init__(
@@ -131,16 +145,19 @@ class Event(Summarised, Pickled):
         ndf: ArrayLike | None = None,
         name: str | None = None,
         particles: Table | Mapping[str, ArrayLike] | None = None,
-        noise: int = 0,
+        noise: int | None = None,
         candidate_columns: Mapping[str, ArrayLike] | None = None,
         contributions: Table | Mapping[str, ArrayLike] | None = None,
+        field: float | None = None,
     ) -> None:
-        hits, edges, fits = _Group("hits"), _Group("edges"), _Group("candidates")
+        are_referred_to = edge_index is not None or candidates is not None
+        hits, edges, fits = _Group("hits", are_referred_to), _Group("edges"), _Group("candidates")
         self.edge_index: Any = None if edge_index is None else edges.hold_ends(edge_index)
         self.scores = edges.hold("scores", scores)
         self.edge_truth = edges.hold("edge_truth", edge_truth)
 
-        self.radius, self.hit_ids = hits.hold("radius", radius), hits.hold("hit_ids", hit_ids)
+        self.hit_ids = hits.ids = hits.hold("hit_ids", hit_ids)
+        self.radius = hits.hold("radius", radius)
         self.x, self.y, self.z = hits.hold("x", x), hits.hold("y", y), hits.hold("z", z)
         self.particle_id = hits.hold("particle_id", particle_id)
         self.pt, self.eta = hits.hold("pt", pt), hits.hold("eta", eta)
@@ -149,7 +166,7 @@ class Event(Summarised, Pickled):
         self.columns = {key: hits.hold_any(key, value) for key, value in others.items()}
 
         if candidates is not None:
-            candidates = as_tracks("candidates", candidates)
+            candidates = as_tracks("candidates", fits.in_order("candidates", candidates))
             fits.check("candidates", len(candidates))
         self.candidates: Any = candidates
         self.pvalue = fits.hold("pvalue", pvalue)
@@ -159,13 +176,18 @@ class Event(Summarised, Pickled):
         )
         self.candidate_columns = {key: fits.hold_any(key, value) for key, value in others.items()}
 
-        self.name, self.noise = name, checked_noise(noise)
+        self.name, self._noise = name, None if noise is None else checked_noise(noise)
+        self.field = None if field is None else checks.real("field", field)
         self._particles = _table_of_ids("particles", particles, "particle_id")
         self.contributions = _table_of_ids(
             "contributions", contributions, "measurement_id", "particle_id"
         )
         # Each hit's particle as acorn reads it, where that differs from particle_id.
         self._acorn_particle_id: NDArray[Any] | None = None
+        # The edges between each particle's hits, where a file lists them.
+        self._true_edges: NDArray[Any] | None = None
+        # Which hits lie on discs, where the simulation says so.
+        self._endcap: NDArray[np.bool_] | None = None
         # A reader may say here why a field is None, and what to do about it.
         self._why_missing: dict[str, str] = {}
 
@@ -173,8 +195,8 @@ class Event(Summarised, Pickled):
         """Return an event with some fields changed, which shares the others with this one.
 
         New particle ids or candidates leave behind the tables that described the old ones, and a
-        new `pt` or `eta` is carried into `particles`. A Series whose index is named hit_id goes by
-        its labels.
+        new `pt` or `eta` is carried into `particles`. A Series whose index has a name, such as
+        hit_id, is matched by its labels.
 
         Examples
         --------
@@ -183,27 +205,58 @@ class Event(Summarised, Pickled):
         >>> perfect.radius is event.radius
         True
         """
-        kept = {name: getattr(self, name) for name in Event.__slots__ if name[0] != "_"}
-        kept["particles"] = self._particles
+        kept = {name: getattr(self, name) for name in Event.__slots__}
+        kept["particles"], kept["noise"] = kept.pop("_particles"), kept.pop("_noise")
         for changed in fields.keys() & _DESCRIBED_BY.keys():
-            kept |= dict.fromkeys(_DESCRIBED_BY[changed])
+            stale = [name for name in _DESCRIBED_BY[changed] if kept[name] is not None]
+            if stale and not self._has_same_ids(changed, fields[changed]):
+                kept |= dict.fromkeys(stale)
+        private = {name: kept.pop(name) for name in _PRIVATE_FIELDS}
         event = Event(**kept | {name: self._in_order(name, fields) for name in fields})
         if "particles" not in fields:
             event._carry_into_particles(tuple(name for name in ("eta", "pt") if name in fields))
-        event._why_missing = self._why_missing
-        if "particle_id" not in fields:
-            event._acorn_particle_id = self._acorn_particle_id
+        for name, value in private.items():
+            setattr(event, name, value)
         return event
+
+    def _has_same_ids(self, name: str, new: Any) -> bool:
+        """Tell whether a new field only holds the old ids elsewhere, as on a GPU."""
+        if name not in _HIT_FIELDS or new is None or getattr(self, name) is None:
+            return False
+        new = with_nulls_as_noise(self._by_hit(name, new))
+        return np.array_equal(host_array(name, new), *self._host(name))
 
     def _in_order(self, name: str, fields: Mapping[str, Any]) -> Any:
         """Return one of some new fields, in the order of the rows that stay."""
         values, anchor = fields[name], _ORDERED_BY.get(name)
-        if anchor is None or anchor in fields:
+        if (
+            anchor is None
+            or (anchor in fields and name != "hit_ids")
+            or not hasattr(values, "keys")
+        ):
             return values
-        if anchor == "hit_ids" and getattr(getattr(values, "index", None), "name", "") == "hit_id":
-            return aligned(name, values, self.hit_ids)
-        warn_if_reordered(name, values)
-        return values
+        ids = {"hit_ids": self.hit_ids, "candidates": self._track_ids()}.get(anchor)
+        return aligned(name, values, ids)
+
+    def _by_hit(self, name: str, values: Any) -> Any:
+        """Return an argument with a value for each hit, in the order of the hits."""
+        return aligned(name, values, self.hit_ids)
+
+    def _track_ids(self) -> Any:
+        """Return the candidates' ids, if they have any that are numbers."""
+        ids = self.candidate_columns.get("track_id")
+        return None if getattr(ids, "dtype", None) == np.dtype(object) else ids
+
+    @property
+    def noise(self) -> int:
+        """The `particle_id` of a hit that has no particle."""
+        if self._noise is not None or self.particle_id is None:
+            return self._noise or 0
+        return noise_among(*self._host("particle_id"))
+
+    @noise.setter
+    def noise(self, noise: int) -> None:
+        self._noise = checked_noise(noise)
 
     def _carry_into_particles(self, names: tuple[str, ...]) -> None:
         """Give the listed particles some values of their first hits, or NaN if they have none."""
@@ -247,7 +300,7 @@ class Event(Summarised, Pickled):
 
     @property
     def edges(self) -> Table:
-        """A row for each edge, on the host. Its source and target are positions."""
+        """A row for each edge, on the host. Its source and target are row indices."""
         ends = () if self.edge_index is None else self._host_edge_index()
         columns = dict(zip(("source", "target"), ends, strict=False))
         return Table(columns | self._host_columns(_EDGE_FIELDS))
@@ -294,16 +347,28 @@ class Event(Summarised, Pickled):
         if self.candidates is not None:
             facts["candidates"] = len(self.candidates)
         if self.particle_id is not None:
-            facts["particles"] = len(self._listed_particles()["particle_id"])
+            with contextlib.suppress(ValueError):  # It may be in doubt whether 0 is a particle.
+                facts["particles"] = len(self._listed_particles()["particle_id"])
         return facts
 
 
 class _Group:
     """Takes in the arrays that have an entry for each of the same things."""
 
-    def __init__(self, things: str) -> None:
-        self.things = things
+    def __init__(self, things: str, are_referred_to: bool = False) -> None:
+        self.things, self.are_referred_to = things, are_referred_to
         self.count: int | None = None
+        self.ids: Any = None
+        self.first: Any = None  # The first array sets the order of the rows.
+
+    def in_order(self, name: str, value: Any) -> Any:
+        if self.first is not None:
+            return aligned(name, value, self.ids, self.first)
+        self.first = value
+        # Edges and tracks could refer to the rows of a reordered frame, or to its old row numbers.
+        if self.are_referred_to and not named_labels(value):
+            refuse_reordered(name, value)
+        return value
 
     def check(self, name: str, count: int) -> None:
         if self.count not in (None, count):
@@ -315,7 +380,8 @@ class _Group:
     def hold(self, name: str, value: ArrayLike | None) -> Any:
         if value is None:
             return None
-        array = as_array(name, value)
+        value = self.in_order(name, value)
+        array = as_array(name, with_nulls_as_noise(value) if name == "particle_id" else value)
         self.check(name, array.shape[0])
         return value if isinstance(array, GpuView) else array
 
@@ -323,12 +389,13 @@ class _Group:
         with contextlib.suppress(TypeError, ValueError):
             if not isinstance(value, np.ndarray) and isinstance(as_array(name, value), GpuView):
                 return self.hold(name, value)
-        column = as_column(name, value)
+        column = as_column(name, self.in_order(name, value))
         self.check(name, len(column))
         return column
 
     def hold_ends(self, edge_index: ArrayLike) -> Any:
         source, target = as_pair("edge_index", edge_index)
+        self.first = edge_index[0] if isinstance(edge_index, (tuple, list)) else edge_index
         self.check("edge_index[0]", source.shape[0])
         self.check("edge_index[1]", target.shape[0])
         if isinstance(source, GpuView) or isinstance(target, GpuView):

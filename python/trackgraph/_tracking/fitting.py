@@ -9,17 +9,18 @@ import pyarrow as pa
 
 from trackgraph._bridge import checks, engine
 from trackgraph._bridge.gpu_array import Array, on_host, section
-from trackgraph._interop.arrays import ArrayLike, as_array, as_optional
-from trackgraph._interop.labels import aligned
+from trackgraph._interop.arrays import ArrayLike, as_array
+from trackgraph._interop.labels import named_labels
 from trackgraph._results.pickling import Pickled
 from trackgraph._results.summary import Summarised
 from trackgraph._results.table import Tabular
+from trackgraph._tracking.detector import hits_on_discs
 from trackgraph._tracking.event import Event, as_event
-from trackgraph._tracking.hit_ids import check_origin, located, warn_if_ids_are_unknown
-from trackgraph._tracking.tracks import Tracks, as_tracks, tracks_of_ids
+from trackgraph._tracking.hit_ids import check_origin, located, tracks_beside
+from trackgraph._tracking.tracks import ReferTo, Tracks
 
 _COLUMNS = ("pt", "eta", "phi", "d0", "z0", "charge", "chi2", "ndf", "valid")
-_NO_MATERIAL = -1.0  # trackfit.NoMaterial
+_NO_EVENT = Event()
 
 
 def _parameter(row: int, meaning: str) -> Any:
@@ -89,13 +90,14 @@ def fit_tracks(
     x: ArrayLike | None = None,
     y: ArrayLike | None = None,
     z: ArrayLike | None = None,
-    field: float = 2.0,
+    field: float | None = None,
     material: float = 0.02,
     resolution_across: float | ArrayLike = 0.025,
     resolution_along: float | ArrayLike = 1.0,
     endcap: ArrayLike | None = None,
     device: str = "auto",
     hit_ids: ArrayLike | None = None,
+    tracks_refer_to: ReferTo | None = None,
 ) -> Fits:
     """Fit a helix with multiple scattering to each track, in a uniform field along z.
 
@@ -106,22 +108,25 @@ def fit_tracks(
     tracks : Tracks, Arrow list array, Awkward array or list of lists
         Each track's hits, as for `evaluate`. Their order matters only beyond half a turn.
     event : Event, optional
-        It supplies whichever of `x`, `y` and `z` are not given.
+        It supplies whichever of `x`, `y`, `z`, `field` and `endcap` are not given.
     x, y, z : array
         Each hit's position in mm.
     field : float
-        The magnetic field along +z, in tesla.
+        The magnetic field along +z, in tesla. It is required unless the event knows it, as a
+        simulated one does.
     material : float
         The thickness of a layer, in radiation lengths.
     resolution_across, resolution_along : float or array
         The standard deviations of all hits or of each, in mm. The first is in rφ. The second is in
         z on a cylinder and in r on a disc, which is along a strip.
     endcap : array of bool, optional
-        The hits on discs. By default they are those with abs(z) above 1,150 mm.
+        The hits on discs. They are taken from the event's volumes if those are TrackML's, ACTS's
+        generic detector's or the Open Data Detector's. Otherwise resolutions for each hit need this
+        argument, and a resolution for all hits takes those with abs(z) above 1,150 mm.
     device : {"auto", "cpu", "cuda", "cuda:N"}
         Where to run. The result lives where the input did.
-    hit_ids : array of integers, optional
-        Each hit's id, for tracks that hold ids in place of positions.
+    hit_ids, tracks_refer_to
+        As for `evaluate`.
 
     Returns
     -------
@@ -135,28 +140,33 @@ def fit_tracks(
     >>> len(tracks.select(fit.pt > 1)) < len(fit) == len(tracks)
     True
     """
-    tracks = as_tracks("tracks", tracks)
-    event = Event() if event is None else as_event("event", event)
+    tracks = tracks_beside(tracks, tracks_refer_to, hit_ids)
+    event = _NO_EVENT if event is None else as_event("event", event)
     if hit_ids is not None:
         event = event.replace(hit_ids=hit_ids)
-        if tracks.labels is None or tracks._hit_ids is not None:
-            tracks = tracks_of_ids(tracks.offsets, tracks.hit_ids)
+    elif event is _NO_EVENT and (by_id := named_labels(x)) and tracks.refer_to != "rows":
+        event = Event(hit_ids=by_id[0])
     hits: dict[str, Any] = {
         axis: as_array(axis, _coordinate(event, axis, given))
         for axis, given in (("x", x), ("y", y), ("z", z))
     }
-    hits["endcap"] = as_optional("endcap", aligned("endcap", endcap, event.hit_ids))
     if checks.real("material", material) < 0:
         raise ValueError(f"material is {material}, but must be finite and not negative")
-    options = {"field": _not_zero("field", field), "material": material or _NO_MATERIAL}
+    options = {"field": _field(event, field), "material": material}
     resolutions = {"resolution_across": resolution_across, "resolution_along": resolution_along}
     for name, value in resolutions.items():
         if np.isscalar(value) or getattr(value, "shape", None) == ():
-            options[name] = _not_zero(name, value)
+            options[name] = value
         else:
-            hits[name] = as_array(name, aligned(name, value, event.hit_ids))
+            hits[name], options[name] = as_array(name, event._by_hit(name, value)), 1.0
+            endcap = event._endcap if endcap is None else endcap
+    if (endcap := hits_on_discs(event) if endcap is None else endcap) is not None:
+        hits["endcap"] = as_array("endcap", event._by_hit("endcap", endcap))
 
-    tracks = _by_position(tracks, event, hits["x"].shape[0])
+    if event.hit_ids is not None and (ids := event._hit_count()) != hits["x"].shape[0]:
+        raise ValueError(f"x has {hits['x'].shape[0]} entries, but hit_ids has {ids}")
+    tracks = located(event, tracks)
+    check_origin(tracks, "x", hits["x"].shape[0])
     entries = {"offsets": tracks.offsets, "hits": tracks.hits}
     fits = object.__new__(Fits)
     reply = engine.fit_tracks(device, tracks=entries, hits=hits, options=options)
@@ -166,23 +176,17 @@ def fit_tracks(
 
 def _coordinate(event: Event, axis: str, given: ArrayLike | None) -> Any:
     if given is not None:
-        return aligned(axis, given, event.hit_ids)
+        return event._by_hit(axis, given)
     if (values := getattr(event, axis)) is None:
         advice = event._why_missing.get(axis, f"give an event that has it, or {axis}=")
         raise ValueError(f"the fit needs each hit's {axis}; {advice}")
     return values
 
 
-def _not_zero(name: str, value: Any) -> float:
-    """Return a number for an option whose zero Go would take to mean the default."""
-    if (number := checks.real(name, value)) == 0:
-        raise ValueError(f"{name} must not be 0")
-    return number
-
-
-def _by_position(tracks: Tracks, event: Event, hits: int) -> Tracks:
-    check_origin(tracks, "x", hits)
-    if (ids := as_optional("hit_ids", event.hit_ids)) is not None and ids.shape[0] != hits:
-        raise ValueError(f"x has {hits} entries, but hit_ids has {ids.shape[0]}")
-    warn_if_ids_are_unknown(event, tracks)
-    return located(event, tracks)
+def _field(event: Event, given: float | None) -> float:
+    if (field := event.field if given is None else given) is None:
+        raise TypeError(
+            "the fit needs the magnetic field in tesla, which no file states; pass it as in "
+            "field=2.0 for TrackML and ACTS's examples, or field=3.0 for ColliderML"
+        )
+    return field

@@ -4,12 +4,16 @@ from __future__ import annotations
 
 from typing import Any
 
+import numpy as np
+
 from trackgraph._bridge import checks, engine
 from trackgraph._bridge.gpu_array import Array, in_rows
+from trackgraph._bridge.gpu_view import GpuView
 from trackgraph._interop.arrays import ArrayLike, as_array, as_optional, as_pair, as_points
-from trackgraph._interop.labels import aligned
+from trackgraph._interop.labels import aligned, named_labels
+from trackgraph._tracking.detector import whole_modules
 from trackgraph._tracking.event import Event
-from trackgraph._tracking.particles import checked_noise, signed
+from trackgraph._tracking.particles import checked_noise, engine_noise, with_nulls_as_noise
 
 _EVENTS_NOISE = checks.Default(0)
 
@@ -24,7 +28,8 @@ def radius_graph(
 ) -> Array:
     """Join the points that are at most a radius apart.
 
-    Distances are computed in float32, in one fixed order, so every device gives the same edges.
+    Distances are summed in one fixed order, so every device gives the same edges. That is done in
+    float32 for points in float32 or half precision, and otherwise in float64.
 
     Parameters
     ----------
@@ -74,6 +79,9 @@ def true_edges(
 ) -> Array:
     """Join each particle's hits in the order of (radius, position), from inner to outer.
 
+    An event from acorn brings its own true edges. They are returned unless `radius`, `module` or
+    `noise` is given.
+
     Parameters
     ----------
     particle_id : Event or array of integers
@@ -82,9 +90,11 @@ def true_edges(
         For each hit, any quantity that grows along a track.
     module : array of integers, optional
         Each hit's detector module. A particle's hits in one module then form a group, groups are
-        ordered by their first hits, and every hit of a group joins every hit of the next.
+        ordered by their first hits, and every hit of a group joins every hit of the next. If
+        this is an event's module_id, as in TrackML, its volume_id and layer_id count too.
     noise : int or None
-        The particle id of the hits that get no edges. With None every id is a particle.
+        The particle id of the hits that get no edges, as for `evaluate`. With None every id is a
+        particle.
     device : {"auto", "cpu", "cuda", "cuda:N"}
         Where to run. The result lives where the input did.
 
@@ -98,19 +108,35 @@ def true_edges(
     >>> tg.true_edges([7, 0, 7, 7], [30.0, 40.0, 110.0, 70.0]).tolist()
     [[0, 3], [3, 2]]
     """
+    declared = None if noise is _EVENTS_NOISE or noise is None else checked_noise(noise)
     if isinstance(event := particle_id, Event):
-        noise = event.noise if noise is _EVENTS_NOISE else noise
+        is_plain = radius is None and module is None and noise is _EVENTS_NOISE
+        if event._true_edges is not None and is_plain:
+            return _beside(event.radius, event._true_edges)
+        declared = event._noise if noise is _EVENTS_NOISE else declared
         (particle_id,) = event._require("particle_id")
-        radius = event._require("radius")[0] if radius is None else radius
-        radius = aligned("radius", radius, event.hit_ids)
-        module = aligned("module", module, event.hit_ids)
+        radius = event._require("radius")[0] if radius is None else event._by_hit("radius", radius)
+        module = None if module is None else whole_modules(event, event._by_hit("module", module))
+    else:
+        # The edges refer to the rows as they stand, so the arguments need only agree.
+        ids = by_id[0] if (by_id := named_labels(particle_id)) else None
+        radius = aligned("radius", radius, ids, particle_id)
+        module = aligned("module", module, ids, particle_id)
     hits = {
-        "particle_id": as_array("particle_id", particle_id),
+        "particle_id": as_array("particle_id", with_nulls_as_noise(particle_id)),
         "radius": as_optional("radius", radius),
         "module": as_optional("module", module),
     }
-    options = {"no_noise": True} if noise is None else {"noise": signed(checked_noise(noise))}
+    options = {"no_noise": True} if noise is None else engine_noise(declared)
     return in_rows(engine.true_edges(device, hits=hits, options=options).ends, 2)
+
+
+def _beside(radius: Any, edges: Any) -> Array:
+    """Return a sorted copy of stored edges, on the device that holds the event."""
+    ends = np.unique(edges.astype(np.int64), axis=1).ravel()
+    view = as_optional("radius", radius)
+    where = f"cuda:{engine.locate('auto', array=view)}" if isinstance(view, GpuView) else "cpu"
+    return in_rows(engine.copy(where, array=ends), 2)
 
 
 def label_edges(edge_index: ArrayLike, truth: ArrayLike, *, device: str = "auto") -> Array:

@@ -6,9 +6,11 @@ from collections.abc import Mapping
 from typing import Any, TypeAlias
 
 import numpy as np
+import pyarrow as pa
 from numpy.typing import NDArray
 
-from trackgraph._interop.ids import find_ids, picked
+from trackgraph._interop.arrow_types import as_arrow
+from trackgraph._interop.ids import find_ids, first_inexact, picked
 
 Columns: TypeAlias = dict[str, NDArray[Any]]
 
@@ -21,13 +23,67 @@ def kinematics(px: NDArray[Any], py: NDArray[Any], pz: NDArray[Any]) -> Columns:
         return {"pt": pt, "eta": np.arcsinh(pz / pt), "phi": np.arctan2(py, px)}
 
 
-def truth_of_hits(particles: Columns, particle_id: NDArray[Any]) -> dict[str, Any]:
-    """Return the fields of an Event for these particles and the hits' ids. Noise gets zeros."""
-    rows = find_ids(particles["particle_id"], particle_id)
-    spread: Columns = {
-        name: picked(particles[name], rows, 0) for name in ("pt", "eta") if name in particles
-    }
-    return {"particles": particles, "particle_id": particle_id, **spread}
+def truth_of_hits(particles: Columns, particle_id: NDArray[Any], noise: int = 0) -> dict[str, Any]:
+    """Return the fields of an Event for these particles and the hits' ids.
+
+    The pt and eta of a noise hit are 0. They are NaN for a particle that is not in the table.
+    """
+    rows, spread = find_ids(particles["particle_id"], particle_id), {}
+    for name in particles.keys() & {"pt", "eta"}:
+        spread[name] = picked(particles[name] / 1, rows, np.nan)
+        spread[name][is_noise(particle_id, noise)] = 0
+    return {"particles": particles, "particle_id": particle_id, "noise": noise, **spread}
+
+
+def with_nulls_as_noise(particle_id: Any) -> Any:
+    """Return particle ids in which -1 stands for each null, as a left join leaves for noise.
+
+    NumPy and pandas have NaN in place of a null. An array without either is returned as it is.
+    """
+    dtype = getattr(particle_id, "dtype", None)
+    if isinstance(dtype, np.dtype) and dtype.kind in "iu":
+        return particle_id
+    if hasattr(particle_id, "isna") or isinstance(particle_id, np.ndarray):
+        if particle_id.ndim != 1 or hasattr(particle_id, "__cuda_array_interface__"):
+            return particle_id
+        column = pa.array(particle_id, from_pandas=True)
+    elif isinstance(particle_id, list) and any(value is None for value in particle_id):
+        return [-1 if value is None else value for value in particle_id]
+    else:
+        column = as_arrow(particle_id)
+    if column is None or not column.null_count:
+        return particle_id
+    if pa.types.is_uint64(column.type):
+        return column.fill_null(pa.scalar(2**64 - 1, column.type))  # It has the bits of -1.
+    if pa.types.is_integer(column.type) or pa.types.is_null(column.type):
+        return column.cast(pa.int64()).fill_null(-1)
+    if not pa.types.is_floating(column.type):
+        return particle_id
+    values = column.fill_null(-1).to_numpy()
+    if (bad := first_inexact(values, values.dtype)) is not None:
+        raise ValueError(
+            f"particle_id[{bad}] is {values[bad]}, which is not an integer that a float holds "
+            "exactly; pandas keeps such ids whole beside missing values with the type 'Int64'"
+        )
+    return values.astype(np.int64)
+
+
+def noise_among(particle_id: NDArray[Any]) -> int:
+    """Return the id of noise where nobody has declared it, by the rule of Go's package noise."""
+    bits = particle_id.astype(np.int64, copy=False)
+    if not (bits == -1).any():
+        return 0
+    if (bits == 0).any():
+        raise ValueError(
+            "particle_id has both 0 and -1 (or a null), so 0 may be a particle or noise; "
+            "pass noise=-1 if it is a particle, or noise=0 if it is noise"
+        )
+    return 2**64 - 1 if particle_id.dtype == np.uint64 else -1
+
+
+def engine_noise(noise: int | None) -> dict[str, Any]:
+    """Return the engine's form of the id of noise, which is None unless it has been declared."""
+    return {} if noise is None else {"noise": signed(noise), "noise_is_declared": True}
 
 
 def seen_in_hits(
@@ -50,8 +106,9 @@ def signed(noise: int) -> int:
 
 
 def is_noise(particle_id: NDArray[Any], noise: int) -> NDArray[np.bool_]:
-    """Tell which ids stand for no particle."""
-    found: NDArray[np.bool_] = particle_id.astype(np.int64, copy=False) == signed(noise)
+    """Tell which ids stand for no particle. The id -1 always does."""
+    bits = particle_id.astype(np.int64, copy=False)
+    found: NDArray[np.bool_] = (bits == signed(noise)) | (bits == -1)
     return found
 
 

@@ -7,6 +7,8 @@ from trackgraph._bridge.memory import afford
 from trackgraph._tracking.event import Event
 from trackgraph._tracking.tracks import Tracks
 
+_FIELD = 2.0  # tesla, as in Go's package simulate
+
 
 def simulate_event(
     *,
@@ -45,7 +47,7 @@ def simulate_event(
     made = engine.simulate("cpu", options=options | {"candidates": candidates, "seed": seed})
     hits, edges, fits = made.hits, made.edges, made.candidates
     afford("edge_index", 2 * edges.source.nbytes)
-    return Event(
+    event = Event(
         (edges.source, edges.target),
         edges.scores,
         hits.radius,
@@ -57,11 +59,14 @@ def simulate_event(
         eta=hits.eta,
         columns={"layer": hits.layer},
         edge_truth=edges.truth,
-        candidates=Tracks._of(fits.offsets, fits.hits, None, None, "cpu"),
+        candidates=Tracks._of(fits.offsets, fits.hits, None, "rows"),
         pvalue=fits.pvalue,
         chi2=fits.chi2,
         ndf=fits.ndf,
         particles=dict(
             zip(("particle_id", "pt", "eta", "phi", "charge"), made.particles, strict=True)
         ),
+        field=_FIELD,
     )
+    event._endcap = hits.endcap
+    return event

@@ -6,18 +6,18 @@ import itertools
 import operator
 import sys
 from collections.abc import Iterator
-from typing import TYPE_CHECKING, Any, ClassVar
+from typing import TYPE_CHECKING, Any, Literal, TypeAlias
 
 import numpy as np
 import pyarrow as pa
 
-from trackgraph._bridge import arrow_device, engine
+from trackgraph._bridge import arrow_device, checks, engine
 from trackgraph._bridge.gpu_array import Array, GpuArray, on_host, section, settled
 from trackgraph._bridge.gpu_view import GpuView
 from trackgraph._interop import extras, gpu_arrow
 from trackgraph._interop.arrays import ArrayLike, as_array
 from trackgraph._interop.arrow_types import as_arrow, is_lists, refuse_nulls
-from trackgraph._interop.labels import warn_if_reordered
+from trackgraph._interop.labels import aligned
 from trackgraph._results.pickling import Pickled
 from trackgraph._results.summary import Summarised
 from trackgraph._results.table import awkward_from
@@ -25,16 +25,19 @@ from trackgraph._results.table import awkward_from
 if TYPE_CHECKING:
     import pandas as pd
 
+ReferTo: TypeAlias = Literal["rows", "ids"]
 
-# Arrow's metadata and Awkward's attributes have this key if the entries are ids.
+# Arrow's metadata and Awkward's attributes say under this key what the entries are.
 _ENTRIES = "trackgraph.entries"
-IDS, IDS_UNLIKE_POSITIONS = "ids", "ids that are not positions"
+# What the column of entries is called in a table that has a row for each.
+ENTRY_COLUMNS = {"ids": "hit_id", "both": "hit_id", "rows": "hit_index", None: "hit"}
 
 
 class Tracks(Summarised, Pickled):
     """Tracks in flat arrays: track ``i`` is ``hits[offsets[i]:offsets[i + 1]]``.
 
-    The arrays are NumPy arrays for host input, and `GpuArray` for GPU input.
+    Tracks refer to hits by row index, by id, or by both, and `refer_to` says which. The arrays are
+    NumPy arrays for host input, and `GpuArray` for GPU input.
 
     Examples
     --------
@@ -45,36 +48,62 @@ class Tracks(Summarised, Pickled):
     [[7, 8, 9], [2, 4]]
     """
 
-    __slots__ = ("_device", "_given_ids", "_hit_ids", "_hits", "_labels", "_offsets")
-    _ADDED_FIELDS: ClassVar[dict[str, Any]] = {"given_ids": None}
+    __slots__ = (
+        *("_offsets", "_hits", "_hit_ids", "_refer_to"),
+        *("_labels", "_device", "_given_ids", "_left_out"),
+    )
     _offsets: Array
     _hits: Array
-    _hit_ids: Array | None
+    _hit_ids: Array | None  # Only tracks that refer to hits in both ways have these.
+    _refer_to: Literal["rows", "ids", "both"] | None
     _labels: Array | None
     _device: str
     _given_ids: GpuView | None  # to the builder, so that their event is known without a download
+    # If a file's writer dropped some tracks: what shows that, and the pT in GeV that it asked for.
+    _left_out: tuple[str, float] | None
 
     def __init__(self) -> None:
         raise TypeError("make Tracks with Tracks.from_offsets or with a track builder")
 
     @classmethod
     def _of(
-        cls, offsets: Array, hits: Array, hit_ids: Array | None, labels: Array | None, device: str
+        cls, offsets: Array, hits: Array, hit_ids: Array | None, refer_to: Any, device: str = "cpu"
     ) -> Tracks:
         tracks = object.__new__(cls)
         tracks._offsets, tracks._hits, tracks._hit_ids = offsets, hits, hit_ids
-        tracks._labels, tracks._device, tracks._given_ids = labels, device, None
+        tracks._refer_to, tracks._device = refer_to, device
+        tracks._labels = tracks._given_ids = tracks._left_out = None
         return tracks
 
     @classmethod
-    def _from_engine(cls, reply: Any, given_ids: object = None) -> Tracks:
-        tracks = cls._of(reply.offsets, reply.hits, reply.hit_ids, reply.labels, reply.device)
+    def _built(cls, reply: Any, given_ids: object) -> Tracks:
+        """Wrap what a track builder of the engine returns."""
+        refer_to = "rows" if reply.hit_ids is None else "both"
+        tracks = cls._of(reply.offsets, reply.hits, reply.hit_ids, refer_to, reply.device)
+        tracks._labels = reply.labels
         if type(given_ids) is GpuView:
             tracks._given_ids = given_ids
         return tracks
 
+    def _derived(self, reply: Any, refer_to: Any) -> Tracks:
+        """Wrap tracks that the engine has made of these."""
+        tracks = Tracks._of(reply.offsets, reply.hits, reply.hit_ids, refer_to, reply.device)
+        tracks._labels, tracks._given_ids = reply.labels, self._given_ids
+        tracks._left_out = self._left_out
+        return tracks
+
+    def _declared(self, refer_to: ReferTo) -> Tracks:
+        """Return the same tracks, which refer to hits in just this way."""
+        entries = self._hits if refer_to == "rows" else self.hit_ids
+        tracks = Tracks._of(self._offsets, entries, None, refer_to, self._device)
+        tracks._labels = self._labels if refer_to == "rows" else None
+        tracks._left_out = self._left_out
+        return tracks
+
     @classmethod
-    def from_offsets(cls, offsets: ArrayLike, hits: ArrayLike) -> Tracks:
+    def from_offsets(
+        cls, offsets: ArrayLike, hits: ArrayLike, *, refer_to: ReferTo | None = None
+    ) -> Tracks:
         """Make tracks over existing arrays, which must not change afterwards.
 
         Parameters
@@ -82,13 +111,24 @@ class Tracks(Summarised, Pickled):
         offsets : array of integers
             One more entry than there are tracks, rising from 0 to ``len(hits)``.
         hits : array of integers
-            Positions or ids. They keep their type and are not copied.
+            Row indices or ids. They keep their type and are not copied.
+        refer_to : {"rows", "ids"}, optional
+            Which of the two they are. Without it, the tracks are treated like plain lists.
         """
         offsets, hits = as_array("offsets", offsets), as_array("hits", hits)
         changed = engine.check_tracks("auto", offsets=offsets, hits=hits)
         offsets = settled(offsets) if changed.offsets is None else changed.offsets
         hits = settled(hits) if changed.hits is None else changed.hits
-        return cls._of(offsets, hits, None, None, changed.device)
+        return cls._of(offsets, hits, None, checked_refer_to("refer_to", refer_to), changed.device)
+
+    @property
+    def refer_to(self) -> Literal["rows", "ids", "both"] | None:
+        """How the tracks refer to hits, or None if they came from plain lists.
+
+        With ``"rows"``, `hits` has row indices, and with ``"ids"`` it has ids. With ``"both"``,
+        `hits` has row indices and `hit_ids` has ids.
+        """
+        return self._refer_to
 
     @property
     def offsets(self) -> Array:
@@ -97,7 +137,7 @@ class Tracks(Summarised, Pickled):
 
     @property
     def hits(self) -> Array:
-        """The entries of all tracks. In built tracks they are positions (int32), inside out."""
+        """The entries of all tracks. In built tracks they are row indices (int32), inside out."""
         return self._hits
 
     @property
@@ -138,15 +178,10 @@ class Tracks(Summarised, Pickled):
         >>> tg.Tracks.from_offsets([0, 3, 5], [7, 8, 9, 2, 4]).select([False, True]).to_list()
         [[2, 4]]
         """
-        warn_if_reordered("mask", mask)
-        are_ids = self._hit_ids is self._hits
-        fields = {"offsets": self._offsets, "hits": self._hits, "labels": self._labels}
-        fields["hit_ids"] = None if are_ids else self._hit_ids
-        kept = engine.select_tracks("auto", tracks=fields, mask=as_array("mask", mask))
-        ids = kept.hits if are_ids else kept.hit_ids
-        tracks = Tracks._of(kept.offsets, kept.hits, ids, kept.labels, self._device)
-        tracks._given_ids = self._given_ids
-        return tracks
+        fields = {"offsets": self._offsets, "hits": self._hits, "hit_ids": self._hit_ids}
+        mask = as_array("mask", aligned("mask", mask))
+        kept = engine.select_tracks("auto", tracks=fields | {"labels": self._labels}, mask=mask)
+        return self._derived(kept._replace(device=self._device), self._refer_to)
 
     def to_list(self) -> list[list[int]]:
         """Return each track's `hits` as a list."""
@@ -154,7 +189,7 @@ class Tracks(Summarised, Pickled):
         return [hits[a:b] for a, b in itertools.pairwise(on_host(self._offsets).tolist())]
 
     def to_arrow(self) -> pa.ListArray:
-        """Return an Arrow list array with each track's `hit_ids`. If they are ids, it says so."""
+        """Return an Arrow list array with each track's `hit_ids`. Its type says what they are."""
         values = pa.array(on_host(self.hit_ids))
         return pa.ListArray.from_arrays(on_host(self._offsets), values, self._arrow_type())
 
@@ -166,11 +201,7 @@ class Tracks(Summarised, Pickled):
         return pa.list_(item)
 
     def _mark(self) -> str | None:
-        if self._hit_ids is None:
-            return None
-        if isinstance(self._hits, GpuArray) or np.array_equal(self._hits, self._hit_ids):
-            return IDS  # A comparison is not worth a download.
-        return IDS_UNLIKE_POSITIONS
+        return "ids" if self._refer_to == "both" else self._refer_to
 
     def __arrow_array__(self, type: pa.DataType | None = None) -> pa.Array:
         # Without this pyarrow would ask for the device array, which its usual build cannot take.
@@ -195,7 +226,11 @@ class Tracks(Summarised, Pickled):
         return array
 
     def to_pandas(self) -> pd.DataFrame:
-        """Return a table with a row for each entry, and the columns track_id and hit_id."""
+        """Return a table with a row for each entry, and the columns track_id and hit_id.
+
+        The second column is called hit_index if the tracks have no ids, and hit if they came from
+        plain lists. `read_tracks` takes the table back.
+        """
         return extras.require("pandas", "pandas").DataFrame(self._entries())
 
     def to_polars(self) -> Any:
@@ -203,13 +238,26 @@ class Tracks(Summarised, Pickled):
         return extras.require("polars", "polars").DataFrame(self._entries())
 
     def _entries(self) -> dict[str, Any]:
-        track = np.repeat(np.arange(len(self), dtype=np.int32), np.diff(on_host(self._offsets)))
-        return {"track_id": track, "hit_id": on_host(self.hit_ids)}
+        return {"track_id": self._track_ids(), ENTRY_COLUMNS[self._refer_to]: on_host(self.hit_ids)}
+
+    def _track_ids(self) -> Any:
+        """Return the track of each entry."""
+        return np.repeat(np.arange(len(self), dtype=np.int32), np.diff(on_host(self._offsets)))
 
     def __getstate__(self) -> dict[str, Any]:
         state = super().__getstate__()
         del state["given_ids"]
         return state
+
+    def __setstate__(self, state: dict[str, Any]) -> None:
+        if "refer_to" not in state:  # Releases before 0.3.0 showed it by the arrays alone.
+            if state["hit_ids"] is state["hits"]:
+                state = state | {"hit_ids": None, "refer_to": "ids"}
+            elif state["hit_ids"] is not None:
+                state = state | {"refer_to": "both"}
+            else:
+                state = state | {"refer_to": None if state["labels"] is None else "rows"}
+        super().__setstate__({"given_ids": None, "left_out": None} | state)
 
     def _facts(self) -> dict[str, object]:
         facts: dict[str, object] = {"tracks": len(self), "hits on tracks": len(self._hits)}
@@ -218,38 +266,39 @@ class Tracks(Summarised, Pickled):
         return facts | {"computed on": self._device}
 
 
-def as_tracks(name: str, tracks: Any) -> Tracks:
-    """Return Tracks for anything that `as_flat_tracks` takes."""
-    if isinstance(own := getattr(tracks, "tracks", tracks), Tracks):  # A Resolution holds them.
-        return own
-    offsets, hits, ids = as_flat_tracks(name, tracks)
-    return Tracks.from_offsets(offsets, hits) if ids is None else tracks_of_ids(offsets, ids)
+def checked_refer_to(name: str, value: Any) -> Any:
+    """Return "rows", "ids" or None."""
+    return None if value is None else checks.choice(name, value, ("rows", "ids"))
 
 
-def tracks_of_ids(offsets: ArrayLike, ids: ArrayLike, hits: Any = None) -> Tracks:
-    """Return tracks that know their entries to be ids."""
-    checked = Tracks.from_offsets(offsets, ids)
-    hits = checked.hits if hits is None else hits
-    return Tracks._of(checked.offsets, hits, checked.hits, None, checked.device)
+def as_tracks(name: str, tracks: Any, refer_to: Any = None) -> Tracks:
+    """Return Tracks for anything that `unchecked_tracks` takes. The user's `refer_to` overrules."""
+    if not isinstance(found := getattr(tracks, "tracks", tracks), Tracks):  # A Resolution has them.
+        found = unchecked_tracks(name, tracks)
+        found = Tracks.from_offsets(found._offsets, found._hits, refer_to=found._mark())  # type: ignore[arg-type]
+    refer_to = checked_refer_to("tracks_refer_to", refer_to)
+    return found if refer_to is None else found._declared(refer_to)
 
 
-def mark_of(tracks: Any) -> str | None:
+def mark_of(tracks: Any) -> ReferTo | None:
     """Return what an Arrow or Awkward array that came from Tracks says about its entries."""
     awkward = sys.modules.get("awkward")
     if awkward and isinstance(tracks, awkward.Array):
-        return str(tracks.attrs.get(_ENTRIES, "")) or None
-    item = getattr(getattr(tracks, "type", None), "value_field", None)
-    marks = (item and item.metadata) or {}
-    return marks.get(_ENTRIES.encode(), b"").decode() or None
+        mark = str(tracks.attrs.get(_ENTRIES, ""))
+    else:
+        item = getattr(getattr(tracks, "type", None), "value_field", None)
+        mark = ((item and item.metadata) or {}).get(_ENTRIES.encode(), b"").decode()
+    # Files of 0.2.0 may have further words after "ids".
+    return "ids" if mark.startswith("ids") else "rows" if mark == "rows" else None
 
 
-def as_flat_tracks(name: str, tracks: Any) -> tuple[Any, Any, Any]:
-    """Return the offsets, hits and hit ids of Tracks, of an Arrow or Awkward array or of lists."""
+def unchecked_tracks(name: str, tracks: Any) -> Tracks:
+    """Flatten an Arrow or Awkward array, or lists, for a function that checks the arrays itself."""
     if isinstance(tracks, Tracks):
-        return tracks._offsets, tracks._hits, tracks._hit_ids
+        return tracks
     if on_device := arrow_device.imported(tracks):
         bounds, entries = gpu_arrow.lists(name, on_device)
-        return bounds, entries, entries if mark_of(on_device.field) else None
+        return Tracks._of(bounds, entries, None, mark_of(on_device.field))  # type: ignore[arg-type]
     if hasattr(tracks, "candidates"):
         raise TypeError(f"{name} is an event; give its candidates, or the tracks of a builder")
     if hasattr(tracks, "columns"):
@@ -259,8 +308,7 @@ def as_flat_tracks(name: str, tracks: Any) -> tuple[Any, Any, Any]:
     lengths, hits = _flatten_lists(name, tracks) if arrow is None else _flatten_arrow(name, arrow)
     offsets = np.zeros(len(lengths) + 1, np.int64)
     np.cumsum(lengths, out=offsets[1:])
-    hits = as_array("hits", hits)
-    return offsets, hits, hits if mark_of(tracks) or mark_of(arrow) else None
+    return Tracks._of(offsets, as_array("hits", hits), None, mark_of(tracks) or mark_of(arrow))  # type: ignore[arg-type]
 
 
 def _flatten_arrow(name: str, tracks: pa.Array) -> tuple[Any, Any]:

@@ -1,0 +1,67 @@
+"""Which file holds an event's edges, and what their ends refer to."""
+
+import pandas as pd
+import pytest
+
+import trackgraph as tg
+from support import saved
+
+pytestmark = pytest.mark.usefixtures("in_scratch_folder")
+
+EDGES = {"source": [1, 3, 0], "target": [3, 0, 2], "score": [0.9] * 3}
+OUTWARDS = [[30, 70], [70, 110], [110, 150]]
+
+
+def as_it_is(frame):
+    return frame
+
+
+def in_csv(frame):
+    frame.to_csv("hits.csv")
+    return "hits.csv"
+
+
+def in_parquet(frame):
+    frame.to_parquet("hits.parquet")
+    return "hits.parquet"
+
+
+def radii(event):
+    return event.radius[event.edge_index].T.tolist()
+
+
+@pytest.mark.parametrize("stored", [as_it_is, in_csv, in_parquet])
+def test_edges_may_refer_to_the_index_of_a_frame_that_was_sorted_or_filtered(stored):
+    frame = pd.DataFrame({"r": [110.0, 30.0, 150.0, 70.0]})
+    assert radii(tg.read_event(stored(frame), EDGES)) == OUTWARDS
+    hits = stored(frame.sort_values("r"))
+    with pytest.raises(ValueError, match=r"rows or to the index.*edges_refer_to"):
+        tg.read_event(hits, EDGES)
+    assert radii(tg.read_event(hits, EDGES, edges_refer_to="ids")) == OUTWARDS
+    assert radii(tg.read_event(hits, EDGES, edges_refer_to="rows"))[0] == [70, 150]
+    filtered = stored(frame[frame.r < 140])
+    assert radii(tg.read_event(filtered, {"source": [1], "target": [3]})) == [[30, 70]]
+    assert radii(tg.read_event(filtered, {"source": [1], "target": [2]})) == [[30, 70]]
+
+
+@pytest.mark.parametrize("other", ["e-edges.parquet", "e-edges.csv.gz"])
+def test_two_files_of_edges_for_one_event_are_not_chosen_between(other):
+    saved("e-hits.csv", "r\n110\n30\n150\n70\n")
+    saved("e-edges.csv", "source,target,score\n0,1,0.1\n")
+    newer = pd.DataFrame(EDGES)
+    newer.to_parquet(other) if other.endswith("parquet") else newer.to_csv(other)
+    for read in (lambda: tg.read_event("e"), lambda: list(tg.read_events("."))):
+        with pytest.raises(ValueError, match=f"e-edges.csv and .*{other} are both there"):
+            read()
+    assert radii(tg.read_event("e-hits.csv", other)) == OUTWARDS
+
+
+def test_an_event_that_was_saved_in_two_formats_keeps_to_one():
+    for kind, frame in {
+        "hits": pd.DataFrame({"r": [110, 30, 150, 70]}),
+        "edges": pd.DataFrame(EDGES),
+    }.items():
+        frame.to_csv(f"e-{kind}.csv")
+        frame.to_parquet(f"e-{kind}.parquet")
+    for name in ("e-hits.csv", "e-hits.parquet"):
+        assert radii(tg.read_event(name)) == OUTWARDS
