@@ -42,11 +42,11 @@ def builders_on_cpu(data: Path) -> Iterator[Row]:
     for name in EVENTS:
         event = _read(data, name)
         sizes = np.bincount(labels(event))
-        lengths = np.diff(tg.component_tracks(event, device="cpu").offsets)
+        lengths = np.diff(tg.component_tracks(event, score_cut=None, device="cpu").offsets)
         verify(name, sorted(lengths) == sorted(sizes[sizes >= 3]))
         theirs = median_ms(partial(labels, event))
         for builder in (tg.component_tracks, tg.junction_removal):
-            ours = median_ms(partial(builder, event, device="cpu"))
+            ours = median_ms(partial(builder, event, score_cut=None, device="cpu"))
             yield Row(f"{builder.__name__}, {name}", ours, "SciPy components", theirs)
 
 
@@ -56,7 +56,7 @@ def builders_on_gpu(data: Path) -> Iterator[Row]:
         event = _read(data, name)
         arrays = event.edge_index, event.scores, event.radius
         for builder in (tg.component_tracks, tg.junction_removal):
-            call = partial(builder, *map(to_gpu, arrays))
-            expected = builder(*arrays, device="cpu").to_list()
+            call = partial(builder, *map(to_gpu, arrays), score_cut=None)
+            expected = builder(*arrays, score_cut=None, device="cpu").to_list()
             verify(name, call().to_list() == expected and call().device != "cpu")
             yield Row(f"{builder.__name__}, {name}", median_ms(call, 0.2))

@@ -8,7 +8,7 @@ stage=build/trackgraph-bundle
 rm -rf "$stage"
 mkdir -p "$stage/go" "$stage/python" bundle
 go test -c -trimpath -ldflags='-s -w' -o "$stage/go/" ./gocore/... > /dev/null
-cp -r dist/*.whl pyproject.toml README.md benchmarks docs notebooks "$stage"
+cp -r dist/*.whl pyproject.toml README.md CHANGELOG.md benchmarks docs notebooks "$stage"
 cp -r python/tests "$stage/python"
 cp -r gocore/*/testdata "$stage"
 cp scripts/run_bundle.sh "$stage/run"

@@ -51,7 +51,7 @@ def test_the_tracks_can_be_fitted_and_then_resolved(sample, device):
     kalman = table_of(sample, "tracks").to_pylist()
     for event, theirs in zip(tg.read_events(sample), kalman, strict=True):
         event = event.replace(**{axis: placed(device, getattr(event, axis)) for axis in "xyz"})
-        with pytest.raises(TypeError, match="field=3.0 for ColliderML"):
+        with pytest.raises(TypeError, match=r"field=3\.0 for ColliderML"):
             tg.fit_tracks(event.candidates, event)
         fit = tg.fit_tracks(event.candidates, event, field=3.0)
         kept = tg.resolve_ambiguities(event, chi2=fit.chi2, ndf=fit.ndf, max_shared=3)

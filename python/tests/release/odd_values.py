@@ -49,7 +49,7 @@ FORMS = [
     lambda a: as_arrow(np.concatenate([a[:1], a]))[min(len(a), 1) :],
     lambda a: pa.chunked_array([as_arrow(a)[:1], as_arrow(a)[1:]]),
     lambda a: as_arrow(a).dictionary_encode(),
-    lambda a: pd.Series(native(a), index=range(-1, -1 - len(a), -1)),
+    lambda a: pd.Series(native(a), index=range(-len(a), 2 * len(a), 3)),
     lambda a: pl.Series(as_arrow(a)),
     lambda a: ak.from_arrow(as_arrow(a)),
 ]

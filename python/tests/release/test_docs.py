@@ -21,7 +21,7 @@ from scaling.test_service import program, running  # noqa: F401
 from support import EMULATED
 
 ROOT = Path(__file__).resolve().parents[3]
-PAGES = [ROOT / "README.md", *sorted(ROOT.glob("docs/**/*.md"))]
+PAGES = [ROOT / "README.md", ROOT / "CHANGELOG.md", *sorted(ROOT.glob("docs/**/*.md"))]
 NOTEBOOKS = sorted(ROOT.glob("notebooks/*.ipynb"))
 
 
@@ -61,17 +61,20 @@ def test_docstring_examples(tmp_path, monkeypatch):
     assert [f.__name__ for f in functions if ">>>" not in f.__doc__] == []
 
 
-@pytest.mark.parametrize(
-    "page", [p for p in PAGES if python_samples(p)], ids=lambda page: page.name
-)
-def test_samples_in_the_docs(page, device, tmp_path, monkeypatch):
-    """A page's samples run in order. Those that begin with "# On a GPU" need one."""
-    monkeypatch.chdir(tmp_path)
+def run_samples(page, device):
+    """Run a page's samples in order. Those that begin with "# On a GPU" need one."""
     names = {}
     for sample in python_samples(page):
         if (device != "cpu" and not EMULATED) or not sample.startswith("# On a GPU"):
             exec(compile(sample, page.name, "exec"), names)
-    assert "tg" in names
+    return names
+
+
+@pytest.mark.parametrize(
+    "page", [p for p in PAGES if python_samples(p)], ids=lambda page: page.name
+)
+def test_samples_in_the_docs(page, device, in_scratch_folder):
+    assert "tg" in run_samples(page, device)
 
 
 def test_the_reference_is_current():
@@ -84,15 +87,18 @@ def test_the_backends_functions_are_listed():
     assert sorted(re.findall(r"`(\w+)`", "".join(table))) == list(FUNCTIONS)
 
 
-def test_samples_that_need_a_server(program, tmp_path, monkeypatch):  # noqa: F811
-    """These are fenced as `py`. Only the one for Slurm is not run."""
-    pytest.importorskip("distributed")
+def test_samples_that_need_a_server(program, in_scratch_folder):  # noqa: F811
     page = ROOT / "docs" / "scaling.md"
     with_such = [p.name for p in PAGES if python_samples(p, "py")]
     assert with_such == ["README.md", "pipelines.md", page.name]
+    run_with_servers(page, program)
+
+
+def run_with_servers(page, program):  # noqa: F811
+    """Run the samples that are fenced as `py`, apart from the one for Slurm."""
+    pytest.importorskip("distributed")
     local, slurm, spread, request = python_samples(page, "py")
     compile(slurm, page.name, "exec")
-    monkeypatch.chdir(tmp_path)
     names = {"__name__": "__main__"}
     exec("".join(python_samples(page)), names)
 
@@ -107,15 +113,22 @@ def test_samples_that_need_a_server(program, tmp_path, monkeypatch):  # noqa: F8
     assert names["tracks"].to_pylist() == tg.dwalk(names["event"]).to_list()
 
 
-@pytest.mark.parametrize("page", ["README.md", "docs/pipelines.md"])
-def test_samples_that_need_a_run_of_the_real_tools(page, data, tmp_path, monkeypatch):
-    monkeypatch.chdir(tmp_path)
+@pytest.mark.parametrize(("page", "kept"), [("README.md", [102]), ("docs/pipelines.md", [102, 16])])
+def test_samples_that_need_a_run_of_the_real_tools(page, kept, data, in_scratch_folder):
+    assert run_beside_real_tools(python_samples(ROOT / page, "py")[: len(kept)], data) == kept
+
+
+def run_beside_real_tools(samples, data):
+    """Return how many tracks each sample keeps."""
     Path("run").symlink_to(data / "acts/small/csv")
     Path("scored").mkdir()
     Path("scored/event000000001.pyg").symlink_to(data / "acorn/acts-gev.pyg")
-    names = {"tg": tg}
-    exec(python_samples(ROOT / page, "py")[0], names)
-    assert len(names["kept"]) == 102
+    Path("colliderml").symlink_to(data / "colliderml")
+    names, kept = {"tg": tg}, []
+    for sample in samples:
+        exec(sample, names)
+        kept.append(len(names["kept"]))
+    return kept
 
 
 @pytest.mark.parametrize("page", PAGES, ids=lambda page: page.name)

@@ -10,8 +10,9 @@ from tracking.test_hit_graphs import neighbours, random_points
 def radius_graphs():
     for seed in range(12):
         points, radius, options = random_points(seed)
-        found = tg.radius_graph(points, radius, **options, device="cuda")
-        assert np.array_equal(found, neighbours(points, radius, **options))
+        for typed in (points, points.astype("f8")):
+            found = tg.radius_graph(typed, radius, **options, device="cuda")
+            assert np.array_equal(found, neighbours(typed, radius, **options))
 
 
 def whole_chain():

@@ -42,7 +42,7 @@ def noise_of(hits: Sheet) -> int | None:
 
 def is_space_points(sheet: Sheet) -> bool:
     """Tell whether a table of hits is ACTS's."""
-    return "measurement_id_2" in sheet or {"measurement_id", "var_r"} <= {*sheet.own_names}
+    return "measurement_id_2" in sheet or {"measurement_id", "var_r"} <= {*sheet.names}
 
 
 def refuse_pairing(hits: Sheet, edges: Sheet) -> None:

@@ -29,7 +29,7 @@ class Sheet:
 
     def __init__(self, block: Block, vocabulary: Vocabulary, options: EventOptions) -> None:
         self.block, self.origin, self.has_header = block, block.origin, block.names is not None
-        self._names = list(block.names or [""] * len(block.columns))
+        self.names = list(block.names or [""] * len(block.columns))
         self._vocabulary, self._decimal = {**vocabulary, **EVENT}, options.text.decimal
         self._chosen = {f: c for f, c in options.columns.items() if f in self._vocabulary}
         self._used: set[int] = set()
@@ -43,7 +43,7 @@ class Sheet:
     @property
     def width(self) -> int:
         """The number of columns, apart from row labels and the event's number."""
-        return len(self.own_names if self.has_header else self._names) - ("event" in self)
+        return len(self.own_names if self.has_header else self.names) - ("event" in self)
 
     @property
     def own_names(self) -> list[str]:
@@ -52,12 +52,12 @@ class Sheet:
 
     def assume(self, fields: Sequence[str]) -> None:
         """Name the columns of a table without a header, if it has as many and the user has not."""
-        if not self.has_header and not self._chosen and len(fields) == len(self._names):
-            self._names = list(fields)
+        if not self.has_header and not self._chosen and len(fields) == len(self.names):
+            self.names = list(fields)
 
     def name_of(self, field: str) -> str:
         """Return what the table calls a field."""
-        return self._names[self._require(field)] or field
+        return self.names[self._require(field)] or field
 
     def column(self, field: str) -> pa.Array:
         """Return a column as the table has it."""
@@ -70,9 +70,9 @@ class Sheet:
 
     def lacks(self, field: str, what: str) -> ValueError:
         """Return an error about a missing column."""
-        if not self._names:
+        if not self.names:
             return ValueError(f"{self.origin}: there is no table here")
-        has = f"the columns {self._names}" if self.has_header else "no header"
+        has = f"the columns {self.names}" if self.has_header else "no header"
         return ValueError(
             f"{self.origin}: there is no {what}, and the table has {has}; "
             f"say which it is with columns={{{field!r}: name or number}}"
@@ -119,9 +119,9 @@ class Sheet:
 
     def row_labels(self) -> NDArray[Any] | None:
         """Return the integer labels that pandas or R wrote before each row, if there are any."""
-        if not self.has_header or not self._names or self._names[0] not in _ROW_LABELS:
+        if not self.has_header or not self.names or self.names[0] not in _ROW_LABELS:
             return None
-        labels = self._inferred(self._names[0], 0)
+        labels = self._inferred(self.names[0], 0)
         return labels if labels.dtype.kind in "iu" else None
 
     def labels(self, field: str) -> NDArray[Any]:
@@ -159,7 +159,7 @@ class Sheet:
     def others(self, leaving_out: str = "") -> dict[str, NDArray[Any]]:
         """Return the named columns that have not been asked for, as numbers where they are."""
         columns: dict[str, NDArray[Any]] = {}
-        for i, name in enumerate(self._names):
+        for i, name in enumerate(self.names):
             if name not in ("", leaving_out) and i not in self._used:
                 columns[f"{name}.{i}" if name in columns else name] = self._inferred(name, i)
         return columns
@@ -169,12 +169,12 @@ class Sheet:
         if choice is None:
             return None
         if isinstance(choice, int):
-            if not 0 <= choice < len(self._names):
+            if not 0 <= choice < len(self.names):
                 raise self.lacks(field, f"column {choice}")
             return choice
         taken = {normal_name(name) for name in self._chosen.values() if isinstance(name, str)}
         for name in [choice] if choice else [field, *self._vocabulary[field]]:
-            found = [i for i, n in enumerate(self._names) if normal_name(n) == normal_name(name)]
+            found = [i for i, n in enumerate(self.names) if normal_name(n) == normal_name(name)]
             if not choice:
                 found = [i for i in found if i not in self._chosen.values()]
                 found = [] if normal_name(name) in taken else found
