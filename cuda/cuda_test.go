@@ -28,11 +28,9 @@ func TestGeneratedFilesAreCurrent(t *testing.T) {
 
 	want, err := sources.Declare(files)
 	require.NoError(t, err)
-	for name, text := range want {
-		got, err := os.ReadFile(name)
-		require.NoError(t, err)
-		assert.Equal(t, string(text), string(got), "run `make kernels`")
-	}
+	got, err := os.ReadFile(sources.GoFile)
+	require.NoError(t, err)
+	assert.Equal(t, string(want), string(got), "run `make kernels`")
 }
 
 func TestUntranslatableDeclarationsAreRefused(t *testing.T) {

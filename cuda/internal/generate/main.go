@@ -36,32 +36,35 @@ func generate(nvcc []string) error {
 	if err != nil {
 		return err
 	}
-	generated, err := sources.Declare(files)
+	declarations, err := sources.Declare(files)
 	if err != nil {
 		return err
 	}
-	for name, text := range generated {
-		if err := os.WriteFile(name, text, 0o644); err != nil {
-			return err
-		}
+	if err := os.WriteFile(sources.GoFile, declarations, 0o644); err != nil {
+		return err
 	}
+	wanted := map[string]bool{}
 	for _, file := range files {
-		if path := filepath.Join("ptx", file.Module()+".ptx"); file.IsModule() {
-			generated[path] = nil
-			if err := compile(nvcc, file, path, sources.Header(file, files)); err != nil {
-				return fmt.Errorf("%s: %w", file.Name, err)
-			}
+		path := filepath.Join("ptx", file.Module()+".ptx")
+		if !file.IsModule() {
+			continue
+		}
+		if wanted[path] {
+			return fmt.Errorf("%s: another source is called %s too", file.Name, file.Module())
+		}
+		wanted[path] = true
+		if err := compile(nvcc, file, path, sources.Header(file, files)); err != nil {
+			return fmt.Errorf("%s: %w", file.Name, err)
 		}
 	}
-	return removeOthers(generated)
+	return removeOthers(wanted)
 }
 
-// removeOthers deletes what was generated from sources that no longer exist.
-func removeOthers(wanted map[string][]byte) error {
-	declarations, _ := filepath.Glob("*" + sources.GoSuffix) // Only a malformed pattern fails.
-	modules, _ := filepath.Glob("ptx/*.ptx")
-	for _, path := range slices.Concat(declarations, modules) {
-		if _, ok := wanted[path]; !ok {
+// removeOthers deletes the PTX of sources that no longer exist.
+func removeOthers(wanted map[string]bool) error {
+	modules, _ := filepath.Glob("ptx/*.ptx") // Only a malformed pattern fails.
+	for _, path := range modules {
+		if !wanted[path] {
 			if err := os.Remove(path); err != nil {
 				return err
 			}
