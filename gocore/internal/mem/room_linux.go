@@ -13,14 +13,30 @@ import (
 	"unsafe"
 )
 
-func roomFor(bytes int) room {
-	// Some of each limit is left for what is not checked. Go's heap and its threads take addresses
-	// in far larger steps than they take memory.
-	spareMemory, spareAddresses := 64<<20, 256<<20
-	if bytes < checkEvery {
-		// Small calls go on after a large one has taken all that it may.
-		spareMemory, spareAddresses = spareMemory/2, max(spareAddresses/2-idleHeap(), 0)
+const (
+	// heapArena is the step in which Go's heap takes addresses.
+	heapArena = 64 << 20
+	// smallRequest is more than a call on a small input asks for at once.
+	smallRequest = 4 << 20
+)
+
+// spare returns the memory and the addresses that a request must leave for allocations that are not
+// checked. A smaller request may leave less, so that it succeeds after a larger one was refused.
+func spare(bytes int) (memory, addresses int) {
+	if bytes >= checkEvery {
+		return 64 << 20, 4 * heapArena
 	}
+	live, idle := heapSizes()
+	if bytes >= smallRequest {
+		// An idle heap is of no use to C and Python, which may allocate until the next check.
+		return 32 << 20, max(2*heapArena-idle, checkEvery+2*smallRequest)
+	}
+	// Small calls reuse the heap's garbage. They need another arena only if the live heap is large.
+	return 32 << 20, max(min(2*heapArena, 2*live-heapArena-checkEvery)-idle, 0)
+}
+
+func roomFor(bytes int) room {
+	spareMemory, spareAddresses := spare(bytes)
 	root := os.DirFS("/")
 	r := memoryRoom(root)
 	r.bytes -= spareMemory + unwritten()
@@ -41,11 +57,16 @@ func roomFor(bytes int) room {
 	return r
 }
 
-// idleHeap is the addresses that Go keeps for reuse. They may lie in pieces too short for a large block.
-func idleHeap() int {
-	idle := []metrics.Sample{{Name: "/memory/classes/heap/free:bytes"}, {Name: "/memory/classes/heap/released:bytes"}}
-	metrics.Read(idle)
-	return int(idle[0].Value.Uint64() + idle[1].Value.Uint64())
+// heapSizes returns the bytes that Go's last collection found in use, and the bytes that Go keeps
+// for reuse. The latter may lie in pieces that are too short for a large block.
+func heapSizes() (live, idle int) {
+	sizes := []metrics.Sample{
+		{Name: "/gc/heap/live:bytes"},
+		{Name: "/memory/classes/heap/free:bytes"},
+		{Name: "/memory/classes/heap/released:bytes"},
+	}
+	metrics.Read(sizes)
+	return int(sizes[0].Value.Uint64()), int(sizes[1].Value.Uint64() + sizes[2].Value.Uint64())
 }
 
 // controller names the files of one version of control groups.

@@ -94,3 +94,25 @@ def outcomes(tmp_path_factory):
 @pytest.mark.parametrize("call", CALLS)
 def test_refused(outcomes, call):
     assert re.match(CALLS[call], outcomes[call]), outcomes[call]
+
+
+@pytest.mark.parametrize("megabytes", [30, 100, 200])
+def test_small_calls_work_after_a_large_one_met_the_limit_on_addresses(megabytes):
+    code = f"""
+        import pathlib, resource
+        import numpy as np
+        import trackgraph as tg
+
+        ends = np.random.default_rng(0).integers(0, 10**6, (2, 4 * 10**6))
+        event = tg.simulate_event(particles=200)
+        expected = tg.dwalk(event, device="cpu").to_list()
+        pages = int(pathlib.Path("/proc/self/statm").read_text().split()[0])
+        limit = pages * resource.getpagesize() + ({megabytes} << 20)
+        resource.setrlimit(resource.RLIMIT_AS, (limit, limit))
+        try:
+            tg.leiden(tg.Graph.from_edges(*ends, directed=False), device="cpu", progress=False)
+        except MemoryError:
+            # Together these take far more than the engine allows between two checks.
+            print(all(tg.dwalk(event, device="cpu").to_list() == expected for _ in range(1000)))
+    """
+    assert run_python(code, env=os.environ | {"GOMAXPROCS": "2"}) == "True"
