@@ -23,6 +23,7 @@ from trackgraph._bridge import engine
 from whole_cells import event_on_gpu
 
 WITHOUT_GPU_INPUT = {"process_folder", "read_event", "read_events", "read_graph", "read_tracks"}
+WITHOUT_GPU_INPUT |= {"read_results"}
 WITHOUT_GPU_INPUT |= {"devices", "memory_usage", "release_memory", "set_num_threads"}
 WITHOUT_GPU_INPUT |= {"simulate_event", "plot_efficiency", "plot_fake_rate", "plot_scan"}
 

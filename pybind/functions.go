@@ -59,6 +59,8 @@ var functions = map[string]binding.Function{
 	"split_text":   binding.Bind((*table.Splitter).Split, "splitter", "data", "is_last"),
 	"read_numbers": binding.Bind(readNumbers, "cells", "options"),
 
+	"compress_zstd": binding.Bind(compressZstd, "data"),
+
 	"parse_graph":      binding.Bind(parseGraph, "path", "options"),
 	"choose_columns":   binding.Bind(graphio.ChooseColumns, "header", "wanted"),
 	"from_edges":       binding.Bind(graph.FromEdges, "edges", "options"),

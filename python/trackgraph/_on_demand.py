@@ -16,7 +16,7 @@ from trackgraph._plots.component import plot_component
 from trackgraph._plots.event import plot_event
 from trackgraph._plots.results import plot_efficiency, plot_fake_rate, plot_scan, plot_sharing
 from trackgraph._scaling.cluster_graph import ClusterGraph
-from trackgraph._scaling.folder import process_folder
+from trackgraph._scaling.folder import process_folder, read_results
 from trackgraph._scaling.folder_result import FolderRun
 
 __all__ = [
@@ -37,6 +37,7 @@ __all__ = [
     "read_event",
     "read_events",
     "read_graph",
+    "read_results",
     "read_tracks",
     "scan_edges",
     "scan_thresholds",

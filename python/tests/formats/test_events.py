@@ -101,6 +101,7 @@ def folder():
 
 def test_a_folder_is_a_lazy_sequence_in_the_order_of_its_numbers(folder, monkeypatch):
     Path("run/event9-hits.parquet").write_text("damaged")
+    folder = tg.read_events("run")
     monkeypatch.chdir("/")
     assert (len(folder), folder.names) == (4, ["event2", "event9", "event10", "event33"])
     for events in (folder[::-2][:1], pickle.loads(pickle.dumps(folder[3:]))):
@@ -139,17 +140,46 @@ def test_events_in_no_order_do_not_take_a_pass_each(order, label, monkeypatch):
     expected = [[n + i / 100 for i in range(10)] for n in range(300)]
     assert [event.radius.tolist() for event in events] == expected
     assert len(passes) <= 4
-    monkeypatch.setattr("trackgraph._formats.event_tables._BYTES_AHEAD", 10_000)
+    monkeypatch.setattr("trackgraph._formats.event_rows._BYTES_SORTED_AT_ONCE", 10_000)
     assert [event.radius.tolist() for event in tg.read_events("h.csv")] == expected
 
 
-def test_events_that_share_a_number_or_have_no_edges_are_warned_of():
-    hits = {"event": [1, 1, 2, 2], "hit_id": [5, 5, 5, 5], "r": [30.0, 30.0, 30.0, 70.0]}
-    with pytest.warns(UserWarning, match=r"edges has no rows for 1 of 2 events.*the first is 1"):
-        events = tg.read_events(hits, {"event": [2], "source": [0], "target": [1]})
-    with pytest.warns(UserWarning, match="different hits have the id 5") as caught:
-        list(events)
-    assert ["in the event 2" in str(warning.message) for warning in caught] == [True]
+def test_an_error_gives_the_line_after_the_rows_were_sorted(monkeypatch):
+    monkeypatch.setattr("trackgraph._formats.disk.PIECE", 100)
+    Path("h.csv").write_text("event,r\n" + "".join(f"{i % 9},{i}\n" for i in range(300)) + "8,x\n")
+    events = tg.read_events("h.csv")
+    assert [event.radius[0] for event in events[:8]] == list(range(8))
+    with pytest.raises(ValueError, match=r"h\.csv, line 302: r is 'x'"):
+        events[8]
+
+
+@pytest.mark.parametrize("kind", WRITERS)
+def test_columns_of_any_type_come_back_from_the_sorted_copy(kind, monkeypatch):
+    monkeypatch.setattr("trackgraph._formats.disk.PIECE", 500)
+    rows = np.arange(900)
+    table = {"event": rows % 9, "r": rows + 0.5, "blank": [""] * 900, "flag": rows % 2 == 0}
+    table["side"] = pa.array(["left", "right", "both"] * 300).dictionary_encode()
+    if kind != "csv":
+        table["tags"] = pa.ListArray.from_arrays(np.arange(901), table["side"])
+        table["nothing"] = pa.nulls(900)
+    WRITERS[kind](pa.table(table), f"h.{kind}")
+    events = tg.read_events(f"h.{kind}")
+    for i in range(9):
+        alone = tg.read_events(f"h.{kind}")[i]  # The first event is read from the table itself.
+        assert events[i].radius.tolist() == (rows[i::9] + 0.5).tolist()
+        np.testing.assert_equal(events[i].columns, alone.columns)
+
+
+def test_rows_of_lists_are_read_backwards(monkeypatch):
+    monkeypatch.setattr("trackgraph._formats.disk.PIECE", 100)
+    lists = [[float(i)] * (i % 5 + 1) for i in range(200)]
+    pq.write_table(pa.table({"event": range(200), "r": lists, "z": lists}), "h.parquet")
+    assert [event.z.tolist() for event in tg.read_events("h.parquet")[::-1]] == lists[::-1]
+
+
+def test_a_misspelt_option_is_named():
+    with pytest.raises(TypeError, match="read_events has no option 'colums'"):
+        tg.read_events({"event": [1], "r": [1.0]}, colums={})
 
 
 def test_a_folder_run_keeps_that_order_and_names_events_without_truth(folder):

@@ -59,6 +59,11 @@ def in_folder():
     return "events"
 
 
+def in_results():
+    tg.process_folder(in_folder(), "finished", progress=False, overwrite=True)
+    return "finished"
+
+
 def in_text(name, text):
     Path(name).write_text(text)
     return name
@@ -150,6 +155,7 @@ CALLS = {
     "write_tracks": {"path": "written.csv", "tracks": TRACKS, "event": EVENT},
     "read_graph": {"path": Made(in_text, name="edges.txt", text="a b\n1 2\n"), "columns": (0, "b")},
     "process_folder": {"folder": Made(in_folder), "output": "results"},
+    "read_results": {"folder": Made(in_results)},
     "Graph.from_edges": {"source": SOURCE, "target": TARGET, "weights": SCORES},
     "Graph.from_csr": ROWS,
     "Graph.from_table": {"table": EDGES, "weight": "score"},

@@ -3,13 +3,12 @@
 import inspect
 import json
 import pickle
-import shutil
 from pathlib import Path
 
 import pytest
 
 import trackgraph as tg
-from stored.write import RELEASE, contents, process
+from stored.write import RELEASE, contents
 
 STORED = Path(__file__).parents[1] / "stored"
 EXPECTED = {
@@ -31,10 +30,10 @@ def within(found, expected):
 
 
 @pytest.mark.parametrize("path", EXPECTED, ids=lambda path: str(path.relative_to(STORED)))
-def test_it_opens_whole(path, tmp_path):
+def test_it_opens_whole(path):
     if path.is_dir():
-        run = process(shutil.copytree(path.parent, tmp_path / "copy"))
-        assert run.resumed == len(run.files) == 1
+        run = tg.read_results(path)
+        assert (run.files, run.failed) == ({"first": path.resolve() / "tracks/first.parquet"}, {})
         opened = run.report
     elif path.suffix == ".pickle":
         opened = pickle.loads(path.read_bytes())

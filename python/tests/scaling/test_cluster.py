@@ -2,12 +2,15 @@
 
 import contextlib
 import os
+import pickle
 import signal
 from pathlib import Path
 
+import numpy as np
 import pytest
 
 import trackgraph as tg
+from samples import simulated, tables_of
 from scaling.test_folder import contents, fill
 from trackgraph._scaling import cluster
 
@@ -50,6 +53,44 @@ def test_a_cluster_gives_the_local_result_and_resumes(client, device, expected, 
         assert (contents(run), run.resumed) == (expected, resumed)
     if device != "cpu":
         assert any(usage.peak for usage in client.run(tg.memory_usage).values())
+
+
+@pytest.mark.parametrize("in_memory", [False, True])
+def test_one_table_on_a_cluster_gives_the_local_result(client, in_memory, tmp_path):
+    hits, edges = tables_of(simulated(12))
+    edges = edges[edges.event_id != 5]
+    if not in_memory:
+        hits.to_csv(tmp_path / "h.csv", index=False)
+        edges.to_parquet(tmp_path / "e.parquet")
+        hits, edges = tmp_path / "h.csv", tmp_path / "e.parquet"
+
+    def run(output, **options):
+        events = tg.read_events(hits, edges)
+        with pytest.warns(RuntimeWarning, match="event000000005.*no edges"):
+            return tg.process_folder(events, tmp_path / output, progress=False, **options)
+
+    run("out", client=client, min_hits=5)
+    expected = contents(run("local"))
+    for resumed in (0, 0 if in_memory else 11):
+        done = run("out", client=client)
+        np.testing.assert_equal((contents(done), done.resumed), (expected, resumed))
+
+
+def test_what_is_sent_for_an_event_does_not_grow_with_its_table(client, tmp_path, monkeypatch):
+    sent, send = [], client.map
+
+    def counting(function, items, **options):
+        sent.append([len(pickle.dumps(item)) for item in items])
+        return send(function, items, **options)
+
+    monkeypatch.setattr(client, "map", counting)
+    largest = {}
+    for count in (4, 60):
+        events = tg.read_events(*tables_of(simulated(1) * count))
+        run = tg.process_folder(events, tmp_path / f"{count:02}", client=client, progress=False)
+        assert len(run.files) == count
+        largest[count] = max(map(sum, sent))
+    assert largest[60] < 1.1 * largest[4]
 
 
 def die_while_writing(name, unless_exists):

@@ -1,12 +1,10 @@
 import functools
-import json
 import os
 import pickle
 import shutil
 import subprocess
 import sys
 import time
-from pathlib import Path
 
 import numpy as np
 import pyarrow as pa
@@ -126,7 +124,9 @@ def test_partial_and_outdated_output_is_made_again(sample, events, process, tmp_
     first.files["event001"].write_bytes(first.files["event001"].read_bytes()[:-9])
     shutil.copy(first.files["event005"], first.files["event002"])
     (out / "particles/event003.parquet").unlink()
-    os.utime(sample / "event004-edges.parquet", (1, 1))
+    edges = sample / "event004-edges.parquet"
+    pq.write_table(pq.read_table(edges), edges, compression="none")
+    os.utime(sample / "event005-edges.parquet", (1, 1))  # A new time alone changes nothing.
     leftover = out / "tracks/.event001.parquet.0a1b2c3d.tmp"
     leftover.write_bytes(b"PAR1")
     second = process()
@@ -179,7 +179,7 @@ def test_memory_does_not_hold_on_to_events(sample, tmp_path):
     # Before each event and at the end, count the objects that hold an event's data.
     code = """
         import gc, pyarrow as pa, trackgraph as tg
-        from trackgraph._scaling.recipe import Recipe
+        from trackgraph._formats.sources import FileSource
 
         def count():
             gc.collect()
@@ -188,8 +188,8 @@ def test_memory_does_not_hold_on_to_events(sample, tmp_path):
             held = {id(o) for o in alive if type(o) in (tg.Event, tg.Tracks, tg.Report, pa.Table)}
             print(len(held))
 
-        apply = Recipe.apply
-        Recipe.apply = lambda *arguments: count() or apply(*arguments)
+        read = FileSource.read
+        FileSource.read = lambda source: count() or read(source)
         tg.set_num_threads(1)
         run = tg.process_folder("sample", "out", progress=False)
         count()
@@ -257,6 +257,14 @@ def test_output_of_a_later_release_is_left_alone(process, version):
     assert path.read_bytes() == before
 
 
+def test_events_that_were_found_already_take_no_reading_options(sample, events, tmp_path):
+    found = tg.read_events(sample)
+    with pytest.raises(ValueError, match="give truth to read_events"):
+        tg.process_folder(found, tmp_path / "out", truth=False)
+    run = tg.process_folder(found, tmp_path / "out", skip_lines=0, columns=None, progress=False)
+    assert list(run.files) == list(events)
+
+
 def test_a_pattern_stays_within_the_folder(process, sample):
     with pytest.raises(ValueError, match="within the folder"):
         process(pattern=f"{sample}/*")
@@ -287,41 +295,6 @@ def test_any_builder_with_its_own_defaults(process, events):
             assert tg.read_tracks(run.files[name]).to_list() == build(event).to_list()
     with pytest.raises(TypeError, match="junction_removal has no option 'th_add'"):
         process(builder=tg.junction_removal, th_add=0.7)
-
-
-def stamp_of(path):
-    return json.loads(pq.read_schema(path).metadata[b"trackgraph.stamp"])
-
-
-def test_a_stamp_leaves_out_the_defaults(process):
-    run = process(th_add=0.5, min_hits=3, builder=functools.partial(tg.dwalk, th_min=0.1))
-    assert stamp_of(run.files["event001"])["options"] == {"builder.th_add": 0.5}
-
-
-@pytest.mark.parametrize(("pt", "resumed"), [(800.0, 1), (0.8, 0)], ids=["MeV", "GeV"])
-def test_output_of_the_first_release_stands_unless_it_took_gev_for_mev(
-    sample, tmp_path, pt, resumed
-):
-    torch, data = pytest.importorskip("torch"), pytest.importorskip("torch_geometric.data")
-    fields = {
-        "edge_index": [[0, 1], [1, 2]],
-        "scores": [1.0, 1.0],
-        "r": [1.0, 2.0, 3.0],
-        "z": [0.0] * 3,
-    }
-    fields |= {"track_edges": fields["edge_index"], "particle_id": [4, 4], "pt": [pt, pt]}
-    sample.mkdir()
-    torch.save(data.Data(**{name: torch.tensor(v) for name, v in fields.items()}), sample / "a.pyg")
-    tg.process_folder(sample, tmp_path / "out", pt_unit="MeV", progress=False)
-    old = stamp_of(Path(__file__).parents[1] / "stored/0.1.0/results/tracks/first.parquet")[
-        "options"
-    ]
-    for path in tmp_path.glob("out/*/a.parquet"):
-        table, stamp = pq.read_table(path), stamp_of(path) | {"options": old}
-        metadata = table.schema.metadata | {b"trackgraph.stamp": json.dumps(stamp)}
-        pq.write_table(table.replace_schema_metadata(metadata), path)
-    run = tg.process_folder(sample, tmp_path / "out", min_pt=1, progress=False)
-    assert (run.resumed, run.report.particles["pt"]) == (resumed, pytest.approx([0.8]))
 
 
 def test_a_second_run_on_the_same_output_is_refused(process, sample, tmp_path):

@@ -6,7 +6,6 @@ a release. Never change the folder of an earlier one: users have files like thos
 
 import json
 import math
-import os
 import pickle
 import shutil
 import tempfile
@@ -37,13 +36,6 @@ source,target,score,truth
 106,108,0.75,0
 101,107,0.0625,0
 """
-
-
-def process(folder):
-    """Run, or resume, the events of a folder, with the times that git does not keep."""
-    for path in (folder / "events").iterdir():
-        os.utime(path, (0, 0))
-    return tg.process_folder(folder / "events", folder / "results", min_pt=1.0, progress=False)
 
 
 def contents(value):
@@ -128,7 +120,8 @@ def write(folder):
     (folder / "events").mkdir(parents=True)
     (folder / "events" / "first-hits.csv").write_text(HITS)
     (folder / "events" / "first-edges.csv").write_text(EDGES)
-    event, run = tg.read_event(folder / "events" / "first"), process(folder)
+    event = tg.read_event(folder / "events" / "first")
+    run = tg.process_folder(folder / "events", folder / "results", min_pt=1.0, progress=False)
     objects = tracking_objects(event) | graph_objects()
     objects |= {"FolderRun": run, "Device": tg.devices()[0], "MemoryUsage": tg.memory_usage()}
     expected = {"results": contents(run.report)}

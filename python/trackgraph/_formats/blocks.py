@@ -1,4 +1,4 @@
-"""Tables from files and from memory, some rows at a time, before their columns mean anything."""
+"""Reads tables from files and from memory in blocks of rows, without interpreting the columns."""
 
 from __future__ import annotations
 
@@ -24,16 +24,15 @@ from trackgraph._results.table import as_column
 
 @dataclasses.dataclass(frozen=True)
 class Block:
-    """Rows of plain Arrow columns, which know where they stood."""
+    """Some rows of a table as plain Arrow columns, with their origin for error messages."""
 
     origin: str
     names: list[str] | None  # None if the table has no header
     columns: list[pa.Array]
     places: NDArray[np.int64] | range  # each row's line in a text, or its row in any other table
     is_text: bool = False
-    # What the text has shown: that some number has a decimal comma, and that some bytes were lost.
-    decimal_comma: bool = False
-    replaced: bool = False
+    decimal_comma: bool = False  # whether a number in the text had a decimal comma
+    replaced: bool = False  # whether bytes that were not valid text had to be replaced
 
     def __len__(self) -> int:
         return len(self.places)
@@ -59,7 +58,7 @@ class Block:
         return dataclasses.replace(self, columns=columns, places=self.places[first:limit])
 
     def exploded(self, origin: str) -> Block:
-        """Return the table in one row whose cells are lists. Its other cells are left out."""
+        """Turn one row of lists into a row for each entry. Cells that are no lists are left out."""
         cells = [(n, c) for n, c in zip(self.names or (), self.columns, strict=True) if is_lists(c)]
         columns = [plain(column.flatten()) for _, column in cells]
         if len(lengths := set(map(len, columns))) > 1:

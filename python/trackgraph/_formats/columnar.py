@@ -12,6 +12,7 @@ import pyarrow as pa
 import pyarrow.parquet as pq
 
 from trackgraph._bridge.memory import afford
+from trackgraph._formats import parquet_checksum
 from trackgraph._formats.naming import natural_order
 
 FORMAT_KEY, FORMAT = b"trackgraph.format", 1
@@ -36,7 +37,7 @@ def blaming(path: Path) -> Iterator[None]:
     """Report Arrow's errors as damage to a file."""
     try:
         yield
-    except (pa.ArrowException, OSError) as error:
+    except (pa.ArrowException, OSError, UnicodeDecodeError) as error:
         if isinstance(error, MemoryError) or getattr(error, "errno", None):
             raise
         raise ValueError(
@@ -45,21 +46,32 @@ def blaming(path: Path) -> Iterator[None]:
         ) from None
 
 
-def open_parquet(path: Path, raw: bytes | None = None) -> pq.ParquetFile:
-    """Open a file, or its contents, so that its pages are verified and read a few at a time."""
+def open_parquet(
+    path: Path, raw: bytes | None = None, footer: pq.FileMetaData | None = None
+) -> pq.ParquetFile:
+    """Open a file, or its contents. Its checksums are verified, and its pages read as needed.
+
+    The `footer` of a file that was opened before saves parsing and verifying it again.
+    """
+    if footer is None:
+        parquet_checksum.verify(path, raw)
     with blaming(path):
-        source = path if raw is None else pa.BufferReader(raw)
         file = pq.ParquetFile(
-            source, page_checksum_verification=True, pre_buffer=False, buffer_size=1 << 18
+            path if raw is None else pa.BufferReader(raw),
+            metadata=footer,
+            page_checksum_verification=True,
+            pre_buffer=False,
+            buffer_size=1 << 18,
         )
-    _refuse_newer(path, file.schema_arrow)
+        schema = file.schema_arrow
+    _refuse_newer(path, schema)
     return file
 
 
 def read_parquet(path: Path, file: pq.ParquetFile, names: list[str] | None = None) -> pa.Table:
     """Return some columns of an open file, or all."""
-    afford(path, unpacked_size(file.metadata, names))
     with blaming(path):
+        afford(path, sum(unpacked_size(file, i, names) for i in range(file.num_row_groups)))
         table = file.read(names)
         table.validate(full=True)
     return table
@@ -83,34 +95,35 @@ def ipc_batches(path: Path, source: pa.NativeFile) -> Iterator[pa.RecordBatch]:
             yield pa.RecordBatch.from_pylist([], reader.schema)
 
 
+class NewerFormatError(ValueError):
+    """A later release wrote the file."""
+
+
 def _refuse_newer(path: Path, schema: pa.Schema) -> None:
-    if is_newer(schema):
-        version = schema.metadata[FORMAT_KEY].decode(errors="replace")
-        raise ValueError(
-            f"{path}: this is in format {version}, and this version of trackgraph reads up to "
-            f"{FORMAT}; upgrade trackgraph"
+    version = (schema.metadata or {}).get(FORMAT_KEY, b"0")
+    if not version.isdigit() or int(version) > FORMAT:
+        raise NewerFormatError(
+            f"{path}: this is in format {version.decode(errors='replace')}, and this version of "
+            f"trackgraph reads up to {FORMAT}; upgrade trackgraph"
         )
 
 
-def is_newer(schema: pa.Schema) -> bool:
-    """Tell whether a later release wrote a table."""
-    version = (schema.metadata or {}).get(FORMAT_KEY, b"0")
-    return not version.isdigit() or int(version) > FORMAT
-
-
-def unpacked_size(metadata: pq.FileMetaData, names: Collection[str] | None = None) -> int:
-    """Estimate the memory for a Parquet file's columns, in which a repeated value takes no room."""
-    size = 0
-    for group in map(metadata.row_group, range(metadata.num_row_groups)):
-        for chunk in map(group.column, range(group.num_columns)):
-            if names is None or chunk.path_in_schema in names:
-                size += max(8 * chunk.num_values, chunk.total_uncompressed_size)
-    return size
+def unpacked_size(file: pq.ParquetFile, group: int, names: Collection[str] | None = None) -> int:
+    """Estimate the memory for the columns of a row group, which may be far more than on disk."""
+    rows = file.metadata.row_group(group)
+    columns = {i: c for i, c in enumerate(file.schema) if names is None or c.path in names}
+    values = len(columns) * rows.num_rows
+    if any(column.max_repetition_level for column in columns.values()):
+        # Only the metadata of a column of lists tells how many values it has. If that metadata is
+        # damaged, asking pyarrow for it aborts the process, whereas reading a row raises.
+        next(file.iter_batches(1, [group], names, use_threads=False), None)
+        values = sum(rows.column(i).num_values for i in columns)
+    return int(max(8 * values, rows.total_byte_size if names is None else 0))
 
 
 def encode(columns: Mapping[str, Any], metadata: Mapping[bytes, bytes | str]) -> bytes:
-    """Return the contents of a Parquet file."""
+    """Return the contents of a Parquet file, with a checksum for each page and for the whole."""
     sink = pa.BufferOutputStream()
-    table = pa.table(columns, metadata={FORMAT_KEY: str(FORMAT), **metadata})
+    table = pa.table(columns).replace_schema_metadata({FORMAT_KEY: str(FORMAT), **metadata})
     pq.write_table(table, sink, write_page_checksum=True)
-    return bytes(sink.getvalue())
+    return parquet_checksum.added_to(memoryview(sink.getvalue()))

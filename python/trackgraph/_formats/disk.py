@@ -3,15 +3,19 @@
 from __future__ import annotations
 
 import contextlib
+import hashlib
 import io
 import os
 import secrets
 import shutil
 from collections.abc import Iterator
 from pathlib import Path
+from typing import NamedTuple
 
+import numpy as np
 import pyarrow as pa
 
+from trackgraph._bridge import engine
 from trackgraph._bridge.memory import afford
 
 PIECE = 1 << 22  # bytes
@@ -43,10 +47,27 @@ def existing(path: Path) -> Path | None:
     return next(filter(Path.is_file, [path, *packed]), None)
 
 
-def version(path: Path) -> list[int]:
-    """Return a file's size and the time of its last change."""
+class Version(NamedTuple):
+    """What the file system shows of a change to a file."""
+
+    size: int
+    modified: int
+    status_changed: int  # A program can set the other time back, but not this one.
+
+
+def version(path: Path) -> Version:
+    """Return a value that is different after a file has been written or replaced."""
     status = path.stat()
-    return [status.st_size, status.st_mtime_ns]
+    return Version(status.st_size, status.st_mtime_ns, status.st_ctime_ns)
+
+
+def digest(path: Path) -> str:
+    """Return the SHA-256 hash of a file's bytes."""
+    hashed = hashlib.sha256()
+    with path.open("rb") as file:
+        while piece := file.read(PIECE):
+            hashed.update(piece)
+    return hashed.hexdigest()
 
 
 def pieces(path: Path) -> Iterator[bytes]:
@@ -80,14 +101,21 @@ def contents(path: Path) -> bytes:
 def replace_contents(path: Path, data: bytes) -> None:
     """Write a file, compressed if its name says so. A failure leaves any old file whole."""
     if codec := _CODEC_BY_ENDING.get(path.suffix.lower()):
-        sink = pa.BufferOutputStream()
-        with pa.CompressedOutputStream(sink, codec) as packed:
-            packed.write(data)
-        data = sink.getvalue()
+        data = _compressed(data, codec)
     with _replacing(path.resolve()) as temporary, temporary.open("xb") as file:
         file.write(data)
         file.flush()
         os.fsync(file.fileno())
+
+
+def _compressed(data: bytes, codec: str) -> bytes:
+    """Compress with a checksum, which gzip and bz2 always have and zstd has on request."""
+    if codec == "zstd":
+        return bytes(engine.compress_zstd("cpu", data=np.frombuffer(data, np.uint8)))
+    sink = pa.BufferOutputStream()
+    with pa.CompressedOutputStream(sink, codec) as packed:
+        packed.write(data)
+    return bytes(sink.getvalue())
 
 
 @contextlib.contextmanager

@@ -3,31 +3,36 @@
 from __future__ import annotations
 
 import collections
+import contextlib
 import functools
 import itertools
-import os
+import sys
 import threading
 from collections.abc import Callable, Iterator, Sequence
 from pathlib import Path
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
 import pyarrow as pa
-from numpy.typing import NDArray
 
-from trackgraph._formats import blocks, columnar, disk, naming
+from trackgraph._formats import blocks, columnar, disk, input_files, naming
 from trackgraph._formats.blocks import Block
+from trackgraph._formats.event_rows import Cursor, Grouped, SortedCopy
+from trackgraph._formats.input_files import InputFile
 from trackgraph._formats.options import EventOptions
 from trackgraph._formats.sheet import Sheet, expected_names
 from trackgraph._formats.vocabulary import Vocabulary
 
 _ROWS_OF_BLOCK = 1 << 16  # in memory
-_BLOCKS_KEPT = 3  # An event may begin in one block and end in another.
-_BYTES_AHEAD = 128 << 20  # of the events that are read before they are asked for
+_MOST_READ_FOR_EACH_ROW = 4
 
-# A part is the least that can be read by itself, such as a row group. It yields blocks, of which
-# the first pass needs only the named column.
-_Part = Callable[[str | None], Iterator[Block]]
+
+class _Part(NamedTuple):
+    """The least that can be read by itself, such as a row group."""
+
+    file: InputFile | None  # None for a table in memory
+    # It yields blocks. If it is given the name of a column, it may leave out the others.
+    read: Callable[[str | None], Iterator[Block]]
 
 
 class EventTable:
@@ -37,118 +42,138 @@ class EventTable:
         self, name: str, source: Any, vocabulary: Vocabulary, options: EventOptions
     ) -> None:
         self._options, self._expected = options, expected_names(vocabulary, options.columns)
-        self.files: list[Path] = []
-        if isinstance(source, Path):
-            self.files = columnar.parts_of(source) if source.is_dir() else [source]
-            self.origin = str(source)
+        self._path = source if isinstance(source, Path) else None
+        self.files: list[InputFile] = []
+        if self._path is not None:
+            self.origin, self.files = str(source), input_files.of_table(source, source)
             self._parts = [part for file in self.files for part in self._parts_of(source, file)]
         else:
             whole = blocks.read(name, source, (), options.text)
             self.origin, firsts = whole.origin, range(0, max(len(whole), 1), _ROWS_OF_BLOCK)
             slices = (whole.slice(first, first + _ROWS_OF_BLOCK) for first in firsts)
-            self._parts = [functools.partial(_in_memory, block) for block in slices]
+            self._parts = [_Part(None, functools.partial(_in_memory, block)) for block in slices]
         if not self._parts:
             raise FileNotFoundError(f"{source} has no Parquet files")
-        self.versions = {file: disk.version(file) for file in self.files}
-        self._cursor = _Cursor(self._parts)
-        self._ready: dict[int | str, Block] = {}
-        self.header = Sheet(self._cursor.block(0, 0).take(np.arange(0)), vocabulary, options)
+        self.header = Sheet(next(self._parts[0].read(None)).take(np.arange(0)), vocabulary, options)
+        self._lock = threading.Lock()
+        self._cursor = Cursor(functools.partial(_grouped_part, self._parts, options))
+        self._copy: SortedCopy | None = None
+        self._rows_allowed = 0  # how many the cursor may read before a sorted copy is made
+        self._watch = input_files.FolderWatch(source, self.files) if self._is_folder else None
+        self._added_to: dict[int | str, Path] = {}  # a part that is new, for each of its events
+
+    @property
+    def _is_folder(self) -> bool:
+        return bool(self.files) and self.files[0].path != self._path
 
     @functools.cached_property
     def places(self) -> dict[int | str, list[tuple[int, int]]]:
         """The part and the block within it of each event's rows, in the order of their numbers."""
         places = collections.defaultdict(list)
-        by_name = not isinstance(self._options.columns.get("event"), int)
-        column = self.header.name_of("event") if by_name else None
-        for part, read in enumerate(self._parts):
-            for number, block in enumerate(read(column)):
-                for event in np.unique(self._events_in(block)).tolist():
-                    places[event].append((part, number))
+        for index, part in enumerate(self._parts):
+            for number, block in enumerate(part.read(self._event_column)):
+                place = index, number
+                for event in np.unique(_events_in(block, self._options)).tolist():
+                    places[event].append(place)
+                self._rows_allowed += len(block)
         return {event: places[event] for event in sorted(places, key=_event_order)}
+
+    @property
+    def _event_column(self) -> str | None:
+        by_name = not isinstance(self._options.columns.get("event"), int)
+        return self.header.name_of("event") if by_name else None
+
+    def files_of(self, event: int | str) -> list[InputFile]:
+        """Return the files that hold an event. Raise if they have changed, or there are more."""
+        parts = (self._parts[part] for part, _ in self.places.get(event, [(0, 0)]))
+        files = list(dict.fromkeys(part.file for part in parts if part.file))
+        for file in files:
+            file.refuse_change()
+        if self._watch is not None:
+            with self._lock:
+                for file in self._watch.added_near(files):
+                    self._note_events_of(self._watch.folder, file)
+        if event in self._added_to:
+            raise input_files.changed(f"{self.origin}, to which {self._added_to[event]} was added,")
+        return files
+
+    def _note_events_of(self, folder: Path, added: InputFile) -> None:
+        # A file that is still being written, or has no events, is not a part of the table.
+        with contextlib.suppress(ValueError):
+            for part in self._parts_of(folder, added):
+                for block in part.read(self._event_column):
+                    events = np.unique(_events_in(block, self._options)).tolist()
+                    self._added_to |= dict.fromkeys(events, added.path)
 
     def rows_of(self, event: int | str) -> Block:
         """Return an event's rows, which may be none. One row of lists becomes many rows."""
-        if len(self.files) == 1 and disk.version(self.files[0]) != self.versions[self.files[0]]:
-            raise ValueError(
-                f"{self.origin} has changed since read_events was called; call it again"
-            )
-        ready = self._ready
-        if event in self.places and event not in ready:
-            ready = self._ready = self._gathered(self._with_followers(event))
-        rows = ready.get(event, self.header.block)
+        try:
+            with self._lock:
+                rows = self._fetch(event) if event in self.places else self.header.block
+        finally:
+            self.files_of(event)  # If a file has changed, that explains any other error too.
         if rows.has_row_for_each_event:
             if len(rows) > 1:
                 raise ValueError(f"{self.origin}: the event {event} has {len(rows)} rows of lists")
             return rows.exploded(f"{rows.origin}, event {event}")
         return rows
 
-    @functools.cached_property
-    def _is_in_order(self) -> bool:
-        return all(a[-1] <= b[0] for a, b in itertools.pairwise(self.places.values()))
+    def _fetch(self, event: int | str) -> Block:
+        """Read from the table for as long as that is cheap, and from a sorted copy afterwards.
 
-    def _gathered(self, events: Sequence[int | str]) -> dict[int | str, Block]:
-        """Return the rows of some events, from one pass over the blocks that hold them."""
-        parts, owners = [], []
-        for place in sorted({place for event in events for place in self.places[event]}):
-            block = self._cursor.block(*place)
-            owner = _positions_among(events, self._events_in(block))
-            parts.append(block.take(np.flatnonzero(owner >= 0)))
-            owners.append(owner[owner >= 0])
-        rows, owner = blocks.concatenated(parts), np.concatenate(owners)
-        if len(events) == 1:
-            return {events[0]: rows}
-        groups = np.split(np.argsort(owner, kind="stable"), np.cumsum(np.bincount(owner))[:-1])
-        return dict(zip(events, map(rows.take, groups), strict=True))
-
-    def _with_followers(self, event: int | str) -> list[int | str]:
-        """Return an event, and those that are worth reading in the same pass.
-
-        Where the rows are in no order, each event takes a pass. So the longer the events have been
-        asked for in turn, the more of them are read at once.
+        The cursor may read the whole table once, and a few rows more for each that was wanted.
+        So the total work is in proportion to the data, in whatever order the rows or the calls are.
         """
-        if self._is_in_order:
-            return [event]
-        events, ready = list(self.places), self._ready
-        first = events.index(event)
-        if not first or events[first - 1] not in ready:
-            return [event]
-        size = sum(column.nbytes for rows in ready.values() for column in rows.columns)
-        return events[first : first + max(1, int(len(ready) * min(8, _BYTES_AHEAD / (size + 1))))]
+        if self._copy is None and self._cursor.rows_read > self._rows_allowed:
+            self._make_copy()
+        if self._copy is not None:
+            return blocks.concatenated(self._copy.pieces(event))
+        rows = blocks.concatenated(self._cursor.pieces(event, self.places[event]))
+        self._rows_allowed += _MOST_READ_FOR_EACH_ROW * len(rows)
+        return rows
 
-    def __getstate__(self) -> dict[str, Any]:
-        return vars(self) | {"_ready": {}}
+    def _make_copy(self) -> None:
+        read = functools.partial(_grouped_part, self._parts, self._options)
+        try:
+            copy = SortedCopy(itertools.chain.from_iterable(map(read, range(len(self._parts)))))
+            for file in self.files:
+                file.refuse_change()
+            self._copy = copy
+        except ValueError:
+            # A part is damaged or has changed. With the cursor, only its own events fail.
+            self._rows_allowed = sys.maxsize
 
-    def _events_in(self, block: Block) -> Any:
-        return Sheet(block, {}, self._options).labels("event") if len(block) else np.arange(0)
-
-    def _parts_of(self, folder: Path, file: Path) -> list[_Part]:
-        with file.open("rb") as opened:
+    def _parts_of(self, folder: Path, file: InputFile) -> list[_Part]:
+        path = file.path
+        with path.open("rb") as opened:
             magic = opened.read(len(columnar.IPC_FILE))
         if not magic.startswith(columnar.PARQUET):
             is_ipc = magic.startswith(columnar.MAGIC)
-            return [functools.partial(_whole_file, file, is_ipc, self._expected, self._options)]
-        with columnar.open_parquet(file) as parquet:
-            sizes = [parquet.metadata.row_group(i).num_rows for i in range(parquet.num_row_groups)]
+            whole = functools.partial(_whole_file, path, is_ipc, self._expected, self._options)
+            return [_Part(file, whole)]
+        with columnar.open_parquet(path) as parquet:
+            footer = parquet.metadata
+        sizes = [footer.row_group(i).num_rows for i in range(footer.num_row_groups)]
         firsts = np.cumsum([0, *sizes]).tolist()
-        groups: list[tuple[int | None, int]] = [
-            (i, first) for i, first in enumerate(firsts[:-1]) if sizes[i]
-        ]
-        return [
-            functools.partial(_row_group, folder, file, *group) for group in groups or [(None, 0)]
-        ]
+        groups: list[tuple[int | None, int]] = [(i, firsts[i]) for i, n in enumerate(sizes) if n]
+        # The footer grows with the number of row groups, so it is not parsed again for each.
+        read = functools.partial(_row_group, folder, path, footer if len(groups) > 1 else None)
+        return [_Part(file, functools.partial(read, *group)) for group in groups or [(None, 0)]]
 
 
 def _event_order(event: int | str) -> list[str | int]:
     return ["", event] if isinstance(event, int) else naming.natural_order(event)
 
 
-def _positions_among(events: Sequence[int | str], labels: Any) -> NDArray[Any]:
-    """Return the position of each row's event, or -1."""
-    if len(events) == 1:
-        return np.where(labels == events[0], 0, -1)
-    positions = {event: i for i, event in enumerate(events)}
-    distinct, of_rows = np.unique(labels, return_inverse=True)
-    return np.take([positions.get(label, -1) for label in distinct.tolist()], of_rows)
+def _events_in(block: Block, options: EventOptions) -> Any:
+    return Sheet(block, {}, options).labels("event") if len(block) else np.arange(0)
+
+
+def _grouped_part(parts: list[_Part], options: EventOptions, part: int) -> Iterator[Grouped]:
+    for block in parts[part].read(None):
+        events, of_row = np.unique(_events_in(block, options), return_inverse=True)
+        rows = np.split(np.argsort(of_row, kind="stable"), np.cumsum(np.bincount(of_row)))
+        yield Grouped(block, dict(zip(events.tolist(), rows[:-1], strict=True)))
 
 
 def _in_memory(block: Block, column: str | None) -> Iterator[Block]:
@@ -164,52 +189,18 @@ def _whole_file(
 
 
 def _row_group(
-    folder: Path, file: Path, group: int | None, first_row: int, column: str | None
+    folder: Path, file: Path, footer: Any, group: int | None, first_row: int, column: str | None
 ) -> Iterator[Block]:
-    with columnar.open_parquet(file) as parquet:
-        batches = iter([parquet.schema_arrow.empty_table()])
+    with columnar.open_parquet(file, footer=footer) as parquet, columnar.blaming(file):
+        batches, missing = iter([parquet.schema_arrow.empty_table()]), 0
         if group is not None:
             # ACTS puts up to a thousand events into a row group, which is too much to hold.
-            metadata = parquet.metadata
-            rows = max(
-                1, disk.PIECE * metadata.num_rows // max(1, columnar.unpacked_size(metadata))
-            )
+            missing = parquet.metadata.row_group(group).num_rows
+            rows = max(1, disk.PIECE * missing // max(1, columnar.unpacked_size(parquet, group)))
             names = [column] if column in parquet.schema_arrow.names else None
             batches = parquet.iter_batches(rows, [group], names, use_threads=False)
         for block in blocks.of_batches(file, batches, first_row):
+            missing -= len(block)
             yield blocks.with_keys(folder, file, block)
-
-
-class _Cursor:
-    """Reads on from where it stopped, so that going through the events in order takes one pass."""
-
-    def __init__(self, parts: list[_Part]) -> None:
-        self._parts, self._lock = parts, threading.Lock()
-        self._recent: dict[tuple[int, int], Block] = {}
-        self._blocks: Iterator[Block] = iter(())
-        self._next: tuple[int, int] | None = None
-        self._process = os.getpid()
-
-    def block(self, part: int, number: int) -> Block:
-        with self._lock:
-            if (part, number) not in self._recent:
-                self._advance(part, number)
-            return self._recent[part, number]
-
-    def _advance(self, part: int, number: int) -> None:
-        # After an error the place is unknown, and after a fork the open file is not ours alone.
-        place, self._next = self._next if self._process == os.getpid() else None, None
-        if place is None or place[0] != part or place[1] > number:
-            self._blocks, place, self._process = self._parts[part](None), (part, 0), os.getpid()
-        for passed in range(place[1], number + 1):
-            if len(self._recent) == _BLOCKS_KEPT:
-                del self._recent[next(iter(self._recent))]
-            if (block := next(self._blocks, None)) is None:
-                raise ValueError(
-                    "the table has changed since read_events was called; call it again"
-                )
-            self._recent[part, passed] = block
-        self._next = part, number + 1
-
-    def __reduce__(self) -> Any:
-        return _Cursor, (self._parts,)
+        if missing:
+            raise ValueError(f"{file}: the file is damaged, because a row group is incomplete")

@@ -4,15 +4,18 @@ from __future__ import annotations
 
 import operator
 import os
-from collections.abc import Iterator, Mapping, Sequence
-from typing import TYPE_CHECKING, Any, Literal, overload
+from collections.abc import Iterator, Sequence
+from typing import TYPE_CHECKING, Any, overload
 
 from trackgraph._bridge import checks
+from trackgraph._formats.reading_options import ReadingOptions
 from trackgraph._results import pickling
 from trackgraph._results.summary import Summarised
 from trackgraph._tracking.event import Event
 
 if TYPE_CHECKING:
+    from typing_extensions import Unpack
+
     from trackgraph._formats.sources import Source
 
 
@@ -20,6 +23,7 @@ class Events(Summarised):
     """The result of `read_events`: a sequence that holds no events, but reads each on demand.
 
     A slice is again an Events. A pickle holds the paths and the options, not the files' contents.
+    Reading an event raises ValueError if its files have changed since `read_events` was called.
     """
 
     __module__ = "trackgraph"
@@ -46,6 +50,11 @@ class Events(Summarised):
                 raise FileNotFoundError(f"{self._arguments['source']} has lost the event {lost[0]}")
             self._found = [by_name[name] for name in self._names]
         return self._found
+
+    def _refuse_change(self) -> None:
+        """Raise if the files of any event have changed."""
+        for source in self._sources:
+            source.files()
 
     @property
     def names(self) -> list[str]:
@@ -92,14 +101,7 @@ def read_events(
     *,
     name: str | None = None,
     pattern: str | None = None,
-    columns: Mapping[str, str | int | None] | None = None,
-    edges_refer_to: Literal["rows", "ids"] | None = None,
-    pt_unit: Literal["GeV", "MeV"] | None = None,
-    truth: bool | None = None,
-    separator: str | None = None,
-    decimal: Literal[".", ","] | None = None,
-    skip_lines: int = 0,
-    encoding: str | None = None,
+    **options: Unpack[ReadingOptions],
 ) -> Events:
     """Find the events in a folder or in a table, in the order of their numbers.
 
@@ -117,8 +119,12 @@ def read_events(
         How the wanted files or folders end, such as ``"tracks_ckf"``, if there are several kinds.
     pattern : str, optional
         A glob that selects a folder's files, such as ``"event00*.pyg"``.
-    columns, edges_refer_to, pt_unit, truth, separator, decimal, skip_lines, encoding
-        As in `read_event`. The field of the events' numbers is called event.
+    allow_no_edges : bool
+        By default, an event that has hits but an empty list of edges raises ValueError when it is
+        read, since missing edges would lower the efficiency. Pass True if such events are real.
+    **options
+        The options of `read_event`. If the column of event numbers has an unusual name, give it as
+        ``columns={"event": name}``.
 
     Examples
     --------
@@ -130,9 +136,9 @@ def read_events(
     from trackgraph._formats import blocks, disk, folders
     from trackgraph._formats.options import EventOptions
 
-    options = EventOptions.of(
-        columns, edges_refer_to, pt_unit, truth, separator, decimal, skip_lines, encoding
-    )
+    if unknown := sorted(options.keys() - ReadingOptions.__annotations__.keys()):
+        raise TypeError(f"read_events has no option {unknown[0]!r}")
+    checked = EventOptions.of(**options)
     # The events are read later, perhaps from another working directory.
     source, edges = (
         disk.as_path("source", table).absolute() if blocks.is_path(table) else table
@@ -145,5 +151,5 @@ def read_events(
     }
     if len(choice) > 1:
         raise ValueError("give either name or pattern")
-    sources = folders.find(source, edges, name, pattern, options)
-    return Events._of({"source": source, "edges": edges, **choice, **options.given()}, sources)
+    sources = folders.find(source, edges, name, pattern, checked)
+    return Events._of({"source": source, "edges": edges, **choice, **checked.given()}, sources)

@@ -59,17 +59,31 @@ class EventOptions:
     truth: bool | None = None
     text: TextOptions = TextOptions()
     noise: int | None = None
+    allow_no_edges: bool | None = None
 
     @classmethod
     def of(
-        cls, columns: Any, edges_refer_to: Any, pt_unit: Any, truth: Any, *text: Any
+        cls,
+        columns: Any = None,
+        edges_refer_to: Any = None,
+        pt_unit: Any = None,
+        truth: Any = None,
+        separator: Any = None,
+        decimal: Any = None,
+        skip_lines: Any = 0,
+        encoding: Any = None,
+        allow_no_edges: Any = False,
     ) -> EventOptions:
-        """Check the user's arguments. The last four are those of TextOptions."""
+        """Check the user's arguments."""
         if edges_refer_to is not None:
             edges_refer_to = checks.choice("edges_refer_to", edges_refer_to, ("rows", "ids"))
         pt_unit = None if pt_unit is None else checks.choice("pt_unit", pt_unit, ("GeV", "MeV"))
         truth = None if truth is None else checks.flag("truth", truth)
-        return cls(_columns(columns), edges_refer_to, pt_unit, truth, TextOptions.of(*text))
+        text = TextOptions.of(separator, decimal, skip_lines, encoding)
+        allow_no_edges = checks.flag("allow_no_edges", allow_no_edges) or None
+        return cls(
+            _columns(columns), edges_refer_to, pt_unit, truth, text, allow_no_edges=allow_no_edges
+        )
 
     def given(self) -> dict[str, Any]:
         """Return the arguments of `read_event` that are not at their defaults."""

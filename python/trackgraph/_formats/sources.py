@@ -2,21 +2,27 @@
 
 from __future__ import annotations
 
+import contextlib
 import dataclasses
-import itertools
 import sys
 from pathlib import Path
 from typing import Any, Protocol
 
-import numpy as np
-
-from trackgraph._formats import acorn, acts_truth, columnar, disk, naming, tables, trackml
+from trackgraph._formats import (
+    acorn,
+    acts_truth,
+    disk,
+    event_checks,
+    input_files,
+    naming,
+    tables,
+    trackml,
+)
 from trackgraph._formats.event_tables import EventTable
+from trackgraph._formats.input_files import InputFile
 from trackgraph._formats.options import EventOptions
 from trackgraph._formats.tables import Tables
 from trackgraph._formats.vocabulary import EDGES
-from trackgraph._interop.caller import warn
-from trackgraph._interop.ids import find_ids
 from trackgraph._tracking.event import Event
 
 
@@ -31,11 +37,18 @@ class Source(Protocol):
     def label(self) -> str:
         """What to call it in a list of failures."""
 
+    @property
+    def options(self) -> EventOptions:
+        """How it is read."""
+
     def read(self) -> Event:
         """Read it."""
 
-    def versions(self) -> dict[Path, list[int]]:
-        """Return the size and the time of last change of each file that it is read from."""
+    def files(self) -> list[InputFile] | None:
+        """Return the files that it is read from, or None if any of it is in memory.
+
+        This raises ValueError if they have changed since the event was found.
+        """
 
 
 def is_graph_file(path: Path) -> bool:
@@ -48,8 +61,11 @@ def read_one(source: Any, edges: Any, options: EventOptions) -> Event:
     pyg = sys.modules.get("torch_geometric.data")
     is_path = isinstance(source, Path)
     if not (is_graph_file(source) if is_path else pyg and isinstance(source, pyg.Data)):
-        return tables.read(Tables.around(source, edges, options.truth), options)
-    if edges is not None or options.given().keys() - {"pt_unit", "truth"}:
+        event = tables.read(Tables.around(source, edges, options.truth), options)
+        if event_checks.is_numbered(event, options):
+            event_checks.refuse_shared_number(event, options, source if is_path else "source")
+        return event
+    if edges is not None or options.given().keys() - {"pt_unit", "truth", "allow_no_edges"}:
         raise ValueError("of the options, only pt_unit and truth are for acorn's graphs")
     if is_path:
         return acorn.read(source, options.pt_unit, options.truth)
@@ -63,34 +79,48 @@ def with_truth(event: Event, options: EventOptions, origin: object) -> Event:
     return event
 
 
-@dataclasses.dataclass(frozen=True)
+@dataclasses.dataclass
 class FileSource:
     """An event with files of its own."""
 
     name: str
     path: Path
-    edges: Path | None
+    edges: Any  # a path, a table in memory, or None
     options: EventOptions
+
+    def __post_init__(self) -> None:
+        self._found = self._list_files()
 
     @property
     def label(self) -> str:
         return self.path.name
 
     def read(self) -> Event:
-        event = read_one(self.path, self.edges, self.options)
+        try:
+            event = read_one(self.path, self.edges, self.options)
+        finally:
+            self.files()  # If a file has changed, that explains any other error too.
         event.name = event.name or self.name
+        event_checks.refuse_no_edges(event, self.options, self.path)
         return with_truth(event, self.options, self.path)
 
-    def versions(self) -> dict[Path, list[int]]:
-        files = [
-            self.path,
-            self.edges,
-            *(naming.companion(self.path, r) for r in naming.COMPANIONS),
-        ]
-        if naming.name_and_role(self.path)[1] != "hits":
-            files += acts_truth.Siblings(self.path, False).found.values()
-        parts = (columnar.parts_of(file) if file.is_dir() else [file] for file in files if file)
-        return {file: disk.version(file) for file in itertools.chain.from_iterable(parts)}
+    def files(self) -> list[InputFile] | None:
+        files = self._list_files()
+        if files != self._found:
+            different = set(files or ()) ^ set(self._found or ())
+            raise input_files.changed(min((file.path for file in different), default=self.path))
+        return files if self.edges is None or isinstance(self.edges, Path) else None
+
+    def _list_files(self) -> list[InputFile] | None:
+        """Return None if that fails. Reading the event then gives the reason, for it alone."""
+        with contextlib.suppress(OSError, ValueError):
+            roles = (r for r in naming.COMPANIONS if r != "edges" or self.edges is None)
+            paths = [self.path, self.edges, *(naming.companion(self.path, r) for r in roles)]
+            if naming.name_and_role(self.path)[1] != "hits":
+                paths += acts_truth.Siblings(self.path, False).found.values()
+            on_disk = dict.fromkeys(path for path in paths if isinstance(path, Path))
+            return [file for path in on_disk for file in input_files.of_table(path, path.parent)]
+        return None
 
 
 class TableSet:
@@ -115,34 +145,19 @@ class TableSet:
         """Read one event."""
         rows = {role: table.rows_of(number) for role, table in self.tables.items()}
         event = tables.read(Tables(**rows), self.options, name)
-        if (repeated := _id_of_two_hits(event)) is not None:
-            warn(
-                f"{self.main.origin}: in the event {number}, different hits have the id "
-                f"{repeated}; if several events share that number, give each its own"
-            )
+        event_checks.refuse_shared_number(event, self.options, self.main.origin)
+        edges = self.tables.get("edges", self.main)
+        event_checks.refuse_no_edges(event, self.options, edges.origin)
         return event
 
     def compare_events(self) -> None:
-        """Refuse events that have no hits, and warn of those that have no edges."""
+        """Refuse events that have edges or truth, but no hits."""
         events = self.main.places.keys()
         for table in self.tables.values():
             if lost := table.places.keys() - events:
                 raise ValueError(
                     f"{table.origin} has the event {min(lost)}, which {self.main.origin} lacks"
                 )
-        if (edges := self.tables.get("edges")) and (bare := events - edges.places.keys()):
-            warn(
-                f"{edges.origin} has no rows for {len(bare)} of {len(events)} events, which "
-                f"therefore get no tracks; the first is {min(bare)}"
-            )
-
-
-def _id_of_two_hits(event: Event) -> int | None:
-    """Find an id at two radii. A strip's can be, and a hit may have a row for each particle."""
-    if event.hit_ids is None or "measurement_id_2" in event.columns:
-        return None
-    moved = np.abs(event.radius - event.radius[find_ids(event.hit_ids, event.hit_ids)]) > 0
-    return int(event.hit_ids[moved][0]) if moved.any() else None
 
 
 class ManyEvents(Protocol):
@@ -171,14 +186,17 @@ class RowSource:
     def label(self) -> str:
         return self.name
 
+    @property
+    def options(self) -> EventOptions:
+        return self.whole.options
+
     def read(self) -> Event:
         event = self.whole.read(self.number, self.name)
-        return with_truth(event, self.whole.options, self.whole.main.origin)
+        return with_truth(event, self.options, self.whole.main.origin)
 
-    def versions(self) -> dict[Path, list[int]]:
-        return {
-            file: v for table in self.whole.tables.values() for file, v in table.versions.items()
-        }
+    def files(self) -> list[InputFile] | None:
+        by_table = [table.files_of(self.number) for table in self.whole.tables.values()]
+        return [file for files in by_table for file in files] if all(by_table) else None
 
 
 def rows_of(whole: ManyEvents) -> list[Source]:

@@ -3,15 +3,17 @@
 from __future__ import annotations
 
 import functools
+import itertools
 import os
 import socket
-from collections.abc import Callable, Generator, Sequence
+from collections.abc import Callable, Generator, Iterable, Sequence
 from typing import Any
 
 from trackgraph._devices import devices, memory_usage
 from trackgraph._interop import extras
 
 _RETRIES = 2
+_AHEAD = 2  # large items for each thread of the cluster
 _CLAIM = "trackgraph-gpu"
 
 
@@ -30,31 +32,48 @@ def each(
     client: Any,
     job: Callable[[str, Any], Any],
     device: str,
-    items: Sequence[Any],
+    items: Iterable[Any],
     if_fatal: Callable[[Any], Any],
+    are_large: bool,
 ) -> Generator[Any, None, None]:
     """Yield job(the worker's device, item) for each item, as they end.
 
-    An item that kills one worker after another, until Dask gives up, yields if_fatal(item).
+    An item that kills one worker after another, until Dask gives up, yields if_fatal(item). Large
+    items are taken from the iterable only as the workers need them.
     """
     task = functools.partial(_on_own_device, job, device)
     suspects: list[Any] = []
-    yield from _together(client, task, items, suspects)
+    yield from _together(client, task, items, suspects, are_large)
     # Dask blames every task that a dying worker held. Alone, only the guilty one dies again.
     for suspect in suspects:
         guilty: list[Any] = []
-        yield from _together(client, task, [suspect], guilty)
+        yield from _together(client, task, [suspect], guilty, are_large)
         yield from map(if_fatal, guilty)
 
 
 def _together(
-    client: Any, task: Callable[[Any], Any], items: Sequence[Any], killed: list[Any]
+    client: Any, task: Callable[..., Any], items: Iterable[Any], killed: list[Any], are_large: bool
 ) -> Generator[Any, None, None]:
     """Yield task(item) for each item. Add those whose workers kept dying to `killed`."""
-    options = {"key": "trackgraph", "pure": False, "retries": _RETRIES}
-    waiting = dict(zip(client.map(task, items, **options), items, strict=True))
+    remaining, ending = iter(items), dask().as_completed(loop=client.loop)
+    waiting: dict[Any, Any] = {}
+
+    def submit_more() -> None:
+        most = _AHEAD * max(sum(client.nthreads().values()), 1) if are_large else None
+        batch = list(itertools.islice(remaining, most and max(most - len(waiting), 0)))
+        # Dask would look inside an item that is a tuple, and rebuild it.
+        calls = [functools.partial(task, item) for item in batch]
+        # Dask advises scattering large data, but could then not repeat the task of a dead worker.
+        quiet = {"distributed.admin.large-graph-warning-threshold": "1 TB"}
+        if calls:
+            with extras.require("dask", "dask").config.set(quiet):
+                futures = client.map(_call, calls, key="trackgraph", pure=False, retries=_RETRIES)
+            waiting.update(zip(futures, batch, strict=True))
+            ending.update(futures)
+
     try:
-        for future in dask().as_completed(waiting, loop=client.loop):
+        submit_more()
+        for future in ending:
             try:
                 yield future.result()
             except dask().KilledWorker:
@@ -62,8 +81,13 @@ def _together(
             # Dask would compute a result again if it was still wanted when its worker died.
             del waiting[future]
             future.release()
+            submit_more()
     finally:
         client.cancel(list(waiting))
+
+
+def _call(function: Callable[[], Any]) -> Any:
+    return function()
 
 
 def deal(client: Any, items: Sequence[Any], size: Callable[[Any], int]) -> list[Any]:

@@ -1,14 +1,15 @@
-"""A folder of events in one call."""
+"""Processing a folder of events in one call, and opening its results later."""
 
 from __future__ import annotations
 
 import os
-from collections.abc import Callable, Mapping
+from collections.abc import Callable
 from typing import Any, Literal
 
 from trackgraph._analysis.counting import DEFAULT_MIN_HITS, Counting, settings_of
 from trackgraph._bridge import checks
 from trackgraph._formats.events import Events, read_events
+from trackgraph._formats.reading_options import ReadingOptions
 from trackgraph._interop.caller import warn
 from trackgraph._scaling.folder_result import FolderRun
 from trackgraph._tracking.builder_choice import Builder
@@ -33,8 +34,6 @@ def process_folder(
     output: str | os.PathLike[str],
     *,
     pattern: str | None = None,
-    columns: Mapping[str, str | int | None] | None = None,
-    edges_refer_to: Literal["rows", "ids"] | None = None,
     score_cut: float | None = _DEFAULT["score_cut"],
     th_min: float = _DEFAULT["th_min"],
     th_add: float = _DEFAULT["th_add"],
@@ -48,22 +47,19 @@ def process_folder(
     progress: bool | None = None,
     builder: Callable[..., Any] = dwalk,
     name: str | None = None,
-    pt_unit: Literal["GeV", "MeV"] | None = None,
     counting: Counting = "trackgraph",
     min_particle_hits: int | None = None,
-    truth: bool | None = None,
-    separator: str | None = None,
-    decimal: Literal[".", ","] | None = None,
-    skip_lines: int = 0,
-    encoding: str | None = None,
+    overwrite: bool = False,
     **options: Any,
 ) -> FolderRun:
     """Build the tracks of every event in a folder, write them as Parquet, and match them to truth.
 
-    Only a few events are in memory at a time. A bad file is named in the result and in a
-    RuntimeWarning, and the others go on. A second call skips each event whose output is whole and
-    was made from the same files with the same options, so an interrupted run resumes. A second run
-    on the same output at the same time is refused.
+    Only a few events are in memory at a time. An event that fails is named in the result and in a
+    RuntimeWarning, and the others go on.
+
+    To resume, make the same call again. An event is skipped if the contents of its files, the
+    options and the library's version are unchanged, and its output passes its checksums. With other
+    options, the old results are replaced. Only one run at a time can use an output folder.
 
     Parameters
     ----------
@@ -71,12 +67,12 @@ def process_folder(
         Whatever `read_events` takes, or its result.
     output : path
         The folder in which ``tracks/NAME.parquet`` is written. It is made if need be.
-    pattern, name, columns, edges_refer_to, pt_unit, truth, separator, decimal, skip_lines, encoding
+    pattern, name
         As in `read_events`.
     builder : function
         `dwalk`, `walkthrough`, `component_tracks`, `junction_removal` or `resolve_ambiguities`. A
         function of your own gets the event and the options, and its runs never resume.
-    score_cut, th_min, th_add, metric, **options
+    score_cut, th_min, th_add, metric
         For the builder, whose own defaults apply.
     min_hits : int
         For both the builder and `evaluate`. To set the builder's apart, use ``functools.partial``.
@@ -90,6 +86,12 @@ def process_folder(
         A Dask cluster to run on. Its workers must see both folders under the same paths.
     progress : bool, optional
         Whether to show a progress bar. By default there is one if tqdm is installed.
+    overwrite : bool
+        Whether results in the output folder may be removed if they come from another input, or
+        were made with other options and belong to events that this run does not have. By default
+        such a run is refused.
+    **options
+        The reading options of `read_events`, such as ``columns``. Any others go to the builder.
 
     Returns
     -------
@@ -109,8 +111,13 @@ def process_folder(
     >>> tg.process_folder("sample", "results", progress=False).resumed
     3
     """
+    from trackgraph._formats import disk
+    from trackgraph._formats.options import EventOptions
     from trackgraph._scaling import folder_run, recipe
 
+    target, overwrite = disk.as_path("output", output), checks.flag("overwrite", overwrite)
+    reading = {key: options.pop(key) for key in ReadingOptions.__annotations__ if key in options}
+    choice: dict[str, Any] = {"pattern": pattern, "name": name}
     named = {"score_cut": score_cut, "th_min": th_min, "th_add": th_add, "metric": metric}
     options |= {key: value for key, value in named.items() if value is not _DEFAULT[key]}
     chosen = Builder.of(builder, options)
@@ -127,15 +134,57 @@ def process_folder(
     # A cluster's client needs no GPU of its own.
     steps.check(checks.device(device) if client is None else "cpu")
 
-    reading: dict[str, Any] = {"pattern": pattern, "name": name, "columns": columns}
-    reading |= {"edges_refer_to": edges_refer_to, "pt_unit": pt_unit, "truth": truth}
-    reading |= {"separator": separator, "decimal": decimal, "encoding": encoding}
-    reading |= {"skip_lines": skip_lines} if skip_lines else {}
     if not isinstance(folder, Events):
-        folder = read_events(folder, **reading)
-    elif given := [key for key, value in reading.items() if value is not None]:
+        folder = read_events(folder, **choice, **reading)
+    elif given := [*filter(choice.get, choice), *EventOptions.of(**reading).given()]:
         raise ValueError(f"the events have been found already, so give {given[0]} to read_events")
-    run = folder_run.run(folder, output, steps, checks.device(device), client, progress)
+    else:
+        folder._refuse_change()
+    run = folder_run.run(
+        folder,
+        target.resolve(),
+        steps,
+        device=checks.device(device),
+        client=client,
+        progress=progress,
+        overwrite=overwrite,
+    )
+    return _warning_of_failures(run)
+
+
+def read_results(folder: str | os.PathLike[str]) -> FolderRun:
+    """Open the output folder of `process_folder`, without running anything or needing its input.
+
+    The result has every event in the folder, also if several runs on slices of the input put them
+    there. A damaged file raises ValueError.
+
+    Parameters
+    ----------
+    folder : path
+        An output folder, which any release of trackgraph may have written.
+
+    Returns
+    -------
+    FolderRun
+        All its finished events count as resumed.
+
+    Examples
+    --------
+    >>> hits = {"event": [1, 1, 1], "r": [30.0, 70.0, 110.0], "particle_id": [7, 7, 7]}
+    >>> edges = {"event": [1, 1], "source": [0, 1], "target": [1, 2], "score": [0.9, 0.8]}
+    >>> _ = tg.process_folder(tg.read_events(hits, edges), "saved", progress=False)
+    >>> run = tg.read_results("saved")
+    >>> list(run.files), run.report.efficiency
+    (['event000000001'], 1.0)
+    """
+    from trackgraph._formats import disk
+    from trackgraph._scaling import outcomes
+
+    stored = outcomes.stored_in(disk.as_path("folder", folder).resolve())
+    return _warning_of_failures(outcomes.gather(stored))
+
+
+def _warning_of_failures(run: FolderRun) -> FolderRun:
     if run.failed:
         label, reason = next(iter(run.failed.items()))
         warn(

@@ -10,16 +10,17 @@ from trackgraph._results.summary import Summarised
 
 
 class FolderRun(Summarised, Pickled):
-    """What `process_folder` did.
+    """What `process_folder` did, or what `read_results` found in its output folder.
 
     Attributes
     ----------
     files : dict of str to Path
         Each finished event's file of tracks, by the event's name, in the order of the names.
     failed : dict of str to str
-        Why each of the others failed, by the name of its file, or in a table by its own.
+        Why each of the others failed. The key is the name of the event's file, or the event's own
+        name if it comes from a table of many.
     resumed : int
-        The number of events that were found finished.
+        The number of events that were already finished, and were not run again.
     report : Report or None
         The sum over the finished events that have truth. It holds their counts, and reads the rows
         of particles and tracks from the output folder when they are asked for.

@@ -1,53 +1,63 @@
-"""The stamp on a folder run's files, which says what they were made from, and how."""
+"""The stamp on each file of a folder run, which says what it was made from, and how."""
 
 from __future__ import annotations
 
 import hashlib
 import json
 import secrets
-from pathlib import Path
-from typing import Any
+from typing import Any, NamedTuple
 
-_MOST_FILES_NAMED = 16
+from trackgraph._formats.sources import Source
 
-# 0.1.0 wrote every option, with these defaults.
+# 0.2.0 left out the options that had these values, and 0.1.0 wrote them all.
 _OLD_DWALK = {"score_cut": None, "th_min": 0.1, "th_add": 0.6, "metric": "score_weighted_length"}
-_OLD_OTHERS: dict[str, Any] = {
-    "columns": {},
-    "edges_refer_to": None,
-    "matching": "two_way",
-    "fraction": 0.5,
-    "min_pt": None,
+_OLD_DEFAULTS: dict[str, Any] = {
+    **{"columns": {}, "edges_refer_to": None, "matching": "two_way", "fraction": 0.5},
+    **{"min_pt": None, "min_hits": 3, "builder.min_hits": 3},
+    **{f"builder.{name}": value for name, value in _OLD_DWALK.items()},
 }
-_OLD_MIN_HITS = 3
 
 
-def stamp(options: dict[str, Any], versions: dict[Path, list[int]]) -> bytes:
-    """Return the stamp of output that is made with these options from these files."""
-    inputs: Any = {path.name: version for path, version in versions.items()}
-    if not versions:
-        inputs = secrets.token_hex(8)  # A table in memory may have changed unseen.
-    elif len(versions) > _MOST_FILES_NAMED or len(inputs) < len(versions):
-        inputs = hashlib.sha256(
-            json.dumps([[p.name, v] for p, v in versions.items()]).encode()
-        ).hexdigest()
-    return json.dumps({"options": options, "inputs": inputs}, sort_keys=True).encode()
+class Stamp(NamedTuple):
+    """An event's output is current if it has the stamp that it would get now."""
+
+    options: dict[str, Any]  # all settings in effect, and the library's version
+    inputs: Any  # a hash of the event's files, or up to 0.2.0 their sizes and times
+
+    def encode(self) -> str:
+        """Return the text that is stored."""
+        return json.dumps(self._asdict(), sort_keys=True)
+
+    @classmethod
+    def decode(cls, text: bytes) -> Stamp:
+        """Return the stamp that any release stored."""
+        options, inputs = cls(**json.loads(text))
+        if "metric" in options:
+            # A folder may hold files of 0.1.0 and 0.2.0, whose options must compare as equal.
+            options |= {f"builder.{name}": options.pop(name) for name in _OLD_DWALK}
+            options["builder.min_hits"] = options["min_hits"]
+            options = {name: v for name, v in options.items() if v != _OLD_DEFAULTS[name]}
+        return cls(options, inputs)
+
+    def is_from(self, source: Source) -> bool:
+        """Tell whether the output was made from files with this event's contents."""
+        if not isinstance(self.inputs, dict):
+            return bool(self.inputs == inputs_of(source))
+        # Old output is never resumed, but the sizes keep another sample from replacing it.
+        # An old stamp may list other events' parts of a table, or lack a file that is read today.
+        now = {file.version.size for file in source.files() or ()}
+        then = {size for size, _ in self.inputs.values()}
+        return bool(now) and (now <= then or then <= now)
 
 
-def is_old(stored: bytes) -> bool:
-    """Tell whether 0.1.0 wrote a stamp. No later one has the option metric under that name."""
-    return "metric" in json.loads(stored)["options"]
+def inputs_of(source: Source) -> str:
+    """Return a hash of an event's name and files, or a random value for input in memory."""
+    if (files := source.files()) is None:
+        return secrets.token_hex(8)
+    listing = [source.name, *([file.name, file.digest] for file in files)]
+    return hashlib.sha256(json.dumps(listing).encode()).hexdigest()
 
 
-def agree(stored: bytes | None, wanted: bytes) -> bool:
-    """Tell whether a file's stamp means the same as the one that it would get now."""
-    if stored is None or stored == wanted:
-        return stored is not None
-    found = json.loads(stored)
-    if is_old(stored):
-        old = found["options"]
-        found["options"] = {k: old[k] for k, default in _OLD_OTHERS.items() if old[k] != default}
-        found["options"] |= {f"builder.{k}": old[k] for k, v in _OLD_DWALK.items() if old[k] != v}
-        if old["min_hits"] != _OLD_MIN_HITS:
-            found["options"] |= dict.fromkeys(["min_hits", "builder.min_hits"], old["min_hits"])
-    return bool(found == json.loads(wanted))
+def as_stored(value: Any) -> Any:
+    """Return a value as JSON gives it back, so that it compares equal to what was stored."""
+    return json.loads(json.dumps(value, default=repr), parse_constant=str)

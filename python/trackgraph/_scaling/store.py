@@ -1,33 +1,28 @@
-"""The output folder. Each file carries a stamp that says what it was made from, and how.
+"""The files of one event in an output folder.
 
-An event is finished if all of its files are whole and bear the stamp that it would get now. So the
-files are their own record, and there is no journal that could disagree with them.
+Each file carries a stamp. An event is finished if its files pass their checksums and have the stamp
+that it would get now. The file of tracks is written last, and holds the totals of the report.
 """
 
 from __future__ import annotations
 
-import contextlib
-import errno
-import fcntl
 import json
-from collections.abc import Collection, Iterator, Mapping
+from collections.abc import Iterator, Mapping
 from pathlib import Path
 from typing import Any, NamedTuple
 
-import numpy as np
-import pyarrow as pa
 import pyarrow.parquet as pq
 from numpy.typing import NDArray
 
 from trackgraph._analysis.report import Report
-from trackgraph._formats import columnar, disk
-from trackgraph._formats.acorn_truth import SURELY_MEV_ABOVE
+from trackgraph._formats import columnar, disk, parquet_checksum
 from trackgraph._formats.tracks import as_columns
-from trackgraph._interop.caller import warn
-from trackgraph._scaling import stamps
+from trackgraph._scaling.stamps import Stamp
 from trackgraph._tracking.tracks import Tracks
 
-TRACKS, PARTICLES, MATCHES = KINDS = "tracks", "particles", "matches"
+TRACKS, PARTICLES, MATCHES = RESULTS = "tracks", "particles", "matches"
+FAILED = "failed"
+KINDS = (*RESULTS, FAILED)
 _STAMP_KEY, _TOTALS_KEY = b"trackgraph.stamp", b"trackgraph.totals"
 
 
@@ -39,62 +34,120 @@ class Totals(NamedTuple):
     weights: tuple[float, float]
 
 
+class Header(NamedTuple):
+    """What a file's metadata says."""
+
+    stamp: Stamp
+    totals: Totals | None
+
+
+class NotOursError(ValueError):
+    """Another program wrote the file, so it is never replaced."""
+
+
+def path_of(output: Path, kind: str, name: str) -> Path:
+    """Return where one of an event's files belongs."""
+    # A name from a table's column may have slashes in it, and must not lead out of the folder.
+    return output / kind / f"{name.replace('/', '%2F')}.parquet"
+
+
+def files_in(output: Path, kind: str) -> dict[str, Path]:
+    """Return a folder's files of one kind, by the names of their events."""
+    return {path.stem.replace("%2F", "/"): path for path in (output / kind).glob("*.parquet")}
+
+
+def read_header(path: Path) -> Header:
+    """Verify a file and return its header. Raise ValueError if it is damaged or not ours."""
+    with columnar.open_parquet(path) as file:
+        return _header(path, file)
+
+
+def _header(path: Path, file: pq.ParquetFile) -> Header:
+    metadata = file.schema_arrow.metadata or {}
+    if _STAMP_KEY not in metadata:
+        raise NotOursError(f"{path} was not written by process_folder")
+    try:
+        totals = json.loads(metadata.get(_TOTALS_KEY, "null"))
+        return Header(Stamp.decode(metadata[_STAMP_KEY]), totals and Totals(**totals))
+    except (ValueError, TypeError, KeyError):
+        raise ValueError(f"{path}: the file's metadata is damaged") from None
+
+
+def header_if_whole(path: Path) -> Header | None:
+    """Return None for a missing or damaged file. Raise if the file is not ours to replace."""
+    try:
+        return read_header(path)
+    except (NotOursError, columnar.NewerFormatError):
+        raise FileExistsError(
+            f"{path} is in the way, and was written by something else or by a newer trackgraph; "
+            "move it, or choose another output folder"
+        ) from None
+    except (FileNotFoundError, ValueError):
+        return None
+
+
 class Entry(NamedTuple):
     """The files of one event."""
 
     output: Path
     name: str
-    stamp: bytes
+    stamp: Stamp
 
     def path(self, kind: str) -> Path:
         """Return where one of them belongs."""
-        # A name from a table's column may have slashes in it, and must not lead out of the folder.
-        return self.output / kind / f"{self.name.replace('/', '%2F')}.parquet"
+        return path_of(self.output, kind, self.name)
 
-    def is_finished(self) -> bool:
-        """Tell whether they can stand. Raise if one of them is not ours to replace."""
-        current = {kind for kind in KINDS if stamps.agree(self._stamp_of(kind), self.stamp)}
-        return TRACKS in current and (len(current) == len(KINDS) or self.totals() is None)
+    def finished(self) -> Header | None:
+        """Return the header of the tracks if the event is finished, and otherwise None."""
+        found = {kind: header_if_whole(self.path(kind)) for kind in KINDS}
+        tracks = found[TRACKS]
+        for kind in RESULTS if tracks and tracks.totals else [TRACKS]:
+            # A file that another program has saved again has our stamp, but not our checksum.
+            header, path = found[kind], self.path(kind)
+            if not (header and header.stamp == self.stamp and parquet_checksum.verify(path)):
+                return None
+        return tracks
 
-    def has_wrong_pt(self) -> bool:
-        """Tell whether 0.1.0 finished one of acorn's graphs, and took its GeV for MeV."""
-        stored = self._stamp_of(PARTICLES)
-        if stored is None or not stamps.is_old(stored):
-            return False
-        pt = StoredRows(self, PARTICLES).get("pt", np.zeros(0))
-        return bool((pt > 0).any() and np.median(pt[pt > 0]) <= SURELY_MEV_ABOVE / 1000)
-
-    def totals(self) -> Totals | None:
-        """Return the totals of a finished event, or None if it has no truth."""
-        stored = json.loads(pq.read_schema(self.path(TRACKS)).metadata[_TOTALS_KEY])
-        return None if stored is None else Totals(**stored)
-
-    def write(self, tracks: Tracks, report: Report | None) -> None:
-        """Write them, each under a temporary name first."""
-        totals = None
+    def encode(
+        self, tracks: Tracks, report: Report | None
+    ) -> tuple[Totals | None, dict[str, bytes]]:
+        """Return the event's totals, and the contents of its files in the order of writing."""
+        totals, files = None, {}
         if report is not None:
-            totals = Totals(report._settings, report._counts, report._weights)._asdict()
-            particles, matches = next(report._each_event())
-            self._write(PARTICLES, particles, {})
-            self._write(MATCHES, matches, {})
-        self._write(TRACKS, as_columns(tracks), {_TOTALS_KEY: json.dumps(totals)})
+            totals = Totals(report._settings, report._counts, report._weights)
+            rows = zip((PARTICLES, MATCHES), next(report._each_event()), strict=True)
+            files = {kind: self._encode(columns, {}) for kind, columns in rows}
+        metadata = {_TOTALS_KEY: json.dumps(totals and totals._asdict())}
+        return totals, files | {TRACKS: self._encode(as_columns(tracks), metadata)}
 
-    def _write(self, kind: str, columns: Mapping[str, Any], metadata: dict[bytes, Any]) -> None:
-        contents = columnar.encode(columns, metadata | {_STAMP_KEY: self.stamp})
-        disk.replace_contents(self.path(kind), contents)
+    def _encode(self, columns: Mapping[str, Any], metadata: dict[bytes, str]) -> bytes:
+        return columnar.encode(columns, metadata | {_STAMP_KEY: self.stamp.encode()})
 
-    def _stamp_of(self, kind: str) -> bytes | None:
+    def replace(self, files: Mapping[str, bytes]) -> None:
+        """Remove the event's old files, and write these."""
+        for kind in KINDS:
+            self.path(kind).unlink(missing_ok=True)
+        for kind, contents in files.items():
+            disk.replace_contents(self.path(kind), contents)
+
+    def write_failure(self, label: str, reason: str) -> None:
+        """Record why the event failed, unless another program's file is in the way."""
         try:
-            schema = pq.read_schema(self.path(kind))
-        except (OSError, pa.ArrowException):
-            return None  # It is missing, or was cut short.
-        metadata: dict[bytes, bytes] = schema.metadata or {}
-        if _STAMP_KEY not in metadata or columnar.is_newer(schema):
-            raise FileExistsError(
-                f"{self.path(kind)} is in the way, and was written by something else or by a newer "
-                "trackgraph; move it, or choose another output folder"
-            )
-        return metadata[_STAMP_KEY]
+            header_if_whole(self.path(FAILED))
+        except FileExistsError:
+            return
+        self.path(FAILED).parent.mkdir(exist_ok=True)
+        # As JSON, since a file's name need not be valid Unicode.
+        contents = self._encode({"label": [json.dumps(label)], "reason": [json.dumps(reason)]}, {})
+        disk.replace_contents(self.path(FAILED), contents)
+
+
+def read_failure(path: Path) -> tuple[str, str]:
+    """Return the label and the reason that `write_failure` stored."""
+    with columnar.open_parquet(path) as file:
+        _header(path, file)
+        (row,) = columnar.read_parquet(path, file).to_pylist()
+    return json.loads(row["label"]), json.loads(row["reason"])
 
 
 class StoredRows(Mapping[str, NDArray[Any]]):
@@ -131,43 +184,7 @@ class StoredRows(Mapping[str, NDArray[Any]]):
     def _open(self) -> pq.ParquetFile:
         path = self._entry.path(self._kind)
         file = columnar.open_parquet(path)
-        if not stamps.agree((file.schema_arrow.metadata or {}).get(_STAMP_KEY), self._entry.stamp):
+        if _header(path, file).stamp != self._entry.stamp:
             file.close()
             raise ValueError(f"{path} has been replaced since the run that made this report")
         return file
-
-
-@contextlib.contextmanager
-def claimed(output: Path, inputs: Collection[Path]) -> Iterator[None]:
-    """Make the folders, unless they hold the input, and keep other runs out of them meanwhile."""
-    folders = [output / kind for kind in KINDS]
-    if shared := {folder.resolve() for folder in inputs} & {f.resolve() for f in folders}:
-        raise ValueError(f"the output would be written among the events in {shared.pop()}")
-    for folder in folders:
-        folder.mkdir(parents=True, exist_ok=True)
-    # The system lets go of the lock when its process ends, so a killed run leaves none behind.
-    with (output / ".lock").open("a") as lock:
-        try:
-            fcntl.flock(lock, fcntl.LOCK_EX | fcntl.LOCK_NB)
-        except BlockingIOError:
-            raise RuntimeError(
-                f"{output} is in use by another process_folder; wait, or choose another output"
-            ) from None
-        except OSError as error:
-            if error.errno not in (errno.ENOSYS, errno.ENOLCK, errno.EOPNOTSUPP):
-                raise
-            warn(f"{output} cannot be locked, so start no other run on it")
-        try:
-            yield
-        finally:
-            # A process that was forked meanwhile shares the lock, and closing alone would keep it.
-            with contextlib.suppress(OSError):
-                fcntl.flock(lock, fcntl.LOCK_UN)
-
-
-def sweep(output: Path, finished: Collection[str]) -> None:
-    """Remove the temporary files that killed processes left of events that are now finished."""
-    for kind in KINDS:
-        for path in (output / kind).glob(".*.parquet.*.tmp"):
-            if path.name[1:].rpartition(".parquet.")[0] in finished:
-                path.unlink(missing_ok=True)
