@@ -12,7 +12,6 @@ from typing import Any
 
 import numpy as np
 import pyarrow as pa
-import pyarrow.parquet as pq
 
 from trackgraph._formats import columnar, edge_tables
 from trackgraph._graphs.graph import Graph
@@ -44,10 +43,7 @@ def encode(graph: Graph) -> Any:
     """Return the file's bytes."""
     has_ids = graph._vertices.ids is not None
     facts = {"directed": graph.directed, "num_vertices": None if has_ids else graph.num_vertices}
-    metadata = {columnar.FORMAT_KEY: str(columnar.FORMAT), _KEY: json.dumps(facts)}
-    sink = pa.BufferOutputStream()
-    pq.write_table(edge_table(graph, has_ids).replace_schema_metadata(metadata), sink)
-    return sink.getvalue()
+    return columnar.encode(edge_table(graph, has_ids), {_KEY: json.dumps(facts)})
 
 
 def facts_of(path: Path) -> dict[str, Any] | None:
