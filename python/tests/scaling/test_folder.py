@@ -60,11 +60,12 @@ def contents(run):
     return list(tracks.items()), report.counts, report.trackml_score, rows
 
 
-def test_the_files_and_the_report_are_those_of_single_calls(device, events, process):
+def test_the_files_and_the_report_are_those_of_single_calls(device, sample, events, process):
     run = process(device=device, th_add=0.5, min_hits=4, matching="atlas", min_pt=0.5)
     assert (list(run.files), run.failed, run.resumed) == (list(events), {}, 0)
     expected = 0
-    for name, event in events.items():
+    for name in events:
+        event = tg.read_event(sample / name)
         tracks = tg.dwalk(event, th_add=0.5, min_hits=4)
         assert tg.read_tracks(run.files[name]).to_list() == tracks.to_list()
         expected += tg.evaluate(tracks, event, target=event.pt > 0.5, matching="atlas", min_hits=4)
@@ -181,12 +182,16 @@ def test_memory_does_not_hold_on_to_events(sample, tmp_path):
         import gc, pyarrow as pa, trackgraph as tg
         from trackgraph._formats.sources import FileSource
 
-        def count():
+        def held():
             gc.collect()
             alive = gc.get_objects()
             alive += [inner for outer in alive for inner in gc.get_referents(outer)]
-            held = {id(o) for o in alive if type(o) in (tg.Event, tg.Tracks, tg.Report, pa.Table)}
-            print(len(held))
+            return {id(o) for o in alive if type(o) in (tg.Event, tg.Tracks, tg.Report, pa.Table)}
+
+        def count():
+            print(len(held() - constants))
+
+        constants = held()
 
         read = FileSource.read
         FileSource.read = lambda source: count() or read(source)
