@@ -133,7 +133,14 @@ CALLS = {
     "scan_edges": COMPARED | {"scores": SCORES, "score_cuts": [0.25, 0.5]},
     "EdgeReport.__add__": {"self": EDGE_REPORT, "other": EDGE_REPORT},
     "EdgeReport.__radd__": {"self": EDGE_REPORT, "start": 0},
-    "fit_tracks": {"tracks": TRACKS, "x": RADIUS, "y": SCORES, "z": RADIUS, "endcap": MASK},
+    "fit_tracks": {
+        "tracks": TRACKS,
+        "x": RADIUS,
+        "y": SCORES,
+        "z": RADIUS,
+        "endcap": MASK,
+        "field": 2.0,
+    },
     "Tracks.select": {
         "self": Made(tg.Tracks.from_offsets, offsets=[0, 3, 6], hits=IDS),
         "mask": [False, True],

@@ -18,7 +18,7 @@ from trackgraph._bridge.memory import afford, naming_shortage
 from trackgraph._formats import columnar, disk
 from trackgraph._formats.options import TextOptions
 from trackgraph._interop.arrow_types import as_arrow, is_lists, plain
-from trackgraph._interop.tables import columns_of
+from trackgraph._interop.tables import columns_of, unnamed_index
 from trackgraph._results.table import as_column
 
 
@@ -33,6 +33,7 @@ class Block:
     is_text: bool = False
     decimal_comma: bool = False  # whether a number in the text had a decimal comma
     replaced: bool = False  # whether bytes that were not valid text had to be replaced
+    row_labels: NDArray[Any] | None = None  # the unnamed index of a whole pandas frame
 
     def __len__(self) -> int:
         return len(self.places)
@@ -50,16 +51,23 @@ class Block:
     def take(self, rows: NDArray[Any]) -> Block:
         """Return a copy of some rows."""
         columns = [column.take(rows) for column in self.columns]
-        return dataclasses.replace(self, columns=columns, places=np.asarray(self.places)[rows])
+        return dataclasses.replace(
+            self, columns=columns, places=np.asarray(self.places)[rows], row_labels=None
+        )
 
     def slice(self, first: int, limit: int) -> Block:
         """Return a view of consecutive rows."""
         columns = [column[first:limit] for column in self.columns]
-        return dataclasses.replace(self, columns=columns, places=self.places[first:limit])
+        return dataclasses.replace(
+            self, columns=columns, places=self.places[first:limit], row_labels=None
+        )
 
     def exploded(self, origin: str) -> Block:
-        """Turn one row of lists into a row for each entry. Cells that are no lists are left out."""
-        cells = [(n, c) for n, c in zip(self.names or (), self.columns, strict=True) if is_lists(c)]
+        """Turn one row of lists into a row for each entry. Other cells and nulls are left out."""
+        named = zip(self.names or (), self.columns, strict=True)
+        cells = [
+            (name, column) for name, column in named if is_lists(column) and not column.null_count
+        ]
         columns = [plain(column.flatten()) for _, column in cells]
         if len(lengths := set(map(len, columns))) > 1:
             raise ValueError(f"{origin}: the lists of the event have the lengths {sorted(lengths)}")
@@ -86,7 +94,9 @@ def concatenated(blocks: Iterable[Block]) -> Block:
         raise ValueError(f"{first.origin}: the parts of the table disagree ({error})") from None
     places = np.concatenate([np.asarray(block.places, np.int64) for block in parts])
     replaced = any(block.replaced for block in parts)
-    return dataclasses.replace(first, columns=columns, places=places, replaced=replaced)
+    return dataclasses.replace(
+        first, columns=columns, places=places, replaced=replaced, row_labels=None
+    )
 
 
 def _joined(pieces: Sequence[pa.Array]) -> pa.Array:
@@ -135,7 +145,8 @@ def of_table(origin: str, table: Any, first_row: int | None = None) -> Block:
     if len(lengths := set(map(len, columns))) > 1:
         raise ValueError(f"{origin} is not a table: its columns have the lengths {sorted(lengths)}")
     rows = range(first_row or 0, (first_row or 0) + max(lengths, default=0))
-    return Block(origin, [str(column.name) for column in found], columns, rows)
+    labels = unnamed_index(table) if first_row is None else None
+    return Block(origin, [str(column.name) for column in found], columns, rows, row_labels=labels)
 
 
 def _as_arrow(name: str, values: Any) -> pa.Array:

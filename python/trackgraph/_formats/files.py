@@ -20,6 +20,7 @@ def read_event(
     edges_refer_to: Literal["rows", "ids"] | None = None,
     pt_unit: Literal["GeV", "MeV"] | None = None,
     truth: bool | None = None,
+    noise: int | None = None,
     separator: str | None = None,
     decimal: Literal[".", ","] | None = None,
     skip_lines: int = 0,
@@ -47,6 +48,8 @@ def read_event(
         The file's unit. It is needed where acorn's graph leaves a doubt, or a table has MeV.
     truth : bool, optional
         False leaves the truth that lies beside a file unread, and True demands it.
+    noise : int, optional
+        The particle id of noise in a table, as for `Event`.
     separator, decimal, skip_lines, encoding
         For delimited text that leaves them open, as in `read_graph`.
 
@@ -67,7 +70,15 @@ def read_event(
     from trackgraph._formats.options import EventOptions
 
     options = EventOptions.of(
-        columns, edges_refer_to, pt_unit, truth, separator, decimal, skip_lines, encoding
+        columns,
+        edges_refer_to,
+        pt_unit,
+        truth,
+        separator,
+        decimal,
+        skip_lines,
+        encoding,
+        noise=noise,
     )
     if not blocks.is_path(source):
         return sources.with_truth(sources.read_one(source, edges, options), options, "the source")

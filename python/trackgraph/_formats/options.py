@@ -9,6 +9,7 @@ from typing import Any
 
 from trackgraph._bridge import checks
 from trackgraph._formats.vocabulary import FIELDS
+from trackgraph._tracking.particles import checked_noise
 
 # Python's names for the encodings that Go knows by another.
 _ENCODINGS = {
@@ -73,6 +74,7 @@ class EventOptions:
         skip_lines: Any = 0,
         encoding: Any = None,
         allow_no_edges: Any = False,
+        noise: Any = None,
     ) -> EventOptions:
         """Check the user's arguments."""
         if edges_refer_to is not None:
@@ -81,9 +83,8 @@ class EventOptions:
         truth = None if truth is None else checks.flag("truth", truth)
         text = TextOptions.of(separator, decimal, skip_lines, encoding)
         allow_no_edges = checks.flag("allow_no_edges", allow_no_edges) or None
-        return cls(
-            _columns(columns), edges_refer_to, pt_unit, truth, text, allow_no_edges=allow_no_edges
-        )
+        noise = None if noise is None else checked_noise(noise)
+        return cls(_columns(columns), edges_refer_to, pt_unit, truth, text, noise, allow_no_edges)
 
     def given(self) -> dict[str, Any]:
         """Return the arguments of `read_event` that are not at their defaults."""

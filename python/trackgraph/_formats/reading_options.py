@@ -13,6 +13,7 @@ class ReadingOptions(TypedDict, total=False):
     edges_refer_to: Literal["rows", "ids"] | None
     pt_unit: Literal["GeV", "MeV"] | None
     truth: bool | None
+    noise: int | None
     separator: str | None
     decimal: Literal[".", ","] | None
     skip_lines: int

@@ -120,7 +120,7 @@ class Sheet:
     def row_labels(self) -> NDArray[Any] | None:
         """Return the integer labels that pandas or R wrote before each row, if there are any."""
         if not self.has_header or not self.names or self.names[0] not in _ROW_LABELS:
-            return None
+            return self.block.row_labels
         labels = self._inferred(self.names[0], 0)
         return labels if labels.dtype.kind in "iu" else None
 

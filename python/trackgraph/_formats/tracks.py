@@ -33,7 +33,8 @@ _VOCABULARY = {
 # What the entries are in a table that has a row for each, by the name of their column.
 _REFER_TO = {"hit_id": "ids", "hit_index": "rows", "hit": None}
 # acorn's lines hold ids. For tracks that have none, this comment comes first.
-_INDICES_NOTE = b"# These are row indices, because the hits have no ids.\n"
+_INDICES_MARK = b"trackgraph.entries=rows"
+_INDICES_NOTE = b"# %s (row indices because the hits have no ids)\n" % _INDICES_MARK
 _FORMATS = {".parquet": "parquet", ".pq": "parquet", ".txt": "acorn", ".csv": "acts"}
 _LINES_SEARCHED = 100  # for a header
 _BYTES_SEARCHED = 1000  # for our note
@@ -78,7 +79,7 @@ def read(path: Path, request: Request) -> Tracks:
     tracks = _as_lines(path, pieces, request.format, request.options)
     if tracks is None:
         return _from_block(blocks.concatenated(table), request)
-    if pieces and _INDICES_NOTE.strip() in pieces[0][:_BYTES_SEARCHED].replace(b"\0", b""):
+    if pieces and _INDICES_MARK in pieces[0][:_BYTES_SEARCHED].replace(b"\0", b"").lower():
         tracks = tracks._declared("rows")
     elif not request.format and _could_be_rows(tracks):
         if (block := blocks.concatenated(table)).names is not None:

@@ -9,6 +9,7 @@ from typing import Any, NamedTuple
 
 import numpy as np
 import pyarrow as pa
+from numpy.typing import NDArray
 
 from trackgraph._interop.arrays import ArrayLike
 
@@ -55,6 +56,22 @@ def columns_of(name: str, table: Any, first_row: int | None = None) -> list[Colu
     raise TypeError(
         f"{name} must be a DataFrame, an Arrow table or a dict, not {type(table).__name__}"
     )
+
+
+def unnamed_index(table: Any) -> NDArray[Any] | None:
+    """Return the integers of a pandas frame's index that has no name, also after Parquet."""
+    labels = None
+    if hasattr(table, "iloc") and table.index.names == [None]:
+        labels = table.index.to_numpy()
+    elif isinstance(table, pa.Table):
+        names = list(filter(_ROW_LABEL.fullmatch, table.column_names))
+        labels = table[names[0]].to_numpy() if len(names) == 1 else None
+        # pandas keeps an index of evenly spaced numbers in the metadata alone.
+        for index in (table.schema.pandas_metadata or {}).get("index_columns", []):
+            if isinstance(index, dict) and index["name"] is None:
+                spaced = range(index["start"], index["stop"], index["step"])
+                labels = np.array(spaced) if len(spaced) == table.num_rows else None
+    return labels if labels is not None and labels.dtype.kind in "iu" else None
 
 
 def _from_arrow(name: str, source: Any, first_row: int | None) -> list[Column]:

@@ -224,7 +224,7 @@ class Event(Summarised, Pickled):
         if name not in _HIT_FIELDS or new is None or getattr(self, name) is None:
             return False
         new = with_nulls_as_noise(self._by_hit(name, new))
-        return np.array_equal(host_array(name, new), *self._host(name))
+        return np.array_equal(host_array(name, new), self._host(name)[0])
 
     def _in_order(self, name: str, fields: Mapping[str, Any]) -> Any:
         """Return one of some new fields, in the order of the rows that stay."""
