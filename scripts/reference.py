@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import ast
 import inspect
 import re
 from collections.abc import Iterator
@@ -10,7 +9,6 @@ from pathlib import Path
 from typing import Any
 
 import trackgraph as tg
-from trackgraph import _on_demand
 
 _HEAD = """\
 # Reference
@@ -73,22 +71,16 @@ def _entries(name: str, public: Any) -> Iterator[str]:
             yield f"**`.{_call(attribute, member)}`** {_markdown(member)}"
 
 
-def _topics() -> dict[str, str]:
-    """Return each name's topic, by the folder that the package imports it from."""
-    return {
-        alias.name: next(topic for topic, folder in _TOPICS.items() if folder in str(node.module))
-        for module in (tg, _on_demand)
-        for node in ast.parse(inspect.getsource(module)).body
-        if isinstance(node, ast.ImportFrom)
-        for alias in node.names
-    }
+def _topic_of(name: str) -> str:
+    """Return a public name's topic, by the folder that it is defined in."""
+    return next(topic for topic, folder in _TOPICS.items() if folder in tg._MODULE_OF[name])
 
 
 def reference() -> str:
     """Return the page."""
-    blocks, topics = [_HEAD], _topics()
+    blocks = [_HEAD]
     for topic in _TOPICS:
-        names = [name for name in sorted(tg.__all__, key=str.lower) if topics[name] == topic]
+        names = [name for name in sorted(tg.__all__, key=str.lower) if _topic_of(name) == topic]
         blocks += [
             f"## {topic}",
             *(entry for name in names for entry in _entries(name, getattr(tg, name))),

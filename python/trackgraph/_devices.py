@@ -11,6 +11,7 @@ from trackgraph._bridge import checks, engine, frame
 class Device:
     """A place to run, which the ``device`` argument of any function accepts."""
 
+    __module__ = "trackgraph"
     name: str
     description: str
     memory: int
@@ -24,6 +25,7 @@ class Device:
 class MemoryUsage:
     """The GPU memory in trackgraph's pool."""
 
+    __module__ = "trackgraph"
     in_use: int
     """Bytes held by results and by running calls."""
     cached: int

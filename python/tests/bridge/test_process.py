@@ -73,7 +73,8 @@ def test_ctrl_c_stops_a_call_that_would_take_many_minutes(device, press_ctrl_c):
 
 FORK = """
     import os, sys, trackgraph as tg
-    tg._bridge.frame.room_for_copies = 0  # so that the tracks hold Go's memory
+    from trackgraph._bridge import frame
+    frame.room_for_copies = 0  # so that the tracks hold Go's memory
     build = lambda: tg.dwalk([[0, 1], [1, 2]], [1, 1], [1, 2, 3], device="{device}")
     tracks = build() if {loaded} else None
     if os.fork() == 0:

@@ -24,7 +24,6 @@ class EdgeReport(Summarised, Tabular, Pickled):
     Reports add up by their counts, with ``+`` or `sum`.
     """
 
-    __module__ = "trackgraph"
     __slots__ = ("_counts", "_score_cut")
     _counts: dict[str, int]
     _score_cut: float | None

@@ -44,7 +44,6 @@ class Report(Summarised, Tabular, Pickled):
     (3, True)
     """
 
-    __module__ = "trackgraph"
     __slots__ = ("_counts", "_events", "_rows", "_settings", "_weights")
     _settings: dict[str, Any]
     _counts: dict[str, int]

@@ -23,6 +23,7 @@ class GpuArray:
     Pickling it gives a NumPy array. An edge list has two dimensions, and unpacks into its rows.
     """
 
+    __module__ = "trackgraph"
     __slots__ = ("_address", "_element", "_length", "_ordinal", "_owner", "_rows")
     _element: int
     _address: int

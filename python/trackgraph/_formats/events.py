@@ -26,7 +26,6 @@ class Events(Summarised):
     Reading an event raises ValueError if its files have changed since `read_events` was called.
     """
 
-    __module__ = "trackgraph"
     __slots__ = ("_arguments", "_found", "_names")
     _arguments: dict[str, Any]  # of read_events
     _names: list[str]

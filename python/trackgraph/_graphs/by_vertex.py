@@ -30,6 +30,7 @@ class Transfers:
         The algorithm's steps, for each of which edges are fetched anew.
     """
 
+    __module__ = "trackgraph"
     resident_share: float
     bytes: int
     iterations: int

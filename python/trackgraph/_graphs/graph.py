@@ -444,3 +444,10 @@ def as_graph(graph: Graph | EdgePartition) -> Graph:
         graph._subgraph = built._labelled(graph._vertices.ids).to(graph.device)
     subgraph: Graph = graph._subgraph
     return subgraph
+
+
+def _restore(state: dict[str, Any]) -> Graph:
+    """Rebuild a graph. The pickles of 0.1.0 call this function by its name."""
+    graph = object.__new__(Graph)
+    graph.__setstate__(state)
+    return graph

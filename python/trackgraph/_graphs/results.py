@@ -9,7 +9,7 @@ from numpy.typing import NDArray
 
 from trackgraph._bridge import checks, engine
 from trackgraph._bridge.gpu_array import Array, on_host
-from trackgraph._graphs.by_vertex import ByVertex
+from trackgraph._graphs.by_vertex import ByVertex, Transfers  # noqa: F401  For 0.1.0's pickles.
 from trackgraph._graphs.vertices import Vertices
 from trackgraph._results.table import Table
 

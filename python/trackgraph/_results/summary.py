@@ -10,6 +10,11 @@ class Summarised:
 
     __slots__ = ()
 
+    def __init_subclass__(cls) -> None:
+        # A pickle names its class's module. With the public name there, private files can move.
+        if cls.__module__.startswith("trackgraph._"):
+            cls.__module__ = "trackgraph"
+
     def _facts(self) -> dict[str, object]:
         raise NotImplementedError
 

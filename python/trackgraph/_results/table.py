@@ -82,6 +82,7 @@ class Table(Tabular, Pickled):
     (2, ['cut', 'tracks'], [7830, 7349])
     """
 
+    __module__ = "trackgraph"
     __slots__ = ("_columns",)
 
     def __init__(self, columns: Mapping[str, Any]) -> None:

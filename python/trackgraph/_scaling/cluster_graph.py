@@ -41,7 +41,6 @@ class ClusterGraph(Summarised, InParts):
         Where the workers keep them. "auto" and "cuda" give each worker a GPU of its machine.
     """
 
-    __module__ = "trackgraph"
     __slots__ = ("_client", "_known_outline", "_shares")
     _known_outline: Graph | None
 

@@ -26,7 +26,6 @@ class FolderRun(Summarised, Pickled):
         of particles and tracks from the output folder when they are asked for.
     """
 
-    __module__ = "trackgraph"
     __slots__ = ("failed", "files", "report", "resumed")
 
     def __init__(
