@@ -59,3 +59,12 @@ def test_a_builder_of_ones_own_need_not_take_a_device(event, device):
     grid, options = {"th_add": [0.3, 0.99]}, {"device": device, "progress": False}
     own = tg.scan_thresholds(event, grid, builder=builder, **options)
     assert own.to_pandas().equals(tg.scan_thresholds(event, grid, **options).to_pandas())
+
+
+def test_one_builder_of_ones_own_serves_scans_and_batches(event, device):
+    def builder(event, th_add):
+        return tg.dwalk(event, th_add=th_add)
+
+    scan = tg.scan_thresholds(event, {"th_add": [0.3]}, builder=builder, device=device)
+    (tracks,) = tg.build_batch([event], builder, th_add=0.3)
+    assert scan["efficiency"].tolist() == [tg.evaluate(tracks, event).efficiency]

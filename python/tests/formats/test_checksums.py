@@ -14,7 +14,7 @@ import pytest
 import trackgraph as tg
 from samples import flip, folder_of, process, simulated
 from support import edges_of, run_python, saved
-from trackgraph._formats import parquet_checksum
+from trackgraph._formats.tables import parquet_checksum
 
 pytestmark = pytest.mark.usefixtures("in_scratch_folder")
 

@@ -14,7 +14,7 @@ import pyarrow.parquet as pq
 import pytest
 
 import trackgraph as tg
-from trackgraph._formats import disk
+from trackgraph._formats.tables import file_io
 
 pytestmark = pytest.mark.usefixtures("in_scratch_folder")
 
@@ -52,7 +52,7 @@ WRITERS = {
 @pytest.mark.parametrize("shuffled", [False, True])
 @pytest.mark.parametrize("kind", WRITERS)
 def test_a_table_with_a_column_of_events(kind, shuffled, monkeypatch):
-    monkeypatch.setattr("trackgraph._formats.disk.PIECE", 4000)
+    monkeypatch.setattr("trackgraph._formats.tables.file_io.PIECE", 4000)
     Path("run").mkdir()
     for role in ("hits", "edges"):
         WRITERS[kind](stacked(role, shuffled), f"run/all-{role}.{kind}")
@@ -131,21 +131,21 @@ def test_a_batch_holds_only_some_of_the_events_at_a_time():
 @pytest.mark.parametrize("order", ["interleaved", "backwards"])
 @pytest.mark.parametrize("label", [int, "e{}".format])
 def test_events_in_no_order_do_not_take_a_pass_each(order, label, monkeypatch):
-    monkeypatch.setattr("trackgraph._formats.disk.PIECE", 1000)
+    monkeypatch.setattr("trackgraph._formats.tables.file_io.PIECE", 1000)
     rows = [(n, n + i / 100) for n in reversed(range(300)) for i in range(10)]
     rows.sort(key=lambda row: order == "interleaved" and round(row[1] % 1, 2))
     Path("h.csv").write_text("event,r\n" + "".join(f"{label(n)},{r}\n" for n, r in rows))
-    events, passes, pieces = tg.read_events("h.csv"), [], disk.pieces
-    monkeypatch.setattr(disk, "pieces", lambda path: passes.append(path) or pieces(path))
+    events, passes, pieces = tg.read_events("h.csv"), [], file_io.pieces
+    monkeypatch.setattr(file_io, "pieces", lambda path: passes.append(path) or pieces(path))
     expected = [[n + i / 100 for i in range(10)] for n in range(300)]
     assert [event.radius.tolist() for event in events] == expected
     assert len(passes) <= 4
-    monkeypatch.setattr("trackgraph._formats.event_rows._BYTES_SORTED_AT_ONCE", 10_000)
+    monkeypatch.setattr("trackgraph._formats.tables.event_rows._BYTES_SORTED_AT_ONCE", 10_000)
     assert [event.radius.tolist() for event in tg.read_events("h.csv")] == expected
 
 
 def test_an_error_gives_the_line_after_the_rows_were_sorted(monkeypatch):
-    monkeypatch.setattr("trackgraph._formats.disk.PIECE", 100)
+    monkeypatch.setattr("trackgraph._formats.tables.file_io.PIECE", 100)
     Path("h.csv").write_text("event,r\n" + "".join(f"{i % 9},{i}\n" for i in range(300)) + "8,x\n")
     events = tg.read_events("h.csv")
     assert [event.radius[0] for event in events[:8]] == list(range(8))
@@ -155,7 +155,7 @@ def test_an_error_gives_the_line_after_the_rows_were_sorted(monkeypatch):
 
 @pytest.mark.parametrize("kind", WRITERS)
 def test_columns_of_any_type_come_back_from_the_sorted_copy(kind, monkeypatch):
-    monkeypatch.setattr("trackgraph._formats.disk.PIECE", 500)
+    monkeypatch.setattr("trackgraph._formats.tables.file_io.PIECE", 500)
     rows = np.arange(900)
     table = {"event": rows % 9, "r": rows + 0.5, "blank": [""] * 900, "flag": rows % 2 == 0}
     table["side"] = pa.array(["left", "right", "both"] * 300).dictionary_encode()
@@ -171,7 +171,7 @@ def test_columns_of_any_type_come_back_from_the_sorted_copy(kind, monkeypatch):
 
 
 def test_rows_of_lists_are_read_backwards(monkeypatch):
-    monkeypatch.setattr("trackgraph._formats.disk.PIECE", 100)
+    monkeypatch.setattr("trackgraph._formats.tables.file_io.PIECE", 100)
     lists = [[float(i)] * (i % 5 + 1) for i in range(200)]
     pq.write_table(pa.table({"event": range(200), "r": lists, "z": lists}), "h.parquet")
     assert [event.z.tolist() for event in tg.read_events("h.parquet")[::-1]] == lists[::-1]

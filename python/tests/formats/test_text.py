@@ -103,7 +103,7 @@ def test_bytes_that_are_not_text_matter_only_where_they_are_used():
 
 
 def test_a_text_longer_than_one_piece_keeps_its_lines(monkeypatch):
-    monkeypatch.setattr("trackgraph._formats.disk.PIECE", 101)
+    monkeypatch.setattr("trackgraph._formats.tables.file_io.PIECE", 101)
     text = "hit_id,r,site\r\n" + "".join(
         f"{i},{i}.5,é{i}\r\n" + "\r\n" * (i % 2) for i in range(200)
     )

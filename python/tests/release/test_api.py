@@ -85,6 +85,19 @@ def test_the_interface_is_the_recorded_one():
     assert sorted(interface()) == recorded, "run `make api`"
 
 
+def test_a_group_of_options_shows_in_every_signature_with_the_same_defaults():
+    def defaults(function):
+        parameters = inspect.signature(function).parameters.values()
+        return {p.name: p.default for p in parameters if p.kind is p.KEYWORD_ONLY}.items()
+
+    assert defaults(tg.dwalk) == defaults(tg.dwalk_batch)
+    assert defaults(tg.dwalk) - defaults(tg.process_folder) == {("hit_ids", None)}
+    assert defaults(tg.read_event) < defaults(tg.read_events) < defaults(tg.process_folder)
+    assert {("skip_lines", 0), ("truth", None)} < defaults(tg.read_event)
+    for function in (tg.evaluate, tg.scan_thresholds, tg.process_folder):
+        assert {("matching", "two_way"), ("fraction", 0.5), ("min_hits", 3)} < defaults(function)
+
+
 def test_nothing_else_looks_public():
     names = [name for name in dir(tg) if not name.startswith("_") and name != "acts"]
     assert names == sorted(tg.__all__)

@@ -19,6 +19,7 @@ import trackgraph as tg
 from _trackgraph_networkx import FUNCTIONS
 from scaling.test_service import program, running  # noqa: F401
 from support import EMULATED
+from trackgraph._formats import registry
 
 ROOT = Path(__file__).resolve().parents[3]
 PAGES = [ROOT / "README.md", ROOT / "CHANGELOG.md", *sorted(ROOT.glob("docs/**/*.md"))]
@@ -75,6 +76,15 @@ def run_samples(page, device):
 )
 def test_samples_in_the_docs(page, device, in_scratch_folder):
     assert "tg" in run_samples(page, device)
+
+
+def test_the_example_of_a_new_format_serves_every_reader(in_scratch_folder, monkeypatch):
+    monkeypatch.setattr(registry, "FORMATS", list(registry.FORMATS))
+    names = run_samples(ROOT / "docs/dev/new-format.md", "cpu")
+    assert tg.dwalk(names["event"]).hit_ids.tolist() == [11, 12, 13]
+    assert tg.read_tracks(names["run"].files["first"]).to_arrow().to_pylist() == [[11, 12, 13]]
+    assert tg.process_folder("events", "results", progress=False).resumed == 1
+    assert tg.read_events("events", columns={"radius": "hit_id"})[0].radius.tolist() == [11, 12, 13]
 
 
 def test_the_reference_is_current():

@@ -180,7 +180,7 @@ def test_memory_does_not_hold_on_to_events(sample, tmp_path):
     # Before each event and at the end, count the objects that hold an event's data.
     code = """
         import gc, pyarrow as pa, trackgraph as tg
-        from trackgraph._formats.sources import FileSource
+        from trackgraph._formats.event_format import FileSource
 
         def held():
             gc.collect()
@@ -191,12 +191,13 @@ def test_memory_does_not_hold_on_to_events(sample, tmp_path):
         def count():
             print(len(held() - constants))
 
+        process_folder = tg.process_folder  # Importing it makes some constants.
         constants = held()
 
         read = FileSource.read
         FileSource.read = lambda source: count() or read(source)
         tg.set_num_threads(1)
-        run = tg.process_folder("sample", "out", progress=False)
+        run = process_folder("sample", "out", progress=False)
         count()
     """
     *before_each, at_the_end = map(int, run_python(code, cwd=tmp_path).split())

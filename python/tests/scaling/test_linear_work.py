@@ -45,7 +45,7 @@ def calls_in(function):
 @pytest.mark.parametrize("is_sorted", [True, False], ids=["sorted", "unsorted"])
 @pytest.mark.parametrize("kind", WRITERS)
 def test_events_in_any_order_take_linear_work(kind, is_sorted, order, monkeypatch):
-    monkeypatch.setattr("trackgraph._formats.disk.PIECE", 700)
+    monkeypatch.setattr("trackgraph._formats.tables.file_io.PIECE", 700)
 
     def work_for_each_of(count):
         numbers = (np.repeat if is_sorted else np.tile)(np.arange(count), 20)

@@ -4,36 +4,39 @@ from __future__ import annotations
 
 import math
 from collections.abc import Mapping
-from typing import Any, Literal, get_args
+from typing import Annotated, Any, Literal, TypedDict
 
 from trackgraph._bridge import checks
-
-Counting = Literal["trackgraph", "acts", "acorn"]
-DEFAULT_MIN_HITS = checks.Default(3)
+from trackgraph._interop.keywords import Option, Options, count, one_of
 
 _NO_MINIMUM = -1  # matching.NoMinimum
 
 
-def settings_of(
-    matching: Any, fraction: Any, min_hits: Any, counting: Any, min_particle_hits: Any
-) -> dict[str, Any]:
-    """Return what reports must have in common to add up.
+class MatchingOptions(TypedDict, total=False):
+    """The rules by which `evaluate`, scans and folder runs match tracks to particles."""
 
-    The last two are left out at their defaults, as in the reports that 0.1.0 stored.
+    matching: Annotated[str, Option("two_way", one_of("atlas", "one_way", "two_way"))]
+    fraction: Annotated[float, Option(0.5, checks.real)]
+    min_hits: Annotated[
+        int, Option(3)
+    ]  # It matters whether this was given, so settings_of checks it.
+    counting: Annotated[
+        Literal["trackgraph", "acts", "acorn"],
+        Option("trackgraph", one_of("trackgraph", "acts", "acorn")),
+    ]
+    min_particle_hits: Annotated[int | None, Option(None, count)]
+
+
+def settings_of(options: Options) -> dict[str, Any]:
+    """Return the settings that two reports must share to be added.
+
+    counting and min_particle_hits are left out at their defaults, as in the reports of 0.1.0.
     """
-    counting = checks.choice("counting", counting, get_args(Counting))
-    if counting == "acts" and isinstance(min_hits, checks.Default):
-        min_hits = 0
-    settings = {
-        "matching": checks.choice("matching", matching, ("atlas", "one_way", "two_way")),
-        "fraction": checks.real("fraction", fraction),
-        "min_hits": checks.integer("min_hits", min_hits),
-    }
-    if counting != "trackgraph":
-        settings["counting"] = counting
-    if min_particle_hits is not None:
-        least = checks.at_least("min_particle_hits", min_particle_hits, 0)
-        settings |= {} if least == settings["min_hits"] else {"min_particle_hits": least}
+    min_hits = options.get("min_hits", 0 if options.get("counting") == "acts" else 3)
+    settings = {"matching": "two_way", "fraction": 0.5, **options}
+    settings["min_hits"] = checks.integer("min_hits", min_hits)
+    if settings.get("min_particle_hits") == settings["min_hits"]:
+        del settings["min_particle_hits"]
     return settings
 
 

@@ -3,35 +3,36 @@
 from __future__ import annotations
 
 from collections.abc import Mapping
-from typing import Any, Literal
+from typing import TYPE_CHECKING, Any
 
-from trackgraph._analysis.counting import DEFAULT_MIN_HITS, Counting, settings_of
+from trackgraph._analysis.counting import MatchingOptions, settings_of
 from trackgraph._analysis.judge import Judge, of_tracks
 from trackgraph._analysis.report import Report
 from trackgraph._interop.arrays import ArrayLike
+from trackgraph._interop.keywords import takes
 from trackgraph._tracking.event import Event
 from trackgraph._tracking.fitting import Fits
 from trackgraph._tracking.hit_ids import tracks_beside
 from trackgraph._tracking.tracks import ReferTo, Tracks
 
+if TYPE_CHECKING:
+    from typing_extensions import Unpack
 
+
+@takes(MatchingOptions)
 def evaluate(
     tracks: Tracks | ArrayLike,
     particle_id: Event | ArrayLike,
     *,
     target: ArrayLike | None = None,
-    matching: Literal["two_way", "one_way", "atlas"] | str = "two_way",
-    fraction: float = 0.5,
-    min_hits: int = DEFAULT_MIN_HITS,
     weight: ArrayLike | None = None,
     hit_ids: ArrayLike | None = None,
     variables: Mapping[str, ArrayLike] | None = None,
-    counting: Counting = "trackgraph",
-    min_particle_hits: int | None = None,
     particles: ArrayLike | None = None,
     noise: int | None = None,
     track_variables: Fits | Mapping[str, ArrayLike] | Any = None,
     tracks_refer_to: ReferTo | None = None,
+    **options: Unpack[MatchingOptions],
 ) -> Report:
     """Match tracks to particles, and return the efficiency, the fake rate and the duplicate rate.
 
@@ -91,8 +92,7 @@ def evaluate(
     >>> report.efficiency, report.fake_rate, report.duplicate_rate
     (0.5, 0.5, 0.0)
     """
-    settings = settings_of(matching, fraction, min_hits, counting, min_particle_hits)
     given = {"target": target, "weight": weight, "hit_ids": hit_ids, "variables": variables}
-    judge = Judge(particle_id, settings, particles=particles, noise=noise, **given)
+    judge = Judge(particle_id, settings_of(options), particles=particles, noise=noise, **given)
     found = tracks_beside(tracks, tracks_refer_to, hit_ids)
     return judge.report(found, of_tracks(track_variables, len(found), tracks))

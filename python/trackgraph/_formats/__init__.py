@@ -1,1 +1,1 @@
-"""The tracking file formats. They are imported on use, since pyarrow's readers are slow to load."""
+"""Reading and writing files. Each format has a module or a folder, and all build on tables/."""

@@ -9,8 +9,8 @@ import pyarrow as pa
 import pyarrow.compute as pc
 
 from trackgraph._bridge import engine
-from trackgraph._formats import blocks, columnar
-from trackgraph._formats.options import TextOptions
+from trackgraph._formats.tables import columnar
+from trackgraph._formats.tables import row_blocks as blocks
 from trackgraph._interop.arrow_types import is_text
 from trackgraph._interop.tables import Column, columns_of
 
@@ -38,7 +38,7 @@ def read(
     with files[0].open("rb") as opened:
         is_ipc = opened.read(len(columnar.IPC_FILE)) == columnar.IPC_FILE
     if is_ipc:
-        whole = blocks.read("path", path, (), TextOptions())
+        whole = blocks.read("path", path, (), {})
         header = list(map(Column, whole.names or (), whole.columns))
     else:
         header = _header(path, files, wanted)

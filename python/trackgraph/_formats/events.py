@@ -1,4 +1,4 @@
-"""Many events, each read when it is asked for."""
+"""`read_event` and `read_events`, which serve every format in the registry."""
 
 from __future__ import annotations
 
@@ -7,8 +7,11 @@ import os
 from collections.abc import Iterator, Sequence
 from typing import TYPE_CHECKING, Any, overload
 
-from trackgraph._bridge import checks
-from trackgraph._formats.reading_options import ReadingOptions
+from trackgraph._formats import folders, registry
+from trackgraph._formats.event_format import Source, with_truth
+from trackgraph._formats.tables import file_io
+from trackgraph._formats.tables.options import EventOptions, ManyEventsOptions
+from trackgraph._interop.keywords import takes
 from trackgraph._results import pickling
 from trackgraph._results.summary import Summarised
 from trackgraph._tracking.event import Event
@@ -16,11 +19,64 @@ from trackgraph._tracking.event import Event
 if TYPE_CHECKING:
     from typing_extensions import Unpack
 
-    from trackgraph._formats.sources import Source
+
+@takes(EventOptions)
+def read_event(
+    source: str | os.PathLike[str] | Any,
+    edges: str | os.PathLike[str] | Any | None = None,
+    **options: Unpack[EventOptions],
+) -> Event:
+    """Read an event from tables, or from the files of TrackML, acorn or ACTS.
+
+    Parameters
+    ----------
+    source : path, table or PyTorch Geometric Data
+        A table of hits, of edges or of track candidates: Parquet, Arrow IPC, delimited text, or a
+        data frame. Or acorn's graph, as an object or as a ``.pyg`` file. ``NAME-hits.csv`` brings
+        in ``NAME-edges.csv``, ``NAME-truth.csv`` and ``NAME-particles.csv`` where they exist, and
+        so does ``NAME`` alone. ACTS's space points and tracks bring in the truth beside them.
+    edges : path or table, optional
+        The table of edges that goes with a table of hits.
+    columns : mapping of str to str or int, optional
+        The name or number of a field's column, if it has an unusual name, or None to ignore the
+        column. The fields are hit_id, x, y, z, r, phi, radius, particle_id, pt, eta and weight;
+        source, target, score and truth; measurements, pvalue, chi2, ndf and track_id; and event.
+    edges_refer_to : {"rows", "ids"}, optional
+        Whether the ends of edges are row indices or hit ids. Needed only if both would fit.
+    pt_unit : {"GeV", "MeV"}, optional
+        The unit of pT. Needed for a table in MeV, and if an acorn graph could be in either.
+    truth : bool, optional
+        False skips the truth files beside the source. True makes a missing truth an error.
+    noise : int, optional
+        The particle id of noise in a table, as for `Event`.
+    separator, decimal, skip_lines, encoding
+        How to read delimited text, where that cannot be detected. See `read_graph`.
+
+    Returns
+    -------
+    Event
+        Its edges hold row indices.
+
+    Examples
+    --------
+    >>> hits = {"hit_id": [11, 12, 13], "r": [30.0, 70.0, 110.0]}
+    >>> edges = {"a": [11, 12], "b": [12, 13], "score": [0.9, 0.8]}
+    >>> event = tg.read_event(hits, edges, columns={"source": "a", "target": "b"})
+    >>> event.edge_index.tolist()
+    [[0, 1], [1, 2]]
+    """
+    origin: object = "the source"
+    if isinstance(source, (str, os.PathLike)):
+        origin = source = file_io.as_path("source", source)
+        if edges is None and (found := registry.data_set_at(source, None, options)) is not None:
+            if len(found) != 1:
+                raise ValueError(f"{source} holds {len(found)} events; read it with read_events")
+            return found[0].read()
+    return with_truth(registry.format_of(source).read(source, edges, options), options, origin)
 
 
 class Events(Summarised):
-    """The result of `read_events`: a sequence that holds no events, but reads each on demand.
+    """The result of `read_events`: a sequence that reads each event when it is asked for.
 
     A slice is again an Events. A pickle holds the paths and the options, not the files' contents.
     Reading an event raises ValueError if its files have changed since `read_events` was called.
@@ -29,31 +85,28 @@ class Events(Summarised):
     __slots__ = ("_arguments", "_found", "_names")
     _arguments: dict[str, Any]  # of read_events
     _names: list[str]
-    _found: list[Source] | None  # None after unpickling, until an event is wanted
+    _found: Sequence[Source] | None  # None after unpickling, until an event is wanted
 
     def __init__(self) -> None:
         raise TypeError("Events are the result of read_events")
 
     @classmethod
-    def _of(cls, arguments: dict[str, Any], sources: list[Source]) -> Events:
+    def _of(cls, arguments: dict[str, Any], sources: Sequence[Source]) -> Events:
         events = object.__new__(cls)
         events._arguments, events._found = arguments, sources
         events._names = [source.name for source in sources]
         return events
 
     @property
-    def _sources(self) -> list[Source]:
+    def _sources(self) -> Sequence[Source]:
         if self._found is None:
             by_name = {source.name: source for source in read_events(**self._arguments)._sources}
             if lost := [name for name in self._names if name not in by_name]:
-                raise FileNotFoundError(f"{self._arguments['source']} has lost the event {lost[0]}")
+                raise FileNotFoundError(
+                    f"{self._arguments['source']} no longer has the event {lost[0]}"
+                )
             self._found = [by_name[name] for name in self._names]
         return self._found
-
-    def _refuse_change(self) -> None:
-        """Raise if the files of any event have changed."""
-        for source in self._sources:
-            source.files()
 
     @property
     def names(self) -> list[str]:
@@ -94,13 +147,11 @@ class Events(Summarised):
 Sequence.register(Events)
 
 
+@takes(ManyEventsOptions)
 def read_events(
     source: str | os.PathLike[str] | Any,
     edges: str | os.PathLike[str] | Any | None = None,
-    *,
-    name: str | None = None,
-    pattern: str | None = None,
-    **options: Unpack[ReadingOptions],
+    **options: Unpack[ManyEventsOptions],
 ) -> Events:
     """Find the events in a folder or in a table, in the order of their numbers.
 
@@ -113,7 +164,7 @@ def read_events(
         A folder of any files that `read_event` reads, ACTS's Parquet output, or a table with a
         column such as event_id. A folder of Parquet parts is a table.
     edges : path or table, optional
-        The edges of a table of hits, with a column of events too. Their rows count within an event.
+        The edges, which need a column of events too. Row indices count from 0 in each event.
     name : str, optional
         How the wanted files or folders end, such as ``"tracks_ckf"``, if there are several kinds.
     pattern : str, optional
@@ -121,8 +172,8 @@ def read_events(
     allow_no_edges : bool
         By default, an event that has hits but an empty list of edges raises ValueError when it is
         read, since missing edges would lower the efficiency. Pass True if such events are real.
-    **options
-        The options of `read_event`. If the column of event numbers has an unusual name, give it as
+    columns, edges_refer_to, pt_unit, truth, noise, separator, decimal, skip_lines, encoding
+        As in `read_event`. If the column of event numbers has an unusual name, give it as
         ``columns={"event": name}``.
 
     Examples
@@ -132,23 +183,13 @@ def read_events(
     >>> events.names, events[1].radius.tolist()
     (['event000000003', 'event000000007'], [30.0, 70.0])
     """
-    from trackgraph._formats import blocks, disk, folders
-    from trackgraph._formats.options import EventOptions
-
-    if unknown := sorted(options.keys() - ReadingOptions.__annotations__.keys()):
-        raise TypeError(f"read_events has no option {unknown[0]!r}")
-    checked = EventOptions.of(**options)
     # The events are read later, perhaps from another working directory.
     source, edges = (
-        disk.as_path("source", table).absolute() if blocks.is_path(table) else table
-        for table in (source, edges)
+        file_io.as_path("source", t).absolute() if isinstance(t, (str, os.PathLike)) else t
+        for t in (source, edges)
     )
-    choice = {
-        key: checks.text(key, v)
-        for key, v in {"name": name, "pattern": pattern}.items()
-        if v is not None
-    }
-    if len(choice) > 1:
-        raise ValueError("give either name or pattern")
-    sources = folders.find(source, edges, name, pattern, checked)
-    return Events._of({"source": source, "edges": edges, **choice, **checked.given()}, sources)
+    arguments = {"source": source, "edges": edges, **options}
+    name, pattern = options.pop("name", None), options.pop("pattern", None)
+    if name is not None and pattern is not None:
+        raise ValueError("give either name or pattern, but not both")
+    return Events._of(arguments, folders.find(source, edges, name, pattern, options))

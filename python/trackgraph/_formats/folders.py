@@ -2,69 +2,49 @@
 
 from __future__ import annotations
 
-import dataclasses
 import re
+from collections.abc import Sequence
 from pathlib import Path
 from typing import Any
 
-from trackgraph._formats import acts_layout, acts_parquet, acts_truth, columnar, disk, naming
-from trackgraph._formats.options import EventOptions
-from trackgraph._formats.sources import FileSource, Source, TableSet, is_graph_file, rows_of
-from trackgraph._formats.tables import Tables
+from trackgraph._formats import hit_tables, registry
+from trackgraph._formats.acts import csv_files
+from trackgraph._formats.event_format import FileSource, Source
+from trackgraph._formats.tables import columnar, event_fields, file_io, file_names
+from trackgraph._formats.tables.event_index import EventTable
+from trackgraph._interop.keywords import Options
 
 _ACORN_SETS = ("trainset", "valset", "testset")
 _ACTS_KINDS = re.compile(r"spacepoints?|(?!proto)\w*tracks\w*", re.IGNORECASE)
 
 
 def find(
-    source: Any, edges: Any, name: str | None, pattern: str | None, options: EventOptions
-) -> list[Source]:
+    source: Any, edges: Any, name: str | None, pattern: str | None, options: Options
+) -> Sequence[Source]:
     """Return a source for each event, in the order of their numbers."""
-    if not isinstance(source, Path):
-        return _in_table(source, edges, name, options)
-    if not source.exists() and not naming.hits_file(source).exists():
-        raise FileNotFoundError(f"there is no folder or file {source}")
-    if pattern is None and edges is None and (run := acts_layout.tables_of(source, name)):
-        return rows_of(acts_parquet.Run(run, options))
-    if not source.is_dir() or edges is not None or naming.companion(source, "edges"):
-        if is_graph_file(source):
-            return [FileSource(naming.name_and_role(source)[0], source, edges, options)]
-        return _in_table(source, edges, name or pattern, options)
-
-    files = _matching(source, pattern) if pattern else _by_name(source, name)
-    found = _sources(files, options)
-    if not found and not (name or pattern):
-        return _in_unnamed_tables(source, options)
-    if not found:
-        raise FileNotFoundError(f"{source} has no file like {pattern or name!r}")
-    return _expanded(found)
-
-
-def _expanded(found: list[FileSource]) -> list[Source]:
-    """Return the events within a folder's only table, if it has several."""
-    if len(found) == 1 and not is_graph_file(found[0].path) and _holds_many(found[0]):
-        return _in_table(found[0].path, None, None, found[0].options)
-    return list(found)
-
-
-def _in_table(source: Any, edges: Any, name: str | None, options: EventOptions) -> list[Source]:
-    if name is not None:
-        raise ValueError(
-            "name and pattern choose among the files of a folder, but this is one table"
-        )
-    whole = TableSet(Tables.around(source, edges, options.truth), options)
-    if "event" not in whole.main.header and isinstance(source, Path) and source.is_file():
-        return [FileSource(naming.name_and_role(source)[0] or "event", source, edges, options)]
-    return rows_of(whole)
-
-
-def _holds_many(source: FileSource) -> bool:
-    """Tell whether a file is a table of several events. Any damage is left for its reader."""
-    try:
-        table = TableSet(Tables(source.path), source.options).main
-        return "event" in table.header and len(table.places) > 1
-    except ValueError:
-        return False
+    if isinstance(source, Path):
+        if not source.exists() and not file_names.hits_file(source).exists():
+            raise FileNotFoundError(f"there is no folder or file {source}")
+        may_be_data_set = pattern is None and edges is None
+        if may_be_data_set and (found := registry.data_set_at(source, name, options)) is not None:
+            return found
+        if source.is_dir() and edges is None and not file_names.companion(source, "edges"):
+            files = _matching(source, pattern) if pattern else _by_name(source, name)
+            if not files and (name or pattern):
+                raise FileNotFoundError(f"{source} has no file like {pattern or name!r}")
+            return _in_files(files, options) if files else _in_unnamed_tables(source, options)
+    if name or pattern:
+        raise ValueError("name and pattern choose among a folder's files, but this is one table")
+    format = registry.format_of(source)
+    if format.is_table or not isinstance(source, Path):
+        tables = hit_tables.open_many(source, edges, options)
+        if "event" in tables["source"].header or not (
+            isinstance(source, Path) and source.is_file()
+        ):
+            return hit_tables.events_in(tables, options)
+    return [
+        FileSource(file_names.name_and_role(source)[0] or "event", format, source, edges, options)
+    ]
 
 
 def _files_in(folder: Path) -> list[Path]:
@@ -83,14 +63,14 @@ def _matching(folder: Path, pattern: str) -> list[tuple[str, Path]]:
 
 
 def _name_within(folder: Path, path: Path) -> str:
-    levels = [*path.relative_to(folder).parts[:-1], naming.name_and_role(path)[0]]
+    levels = [*path.relative_to(folder).parts[:-1], file_names.name_and_role(path)[0]]
     return "-".join(filter(None, levels)) or "event"
 
 
 def _named(path: Path) -> tuple[str, Path]:
     """Return the name of a file's event, and the file from which that event is read."""
-    main = naming.hits_file(path)
-    return naming.name_and_role(main)[0] or "event", main
+    main = file_names.hits_file(path)
+    return file_names.name_and_role(main)[0] or "event", main
 
 
 def _by_name(folder: Path, name: str | None) -> list[tuple[str, Path]]:
@@ -108,24 +88,24 @@ def _by_name(folder: Path, name: str | None) -> list[tuple[str, Path]]:
 
 def _with_ending(files: list[Path], name: str) -> list[tuple[str, Path]]:
     ending = re.compile(rf"(?P<event>.*?)[-_.]?{re.escape(name)}(\.\w+)?")
-    matches = ((ending.fullmatch(disk.plain_name(path)), path) for path in files)
-    return [(_event_of(path, parts["event"]), path) for parts, path in matches if parts]
-
-
-def _event_of(path: Path, otherwise: str) -> str:
-    parts = acts_truth.FILE_NAME.fullmatch(disk.plain_name(path))
-    return parts["event"] if parts else otherwise or "event"
+    return [
+        ((csv_files.name_parts(path) or parts)["event"] or "event", path)
+        for path in files
+        if (parts := ending.fullmatch(file_io.plain_name(path)))
+    ]
 
 
 def _usual(folder: Path, files: list[Path]) -> list[tuple[str, Path]]:
-    """Return acorn's graphs and tables of hits, or else the one kind of event that ACTS wrote."""
-    roles = {path: naming.name_and_role(path)[1] for path in files}
+    """Return the files that are events by their names, or else the one kind that ACTS wrote."""
+    roles = {path: file_names.name_and_role(path)[1] for path in files}
+    endings = {ending for format in registry.FORMATS for ending in format.endings}
+    whole = {path for path in files if file_io.plain_suffix(path) in endings}
     # Edges count, so that an event whose hits are missing is reported.
-    own = [p for p in files if disk.plain_suffix(p) == ".pyg" or roles[p] in ("hits", "edges")]
-    matches = (acts_truth.FILE_NAME.fullmatch(disk.plain_name(path)) for path in files)
-    kinds = sorted({m["kind"] for m in matches if m and _ACTS_KINDS.fullmatch(m["kind"])})
+    own = [path for path in files if path in whole or roles[path] in ("hits", "edges")]
+    named = {csv_files.name_parts(path).get("kind", "") for path in files}
+    kinds = sorted(filter(_ACTS_KINDS.fullmatch, named))
     hits = [path for path in own if roles[path] == "hits"]
-    has_own_hits = not _is_simulated(hits[0]) if hits else any(map(is_graph_file, own))
+    has_own_hits = not _is_simulated(hits[0]) if hits else whole
     if not kinds or has_own_hits:
         return list(map(_named, own))
     if len(kinds) > 1:
@@ -134,54 +114,66 @@ def _usual(folder: Path, files: list[Path]) -> list[tuple[str, Path]]:
 
 
 def _is_simulated(hits: Path) -> bool:
-    """Tell ACTS's simulated hits, which are named as TrackML's measured ones are."""
-    return b"deltapx" in next(disk.pieces(hits), b"")[:1000]
+    """Tell whether a file has ACTS's simulated hits. TrackML's measured ones have the same name."""
+    return b"deltapx" in next(file_io.pieces(hits), b"")[:1000]
 
 
-def _sources(files: list[tuple[str, Path]], options: EventOptions) -> list[FileSource]:
+def _in_files(files: list[tuple[str, Path]], options: Options) -> Sequence[Source]:
     paths: dict[str, Path] = {}
     for name, path in files:
         if paths.setdefault(name, path) != path:
             raise ValueError(
                 f"{paths[name]} and {path} are both the event {name}; choose with name= or pattern="
             )
+    if len(paths) == 1 and _holds_many(only := files[0][1], options):
+        return find(only, None, None, None, options)
     # If one of ACTS's events has its truth, no other may drop out of the figures for lack of it.
-    is_joined = (not acts_truth.Siblings(p, "spacepoint" in p.name).missing for p in paths.values())
-    if options.truth is None and any(is_joined):
-        options = dataclasses.replace(options, truth=True)
-    names = sorted(paths, key=naming.natural_order)
+    of_acts = filter(csv_files.name_parts, paths.values())
+    if any(not csv_files.Siblings(path, "spacepoint" in path.name).missing for path in of_acts):
+        options = {"truth": True, **options}
+    ordered = ((name, paths[name]) for name in sorted(paths, key=file_names.natural_order))
     return [
-        FileSource(name, paths[name], _edges_of(paths[name], options), options) for name in names
+        FileSource(name, registry.format_of(path), path, _edges_of(path, options), options)
+        for name, path in ordered
     ]
 
 
-def _edges_of(path: Path, options: EventOptions) -> Path | None:
-    """Return the edges beside ACTS's space points. Its own graph counts only if the user agrees."""
-    name, role = naming.name_and_role(path)
+def _holds_many(path: Path, options: Options) -> bool:
+    """Tell whether a file is a table of several events. Any damage is left for its reader."""
+    if not registry.format_of(path).is_table:
+        return False
+    try:
+        table = EventTable("source", path, event_fields.main_vocabulary(None), options)
+        return "event" in table.header and len(table.places) > 1
+    except ValueError:
+        return False
+
+
+def _edges_of(path: Path, options: Options) -> Path | None:
+    """Return the edges beside ACTS's space points. ACTS's own graph needs edges_refer_to="rows"."""
+    name, role = file_names.name_and_role(path)
     if not role.startswith("spacepoint"):
         return None
-    if edges := naming.only_table(path.with_name(f"{name}-edges")):
+    if edges := file_names.only_table(path.with_name(f"{name}-edges")):
         return edges
-    is_agreed = options.edges_refer_to == "rows"
-    return naming.only_table(path.with_name(f"{name}-gnn-graph")) if is_agreed else None
+    is_agreed = options.get("edges_refer_to") == "rows"
+    return file_names.only_table(path.with_name(f"{name}-gnn-graph")) if is_agreed else None
 
 
-def _in_unnamed_tables(folder: Path, options: EventOptions) -> list[Source]:
+def _in_unnamed_tables(folder: Path, options: Options) -> Sequence[Source]:
     """Return the events of a table in Parquet parts, or else take each table for one event."""
     # A folder such as event_id=7 is a part of the table. Any other may be where the events are.
     folders = (path.name for path in sorted(folder.iterdir()) if path.is_dir())
     inner = ", ".join(name for name in folders if "=" not in name and name[0] not in "._")
     if not inner:
-        if (
-            columnar.parts_of(folder)
-            and "event" in (whole := TableSet(Tables(folder), options)).main.header
-        ):
-            return rows_of(whole)
+        tables = hit_tables.open_many(folder, None, options) if columnar.parts_of(folder) else None
+        if tables and "event" in tables["source"].header:
+            return hit_tables.events_in(tables, options)
         files = [
-            path for path in _files_in(folder) if disk.plain_suffix(path) in naming.TABLE_ENDINGS
+            f for f in _files_in(folder) if file_io.plain_suffix(f) in file_names.TABLE_ENDINGS
         ]
-        if found := _sources(list(map(_named, files)), options):
-            return _expanded(found)
+        if files:
+            return _in_files(list(map(_named, files)), options)
     raise FileNotFoundError(
         f"{folder} has no file like NAME.pyg, NAME-hits.* or ACTS's; choose others with name="
         + (f", or give one of its folders: {inner}" if inner else "")

@@ -54,7 +54,8 @@ def write_graph(
     >>> g.vertex_ids.tolist(), g.directed
     (['al', 'bo'], False)
     """
-    from trackgraph._formats import disk, stored_graphs
+    from trackgraph._formats import stored_graphs
+    from trackgraph._formats.tables import file_io as disk
 
     file, graph = disk.as_path("path", path), as_graph(graph)
     ending = disk.plain_suffix(file)

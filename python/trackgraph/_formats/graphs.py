@@ -6,14 +6,19 @@ import contextlib
 import os
 from collections.abc import Iterator, Sequence
 from pathlib import Path
-from typing import Any, Literal, get_args
+from typing import TYPE_CHECKING, Any, Literal, get_args
 
 import numpy as np
 import pyarrow as pa
 
 from trackgraph._bridge import checks, engine
+from trackgraph._formats.tables.options import TextOptions
 from trackgraph._graphs.edge_lists import Repeats, repeats_of
 from trackgraph._graphs.graph import Graph
+from trackgraph._interop.keywords import takes
+
+if TYPE_CHECKING:
+    from typing_extensions import Unpack
 
 Format = Literal[
     "edges", "graphalytics", "parquet", "mtx", "dimacs", "metis", "bcsr", "bwcsr", "bcsc"
@@ -22,6 +27,7 @@ Format = Literal[
 _DETECT, _YES, _NO = range(3)  # graphio.Choice
 
 
+@takes(TextOptions)
 def read_graph(
     path: str | os.PathLike[str],
     *,
@@ -29,13 +35,10 @@ def read_graph(
     format: Format | None = None,
     columns: Sequence[str | int] | None = None,
     header: bool | None = None,
-    separator: str | None = None,
-    decimal: Literal[".", ","] | None = None,
-    skip_lines: int = 0,
     string_ids: bool | None = None,
     keep_repeats: bool = False,
-    encoding: str | None = None,
     repeats: Repeats | None = None,
+    **text: Unpack[TextOptions],
 ) -> Graph:
     r"""Read a graph from an edge list, or a Matrix Market, DIMACS, METIS or binary CSR file.
 
@@ -90,8 +93,8 @@ def read_graph(
     >>> g.vertex_ids.tolist(), tg.sssp(g, 10).distance.tolist()
     ([10, 20, 30], [0.0, 4.0, 5.0])
     """
-    from trackgraph._formats import disk, edge_tables, stored_graphs
-    from trackgraph._formats.options import TextOptions
+    from trackgraph._formats import edge_tables, stored_graphs
+    from trackgraph._formats.tables import file_io as disk
 
     file = disk.as_path("path", path)
     if format is not None and format not in get_args(Format):
@@ -102,7 +105,7 @@ def read_graph(
         repeats = get_args(Repeats)[repeats_of(repeats, keep_repeats)]
     text_options = {
         "header": _choice("header", header),
-        **vars(TextOptions.of(separator, decimal, skip_lines, encoding)),
+        **text,
         "string_ids": _choice("string_ids", string_ids),
     }
     file.stat()  # Python's own error for a missing file has errno and filename.

@@ -12,29 +12,23 @@ import pyarrow.csv
 from numpy.typing import NDArray
 
 from trackgraph._bridge.gpu_array import on_host
-from trackgraph._formats.options import EventOptions
-from trackgraph._formats.sheet import Sheet, open_fixed
+from trackgraph._formats.tables.input_table import InputTable, open_fixed
 from trackgraph._interop.ids import find_ids, picked
 from trackgraph._tracking.event import Event
 from trackgraph._tracking.hit_ids import checked_indices, with_ids
 from trackgraph._tracking.particles import is_noise, kinematics, noise_among, truth_of_hits
 from trackgraph._tracking.tracks import Tracks
 
-HIT_COLUMNS = ("hit_id", "x", "y", "z", "volume_id", "layer_id", "module_id")
 TRUTH_COLUMNS = ("hit_id", "particle_id", "tx", "ty", "tz", "tpx", "tpy", "tpz", "weight")
 PARTICLE_COLUMNS = ("particle_id", "vx", "vy", "vz", "px", "py", "pz", "q", "nhits")
 SUBMISSION_COLUMNS = ("event_id", "hit_id", "track_id")
 
 
 def with_truth(
-    fields: dict[str, Any],
-    hits: Sheet,
-    truth_table: Any,
-    particles_table: Any,
-    options: EventOptions,
+    fields: dict[str, Any], hits: InputTable, truth_table: Any, particles_table: Any
 ) -> dict[str, Any]:
-    """Join the truth to the fields of hits, and each hit's particle to that. Noise gets zeros."""
-    truth = open_fixed(truth_table, TRUTH_COLUMNS, options)
+    """Add each hit's row of the truth, and its particle's row. A noise hit gets zeros."""
+    truth = open_fixed(truth_table, TRUTH_COLUMNS, hits.options)
     rows = _rows_of("hit_id", hits, hits.integers("hit_id"), truth)
     particle_id = truth.particle_ids()
     fields = fields | {"particle_id": particle_id[rows]}
@@ -43,8 +37,8 @@ def with_truth(
     columns = {name: values[rows] for name, values in truth.others().items()}
 
     if particles_table is not None:
-        particles = open_fixed(particles_table, PARTICLE_COLUMNS, options)
-        noise = noise_among(particle_id) if options.noise is None else options.noise
+        particles = open_fixed(particles_table, PARTICLE_COLUMNS, hits.options)
+        noise = hits.options["noise"] if "noise" in hits.options else noise_among(particle_id)
         owners = _rows_of(
             "particle_id", truth, particle_id, particles, ~is_noise(particle_id, noise)
         )[rows]
@@ -61,7 +55,7 @@ def with_truth(
 
 
 def _rows_of(
-    key: str, asking: Sheet, wanted: NDArray[Any], table: Sheet, among: Any = True
+    key: str, asking: InputTable, wanted: NDArray[Any], table: InputTable, among: Any = True
 ) -> NDArray[Any]:
     """Return the table's row for each wanted key, and -1 for those outside a mask."""
     known = table.integers(key)
@@ -80,10 +74,10 @@ def submission(events: Iterable[tuple[int | None, Tracks, Event | None]]) -> byt
     hits have no ids, the column hit_id is called hit_index.
     """
     sink, numbers, columns = pa.BufferOutputStream(), set(), None
-    for position, (number, tracks, event) in enumerate(events):
+    for index, (number, tracks, event) in enumerate(events):
         if number is None:
             digits = re.findall("[0-9]+", (event and event.name) or "")
-            number = int(digits[-1]) if digits else position
+            number = int(digits[-1]) if digits else index
         if number in numbers:
             raise ValueError(
                 f"two events have the number {number}; give the tracks as a dict by number"

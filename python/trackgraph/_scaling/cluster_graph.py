@@ -92,7 +92,8 @@ class ClusterGraph(Summarised, InParts):
         device : {"auto", "cpu", "cuda", "cuda:N"}
             Where the workers keep their parts. "auto" and "cuda" give each a GPU of its machine.
         """
-        from trackgraph._formats import disk, stored_graphs
+        from trackgraph._formats import stored_graphs
+        from trackgraph._formats.tables import file_io as disk
         from trackgraph._scaling import cluster, shuffle
 
         cluster.check(client)

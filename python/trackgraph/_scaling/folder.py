@@ -4,53 +4,45 @@ from __future__ import annotations
 
 import os
 from collections.abc import Callable
-from typing import Any, Literal
+from typing import TYPE_CHECKING, Any
 
-from trackgraph._analysis.counting import DEFAULT_MIN_HITS, Counting, settings_of
+from trackgraph._analysis.counting import MatchingOptions, settings_of
 from trackgraph._bridge import checks
 from trackgraph._formats.events import Events, read_events
-from trackgraph._formats.reading_options import ReadingOptions
+from trackgraph._formats.tables import file_io
+from trackgraph._formats.tables.options import ManyEventsOptions
 from trackgraph._interop.caller import warn
-from trackgraph._scaling.folder_result import FolderRun
-from trackgraph._tracking.builder_choice import Builder
+from trackgraph._interop.keywords import split_off, takes
+from trackgraph._scaling import folder_run, outcomes
+from trackgraph._scaling.outcomes import FolderRun
+from trackgraph._scaling.recipe import Recipe
+from trackgraph._tracking.builder_choice import Builder, DWalkOptions
 from trackgraph._tracking.building import dwalk
 
-
-class _LeftOut:
-    """An option that was not given. It shows D-Walk's default, but each builder has its own."""
-
-    def __init__(self, name: str) -> None:
-        self._shown = Builder(dwalk, {}).defaults[name]
-
-    def __repr__(self) -> str:
-        return repr(self._shown)
+if TYPE_CHECKING:
+    from typing_extensions import Unpack
 
 
-_DEFAULT: dict[str, Any] = {n: _LeftOut(n) for n in ("score_cut", "th_min", "th_add", "metric")}
+class FolderOptions(ManyEventsOptions, DWalkOptions, MatchingOptions, total=False):
+    """The options that `process_folder` passes on. The last three are the resolver's."""
+
+    min_measurements: int
+    max_shared: int
+    max_iterations: int | None
 
 
+@takes(FolderOptions, allow_others=True)
 def process_folder(
     folder: str | os.PathLike[str] | Events | Any,
     output: str | os.PathLike[str],
     *,
-    pattern: str | None = None,
-    score_cut: float | None = _DEFAULT["score_cut"],
-    th_min: float = _DEFAULT["th_min"],
-    th_add: float = _DEFAULT["th_add"],
-    min_hits: int = DEFAULT_MIN_HITS,
-    metric: Literal["score_weighted_length", "length"] = _DEFAULT["metric"],
-    matching: Literal["two_way", "one_way", "atlas"] | str = "two_way",
-    fraction: float = 0.5,
+    builder: Callable[..., Any] = dwalk,
     min_pt: float | None = None,
     device: str = "auto",
     client: Any = None,
     progress: bool | None = None,
-    builder: Callable[..., Any] = dwalk,
-    name: str | None = None,
-    counting: Counting = "trackgraph",
-    min_particle_hits: int | None = None,
     overwrite: bool = False,
-    **options: Any,
+    **options: Unpack[FolderOptions],
 ) -> FolderRun:
     """Build the tracks of every event in a folder, write them as Parquet, and match them to truth.
 
@@ -73,9 +65,10 @@ def process_folder(
         `dwalk`, `walkthrough`, `component_tracks`, `junction_removal` or `resolve_ambiguities`. A
         function of your own gets the event and the options, and its runs never resume.
     score_cut, th_min, th_add, metric
-        For the builder, whose own defaults apply.
+        These go to the builder. The defaults shown are D-Walk's; another builder uses its own.
     min_hits : int
-        For both the builder and `evaluate`. To set the builder's apart, use ``functools.partial``.
+        This goes to both the builder and `evaluate`. To give the builder another value, wrap it in
+        ``functools.partial``.
     matching, fraction, counting, min_particle_hits
         As in `evaluate`.
     min_pt : float, optional
@@ -111,44 +104,26 @@ def process_folder(
     >>> tg.process_folder("sample", "results", progress=False).resumed
     3
     """
-    from trackgraph._formats import disk
-    from trackgraph._formats.options import EventOptions
-    from trackgraph._scaling import folder_run, recipe
-
-    target, overwrite = disk.as_path("output", output), checks.flag("overwrite", overwrite)
-    reading = {key: options.pop(key) for key in ReadingOptions.__annotations__ if key in options}
-    choice: dict[str, Any] = {"pattern": pattern, "name": name}
-    named = {"score_cut": score_cut, "th_min": th_min, "th_add": th_add, "metric": metric}
-    options |= {key: value for key, value in named.items() if value is not _DEFAULT[key]}
-    chosen = Builder.of(builder, options)
-    if (
-        not isinstance(min_hits, checks.Default)
-        and chosen.is_ours
-        and "min_hits" in chosen.defaults
-    ):
-        chosen.options.setdefault("min_hits", min_hits)
-    settings = settings_of(matching, fraction, min_hits, counting, min_particle_hits)
-    steps = recipe.Recipe(
-        chosen, settings, None if min_pt is None else checks.real("min_pt", min_pt)
-    )
-    # A cluster's client needs no GPU of its own.
-    steps.check(checks.device(device) if client is None else "cpu")
+    target, overwrite = file_io.as_path("output", output), checks.flag("overwrite", overwrite)
+    device, building = checks.device(device), dict(options)
+    reading, matching = split_off(building, ManyEventsOptions), split_off(building, MatchingOptions)
+    chosen = Builder.of(builder, building)
+    if "min_hits" in matching and chosen.is_ours and "min_hits" in chosen.defaults:
+        chosen.options.setdefault("min_hits", matching["min_hits"])
+    min_pt = None if min_pt is None else checks.real("min_pt", min_pt)
+    recipe = Recipe(chosen, settings_of(matching), min_pt)
+    recipe.check(device if client is None else "cpu")  # A cluster's client needs no GPU of its own.
 
     if not isinstance(folder, Events):
-        folder = read_events(folder, **choice, **reading)
-    elif given := [*filter(choice.get, choice), *EventOptions.of(**reading).given()]:
-        raise ValueError(f"the events have been found already, so give {given[0]} to read_events")
+        folder = read_events(folder, **reading)
+    elif reading:
+        raise ValueError(
+            f"the events have been found already, so give {min(reading)} to read_events"
+        )
     else:
-        folder._refuse_change()
-    run = folder_run.run(
-        folder,
-        target.resolve(),
-        steps,
-        device=checks.device(device),
-        client=client,
-        progress=progress,
-        overwrite=overwrite,
-    )
+        for source in folder._sources:
+            source.files()  # This raises if they have changed.
+    run = folder_run.run(folder, target.resolve(), recipe, device, client, progress, overwrite)
     return _warning_of_failures(run)
 
 
@@ -177,10 +152,7 @@ def read_results(folder: str | os.PathLike[str]) -> FolderRun:
     >>> list(run.files), run.report.efficiency
     (['event000000001'], 1.0)
     """
-    from trackgraph._formats import disk
-    from trackgraph._scaling import outcomes
-
-    stored = outcomes.stored_in(disk.as_path("folder", folder).resolve())
+    stored = outcomes.stored_in(file_io.as_path("folder", folder).resolve())
     return _warning_of_failures(outcomes.gather(stored))
 
 

@@ -1,7 +1,7 @@
 """Runs the events of a folder on threads or on a cluster.
 
-An event goes through three steps: it is loaded unless its output is current, its tracks are built
-and encoded, and they are saved. Each step passes on what needs no more work from it.
+Each event goes through three steps. It is loaded, unless its output is up to date. Then its tracks
+are built and encoded. Last, they are saved.
 """
 
 from __future__ import annotations
@@ -11,50 +11,28 @@ import contextlib
 import dataclasses
 import errno
 import functools
-from collections.abc import Callable, Generator, Iterable, Iterator
+from collections.abc import Callable, Generator, Iterable, Iterator, Sequence
 from concurrent.futures import Future, ThreadPoolExecutor
 from pathlib import Path
-from typing import Any, NamedTuple
+from typing import Any
 
 import pyarrow as pa
 
 from trackgraph._bridge import frame
+from trackgraph._formats.event_format import FileSource, RowSource, Source
 from trackgraph._formats.events import Events
-from trackgraph._formats.sources import FileSource, RowSource, Source
 from trackgraph._interop.progress import with_bar
 from trackgraph._scaling import cluster, output_folder, stamps, store
-from trackgraph._scaling.folder_result import FolderRun
-from trackgraph._scaling.outcomes import Failed, Finished, gather
+from trackgraph._scaling.outcomes import FolderRun, Outcome, gather
 from trackgraph._scaling.recipe import Recipe
-from trackgraph._tracking.event import Event
 
-_MOST_THREADS = 8  # Each holds an event, and more would only queue for the interpreter.
-
-
-class _Loaded(NamedTuple):
-    entry: store.Entry
-    label: str
-    event: Event
-
-
-class _Built(NamedTuple):
-    entry: store.Entry
-    totals: store.Totals | None
-    files: dict[str, bytes]
-
-
-class _Faulty(NamedTuple):
-    entry: store.Entry
-    failure: Failed
-    # False if the input could not be compared with the old output, which may then still be right.
-    is_outdated: bool
+_MOST_THREADS = 8  # Each holds an event, and more would only wait for the interpreter.
 
 
 def run(
     events: Events,
     output: Path,
     recipe: Recipe,
-    *,
     device: str,
     client: Any,
     progress: bool | None,
@@ -63,10 +41,9 @@ def run(
     """Do the work of `process_folder`."""
     if client is not None:
         cluster.check(client)
-    sources = events._sources
-    if not sources:
+    if not (sources := events._sources):
         return gather([])
-    reading = {"name": events._arguments.get("name"), **dataclasses.asdict(sources[0].options)}
+    reading = {"name": events._arguments.get("name"), **sources[0].options}
     settings = stamps.as_stored({"reading": reading, **recipe.options()})
     job = _Job(recipe, settings, output, device, client)
     with output_folder.claimed(output, _folders_of(sources)):
@@ -77,21 +54,21 @@ def run(
     return result
 
 
-def _folders_of(sources: list[Source]) -> set[Path]:
+def _folders_of(sources: Sequence[Source]) -> set[Path]:
     if isinstance(sources[0], RowSource):
-        return {f.path.parent for table in sources[0].whole.tables.values() for f in table.files}
+        return {file.path.parent for table in sources[0].tables.values() for file in table.files}
     return {source.path.parent for source in sources if isinstance(source, FileSource)}
 
 
 def _outcomes(
-    job: _Job, sources: list[Source], takeover: output_folder.Takeover
-) -> Generator[Finished | Failed, None, None]:
+    job: _Job, sources: Sequence[Source], takeover: output_folder.Takeover
+) -> Generator[Outcome, None, None]:
     # Older results are removed only once an event has succeeded. So a mistake in the call, such
     # as the wrong name of a column, costs the user nothing.
-    held: list[Any] = []
-    while takeover.outdated and (not held or isinstance(held[-1], _Faulty)):
+    held: list[Outcome] = []
+    while takeover.outdated and (not held or held[-1].failure is not None):
         if len(held) == len(sources):
-            yield from (faulty.failure for faulty in held)
+            yield from held
             return
         held += job.each([sources[len(held)]], saving=False)
     takeover.carry_out()
@@ -109,8 +86,8 @@ class _Job:
     device: str
     client: Any
 
-    def each(self, sources: list[Source], saving: bool) -> Iterator[Any]:
-        """Yield what becomes of each event, on threads or on the cluster."""
+    def each(self, sources: Sequence[Source], saving: bool) -> Iterator[Outcome]:
+        """Yield the outcome of each event, from threads or from the cluster."""
         work = functools.partial(dataclasses.replace(self, client=None)._process, saving)
         # The events of one table are read in one pass, by one thread of this process.
         is_table = any(isinstance(source, RowSource) for source in sources[:1])
@@ -121,62 +98,59 @@ class _Job:
         if_fatal = functools.partial(self._killed_workers, saving)
         return cluster.each(self.client, work, self.device, items, if_fatal, are_large=is_table)
 
-    def _process(self, saving: bool, device: str, item: Any) -> Any:
-        if isinstance(item, (FileSource, RowSource)):
-            item = self._load(item)
-        if isinstance(item, _Loaded):
-            item = self._build(item, device)
-        return _save(item) if saving else item
+    def _process(self, saving: bool, device: str, item: Source | Outcome) -> Outcome:
+        outcome = item if isinstance(item, Outcome) else self._load(item)
+        if outcome.event is not None:
+            try:
+                tracks, report = self.recipe.apply(outcome.event, device)
+            except Exception as error:
+                outcome = outcome._replace(event=None, failure=_reason(error))
+            else:
+                totals, files = outcome.entry.encode(tracks, report)
+                outcome = outcome._replace(event=None, totals=totals, files=files)
+        return _save(outcome) if saving else outcome
 
-    def _load(self, source: Source) -> Finished | _Loaded | _Faulty:
-        entry, is_outdated = self._entry(source.name, None), False
+    def _begin(self, source: Source, inputs: str | None) -> Outcome:
+        stamp = stamps.Stamp(self.settings, inputs)
+        return Outcome(store.Entry(self.output, source.name, stamp), source.label)
+
+    def _load(self, source: Source) -> Outcome:
+        outcome = self._begin(source, None)
         try:
-            entry = self._entry(source.name, stamps.inputs_of(source))
-            if header := entry.finished():
-                return Finished(entry, header.totals, resumed=True)
-            is_outdated = True
-            return _Loaded(entry, source.label, source.read())
+            outcome = self._begin(source, stamps.inputs_of(source))
+            if header := outcome.entry.finished():
+                return outcome._replace(totals=header.totals, resumed=True)
+            # The old output is now known to be out of date, so it goes even if the event fails.
+            outcome = outcome._replace(files={})
+            return outcome._replace(event=source.read())
         except Exception as error:
-            return _Faulty(entry, _failure(source.label, error), is_outdated)
+            return outcome._replace(failure=_reason(error))
 
-    def _build(self, loaded: _Loaded, device: str) -> _Built | _Faulty:
-        try:
-            tracks, report = self.recipe.apply(loaded.event, device)
-        except Exception as error:
-            return _Faulty(loaded.entry, _failure(loaded.label, error), is_outdated=True)
-        return _Built(loaded.entry, *loaded.entry.encode(tracks, report))
-
-    def _entry(self, name: str, inputs: str | None) -> store.Entry:
-        return store.Entry(self.output, name, stamps.Stamp(self.settings, inputs))
-
-    def _killed_workers(self, saving: bool, item: Any) -> Any:
-        if not isinstance(item, (Finished, _Faulty)):
-            entry = item.entry if isinstance(item, _Loaded) else self._entry(item.name, None)
+    def _killed_workers(self, saving: bool, item: Source | Outcome) -> Outcome:
+        outcome = item if isinstance(item, Outcome) else self._begin(item, None)
+        if not outcome.resumed and outcome.failure is None:
             reason = "every worker that tried it died, perhaps for lack of memory"
-            item = _Faulty(entry, Failed(item.label, reason), isinstance(item, _Loaded))
-        return _save(item) if saving else item
+            outcome = outcome._replace(event=None, failure=reason)
+        return _save(outcome) if saving else outcome
 
 
-def _failure(label: str, error: Exception) -> Failed:
-    # A missing library, a failing GPU or a full disk is no fault of this event, and ends the run.
+def _reason(error: Exception) -> str:
+    """Return why an event failed. A missing library, a failing GPU or a full disk ends the run."""
     is_full = getattr(error, "errno", None) == errno.ENOSPC
     if isinstance(error, ImportError) or type(error) is RuntimeError or is_full:
         raise error
-    return Failed(label, str(error) or type(error).__name__)
+    return str(error) or type(error).__name__
 
 
-def _save(item: Finished | _Built | _Faulty) -> Finished | Failed:
+def _save(outcome: Outcome) -> Outcome:
     """Write an event's files. An error here, such as a full disk, ends the run."""
-    if isinstance(item, _Built):
-        item.entry.replace(item.files)
-        return Finished(item.entry, item.totals, resumed=False)
-    if isinstance(item, Finished):
-        item.entry.path(store.FAILED).unlink(missing_ok=True)
-        return item
-    if item.is_outdated:
-        item.entry.replace({})
-    item.entry.write_failure(*item.failure)
-    return item.failure
+    if outcome.files is not None:
+        outcome.entry.replace(outcome.files)
+    if outcome.failure is None:
+        outcome.entry.path(store.FAILED).unlink(missing_ok=True)
+    else:
+        outcome.entry.write_failure(outcome.label, outcome.failure)
+    return outcome._replace(files=None)
 
 
 def _on_threads(

@@ -14,9 +14,9 @@ from collections.abc import Collection, Iterator
 from pathlib import Path
 from typing import Any
 
-from trackgraph._formats import disk, naming
+from trackgraph._formats.event_format import Source
 from trackgraph._formats.events import Events, read_events
-from trackgraph._formats.sources import Source
+from trackgraph._formats.tables import file_io, file_names
 from trackgraph._interop.caller import warn
 from trackgraph._scaling import store
 from trackgraph._scaling.stamps import Stamp
@@ -95,7 +95,7 @@ class Takeover:
             for path in self.outdated + failures:
                 path.unlink(missing_ok=True)
             text = json.dumps(self._record, indent=2, sort_keys=True) + "\n"
-            disk.replace_contents(self._output / _RECORD, text.encode())
+            file_io.replace_contents(self._output / _RECORD, text.encode())
 
 
 def _described(table: object) -> str:
@@ -128,7 +128,7 @@ def _from_other_input(stamps: dict[str, Stamp], events: Events) -> set[str]:
 
 
 def _first(names: Collection[str]) -> str:
-    return min(names, key=naming.natural_order)
+    return min(names, key=file_names.natural_order)
 
 
 def sweep(output: Path, names: Collection[str]) -> None:

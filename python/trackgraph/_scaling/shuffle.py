@@ -12,7 +12,8 @@ import pyarrow as pa
 import pyarrow.compute as pc
 import pyarrow.parquet as pq
 
-from trackgraph._formats import columnar, edge_tables, stored_graphs
+from trackgraph._formats import edge_tables, stored_graphs
+from trackgraph._formats.tables import columnar
 from trackgraph._graphs.graph import Graph
 from trackgraph._interop.arrow_types import plain
 

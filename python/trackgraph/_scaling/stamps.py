@@ -7,7 +7,7 @@ import json
 import secrets
 from typing import Any, NamedTuple
 
-from trackgraph._formats.sources import Source
+from trackgraph._formats.event_format import Source
 
 # 0.2.0 left out the options that had these values, and 0.1.0 wrote them all.
 _OLD_DWALK = {"score_cut": None, "th_min": 0.1, "th_add": 0.6, "metric": "score_weighted_length"}

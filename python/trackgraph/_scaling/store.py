@@ -15,8 +15,8 @@ import pyarrow.parquet as pq
 from numpy.typing import NDArray
 
 from trackgraph._analysis.report import Report
-from trackgraph._formats import columnar, disk, parquet_checksum
-from trackgraph._formats.tracks import as_columns
+from trackgraph._formats.tables import columnar, file_io, parquet_checksum
+from trackgraph._formats.track_files import as_columns
 from trackgraph._scaling.stamps import Stamp
 from trackgraph._tracking.tracks import Tracks
 
@@ -128,7 +128,7 @@ class Entry(NamedTuple):
         for kind in KINDS:
             self.path(kind).unlink(missing_ok=True)
         for kind, contents in files.items():
-            disk.replace_contents(self.path(kind), contents)
+            file_io.replace_contents(self.path(kind), contents)
 
     def write_failure(self, label: str, reason: str) -> None:
         """Record why the event failed, unless another program's file is in the way."""
@@ -139,15 +139,15 @@ class Entry(NamedTuple):
         self.path(FAILED).parent.mkdir(exist_ok=True)
         # As JSON, since a file's name need not be valid Unicode.
         contents = self._encode({"label": [json.dumps(label)], "reason": [json.dumps(reason)]}, {})
-        disk.replace_contents(self.path(FAILED), contents)
+        file_io.replace_contents(self.path(FAILED), contents)
 
 
-def read_failure(path: Path) -> tuple[str, str]:
-    """Return the label and the reason that `write_failure` stored."""
+def read_failure(path: Path) -> tuple[Stamp, str, str]:
+    """Return the stamp, the label and the reason that `write_failure` stored."""
     with columnar.open_parquet(path) as file:
-        _header(path, file)
+        stamp = _header(path, file).stamp
         (row,) = columnar.read_parquet(path, file).to_pylist()
-    return json.loads(row["label"]), json.loads(row["reason"])
+    return stamp, json.loads(row["label"]), json.loads(row["reason"])
 
 
 class StoredRows(Mapping[str, NDArray[Any]]):

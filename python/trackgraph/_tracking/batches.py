@@ -7,11 +7,12 @@ import functools
 import itertools
 import re
 from collections.abc import Callable, Iterable, Iterator, Sized
-from typing import Any, Literal
+from typing import TYPE_CHECKING, Any
 
 from trackgraph._bridge import checks, engine
 from trackgraph._interop.arrays import ArrayLike
 from trackgraph._interop.caller import warn
+from trackgraph._interop.keywords import takes
 from trackgraph._tracking import pyg_batch
 from trackgraph._tracking.ambiguity import (
     Resolution,
@@ -20,10 +21,13 @@ from trackgraph._tracking.ambiguity import (
     resolve_ambiguities,
     resolve_options,
 )
-from trackgraph._tracking.builder_choice import Builder
+from trackgraph._tracking.builder_choice import Builder, DWalkOptions
 from trackgraph._tracking.building import builder_options, dwalk, event_inputs
 from trackgraph._tracking.event import Event
 from trackgraph._tracking.tracks import Tracks
+
+if TYPE_CHECKING:
+    from typing_extensions import Unpack
 
 # Events that are read on demand go to the engine so many at a time, to keep memory flat.
 _LAZY_EVENTS_AT_ONCE = 32
@@ -77,16 +81,13 @@ def build_batch(
     return _in_calls(build, device, options, _graph_inputs, events, hit_ids=hit_ids)
 
 
+@takes(DWalkOptions)
 def dwalk_batch(
     events: Iterable[Any],
     *,
-    score_cut: float | None = None,
-    th_min: float = 0.1,
-    th_add: float = 0.6,
-    min_hits: int = 3,
-    metric: Literal["score_weighted_length", "length"] = "score_weighted_length",
     hit_ids: Iterable[ArrayLike | None] | None = None,
     device: str = "auto",
+    **options: Unpack[DWalkOptions],
 ) -> list[Tracks]:
     """Return what `dwalk` would for each event, in one call that fills the device.
 
@@ -113,8 +114,6 @@ def dwalk_batch(
     >>> [tracks.to_list() for tracks in tg.dwalk_batch([chain, empty, chain])]
     [[[0, 1, 2]], [], [[0, 1, 2]]]
     """
-    options: dict[str, Any] = {"score_cut": score_cut, "th_min": th_min, "th_add": th_add}
-    options |= {"min_hits": min_hits, "metric": metric}
     return build_batch(events, dwalk, hit_ids=hit_ids, device=device, **options)
 
 

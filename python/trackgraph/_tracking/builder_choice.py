@@ -1,16 +1,27 @@
-"""A builder or the resolver with its options, as batches, scans and folder runs take it."""
+"""The `builder` argument of batches, scans and folder runs, with its options."""
 
 from __future__ import annotations
 
 import functools
 import inspect
 from collections.abc import Callable, Mapping
-from typing import Any, NamedTuple
+from typing import Annotated, Any, Literal, NamedTuple, TypedDict
 
+from trackgraph._interop.keywords import Option
 from trackgraph._tracking.ambiguity import resolve_ambiguities
 from trackgraph._tracking.building import BUILDERS
 from trackgraph._tracking.event import Event
 from trackgraph._tracking.tracks import Tracks, as_tracks
+
+
+class DWalkOptions(TypedDict, total=False):
+    """The options of `dwalk`, for the functions that pass them on to a builder."""
+
+    score_cut: Annotated[float | None, Option(None)]
+    th_min: Annotated[float, Option(0.1)]
+    th_add: Annotated[float, Option(0.6)]
+    min_hits: Annotated[int, Option(3)]
+    metric: Annotated[Literal["score_weighted_length", "length"], Option("score_weighted_length")]
 
 
 class Builder(NamedTuple):
@@ -38,23 +49,21 @@ class Builder(NamedTuple):
 
     @property
     def defaults(self) -> dict[str, Any]:
-        """The default of each option."""
-        return _own_defaults(self.function) if self.is_ours else _defaults(self.function)
+        """The default of each option of one of the library's functions."""
+        return dict(self.function.__kwdefaults__ or {})
 
     def run(self, event: Event, device: str) -> Any:
-        """Return what the function does. One of the user's gets a device only if it takes one."""
-        takes_device = self.is_ours or "device" in inspect.signature(self.function).parameters
-        return self.function(event, **({"device": device} if takes_device else {}) | self.options)
+        """Call the function with an event. A user's function gets the device if it takes one."""
+        if self.is_ours:
+            return self.function(event, **{"device": device} | self.options)
+        signature = inspect.signature(self.function)
+        options = ({"device": device} if "device" in signature.parameters else {}) | self.options
+        unset = (p for name, p in signature.parameters.items() if name not in options)
+        if sum(p.default is p.empty and p.kind <= p.POSITIONAL_OR_KEYWORD for p in unset) == 3:
+            # The docs of 0.2.0 told users to write builder(edge_index, scores, radius) for scans.
+            return self.function(*event._require("edge_index", "scores", "radius"), **options)
+        return self.function(event, **options)
 
     def tracks(self, event: Event, device: str) -> Tracks:
         """Return the tracks that the function builds, or the candidates that it keeps."""
         return as_tracks("tracks", self.run(event, device))
-
-
-def _defaults(function: Callable[..., Any]) -> dict[str, Any]:
-    parameters = inspect.signature(function).parameters.values()
-    return {p.name: p.default for p in parameters if p.kind is p.KEYWORD_ONLY}
-
-
-# Reading a signature takes as long as an event of a batch. A user's function is not kept alive.
-_own_defaults = functools.cache(_defaults)

@@ -14,6 +14,11 @@ from trackgraph._interop.ids import find_ids, first_inexact, picked
 
 Columns: TypeAlias = dict[str, NDArray[Any]]
 
+PER_GEV = {"GeV": 1, "MeV": 1000}
+# A median pT between these two could be in either unit: 50 MeV hardly leaves a track, and a
+# sample of 50 GeV muons is nothing unusual.
+SURELY_GEV_BELOW, SURELY_MEV_ABOVE = 10, 150
+
 
 def kinematics(px: NDArray[Any], py: NDArray[Any], pz: NDArray[Any]) -> Columns:
     """Return the columns pt, eta and phi of momenta."""

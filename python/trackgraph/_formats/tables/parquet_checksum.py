@@ -17,7 +17,7 @@ import zlib
 from pathlib import Path
 from typing import BinaryIO
 
-from trackgraph._formats import disk
+from trackgraph._formats.tables import file_io
 
 _MARKER = b"trackgraph.crc32"
 _SIZE = len(_MARKER) + 4
@@ -37,11 +37,11 @@ def verify(path: Path, contents: bytes | None = None) -> bool:
     if contents is not None:
         return _verify(path, io.BytesIO(contents))
     # A large file is opened again for each part that is read, so its verdict is remembered.
-    version = disk.version(path)
+    version = file_io.version(path)
     return (_remembered if version.size >= _LARGE else _verify_file)(path, version)
 
 
-def _verify_file(path: Path, version: disk.Version) -> bool:
+def _verify_file(path: Path, version: file_io.Version) -> bool:
     with path.open("rb") as file:
         return _verify(path, file)
 
@@ -57,8 +57,8 @@ def _verify(path: Path, file: BinaryIO) -> bool:
         return False
     checksum = 0
     for first, limit in ((0, start), (start + _SIZE, tail + _TAIL)):
-        for offset in range(file.seek(first), limit, disk.PIECE):
-            checksum = zlib.crc32(file.read(min(disk.PIECE, limit - offset)), checksum)
+        for offset in range(file.seek(first), limit, file_io.PIECE):
+            checksum = zlib.crc32(file.read(min(file_io.PIECE, limit - offset)), checksum)
     if stored != _MARKER + checksum.to_bytes(4, "little"):
         raise ValueError(f"{path}: the file is damaged, because its checksum does not match")
     return True

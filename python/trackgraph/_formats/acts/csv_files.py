@@ -1,26 +1,27 @@
-"""Joins the CSV files of one of ACTS's events, from the measurements to their particles."""
+"""ACTS's CSV output. The truth comes from joining measurements, hits and particles."""
 
 from __future__ import annotations
 
 import collections
 import re
-from collections.abc import Callable
 from pathlib import Path
 from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
 
-from trackgraph._formats import acts, disk
-from trackgraph._formats.options import EventOptions
-from trackgraph._formats.sheet import Sheet, open_fixed, row_of_entry
+from trackgraph._formats.event_format import EventFormat
+from trackgraph._formats.tables import acts_columns, event_fields, file_io, file_names
+from trackgraph._formats.tables.input_table import InputTable, RowOf, open_fixed, row_of_entry
 from trackgraph._interop.ids import find_ids
+from trackgraph._interop.keywords import Options
+from trackgraph._tracking.event import Event
 from trackgraph._tracking.hit_ids import NO_MEASUREMENT
 from trackgraph._tracking.particles import kinematics, truth_of_hits
 
 MEASUREMENTS, MAP = "measurements", "measurement-simhit-map"
 HITS, PARTICLES = "hits", "particles_simulated"
-FILE_NAME = re.compile(r"(?P<event>.*?event[0-9]+)-(?P<kind>.+)\.csv", re.IGNORECASE)
+_FILE_NAME = re.compile(r"(?P<event>.*?event[0-9]+)-(?P<kind>.+)\.csv", re.IGNORECASE)
 
 # A barcode's parts, with the bits that each takes in the one integer of older files.
 _BITS = {"pv": 12, "sv": 12, "part": 16, "gen": 8, "subpart": 16}
@@ -33,99 +34,119 @@ COLUMNS = {
 }
 _WAY_OUT = "write all of the event's files in one run, or pass truth=False"
 
+_Measured = tuple[NDArray[Any], InputTable]  # the ids of the measurements, and their table
+
+
+class ActsCsv(EventFormat):
+    """A file named like event000000000-tracks_ckf.csv, with the truth that lies beside it."""
+
+    is_table = True
+
+    def recognises(self, source: Any) -> bool:
+        if not isinstance(source, Path) or not name_parts(source):
+            return False
+        # TrackML names its files in the same way.
+        return file_names.name_and_role(source)[1] not in ("hits", *file_names.COMPANIONS)
+
+    def read(self, source: Any, edges: Any, options: Options) -> Event:
+        kind = name_parts(source)["kind"].lower()
+        has_hits = kind.startswith(("spacepoint", MEASUREMENTS))
+        opened = event_fields.open_main(source, edges, options, is_from_acts=has_hits)
+        if edges is None and kind == MEASUREMENTS and "x" not in opened:
+            fields = _measurement_fields(open_fixed(opened.block, COLUMNS[kind], options))
+        else:
+            fields = event_fields.fields_of(opened, edges)
+        if not (has_hits or "candidates" in fields) or fields.get("particle_id") is not None:
+            return event_fields.as_event(fields, opened, source)
+        siblings = Siblings(source, has_space_points="hit_ids" in fields)
+        event = event_fields.as_event(_joined(fields, opened, siblings), opened, source, "GeV")
+        if siblings.missing:
+            event._why_missing["particle_id"] = siblings.why_no_truth()
+        return event
+
+    def files_beside(self, path: Path, edges: Any) -> list[Path | None]:
+        return [*Siblings(path, False).found.values(), acts_columns.parameters_beside(path)]
+
+
+def name_parts(path: Path) -> dict[str, str]:
+    """Return the event and the kind in a file's name, or nothing if ACTS did not name it."""
+    parts = _FILE_NAME.fullmatch(file_io.plain_name(path))
+    return parts.groupdict() if parts else {}
+
 
 class Siblings:
     """The other files of the event to which a file belongs."""
 
     def __init__(self, path: Path, has_space_points: bool) -> None:
-        self.path, self.paths = path, {}
-        self.needed = (
-            (MAP, HITS, PARTICLES) if has_space_points else (MEASUREMENTS, MAP, HITS, PARTICLES)
-        )
-        if parts := FILE_NAME.fullmatch(disk.plain_name(path)):
-            self.paths = {kind: path.with_name(f"{parts['event']}-{kind}.csv") for kind in COLUMNS}
-        found = {kind: disk.existing(wanted) for kind, wanted in self.paths.items()}
-        if self.paths and not found[PARTICLES]:  # Older versions of ACTS use this name.
-            older = self.paths[PARTICLES].name.replace(PARTICLES, "particles_initial")
-            found[PARTICLES] = disk.existing(path.with_name(older))
-        found["track_parameters"] = acts.parameters_beside(path)
+        self.path, event = path, name_parts(path)["event"]
+        self.paths = {kind: path.with_name(f"{event}-{kind}.csv") for kind in COLUMNS}
+        found = {kind: file_io.existing(wanted) for kind, wanted in self.paths.items()}
+        older = path.with_name(
+            f"{event}-particles_initial.csv"
+        )  # as older versions of ACTS call it
+        found[PARTICLES] = found[PARTICLES] or file_io.existing(older)
         self.found = {kind: file for kind, file in found.items() if file}
-        self.missing = [kind for kind in self.needed if kind not in self.found]
+        needed = (kind for kind in COLUMNS if kind != MEASUREMENTS or not has_space_points)
+        self.missing = [kind for kind in needed if kind not in self.found]
 
     def why_no_truth(self) -> str:
         """Name the files that are missing."""
-        if not self.paths:
-            return f"{self.path} is not named event…-NAME.csv, so no truth was sought beside it"
         names = " and ".join(self.paths[kind].name for kind in self.missing)
         return f"the truth of {self.path} needs {names} beside it"
 
     def has_truth(self, wanted: bool | None) -> bool:
-        """Tell whether to join the truth. A run that lacks just one file was meant to have it."""
+        """Tell whether to read the truth. If just one of its files is missing, that is an error."""
         if self.missing and (wanted or (wanted is None and len(self.missing) == 1)):
             raise FileNotFoundError(
                 f"{self.why_no_truth()}; let ACTS write that too, or pass truth=False"
             )
         return wanted is not False and not self.missing
 
-    def open(self, kind: str, options: EventOptions) -> Sheet:
+    def open(self, kind: str, options: Options) -> InputTable:
         """Open one of the files."""
-        sheet = open_fixed(self.found[kind], COLUMNS[kind], options)
-        if not sheet.has_header and kind != MAP:
+        opened = open_fixed(self.found[kind], COLUMNS[kind], options)
+        if not opened.has_header and kind != MAP:
             raise ValueError(
-                f"{sheet.origin}: the header is missing, and ACTS's columns vary by version"
+                f"{opened.origin}: the header is missing, and ACTS's columns vary by version"
             )
-        return sheet
+        return opened
 
 
-def joined(
-    fields: dict[str, Any], sheet: Sheet, path: Path, options: EventOptions
-) -> tuple[dict[str, Any], dict[str, str]]:
-    """Add what lies beside a file of candidates or space points, and say why a field is missing."""
-    siblings = Siblings(path, has_space_points="hit_ids" in fields)
-    has_truth, measured = siblings.has_truth(options.truth), None
+def _joined(fields: dict[str, Any], opened: InputTable, siblings: Siblings) -> dict[str, Any]:
+    """Add the measurements and the truth that lie beside a file of candidates or space points."""
+    has_truth, measured = siblings.has_truth(opened.options.get("truth")), None
     if MEASUREMENTS in siblings.found and (has_truth or "hit_ids" not in fields):
-        table = siblings.open(MEASUREMENTS, options)
+        table = siblings.open(MEASUREMENTS, opened.options)
         measured = table.integers("measurement_id"), table
         table.refuse_repeats("measurement_id", measured[0])
-        _check_mentions(fields, sheet, *measured)
+        _check_mentions(fields, opened, *measured)
         if "hit_ids" not in fields:
-            fields = fields | measurement_fields(table)
-    if not has_truth:
-        return fields, {"particle_id": siblings.why_no_truth()} if siblings.missing else {}
-    return fields | _truth(siblings, fields, measured, options), {}
+            fields = fields | _measurement_fields(table)
+    return fields | _truth(siblings, fields, measured, opened.options) if has_truth else fields
 
 
 def _check_mentions(
-    fields: dict[str, Any], sheet: Sheet, known: NDArray[Any], table: Sheet
+    fields: dict[str, Any], opened: InputTable, known: NDArray[Any], table: InputTable
 ) -> None:
-    if (candidates := fields.get("candidates")) is not None:
-        _look_up(
-            known, table, candidates.hits, sheet, "measurement", row_of_entry(candidates.offsets)
-        )
+    """Raise if a candidate or a space point has a measurement that is not in their table."""
+    if (tracks := fields.get("candidates")) is not None:
+        _look_up(known, table, tracks.hits, opened, "measurement", row_of_entry(tracks.offsets))
     elif "hit_ids" in fields:
-        firsts, seconds = (
-            fields["hit_ids"].astype(np.uint64),
-            fields["columns"].get("measurement_id_2"),
-        )
-        _look_up(known, table, firsts, sheet, "measurement")
-        if seconds is not None:
-            _look_up(
-                known,
-                table,
-                np.where(seconds == NO_MEASUREMENT, firsts, seconds),
-                sheet,
-                "measurement",
-            )
+        firsts = fields["hit_ids"].astype(np.uint64)
+        seconds = fields["columns"].get("measurement_id_2", firsts)
+        for ids in (firsts, np.where(seconds == NO_MEASUREMENT, firsts, seconds)):
+            _look_up(known, table, ids, opened, "measurement")
 
 
 def _look_up(
     known: NDArray[Any],
-    table: Sheet,
+    table: InputTable,
     wanted: NDArray[Any],
-    asking: Sheet,
+    asking: InputTable,
     what: str,
-    row_of: Callable[[int], int] = int,
+    row_of: RowOf = int,
 ) -> NDArray[np.intp]:
+    """Return the row of each wanted id, and blame the table that asks if one is missing."""
     rows = find_ids(known, wanted)
     if len(lost := np.flatnonzero(rows < 0)):
         cause = f"the {what} {wanted[lost[0]]} is not in {table.origin}; {_WAY_OUT}"
@@ -133,7 +154,7 @@ def _look_up(
     return rows
 
 
-def measurement_fields(table: Sheet) -> dict[str, Any]:
+def _measurement_fields(table: InputTable) -> dict[str, Any]:
     """Return the fields of an Event for measurements, which had no positions before ACTS 43.3."""
     fields: dict[str, Any] = {"hit_ids": table.integers("measurement_id")}
     if "global_x" in table:
@@ -144,10 +165,7 @@ def measurement_fields(table: Sheet) -> dict[str, Any]:
 
 
 def _truth(
-    siblings: Siblings,
-    fields: dict[str, Any],
-    measured: tuple[NDArray[Any], Sheet] | None,
-    options: EventOptions,
+    siblings: Siblings, fields: dict[str, Any], measured: _Measured | None, options: Options
 ) -> dict[str, Any]:
     links, hits, particles = (siblings.open(kind, options) for kind in (MAP, HITS, PARTICLES))
     measurement = links.integers("measurement_id")
@@ -164,7 +182,8 @@ def _truth(
             f"short or filtered; {_WAY_OUT}"
         )
     ids, of_hits = _barcodes(particles, hits)
-    particles.refuse_repeats(_id_field(particles), ids)
+    id_column = "particle_id" if "particle_id" in particles else "particle_id_part"
+    particles.refuse_repeats(id_column, ids)
     # ACTS gives a hit without a particle the barcode 0.
     _look_up(np.pad(ids, (0, 1)), particles, of_hits, hits, "particle")
 
@@ -192,7 +211,7 @@ def _common_particles(
 
 
 def _check_surfaces(
-    measurements: Sheet, measurement: NDArray[Any], hits: Sheet, hit: NDArray[Any]
+    measurements: InputTable, measurement: NDArray[Any], hits: InputTable, hit: NDArray[Any]
 ) -> None:
     """Refuse links between rows on different surfaces. A hit has no id but its row."""
     try:
@@ -207,15 +226,11 @@ def _check_surfaces(
         )
 
 
-def _id_field(sheet: Sheet) -> str:
-    return "particle_id" if "particle_id" in sheet else "particle_id_part"
-
-
-def _barcodes(*sheets: Sheet) -> list[NDArray[Any]]:
+def _barcodes(*tables: InputTable) -> list[NDArray[Any]]:
     """Return one integer for each row's particle, which is the same in all the tables."""
-    if all("particle_id" in sheet for sheet in sheets):
-        return [sheet.integers("particle_id").astype(np.uint64) for sheet in sheets]
-    parts = [np.stack([sheet.labels(name) for name in _BARCODE], axis=1) for sheet in sheets]
+    if all("particle_id" in opened for opened in tables):
+        return [opened.integers("particle_id").astype(np.uint64) for opened in tables]
+    parts = [np.stack([opened.labels(name) for name in _BARCODE], axis=1) for opened in tables]
     rows, bits = np.concatenate(parts).astype(np.uint64), np.array([*_BARCODE.values()], np.uint64)
     if (rows >> bits).any():
         # Newer barcodes may not fit 64 bits. They are then numbered in order, with 0 for none.

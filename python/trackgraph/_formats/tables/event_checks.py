@@ -7,38 +7,26 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from trackgraph._formats.options import EventOptions
-from trackgraph._formats.vocabulary import EVENT, normal_name
 from trackgraph._interop.ids import find_ids
+from trackgraph._interop.keywords import Options
 from trackgraph._tracking.event import Event
 
-_EVENT_COLUMNS = {normal_name(name) for name in ("event", *EVENT["event"])}
 
-
-def refuse_no_edges(event: Event, options: EventOptions, origin: object) -> None:
+def refuse_no_edges(event: Event, options: Options, origin: object) -> None:
     """Raise for an event whose list of edges is empty, as when the job that scored it failed."""
     is_empty = event.edge_index is not None and not len(event.edge_index[0])
     hits = 0 if event.radius is None else len(event.radius)
-    if is_empty and hits > 1 and not options.allow_no_edges:
+    if is_empty and hits > 1 and not options.get("allow_no_edges"):
         raise ValueError(
             f"{origin}: the event {event.name} has {hits} hits but no edges, so all its particles "
             "would count as lost; add its edges, or pass allow_no_edges=True if it has none"
         )
 
 
-def is_numbered(event: Event, options: EventOptions) -> bool:
-    """Tell whether an event's table has a column of event numbers."""
-    if "event" in options.columns:
-        return options.columns["event"] is not None
-    return not _EVENT_COLUMNS.isdisjoint(
-        map(normal_name, [*event.columns, *event.candidate_columns])
-    )
-
-
-def refuse_shared_number(event: Event, options: EventOptions, origin: object) -> None:
+def refuse_shared_number(event: Event, options: Options, origin: object) -> None:
     """Raise if the ids show that the rows under one event number belong to several events."""
-    is_denied = options.columns.get("track_id", "") is None
-    track_ids = None if is_denied else event.candidate_columns.get("track_id")
+    is_ignored = options.get("columns", {}).get("track_id", "") is None
+    track_ids = None if is_ignored else event.candidate_columns.get("track_id")
     if event.hit_ids is not None and (hit := _repeated_hit(event)) is not None:
         cause, field = f"different hits have the id {event.hit_ids[hit]}", "hit_id"
     elif track_ids is not None and len(repeats := _repeats(track_ids)):

@@ -15,20 +15,20 @@ from typing import Any, NamedTuple
 import numpy as np
 import pyarrow as pa
 
-from trackgraph._formats import blocks, columnar, disk, input_files, naming
-from trackgraph._formats.blocks import Block
-from trackgraph._formats.event_rows import Cursor, Grouped, SortedCopy
-from trackgraph._formats.input_files import InputFile
-from trackgraph._formats.options import EventOptions
-from trackgraph._formats.sheet import Sheet, expected_names
-from trackgraph._formats.vocabulary import Vocabulary
+from trackgraph._formats.tables import columnar, file_io, file_names, input_files, row_blocks
+from trackgraph._formats.tables.column_names import Vocabulary
+from trackgraph._formats.tables.event_rows import Cursor, Grouped, SortedCopy
+from trackgraph._formats.tables.input_files import InputFile
+from trackgraph._formats.tables.input_table import InputTable, expected_names
+from trackgraph._formats.tables.row_blocks import Block
+from trackgraph._interop.keywords import Options
 
 _ROWS_OF_BLOCK = 1 << 16  # in memory
 _MOST_READ_FOR_EACH_ROW = 4
 
 
 class _Part(NamedTuple):
-    """The least that can be read by itself, such as a row group."""
+    """The smallest piece of a table that can be read by itself, such as a row group."""
 
     file: InputFile | None  # None for a table in memory
     # It yields blocks. If it is given the name of a column, it may leave out the others.
@@ -38,37 +38,33 @@ class _Part(NamedTuple):
 class EventTable:
     """A file, a folder of Parquet files or a table in memory, with a column that names events."""
 
-    def __init__(
-        self, name: str, source: Any, vocabulary: Vocabulary, options: EventOptions
-    ) -> None:
-        self._options, self._expected = options, expected_names(vocabulary, options.columns)
-        self._path = source if isinstance(source, Path) else None
+    def __init__(self, name: str, source: Any, vocabulary: Vocabulary, options: Options) -> None:
+        self._options, self._expected = options, expected_names(vocabulary, options)
         self.files: list[InputFile] = []
-        if self._path is not None:
+        if isinstance(source, Path):
             self.origin, self.files = str(source), input_files.of_table(source, source)
             self._parts = [part for file in self.files for part in self._parts_of(source, file)]
         else:
-            whole = blocks.read(name, source, (), options.text)
+            whole = row_blocks.read(name, source, (), options)
             self.origin, firsts = whole.origin, range(0, max(len(whole), 1), _ROWS_OF_BLOCK)
             slices = (whole.slice(first, first + _ROWS_OF_BLOCK) for first in firsts)
             self._parts = [_Part(None, functools.partial(_in_memory, block)) for block in slices]
         if not self._parts:
             raise FileNotFoundError(f"{source} has no Parquet files")
-        self.header = Sheet(next(self._parts[0].read(None)).take(np.arange(0)), vocabulary, options)
+        self.header = InputTable(
+            next(self._parts[0].read(None)).take(np.arange(0)), vocabulary, options
+        )
         self._lock = threading.Lock()
         self._cursor = Cursor(functools.partial(_grouped_part, self._parts, options))
         self._copy: SortedCopy | None = None
         self._rows_allowed = 0  # how many the cursor may read before a sorted copy is made
-        self._watch = input_files.FolderWatch(source, self.files) if self._is_folder else None
+        is_folder = isinstance(source, Path) and source.is_dir()
+        self._watch = input_files.FolderWatch(source, self.files) if is_folder else None
         self._added_to: dict[int | str, Path] = {}  # a part that is new, for each of its events
-
-    @property
-    def _is_folder(self) -> bool:
-        return bool(self.files) and self.files[0].path != self._path
 
     @functools.cached_property
     def places(self) -> dict[int | str, list[tuple[int, int]]]:
-        """The part and the block within it of each event's rows, in the order of their numbers."""
+        """For each event, in order, the (part, block) pairs that hold its rows."""
         places = collections.defaultdict(list)
         for index, part in enumerate(self._parts):
             for number, block in enumerate(part.read(self._event_column)):
@@ -80,7 +76,7 @@ class EventTable:
 
     @property
     def _event_column(self) -> str | None:
-        by_name = not isinstance(self._options.columns.get("event"), int)
+        by_name = not isinstance(self._options.get("columns", {}).get("event"), int)
         return self.header.name_of("event") if by_name else None
 
     def files_of(self, event: int | str) -> list[InputFile]:
@@ -127,8 +123,8 @@ class EventTable:
         if self._copy is None and self._cursor.rows_read > self._rows_allowed:
             self._make_copy()
         if self._copy is not None:
-            return blocks.concatenated(self._copy.pieces(event))
-        rows = blocks.concatenated(self._cursor.pieces(event, self.places[event]))
+            return row_blocks.concatenated(self._copy.pieces(event))
+        rows = row_blocks.concatenated(self._cursor.pieces(event, self.places[event]))
         self._rows_allowed += _MOST_READ_FOR_EACH_ROW * len(rows)
         return rows
 
@@ -162,14 +158,14 @@ class EventTable:
 
 
 def _event_order(event: int | str) -> list[str | int]:
-    return ["", event] if isinstance(event, int) else naming.natural_order(event)
+    return ["", event] if isinstance(event, int) else file_names.natural_order(event)
 
 
-def _events_in(block: Block, options: EventOptions) -> Any:
-    return Sheet(block, {}, options).labels("event") if len(block) else np.arange(0)
+def _events_in(block: Block, options: Options) -> Any:
+    return InputTable(block, {}, options).labels("event") if len(block) else np.arange(0)
 
 
-def _grouped_part(parts: list[_Part], options: EventOptions, part: int) -> Iterator[Grouped]:
+def _grouped_part(parts: list[_Part], options: Options, part: int) -> Iterator[Grouped]:
     for block in parts[part].read(None):
         events, of_row = np.unique(_events_in(block, options), return_inverse=True)
         rows = np.split(np.argsort(of_row, kind="stable"), np.cumsum(np.bincount(of_row)))
@@ -181,11 +177,11 @@ def _in_memory(block: Block, column: str | None) -> Iterator[Block]:
 
 
 def _whole_file(
-    file: Path, is_ipc: bool, expected: Sequence[str], options: EventOptions, column: str | None
+    file: Path, is_ipc: bool, expected: Sequence[str], options: Options, column: str | None
 ) -> Iterator[Block]:
     if is_ipc:
-        return blocks.of_batches(file, columnar.ipc_batches(file, pa.OSFile(str(file))))
-    return blocks.of_bytes(file, disk.pieces(file), expected, options.text)
+        return row_blocks.of_batches(file, columnar.ipc_batches(file, pa.OSFile(str(file))))
+    return row_blocks.of_bytes(file, file_io.pieces(file), expected, options)
 
 
 def _row_group(
@@ -196,11 +192,11 @@ def _row_group(
         if group is not None:
             # ACTS puts up to a thousand events into a row group, which is too much to hold.
             missing = parquet.metadata.row_group(group).num_rows
-            rows = max(1, disk.PIECE * missing // max(1, columnar.unpacked_size(parquet, group)))
+            rows = max(1, file_io.PIECE * missing // max(1, columnar.unpacked_size(parquet, group)))
             names = [column] if column in parquet.schema_arrow.names else None
             batches = parquet.iter_batches(rows, [group], names, use_threads=False)
-        for block in blocks.of_batches(file, batches, first_row):
+        for block in row_blocks.of_batches(file, batches, first_row):
             missing -= len(block)
-            yield blocks.with_keys(folder, file, block)
+            yield row_blocks.with_keys(folder, file, block)
         if missing:
             raise ValueError(f"{file}: the file is damaged, because a row group is incomplete")

@@ -1,4 +1,4 @@
-"""The fields of tracking tables, with the other names under which their columns appear."""
+"""The fields of tracking tables, and the names under which their columns appear."""
 
 from __future__ import annotations
 
@@ -40,8 +40,25 @@ CANDIDATES = {
 }
 FIELDS = HITS | EDGES | CANDIDATES | EVENT
 
+# These files have fixed columns, so they can be read without a header.
+EDGE_COLUMNS = ("source", "target", "score")
+TRACKML_HIT_COLUMNS = ("hit_id", "x", "y", "z", "volume_id", "layer_id", "module_id")
+ACTS_SPACE_POINT_LAYOUTS = (
+    (
+        *("measurement_id_1", "measurement_id_2", "geometry_id_1", "geometry_id_2"),
+        *("x", "y", "z", "t", "var_r", "var_z"),
+    ),
+    ("measurement_id", "geometry_id", "x", "y", "z", "var_r", "var_z"),  # before version 43.3
+    ("measurement_id", "x", "y", "z", "var_r", "var_z"),  # before version 25
+)
+ACTS_TRACK_COLUMNS = (
+    *("track_id", "seed_id", "particleId", "nStates", "nMajorityHits", "nMeasurements"),
+    *("nOutliers", "nHoles", "nSharedHits", "chi2", "ndf", "chi2/ndf", "pT", "eta", "phi"),
+    *("truthMatchProbability", "good/duplicate/fake", "Measurements_ID"),
+)
+
 
 @functools.lru_cache(maxsize=1024)
 def normal_name(name: str) -> str:
-    """Return what ``hit_id``, ``Hit ID`` and ``hitId`` have in common."""
+    """Return a name without case or separators, so that ``Hit ID`` matches ``hit_id``."""
     return re.sub(r"[\s_-]", "", name).lower()

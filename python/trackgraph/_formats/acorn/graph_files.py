@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import sys
 from collections.abc import Mapping
 from pathlib import Path
 from typing import Any
@@ -9,9 +10,13 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from trackgraph._formats import acorn_truth, disk, torch_files
-from trackgraph._formats.torch_files import StandIn, plain
+from trackgraph._formats.acorn import torch_files
+from trackgraph._formats.acorn import truth as acorn_truth
+from trackgraph._formats.acorn.torch_files import StandIn, plain
+from trackgraph._formats.event_format import EventFormat
+from trackgraph._formats.tables import file_io
 from trackgraph._interop.host import host_array
+from trackgraph._interop.keywords import Options
 from trackgraph._tracking.event import Event
 from trackgraph._tracking.pyg_batch import squared_distance
 
@@ -28,9 +33,28 @@ _FIELDS = {*_OLD_NAMES, *_OLD_NAMES.values(), *_OTHER_FIELDS, *_OLD_PROPERTIES}
 _GRAPH_CLASSES = ("Data", "Batch", "DataBatch", "DynamicInheritanceGetter")
 
 
-def read(path: Path, pt_unit: str | None, truth: bool | None) -> Event:
+class AcornGraphs(EventFormat):
+    """A PyTorch Geometric Data object, in memory or in a file."""
+
+    endings = (".pyg",)  # A file that ends in .pt is read too, but in a folder it may be a model.
+
+    def recognises(self, source: Any) -> bool:
+        if isinstance(source, Path):
+            return file_io.plain_suffix(source) in (".pyg", ".pt")
+        pyg = sys.modules.get("torch_geometric.data")
+        return pyg is not None and isinstance(source, pyg.Data)
+
+    def read(self, source: Any, edges: Any, options: Options) -> Event:
+        if edges is not None or options.keys() - {"pt_unit", "truth", "allow_no_edges"}:
+            raise ValueError("for acorn's graphs, only pt_unit and truth can be given")
+        if isinstance(source, Path):
+            return _read_file(source, options)
+        return _from_fields(source.to_dict(), None, options)
+
+
+def _read_file(path: Path, options: Options) -> Event:
     """Load a file that holds one graph, without running anything in it."""
-    raw = disk.contents(path)
+    raw = file_io.contents(path)
     try:
         saved = torch_files.load(raw)
         kind = saved.name if isinstance(saved, StandIn) else type(saved).__name__
@@ -45,9 +69,9 @@ def read(path: Path, pt_unit: str | None, truth: bool | None) -> Event:
     except Exception as error:  # A damaged pickle can raise anything.
         raise ValueError(f"{path}: the file is damaged, or was not saved by PyTorch") from error
     if stored is None:
-        raise ValueError(f"{path}: this holds a {kind}, and not a Data object")
+        raise ValueError(f"{path}: this holds a {kind}, and not a Data object of PyTorch Geometric")
     try:
-        return from_fields(stored, Path(disk.plain_name(path)).stem, pt_unit, truth)
+        return _from_fields(stored, Path(file_io.plain_name(path)).stem, options)
     except (TypeError, ValueError) as error:
         raise ValueError(f"{path}: {error}") from None
 
@@ -59,14 +83,10 @@ def _fields_of(graph: StandIn) -> dict[str, Any]:
     return {name: plain(fields[name]) for name in wanted}
 
 
-def from_fields(
-    stored: Mapping[str, Any], name: str | None, pt_unit: str | None, truth: bool | None
-) -> Event:
-    """View the fields of a graph. Its edges, scores and radii stay on their device."""
-    fields: dict[str, Any] = {new: stored.get(old) for new, old in _OLD_NAMES.items()} | dict(
-        stored
-    )
-    fields = {key: value for key, value in fields.items() if value is not None}
+def _from_fields(stored: Mapping[str, Any], name: str | None, options: Options) -> Event:
+    """Make an event of a graph's fields. Its edges, scores and radii stay on their device."""
+    renamed = {new: stored.get(old) for new, old in _OLD_NAMES.items()} | dict(stored)
+    fields: dict[str, Any] = {key: value for key, value in renamed.items() if value is not None}
     for old in _OLD_PROPERTIES:
         if old in fields and np.shape(fields[old]) == np.shape(fields.get("track_edges", ()))[1:]:
             fields.setdefault(f"track_particle_{old}", fields[old])
@@ -89,7 +109,8 @@ def from_fields(
     phi, weight = columns.get("phi"), fields.get("hit_weight")
     # Under its old name, this can also be a weight of the true edges.
     is_weight = "hit_weight" in stored or getattr(weight, "shape", None) == r.shape
-    known = {} if truth is False else acorn_truth.read(fields, len(r), pt_unit)
+    wants_truth = options.get("truth", True)
+    known = acorn_truth.read(fields, len(r), options.get("pt_unit")) if wants_truth else {}
     private = [known.pop(name, None) for name in ("_acorn_particle_id", "_true_edges")]
     event = Event(
         fields.get("edge_index"),
@@ -114,11 +135,9 @@ def _edge_truth(fields: Mapping[str, Any], has_new_name: bool) -> Any:
     truth: Any = fields.get("edge_y")
     if str(getattr(truth, "dtype", "")).endswith("bool"):
         return truth
-    shape = np.shape(truth)
-    is_of_edges = "edge_index" in fields and shape == np.shape(fields["edge_index"][0])
-    return (
-        truth > 0 if is_of_edges and (has_new_name or shape != np.shape(fields["hit_r"])) else None
-    )
+    is_of_edges = "edge_index" in fields and np.shape(truth) == np.shape(fields["edge_index"][0])
+    may_be_of_hits = not has_new_name and np.shape(truth) == np.shape(fields["hit_r"])
+    return truth > 0 if is_of_edges and not may_be_of_hits else None
 
 
 def _unwrapped(event_id: Any) -> str:

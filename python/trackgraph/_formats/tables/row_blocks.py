@@ -15,11 +15,13 @@ from numpy.typing import NDArray
 
 from trackgraph._bridge import engine
 from trackgraph._bridge.memory import afford, naming_shortage
-from trackgraph._formats import columnar, disk
-from trackgraph._formats.options import TextOptions
+from trackgraph._formats.tables import columnar, file_io
 from trackgraph._interop.arrow_types import as_arrow, is_lists, plain
+from trackgraph._interop.keywords import Options
 from trackgraph._interop.tables import columns_of, unnamed_index
 from trackgraph._results.table import as_column
+
+_SPLITTING_OPTIONS = ("separator", "skip_lines", "encoding")
 
 
 @dataclasses.dataclass(frozen=True)
@@ -105,22 +107,17 @@ def _joined(pieces: Sequence[pa.Array]) -> pa.Array:
     return plain(pa.concat_tables(tables, promote_options="permissive")[0])
 
 
-def is_path(source: object) -> bool:
-    """Tell a path from a table in memory."""
-    return isinstance(source, (str, os.PathLike))
-
-
-def read(name: str, source: Any, expected: Sequence[str], options: TextOptions) -> Block:
+def read(name: str, source: Any, expected: Sequence[str], options: Options) -> Block:
     """Return a whole table. The `expected` names help to find the header of a text."""
-    if not is_path(source):
+    if not isinstance(source, (str, os.PathLike)):
         if not hasattr(source, "__getitem__") and not hasattr(source, "__arrow_c_stream__"):
             raise TypeError(f"{name} must be a path or a table, not {type(source).__name__}")
         return of_table(f"the table {name}", source)
-    path = disk.as_path(name, source)
+    path = file_io.as_path(name, source)
     if not path.is_dir():
-        return concatenated(of_bytes(path, disk.pieces(path), expected, options))
+        return concatenated(of_bytes(path, file_io.pieces(path), expected, options))
     if not (parts := columnar.parts_of(path)):
-        raise ValueError(f"{path}: this is a folder, and has no Parquet parts; see read_events")
+        raise ValueError(f"{path}: this folder has no Parquet parts; for events, use read_events")
     whole = concatenated(with_keys(path, part, read(name, part, (), options)) for part in parts)
     return dataclasses.replace(whole, origin=str(path), places=range(len(whole)))
 
@@ -159,14 +156,14 @@ def _as_arrow(name: str, values: Any) -> pa.Array:
 
 
 def of_bytes(
-    path: Path, pieces: Iterator[bytes], expected: Sequence[str], options: TextOptions
+    path: Path, pieces: Iterator[bytes], expected: Sequence[str], options: Options
 ) -> Iterator[Block]:
     """Yield the blocks of Parquet, Arrow IPC or delimited text. The first bytes tell which."""
     first = next(pieces, b"")
     pieces = itertools.chain([first], pieces)
     if not first.startswith(columnar.MAGIC):
         yield from of_text(path, pieces, options, expected=list(expected))
-    elif (raw := disk.joined(path, pieces)).startswith(columnar.PARQUET):
+    elif (raw := file_io.joined(path, pieces)).startswith(columnar.PARQUET):
         yield of_table(str(path), columnar.read_parquet(path, columnar.open_parquet(path, raw)))
     else:
         yield from of_batches(path, columnar.ipc_batches(path, pa.BufferReader(raw)))
@@ -182,12 +179,9 @@ def of_batches(
             first_row += len(batch)
 
 
-def of_text(
-    path: Path, pieces: Iterator[bytes], options: TextOptions, **how: Any
-) -> Iterator[Block]:
+def of_text(path: Path, pieces: Iterator[bytes], options: Options, **how: Any) -> Iterator[Block]:
     """Yield a block for each piece of a text. Go guesses its dialect, and cuts it into cells."""
-    settings = {"separator": options.separator, "skip_lines": options.skip_lines}
-    settings |= {"encoding": options.encoding, **how}
+    settings = {key: options[key] for key in _SPLITTING_OPTIONS if key in options} | how
     splitter = engine.new_splitter("cpu", name=str(path), options=settings)
     following = itertools.chain([next(pieces, b"")], pieces, [None])
     for piece, after in itertools.pairwise(following):

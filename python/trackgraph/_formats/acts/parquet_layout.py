@@ -14,7 +14,7 @@ import re
 from pathlib import Path
 from typing import NamedTuple
 
-from trackgraph._formats import blocks, columnar
+from trackgraph._formats.tables import columnar, row_blocks
 
 _GROUPS = ("reco", "truth")  # These folders hold tables of one run.
 _FOLDER = re.compile(r"(?P<sample>.*?)_?(?P<kind>(tracker_)?hits|particles|tracks(_\w+)?)")
@@ -67,18 +67,17 @@ def _role_of(table: Path) -> str | None:
 def _role_of_part(table: Path, part: Path) -> str | None:
     try:
         with columnar.open_parquet(part) as file:
-            header = blocks.of_table(str(table), file.schema_arrow.empty_table(), first_row=0)
+            header = row_blocks.of_table(str(table), file.schema_arrow.empty_table(), first_row=0)
     except ValueError:
         return None  # Whichever reader gets the file reports the damage.
     names = set(header.names or ())
-    if blocks.with_keys(table, part, header).names_of_single_values != ["event_id"]:
+    if row_blocks.with_keys(table, part, header).names_of_single_values != ["event_id"]:
         return None
     if names & {"hit_ids", "measurement_ids"} and not names & {"x", "r"}:
         return "tracks"
     if names >= {"x", "y", "z"}:
-        return (
-            None if any("energy" in name for name in names) else "hits"
-        )  # A calorimeter's have it.
+        is_calorimeter = any("energy" in name for name in names)
+        return None if is_calorimeter else "hits"
     return "particles" if names >= {"particle_id", "px", "py", "pz"} else None
 
 

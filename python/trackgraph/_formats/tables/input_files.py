@@ -7,7 +7,7 @@ import functools
 from collections.abc import Iterable
 from pathlib import Path
 
-from trackgraph._formats import columnar, disk
+from trackgraph._formats.tables import columnar, file_io
 
 
 def changed(what: object) -> ValueError:
@@ -21,17 +21,17 @@ class InputFile:
 
     path: Path
     name: str  # as much of the path as affects what is read, and stays when the input is moved
-    version: disk.Version
+    version: file_io.Version
 
     def refuse_change(self) -> None:
         """Raise if the file has been written, replaced or removed since."""
-        if not self.path.exists() or disk.version(self.path) != self.version:
+        if not self.path.exists() or file_io.version(self.path) != self.version:
             raise changed(self.path)
 
     @functools.cached_property
     def digest(self) -> str:
         """The hash of its contents. Many events may share a file, which is hashed only once."""
-        digest = disk.digest(self.path)
+        digest = file_io.digest(self.path)
         self.refuse_change()
         return digest
 
@@ -39,7 +39,7 @@ class InputFile:
 def of_table(table: Path, root: Path) -> list[InputFile]:
     """Return a table's file, or the parts in its folder. Their names are relative to the root."""
     paths = columnar.parts_of(table) if table.is_dir() else [table]
-    return [InputFile(path, str(path.relative_to(root)), disk.version(path)) for path in paths]
+    return [InputFile(path, str(path.relative_to(root)), file_io.version(path)) for path in paths]
 
 
 class FolderWatch:
@@ -47,15 +47,15 @@ class FolderWatch:
 
     def __init__(self, folder: Path, files: Iterable[InputFile]) -> None:
         self.folder, self._known = folder, {file.path for file in files}
-        self._versions: dict[Path, disk.Version] = {}  # of the folders, at the last listing
+        self._versions: dict[Path, file_io.Version] = {}  # of the folders, at the last listing
 
     def added_near(self, files: Iterable[InputFile]) -> list[InputFile]:
         """Return the new parts, if the table's folder or that of one of the files has changed."""
         near = {self.folder, *(file.path.parent for file in files)}
-        if all(disk.version(folder) == self._versions.get(folder) for folder in near):
+        if all(file_io.version(folder) == self._versions.get(folder) for folder in near):
             return []
         folders = filter(Path.is_dir, {self.folder, *(path.parent for path in self._known)})
-        self._versions = {folder: disk.version(folder) for folder in folders}
+        self._versions = {folder: file_io.version(folder) for folder in folders}
         added = [f for f in of_table(self.folder, self.folder) if f.path not in self._known]
         self._known.update(file.path for file in added)
         return added

@@ -13,16 +13,18 @@ from trackgraph._interop.arrays import as_pair
 from trackgraph._interop.caller import warn
 from trackgraph._interop.host import host_array
 from trackgraph._interop.ids import find_ids, picked
-from trackgraph._tracking.particles import Columns, is_noise, truth_of_hits
+from trackgraph._tracking.particles import (
+    PER_GEV,
+    SURELY_GEV_BELOW,
+    SURELY_MEV_ABOVE,
+    Columns,
+    is_noise,
+    truth_of_hits,
+)
 
 # A graph has what it knows of particles in fields such as track_particle_pt or hit_particle_pt.
 _RENAMED = {"q": "charge", "pdgId": "pdg_id"}
 _PROPERTY = re.compile(r"(track|hit)_particle_\w+")
-
-PER_GEV = {"GeV": 1, "MeV": 1000}
-# A median pT between these two could be in either unit: 50 MeV hardly leaves a track, and a
-# sample of 50 GeV muons is nothing unusual.
-_SURELY_GEV_BELOW, SURELY_MEV_ABOVE = 10, 150
 
 
 def is_truth(name: str) -> bool:
@@ -116,7 +118,7 @@ def _unit_of(pt: NDArray[Any], config: Any) -> str:
     if not len(pt := pt[pt > 0]):
         return stated or "GeV"
     median = float(np.median(pt))
-    seen = "GeV" if median < _SURELY_GEV_BELOW else "MeV" if median > SURELY_MEV_ABOVE else None
+    seen = "GeV" if median < SURELY_GEV_BELOW else "MeV" if median > SURELY_MEV_ABOVE else None
     if len(units := {stated, seen} - {None}) == 1:
         return str(units.pop())
     doubt = f"though {reader} gives {stated}" if stated else "which could be GeV or MeV"

@@ -12,8 +12,8 @@ import pyarrow as pa
 import pyarrow.parquet as pq
 
 from trackgraph._bridge.memory import afford
-from trackgraph._formats import parquet_checksum
-from trackgraph._formats.naming import natural_order
+from trackgraph._formats.tables import parquet_checksum
+from trackgraph._formats.tables.file_names import natural_order
 
 FORMAT_KEY, FORMAT = b"trackgraph.format", 1
 PARQUET, IPC_FILE, IPC_STREAM = MAGIC = b"PAR1", b"ARROW1", b"\xff\xff\xff\xff"

@@ -5,7 +5,7 @@ from __future__ import annotations
 import re
 from pathlib import Path
 
-from trackgraph._formats import disk
+from trackgraph._formats.tables import file_io
 
 COMPANIONS = ("edges", "truth", "particles")
 TABLE_ENDINGS = (".csv", ".parquet", ".arrow", ".feather", ".pq", ".tsv")
@@ -17,7 +17,7 @@ _ROLE_AND_ENDING = re.compile(
 
 def name_and_role(path: Path) -> tuple[str, str]:
     """Return the event's name and what the file holds. Either may be empty."""
-    name = disk.plain_name(path)
+    name = file_io.plain_name(path)
     parts = _ROLE_AND_ENDING.search(name)
     return (name[: parts.start()], (parts[1] or "").lower()) if parts else (name, "")
 
@@ -40,7 +40,7 @@ def only_table(stem: Path) -> Path | None:
 
 
 def _in_role(path: Path, role: str) -> Path | None:
-    name = disk.plain_name(path)
+    name = file_io.plain_name(path)
     if not (parts := _ROLE_AND_ENDING.search(name)):
         return None
     own, stem, ending = parts[1], name[: parts.start(1)], parts[2] or ""
@@ -53,7 +53,7 @@ def _in_role(path: Path, role: str) -> Path | None:
 
 
 def _endings(path: Path) -> str:
-    return path.name.removeprefix(Path(disk.plain_name(path)).stem)
+    return path.name.removeprefix(Path(file_io.plain_name(path)).stem)
 
 
 def _tables_at(stem: Path, *endings: str) -> list[Path]:

@@ -1,10 +1,10 @@
-"""One table, whose columns are found by name and checked on use."""
+"""A table that a user gave us. Its columns are found by name, and checked when they are used."""
 
 from __future__ import annotations
 
 import contextlib
-from collections.abc import Callable, Mapping, Sequence
-from typing import Any
+from collections.abc import Callable, Sequence
+from typing import Any, TypeAlias
 
 import numpy as np
 import pyarrow as pa
@@ -12,26 +12,30 @@ import pyarrow.compute as pc
 from numpy.typing import NDArray
 
 from trackgraph._bridge import engine
-from trackgraph._formats import blocks
-from trackgraph._formats.blocks import Block
-from trackgraph._formats.options import EventOptions
-from trackgraph._formats.vocabulary import EVENT, Vocabulary, normal_name
+from trackgraph._formats.tables import row_blocks
+from trackgraph._formats.tables.column_names import EVENT, Vocabulary, normal_name
+from trackgraph._formats.tables.row_blocks import Block
 from trackgraph._interop.arrays import as_array
 from trackgraph._interop.arrow_types import is_lists, is_text, plain
 from trackgraph._interop.ids import find_ids, first_inexact
+from trackgraph._interop.keywords import Options
+
+# Gives the row of a value. The two differ where the values are the entries of lists.
+RowOf: TypeAlias = Callable[[int], int]
 
 _ROW_LABELS = ("", "Unnamed: 0")
 _MISSING = ("", "na", "nan", "null", "none", "<na>")  # as pandas, R and databases write a null
 
 
-class Sheet:
+class InputTable:
     """A table whose errors give the file, the line or row, and the column."""
 
-    def __init__(self, block: Block, vocabulary: Vocabulary, options: EventOptions) -> None:
+    def __init__(self, block: Block, vocabulary: Vocabulary, options: Options) -> None:
         self.block, self.origin, self.has_header = block, block.origin, block.names is not None
         self.names = list(block.names or [""] * len(block.columns))
-        self._vocabulary, self._decimal = {**vocabulary, **EVENT}, options.text.decimal
-        self._chosen = {f: c for f, c in options.columns.items() if f in self._vocabulary}
+        self._vocabulary, self.options = {**vocabulary, **EVENT}, options
+        chosen = options.get("columns", {})
+        self._chosen = {f: c for f, c in chosen.items() if f in self._vocabulary}
         self._used: set[int] = set()
 
     def __len__(self) -> int:
@@ -51,7 +55,7 @@ class Sheet:
         return [name for name in self.block.names or () if name not in _ROW_LABELS]
 
     def assume(self, fields: Sequence[str]) -> None:
-        """Name the columns of a table without a header, if it has as many and the user has not."""
+        """Give a table without a header these names, if they fit and the user chose no columns."""
         if not self.has_header and not self._chosen and len(fields) == len(self.names):
             self.names = list(fields)
 
@@ -61,7 +65,7 @@ class Sheet:
 
     def column(self, field: str) -> pa.Array:
         """Return a column as the table has it."""
-        return self._column(self._require(field))
+        return self.block.columns[self._require(field)]
 
     def error(self, row: int, cause: str) -> ValueError:
         """Return an error about one row."""
@@ -95,16 +99,16 @@ class Sheet:
 
     def integers(self, field: str) -> NDArray[Any]:
         """Return a column of integers, none of which has been rounded on the way."""
-        return self._integers(self.name_of(field), self._take(field), int)
+        return self._integers(self.name_of(field), self._take(field))
 
     def reals(self, field: str) -> NDArray[Any]:
         """Return a column of numbers. Text becomes float64."""
-        return self._numbers(self.name_of(field), self._take(field), int, ids=False)
+        return self._numbers(self.name_of(field), self._take(field))
 
     def particle_ids(self) -> NDArray[Any]:
         """Return the column particle_id, with -1 for each cell that is empty, as noise often is."""
         name, (column, is_missing) = self.name_of("particle_id"), self._with_gaps("particle_id")
-        ids = self._integers(name, column, int)
+        ids = self._integers(name, column)
         if not is_missing.any():
             return ids
         ids = ids.astype(np.uint64 if ids.dtype == np.uint64 else np.int64)
@@ -114,7 +118,7 @@ class Sheet:
     def reals_or_nan(self, field: str) -> NDArray[Any]:
         """Return a column of numbers, with NaN for each cell that is empty."""
         column, is_missing = self._with_gaps(field)
-        values = self._numbers(self.name_of(field), column, int, ids=False)
+        values = self._numbers(self.name_of(field), column)
         return np.where(is_missing, np.nan, values) if is_missing.any() else values
 
     def row_labels(self) -> NDArray[Any] | None:
@@ -125,12 +129,12 @@ class Sheet:
         return labels if labels.dtype.kind in "iu" else None
 
     def labels(self, field: str) -> NDArray[Any]:
-        """Return a column of integers, or else of strings. It stays among the `others`."""
-        name, column = self.name_of(field), self._column(self._require(field))
-        self._refuse_nulls(name, column, int)
+        """Return a column of integers, or else of strings. `others` still returns it."""
+        name, column = self.name_of(field), self.column(field)
+        self._refuse_nulls(name, column)
         if is_text(column) and pc.any(pc.match_substring_regex(column, "^[A-Za-z]")).as_py():
             return self._strings(name, column)
-        return self._integers(name, column, int)
+        return self._integers(name, column)
 
     def flags(self, field: str) -> NDArray[Any]:
         """Return a column of booleans, which may be written as words or as numbers."""
@@ -138,7 +142,7 @@ class Sheet:
         if is_text(column):
             column = pc.replace_substring(pc.ascii_lower(column), "true", "1")
             column = pc.replace_substring(column, "false", "0")
-        return self._integers(name, column, int).astype(bool)
+        return self._integers(name, column).astype(bool)
 
     def lists(self, field: str) -> tuple[NDArray[Any], NDArray[Any]]:
         """Return the offsets and entries of a column of integer lists, such as ``[12,57,]``."""
@@ -190,24 +194,20 @@ class Sheet:
         return None
 
     def _require(self, field: str) -> int:
-        position = self._find(field)
-        if position is None:
+        if (index := self._find(field)) is None:
             raise self.lacks(field, f"column for {field}")
-        return position
-
-    def _column(self, position: int) -> pa.Array:
-        return self.block.columns[position]
+        return index
 
     def _take(self, field: str) -> pa.Array:
-        position = self._require(field)
-        self._used.add(position)
-        self._refuse_nulls(self.name_of(field), self._column(position), int)
-        return self._column(position)
+        """Return a column without nulls, and leave it out of `others` from now on."""
+        self._used.add(index := self._require(field))
+        self._refuse_nulls(self.name_of(field), column := self.block.columns[index])
+        return column
 
     def _with_gaps(self, field: str) -> tuple[pa.Array, NDArray[np.bool_]]:
         """Return a column with 0 in its empty cells, and which those are."""
-        self._used.add(position := self._require(field))
-        column = self._column(position)
+        self._used.add(index := self._require(field))
+        column = self.block.columns[index]
         if pa.types.is_null(column.type):
             column = column.cast(pa.int64())
         is_missing = column.is_null(nan_is_null=True)
@@ -218,11 +218,11 @@ class Sheet:
             column = pc.if_else(is_missing, pa.scalar(0).cast(column.type), column)
         return column, is_missing.to_numpy(zero_copy_only=False)
 
-    def _refuse_nulls(self, name: str, column: pa.Array, row_of: Callable[[int], int]) -> None:
+    def _refuse_nulls(self, name: str, column: pa.Array, row_of: RowOf = int) -> None:
         if column.null_count:
             raise self.error(row_of(column.is_null().index(True).as_py()), f"{name} is missing")
 
-    def _integers(self, name: str, column: pa.Array, row_of: Callable[[int], int]) -> NDArray[Any]:
+    def _integers(self, name: str, column: pa.Array, row_of: RowOf = int) -> NDArray[Any]:
         self._refuse_nulls(name, column, row_of)
         values = self._numbers(name, column, row_of, ids=True)
         if values.dtype.kind != "f":
@@ -235,7 +235,7 @@ class Sheet:
         return values.astype(np.int64)
 
     def _numbers(
-        self, name: str, column: pa.Array, row_of: Callable[[int], int], ids: bool
+        self, name: str, column: pa.Array, row_of: RowOf = int, ids: bool = False
     ) -> NDArray[Any]:
         if not is_text(column):
             try:
@@ -256,7 +256,8 @@ class Sheet:
             "offsets": np.frombuffer(offsets, np.int64)[column.offset :][: len(column) + 1],
             "text": np.frombuffer(text, np.uint8),
         }
-        options = {"ids": ids, "decimal": self._decimal, "decimal_comma": self.block.decimal_comma}
+        decimal = self.options.get("decimal", "")
+        options = {"ids": ids, "decimal": decimal, "decimal_comma": self.block.decimal_comma}
         return engine.read_numbers("cpu", cells=cells, options=options)
 
     def _strings(self, name: str, column: pa.Array) -> NDArray[Any]:
@@ -271,8 +272,8 @@ class Sheet:
             row, f"{name} is not UTF-8; name the file's encoding, as in encoding='cp1252'"
         )
 
-    def _inferred(self, name: str, position: int) -> NDArray[Any]:
-        column = self._column(position)
+    def _inferred(self, name: str, index: int) -> NDArray[Any]:
+        column = self.block.columns[index]
         if self.block.is_text:
             # A column such as 3.0 holds real numbers, though it would do for ids.
             text = column.buffers()[2].to_pybytes() if len(column) else b""
@@ -283,41 +284,39 @@ class Sheet:
             return self._strings(name, column)
         if pa.types.is_integer(column.type) or pa.types.is_floating(column.type):
             if not column.null_count:
-                return self._numbers(name, column, int, ids=False)
+                return self._numbers(name, column)
             extremes = pc.min_max(column).as_py().values()
             if pa.types.is_integer(column.type) and any(abs(v or 0) >= 2**53 for v in extremes):
                 return np.array(column.to_pylist(), object)  # Floats would round these.
         return np.asarray(column.to_numpy(zero_copy_only=False))
 
 
-def row_of_entry(offsets: NDArray[Any]) -> Callable[[int], int]:
+def row_of_entry(offsets: NDArray[Any]) -> RowOf:
     """Return a function that gives the row of an entry in a column of lists."""
     return lambda entry: int(np.searchsorted(offsets, entry, "right")) - 1
 
 
-def expected_names(vocabulary: Vocabulary, chosen: Mapping[str, Any]) -> list[str]:
-    """Return the names by which a header is known."""
-    fields = {**vocabulary, **EVENT}
+def expected_names(vocabulary: Vocabulary, options: Options) -> list[str]:
+    """Return the names that may be in a header, which tell it from a title."""
+    fields, chosen = {**vocabulary, **EVENT}, options.get("columns", {})
     names = [*fields, *(name for others in fields.values() for name in others)]
     return names + [name for name in chosen.values() if isinstance(name, str)]
 
 
-def open_sheet(name: str, source: Any, vocabulary: Vocabulary, options: EventOptions) -> Sheet:
+def open_table(name: str, source: Any, vocabulary: Vocabulary, options: Options) -> InputTable:
     """Open the table of one event: a file, a table in memory, or rows that were cut from either."""
     if not isinstance(source, Block):
-        source = blocks.read(
-            name, source, expected_names(vocabulary, options.columns), options.text
-        )
-    sheet = Sheet(source, vocabulary, options)
-    sheet.refuse_several_events("read it with read_events, or deny it with columns={'event': None}")
-    return sheet
-
-
-def open_fixed(source: Any, columns: Sequence[str], options: EventOptions) -> Sheet:
-    """Open a table whose columns a format fixes, so that it needs no header."""
-    chosen = {field: column for field, column in options.columns.items() if field == "event"}
-    sheet = open_sheet(
-        "source", source, dict.fromkeys(columns, ()), EventOptions(chosen, text=options.text)
+        source = row_blocks.read(name, source, expected_names(vocabulary, options), options)
+    table = InputTable(source, vocabulary, options)
+    table.refuse_several_events(
+        "read it with read_events, or pass columns={'event': None} to ignore that column"
     )
-    sheet.assume(columns)
-    return sheet
+    return table
+
+
+def open_fixed(source: Any, columns: Sequence[str], options: Options) -> InputTable:
+    """Open a table whose columns a format fixes, so that it needs no header."""
+    chosen = {f: column for f, column in options.get("columns", {}).items() if f == "event"}
+    table = open_table("source", source, dict.fromkeys(columns, ()), {**options, "columns": chosen})
+    table.assume(columns)
+    return table

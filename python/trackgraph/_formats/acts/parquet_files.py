@@ -1,6 +1,6 @@
 """ACTS's Parquet output and ColliderML, which have a table for each kind of object.
 
-Each table has a row for each event, and a list in every other cell. `acts_layout` finds the tables.
+Each table has a row for each event, and a list in every other cell. `parquet_layout` finds them.
 """
 
 from __future__ import annotations
@@ -11,12 +11,15 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from trackgraph._formats import acts, tables
-from trackgraph._formats.event_tables import EventTable
-from trackgraph._formats.options import EventOptions
-from trackgraph._formats.sheet import Sheet, row_of_entry
-from trackgraph._formats.vocabulary import CANDIDATES, HITS, Vocabulary
+from trackgraph._formats.acts import parquet_layout, track_tables
+from trackgraph._formats.event_format import EventFormat, RowSource
+from trackgraph._formats.tables import event_fields
+from trackgraph._formats.tables.acts_columns import NO_PARTICLE
+from trackgraph._formats.tables.column_names import CANDIDATES, HITS, Vocabulary
+from trackgraph._formats.tables.event_index import EventTable
+from trackgraph._formats.tables.input_table import InputTable, row_of_entry
 from trackgraph._interop.ids import find_ids
+from trackgraph._interop.keywords import Options
 from trackgraph._tracking.event import Event
 from trackgraph._tracking.particles import is_noise, kinematics, truth_of_hits
 from trackgraph._tracking.tracks import Tracks
@@ -24,56 +27,55 @@ from trackgraph._tracking.tracks import Tracks
 _VOCABULARIES: dict[str, Vocabulary] = {
     "hits": HITS,
     "particles": dict.fromkeys(("particle_id", "px", "py", "pz", "charge"), ()),
-    "tracks": CANDIDATES | acts.PARQUET_TRACKS,
+    "tracks": CANDIDATES | track_tables.PARQUET_TRACKS,
 }
 
 
-class Run:
-    """The tables of one run, from which events are put together."""
+class ActsParquet(EventFormat):
+    """A run's folder, one of its tables, or one file of such a table."""
 
-    def __init__(self, paths: dict[str, Path], options: EventOptions) -> None:
-        self.options, is_alone = options, paths.keys() == {"tracks"}
-        needed = {"hits", "particles"} if options.truth is not False and not is_alone else set()
-        if missing := sorted(needed - paths.keys()):
+    def find(self, path: Path, name: str | None, options: Options) -> list[RowSource] | None:
+        if not (paths := parquet_layout.tables_of(path, name)):
+            return None
+        has_truth = options.get("truth", True) and paths.keys() != {"tracks"}
+        if has_truth and (missing := sorted({"hits", "particles"} - paths.keys())):
             raise FileNotFoundError(
                 f"the truth of {next(iter(paths.values()))} needs a table of {missing[0]}; "
                 "put its folder beside the others, or pass truth=False"
             )
-        self.tables = {
-            role: EventTable("source", path, _VOCABULARIES[role], options)
-            for role, path in paths.items()
-            if role != "particles" or needed
-        }
-        self.main = self.tables.get("tracks") or self.tables["hits"]
+        roles = (role for role in paths if role != "particles" or has_truth)
+        tables = {r: EventTable("source", paths[r], _VOCABULARIES[r], options) for r in roles}
+        main = tables.get("tracks") or tables["hits"]
+        return [RowSource(number, main, tables, _assemble, options) for number in main.places]
 
-    def read(self, number: int | str, name: str) -> Event:
-        """Read one event."""
-        sheets = {}
-        for role, table in self.tables.items():
-            if number not in table.places:
-                raise ValueError(
-                    f"{table.origin} lacks the event {number} of {self.main.origin}; "
-                    "add the file that holds it"
-                )
-            sheets[role] = Sheet(table.rows_of(number), _VOCABULARIES[role], self.options)
-        fields = tables.hit_fields(sheets["hits"]) if "hits" in sheets else {}
-        if "particles" in sheets:
-            fields |= _truth(fields, sheets["hits"], sheets["particles"])
-        if "tracks" in sheets:
-            candidates = acts.parquet_tracks(sheets["tracks"])
-            if "hits" in sheets and candidates.refer_to == "rows":
-                _check_pairing(candidates, sheets["tracks"], sheets["hits"], fields["particle_id"])
-            fields |= tables.candidate_fields(sheets["tracks"], candidates)
-        fields["noise"] = acts.NO_PARTICLE if self.options.noise is None else self.options.noise
-        event = Event(**tables.in_gev(fields, self.options.pt_unit or "GeV"), name=name)
-        event._why_missing["chi2"] = (
-            "ACTS's Parquet has no fit quality; take chi2= and ndf= from fit_tracks"
-        )
-        return event
+
+def _assemble(source: RowSource) -> Event:
+    rows, options = {}, source.options
+    for role, table in source.tables.items():
+        if source.number not in table.places:
+            raise ValueError(
+                f"{table.origin} lacks the event {source.number} of {source.main.origin}; "
+                "add the file that holds it"
+            )
+        rows[role] = InputTable(table.rows_of(source.number), _VOCABULARIES[role], options)
+    fields = event_fields.hit_fields(rows["hits"]) if "hits" in rows else {}
+    if "particles" in rows:
+        fields |= _truth(fields, rows["hits"], rows["particles"])
+    if "tracks" in rows:
+        candidates = track_tables.parquet_tracks(rows["tracks"])
+        if "hits" in rows and candidates.refer_to == "rows":
+            _check_pairing(candidates, rows["tracks"], rows["hits"], fields["particle_id"])
+        fields |= event_fields.candidate_fields(rows["tracks"], candidates)
+    fields["noise"] = options.get("noise", NO_PARTICLE)
+    event = Event(**event_fields.in_gev(fields, options.get("pt_unit", "GeV")), name=source.name)
+    event._why_missing["chi2"] = (
+        "ACTS's Parquet has no fit quality; take chi2= and ndf= from fit_tracks"
+    )
+    return event
 
 
 def _check_pairing(
-    candidates: Tracks, tracks: Sheet, hits: Sheet, particle_id: NDArray[Any] | None
+    candidates: Tracks, tracks: InputTable, hits: InputTable, particle_id: NDArray[Any] | None
 ) -> None:
     """Refuse tracks that cannot have been made of these hits, as those of another sample are."""
     offsets, indices = np.asarray(candidates.offsets), np.asarray(candidates.hits)
@@ -85,7 +87,7 @@ def _check_pairing(
         return
     # One hit stands for all that were merged with it, so a rare track may lack its particle's hits.
     named, track = tracks.labels("majority_particle_id").astype(np.int64), candidates._track_ids()
-    is_confirmed = is_noise(named, acts.NO_PARTICLE)
+    is_confirmed = is_noise(named, NO_PARTICLE)
     is_confirmed[track[particle_id[indices].astype(np.int64) == named[track]]] = True
     if 2 * np.count_nonzero(is_confirmed) < len(named):
         raise ValueError(
@@ -94,12 +96,12 @@ def _check_pairing(
         )
 
 
-def _truth(fields: dict[str, Any], hits: Sheet, particles: Sheet) -> dict[str, Any]:
+def _truth(fields: dict[str, Any], hits: InputTable, particles: InputTable) -> dict[str, Any]:
     ids, made_by = particles.integers("particle_id"), hits.particle_ids()
     particles.refuse_repeats("particle_id", ids)
     # ACTS numbers the particles by their rows, and so lists them all. ColliderML has ids of its
     # own, and leaves out many particles that were made in the detector.
-    is_unlisted = (find_ids(ids, made_by) < 0) & ~is_noise(made_by, acts.NO_PARTICLE)
+    is_unlisted = (find_ids(ids, made_by) < 0) & ~is_noise(made_by, NO_PARTICLE)
     lists_all = np.array_equal(ids, np.arange(len(ids)))
     if is_unlisted.any() and (lists_all or is_unlisted.all()):
         hit = int(is_unlisted.argmax())
@@ -117,7 +119,7 @@ def _truth(fields: dict[str, Any], hits: Sheet, particles: Sheet) -> dict[str, A
     has_position = ~np.isnan(place).any(axis=1)
     measurement = np.where(has_position, firsts[inverse], np.arange(len(rows)))
     is_measured = has_position | ~has_position.any()
-    return truth_of_hits(table, made_by, acts.NO_PARTICLE) | {
+    return truth_of_hits(table, made_by, NO_PARTICLE) | {
         "columns": fields["columns"] | {"measurement_id": measurement},
         "contributions": {
             "measurement_id": measurement[is_measured],

@@ -15,8 +15,8 @@ import numpy as np
 import pyarrow as pa
 from numpy.typing import NDArray
 
-from trackgraph._formats import blocks
-from trackgraph._formats.blocks import Block
+from trackgraph._formats.tables import row_blocks
+from trackgraph._formats.tables.row_blocks import Block
 
 _BLOCKS_KEPT = 3  # An event may begin in one block and end in another.
 _BYTES_SORTED_AT_ONCE = 64 << 20
@@ -89,7 +89,7 @@ class SortedCopy:
             for event, rows in groups.items():
                 rows_by_event[event].append(rows + first)
             first += len(block)
-        whole = blocks.concatenated(block for block, _ in stretch)
+        whole = row_blocks.concatenated(block for block, _ in stretch)
         columns = [pa.array(np.asarray(whole.places, np.int64)), *whole.columns]
         batch = pa.record_batch(columns, names=[""] * len(columns))
         template = dataclasses.replace(whole, columns=[], places=range(0))

@@ -1,0 +1,1 @@
+"""The files of acorn, the framework of GNN4ITk."""

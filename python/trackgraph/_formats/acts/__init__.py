@@ -1,0 +1,1 @@
+"""The files of ACTS, and those of ColliderML, which ACTS wrote."""

@@ -1,0 +1,1 @@
+"""What all formats share: opening files, reading tables, and turning columns into events."""
