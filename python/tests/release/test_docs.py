@@ -84,7 +84,7 @@ def test_the_example_of_a_new_format_serves_every_reader(in_scratch_folder, monk
     assert tg.dwalk(names["event"]).hit_ids.tolist() == [11, 12, 13]
     assert tg.read_tracks(names["run"].files["first"]).to_arrow().to_pylist() == [[11, 12, 13]]
     assert tg.process_folder("events", "results", progress=False).resumed == 1
-    assert tg.read_events("events", columns={"radius": "hit_id"})[0].radius.tolist() == [11, 12, 13]
+    assert tg.read_events("events", columns={"radius": "r", "z": 1})[0].z.tolist() == [30, 70, 110]
 
 
 def test_the_reference_is_current():
