@@ -29,6 +29,11 @@ linters:
             - {pkg: github.com/trackgraph/trackgraph/gocore/internal/gpu, desc: reach the GPU through engine}
             - {pkg: github.com/trackgraph/trackgraph/gocore/internal/pager, desc: reach paged rows through csr}
             - {pkg: github.com/trackgraph/trackgraph/gocore/internal/plan, desc: reach paged rows through csr}
+        extension:
+          files: ["**/pybind/**", "**/gocore/**", "!**/gocore/stored/**"]
+          deny:
+            - {pkg: github.com/apache/arrow-go/v18/parquet, desc: Parquet would add megabytes to the Python extension}
+            - {pkg: github.com/trackgraph/trackgraph/gocore/stored, desc: it links Parquet}
         users:
           files: ["**/pybind/**", "**/examples/**"]
           deny:

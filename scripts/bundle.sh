@@ -6,11 +6,12 @@ cd "$(dirname "$0")/.."
 
 stage=build/trackgraph-bundle
 rm -rf "$stage"
-mkdir -p "$stage/go" "$stage/python" bundle
+mkdir -p "$stage/go" "$stage/python" "$stage/gocore/tests" bundle
 go test -c -trimpath -ldflags='-s -w' -o "$stage/go/" ./gocore/... > /dev/null
 cp -r dist/*.whl pyproject.toml README.md CHANGELOG.md benchmarks docs notebooks "$stage"
 cp -r python/tests "$stage/python"
-cp -r gocore/*/testdata "$stage"
+# The Go tests run two folders down, as in a clone, because some read python/tests/stored.
+cp -r gocore/*/testdata "$stage/gocore/tests"
 cp scripts/run_bundle.sh "$stage/run"
 # The binaries are mostly alike, which a long window exploits.
 tar -C build --exclude=__pycache__ -c trackgraph-bundle |

@@ -10,7 +10,7 @@ task=${1:?test, sanitize or bench}
 shift
 case $task in
   test)
-    for binary in go/*.test; do echo -n "$binary: " && "$binary"; done
+    for binary in go/*.test; do echo -n "$binary: " && (cd gocore/tests && "../../$binary"); done
     python3 -m pytest -q -m 'gpu and not alone' --numprocesses auto --maxprocesses 8 "$@"
     python3 -m pytest -q -m 'gpu and alone' "$@"
     ;;
