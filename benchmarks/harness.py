@@ -24,6 +24,11 @@ class Row:
     target: float | None = None
     note: str = ""
 
+    @property
+    def is_missed(self) -> bool:
+        """Whether the job has a target and took longer."""
+        return self.target is not None and self.ours > self.target
+
     def line(self) -> str:
         """Format the row for the table."""
         text = f"{self.job:<46}{self.ours:>10.3f}"
@@ -33,7 +38,7 @@ class Row:
             peer = self.peer + ("*" if self.recorded else "")
             text += f"  {peer:<28}{self.theirs:>10.2f}{self.theirs / self.ours:>10.1f}x"
         if self.target is not None:
-            text += f"{self.target:>10.3f} {'met' if self.ours <= self.target else 'MISSED'}"
+            text += f"{self.target:>10.3f} {'MISSED' if self.is_missed else 'met'}"
         return f"{text}  {self.note}".rstrip()
 
 

@@ -1,4 +1,4 @@
-"""Run the benchmarks, verify their answers and print a table."""
+"""Run the benchmarks, verify their answers and print a table. A missed target is an error."""
 
 from __future__ import annotations
 
@@ -47,10 +47,13 @@ def main() -> None:
         else:
             for row in suite(data_folder()) if needs_data else suite():
                 print(row.line(), flush=True)
-                rows.append(dataclasses.asdict(row))
+                rows.append(row)
     print("* recorded on an H200 host, and comparable only there; other peers ran just now")
     if arguments.json:
-        arguments.json.write_text(json.dumps({"machine": machine, "rows": rows}, indent=1))
+        record = {"machine": machine, "rows": list(map(dataclasses.asdict, rows))}
+        arguments.json.write_text(json.dumps(record, indent=1))
+    if missed := [row.job for row in rows if row.is_missed]:
+        raise SystemExit(f"These jobs missed their targets: {'; '.join(missed)}")
 
 
 if __name__ == "__main__":

@@ -33,7 +33,8 @@ def device(request):
 @pytest.fixture(scope="session")
 def data():
     if "TRACKGRAPH_DATA" not in os.environ:
-        pytest.skip("TRACKGRAPH_DATA does not name the folder of reference data")
+        give_up = pytest.fail if os.environ.get("TRACKGRAPH_REQUIRE_DATA") else pytest.skip
+        give_up("TRACKGRAPH_DATA does not name the folder of reference data")
     return Path(os.environ["TRACKGRAPH_DATA"])
 
 

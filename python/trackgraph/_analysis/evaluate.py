@@ -92,7 +92,9 @@ def evaluate(
     >>> report.efficiency, report.fake_rate, report.duplicate_rate
     (0.5, 0.5, 0.0)
     """
-    given = {"target": target, "weight": weight, "hit_ids": hit_ids, "variables": variables}
-    judge = Judge(particle_id, settings_of(options), particles=particles, noise=noise, **given)
+    given: dict[str, Any] = {"weight": weight, "hit_ids": hit_ids, "variables": variables}
+    judge = Judge(
+        particle_id, settings_of(options), target=target, particles=particles, noise=noise, **given
+    )
     found = tracks_beside(tracks, tracks_refer_to, hit_ids)
     return judge.report(found, of_tracks(track_variables, len(found), tracks))

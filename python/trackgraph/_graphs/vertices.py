@@ -167,7 +167,7 @@ class Vertices(NamedTuple):
         return as_array(name, ids) if is_as_given else self.positions(name, ids)
 
 
-def _are_booleans(name: str, chosen: ArrayLike) -> bool:
+def _are_booleans(name: str, chosen: Any) -> bool:
     if isinstance(chosen, (Set, range)):
         return False
     if isinstance(chosen, (list, tuple)) or getattr(chosen, "dtype", None) is np.dtype(object):
@@ -202,7 +202,7 @@ def _look_up_objects(known: NDArray[Any], name: str, ids: Any) -> NDArray[np.int
     return np.array(found, np.int32)
 
 
-def as_labels(name: str, ids: ArrayLike) -> pa.Array | None:
+def as_labels(name: str, ids: Any) -> pa.Array | None:
     """Return ids as an Arrow array if they are strings, and otherwise None."""
     kind = getattr(getattr(ids, "dtype", None), "kind", None)
     if kind in ("i", "u", "f", "b") or hasattr(ids, "__cuda_array_interface__"):

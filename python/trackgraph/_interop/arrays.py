@@ -16,9 +16,9 @@ from trackgraph._bridge import arrow_device, dlpack, elements, gpu_view, memory
 from trackgraph._bridge.gpu_array import GpuArray
 from trackgraph._bridge.gpu_view import GpuView
 from trackgraph._interop import gpu_arrow, tensors
+from trackgraph._interop.array_like import ArrayLike as ArrayLike
 from trackgraph._interop.arrow_types import as_arrow, is_lists, plain, refuse_nulls
 
-ArrayLike: TypeAlias = Any
 Input: TypeAlias = NDArray[Any] | GpuView
 
 _HOST_DTYPES = frozenset(elements.BY_DTYPE) - {np.dtype("float16")}
@@ -82,7 +82,7 @@ def as_points(name: str, value: ArrayLike) -> tuple[Input, int]:
     raise ValueError(f"{name} is on a GPU, and its rows must be contiguous there")
 
 
-def _view(name: str, value: ArrayLike) -> Input:
+def _view(name: str, value: Any) -> Input:
     if type(value) is np.ndarray:
         return value
     torch = sys.modules.get("torch")

@@ -11,8 +11,6 @@ import numpy as np
 import pyarrow as pa
 from numpy.typing import NDArray
 
-from trackgraph._interop.arrays import ArrayLike
-
 # The names under which pandas and Dask store row numbers that had none.
 _ROW_LABEL = re.compile(r"__index_level_\d+__|__null_dask_index__")
 
@@ -21,7 +19,7 @@ class Column(NamedTuple):
     """A column as its library holds it, which may be on a GPU."""
 
     name: Any
-    values: ArrayLike
+    values: Any
     is_index: bool = False
 
 

@@ -103,7 +103,7 @@ def plot_component(
 def _component(event: Event, hit: int, score_cut: float | None) -> tuple[NDArray[Any], ...]:
     """Return the hits around one from the inside out, their edges as rows, and the scores."""
     components = component_tracks(event, score_cut=score_cut, min_hits=2)
-    label = host_array("labels", components.labels)[hit]
+    label = np.asarray(components.labels)[hit]
     hits = host_array("hits", components[label]) if label >= 0 else np.array([hit])
     edges, (scores,) = event._host_edge_index().T.astype(np.intp), event._host("scores")
     inside = np.isin(edges[:, 0], hits) & (edges[:, 0] != edges[:, 1])

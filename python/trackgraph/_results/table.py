@@ -12,7 +12,6 @@ import pyarrow as pa
 from numpy.typing import NDArray
 
 from trackgraph._interop import extras
-from trackgraph._interop.arrays import ArrayLike
 from trackgraph._interop.arrow_types import as_arrow
 from trackgraph._interop.host import host_array
 from trackgraph._results.pickling import Pickled
@@ -151,7 +150,7 @@ def named_arrays(name: str, value: object) -> dict[str, Any]:
     return dict(value)
 
 
-def as_column(name: str, values: ArrayLike) -> NDArray[Any]:
+def as_column(name: str, values: Any) -> NDArray[Any]:
     """Return numbers as `host_array` does, or anything else that Arrow takes, such as text."""
     is_vector = type(values) is np.ndarray and values.ndim == 1
     if is_vector and len(values) and isinstance(values[0], str):

@@ -152,7 +152,7 @@ def fit_tracks(
     }
     if checks.real("material", material) < 0:
         raise ValueError(f"material is {material}, but must be finite and not negative")
-    options = {"field": _field(event, field), "material": material}
+    options: dict[str, Any] = {"field": _field(event, field), "material": material}
     resolutions = {"resolution_across": resolution_across, "resolution_along": resolution_along}
     for name, value in resolutions.items():
         if np.isscalar(value) or getattr(value, "shape", None) == ():
