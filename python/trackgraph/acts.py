@@ -14,6 +14,7 @@ from trackgraph._interop import extras
 from trackgraph._tracking.ambiguity import resolve_ambiguities
 from trackgraph._tracking.event import Event
 from trackgraph._tracking.hit_ids import checked_indices, located
+from trackgraph._tracking.hit_order import distance_from_origin
 from trackgraph._tracking.tracks import Tracks, as_tracks
 
 _acts = extras.require("acts", "acts")
@@ -27,14 +28,14 @@ _LONGEST_SEED = 255  # ACTS stores a seed's length in one byte.
 class TrackBuilding(_examples.IAlgorithm):  # type: ignore[misc, name-defined]
     """Hands each event's space points to a function, and puts its tracks on the whiteboard.
 
-    They are proto tracks, which ``ProtoTracksToParameters`` and the Kalman fitter take.
+    The tracks are written as proto tracks, which ``ProtoTracksToParameters`` and the Kalman fitter take.
 
     Parameters
     ----------
     build : function
-        Takes an `Event` with x, y, z and the distance from the origin as its radius, and returns
-        tracks in it. The coordinates are ACTS's memory, so copy any that you keep. The event's name
-        has its number.
+        Takes an `Event` and returns its tracks. The event has x, y and z, and its radius is the
+        distance from the origin. Its name has the event number. ACTS owns the memory of the
+        coordinates, so copy any that you keep.
     input_space_points, output_proto_tracks : str
         The keys on the whiteboard.
     hit_ids : bool
@@ -75,7 +76,7 @@ class TrackBuilding(_examples.IAlgorithm):  # type: ignore[misc, name-defined]
         """Process one event. The Sequencer calls this."""
         points = self._points(context.eventStore)
         event = Event(
-            radius=np.hypot(points.r, points.z),
+            radius=distance_from_origin(points.r, points.z),
             **{axis: getattr(points, axis) for axis in "xyz"},
             hit_ids=_first_measurements(points) if self._wants_ids else None,
             name=f"event{context.eventNumber:09}",
@@ -94,7 +95,7 @@ class AmbiguityResolution(_examples.IAlgorithm):  # type: ignore[misc, name-defi
         The keys on the whiteboard.
     level : acts.logging.Level, optional
     **options
-        Those of `resolve_ambiguities`, such as max_shared and min_measurements.
+        The options of `resolve_ambiguities`, such as max_shared and min_measurements.
     """
 
     def __init__(
@@ -121,8 +122,8 @@ class AmbiguityResolution(_examples.IAlgorithm):  # type: ignore[misc, name-defi
         kept = resolve_ambiguities(measurements, chi2=tracks.chi2, ndf=tracks.ndf, **self._options)
         survivors = _examples.TrackContainer()
         survivors.ensureDynamicColumns(tracks)
-        for position in on_host(kept.accepted).tolist():
-            survivors.makeTrack().copyFrom(tracks[position])
+        for index in on_host(kept.accepted).tolist():
+            survivors.makeTrack().copyFrom(tracks[index])
         self._output(context, survivors.makeConst())
         return _examples.ProcessCode.SUCCESS
 
@@ -149,11 +150,13 @@ def _measurements_of(track: Any) -> list[int]:
 
 
 def _as_seeds(tracks: Tracks, points: Any) -> Any:
-    offsets, positions = on_host(tracks.offsets), checked_indices(tracks, len(points)).tolist()
+    offsets, indices = on_host(tracks.offsets), checked_indices(tracks, len(points)).tolist()
     if (longest := np.diff(offsets).max(initial=0)) > _LONGEST_SEED:
-        raise ValueError(f"a track has {longest} space points, and ACTS takes {_LONGEST_SEED}")
+        raise ValueError(
+            f"a track has {longest} space points, but ACTS takes at most {_LONGEST_SEED}"
+        )
     seeds = _acts.SeedContainer()
     seeds.assignSpacePointContainer(points)
     for first, limit in itertools.pairwise(offsets.tolist()):
-        seeds.createSeed().assignSpacePointIndices(positions[first:limit])
+        seeds.createSeed().assignSpacePointIndices(indices[first:limit])
     return seeds

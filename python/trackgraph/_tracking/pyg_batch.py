@@ -9,7 +9,7 @@ from __future__ import annotations
 import sys
 from typing import Any
 
-from trackgraph._interop.host import host_array
+from trackgraph._tracking.hit_order import squared_distance
 
 
 def is_batch(value: object) -> bool:
@@ -22,7 +22,7 @@ def split(batch: Any) -> tuple[list[Any], Any]:
     """Return each event's (edge_index, scores, radius), and each one's hit ids if there are any."""
     if not hasattr(batch, "_inc_dict"):
         raise ValueError("the Batch must come from a DataLoader or from Batch.from_data_list")
-    hit_field, radius = _radius(batch)
+    hit_field, order_key = _order_key(batch)
     hits, is_whole = _hit_counts(batch, hit_field)
     edge_index = batch[_field(batch, "edge_index")]
     scores = batch[_field(batch, "edge_scores", "scores")]
@@ -37,7 +37,7 @@ def split(batch: Any) -> tuple[list[Any], Any]:
     events = zip(
         edge_index.split(edges, dim=1),
         scores.split(edges),
-        _of_hits(hit_field, radius, hits),
+        _of_hits(hit_field, order_key, hits),
         strict=True,
     )
     return list(events), None if ids is None else _of_hits("hit_id", ids, hits)
@@ -50,25 +50,12 @@ def _field(batch: Any, *names: str) -> str:
     raise ValueError(f"the Batch has no field {' or '.join(names)}")
 
 
-def _radius(batch: Any) -> tuple[str, Any]:
-    """Return a field with an entry for each hit, and the radius: as given, or as acorn's."""
+def _order_key(batch: Any) -> tuple[str, Any]:
+    """Return the name of a field of the hits, and their ordering key: radius, or else acorn's."""
     name = _field(batch, "radius", "hit_r", "r")
     if name == "radius":
         return name, batch[name]
     return name, squared_distance(batch[name], batch[_field(batch, "hit_z", "z")])
-
-
-def squared_distance(r: Any, z: Any) -> Any:
-    """Return what acorn orders hits by, on the device of r and z."""
-
-    def widened(values: Any) -> Any:
-        # In half precision, the square of 256 mm is already infinite.
-        if hasattr(values, "element_size"):
-            return values.float() if values.element_size() < 4 else values
-        values = host_array("r and z", values)
-        return values if values.dtype.kind == "f" else values.astype("float64")
-
-    return widened(r) ** 2 + widened(z) ** 2
 
 
 def _hit_counts(batch: Any, field: str) -> tuple[list[int], bool]:
@@ -82,7 +69,7 @@ def _hit_counts(batch: Any, field: str) -> tuple[list[int], bool]:
 
 
 def _as_batched(batch: Any) -> Any:
-    """Return the edges with positions inside their own events, or None if they have changed."""
+    """Return the edges with indices that count within their own events, or None if they have changed."""
     edge_index, bounds = batch.edge_index, batch._slice_dict.get("edge_index")
     if bounds is None or bounds[-1] != edge_index.shape[1]:
         return None

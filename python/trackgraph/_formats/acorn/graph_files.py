@@ -18,7 +18,7 @@ from trackgraph._formats.tables import file_io
 from trackgraph._interop.host import host_array
 from trackgraph._interop.keywords import Options
 from trackgraph._tracking.event import Event
-from trackgraph._tracking.pyg_batch import squared_distance
+from trackgraph._tracking.hit_order import squared_distance
 
 _OLD_NAMES = {
     **{"edge_scores": "scores", "edge_y": "y", "hit_weight": "weight"},

@@ -17,6 +17,7 @@ from trackgraph._interop.ids import find_ids
 from trackgraph._interop.keywords import Options
 from trackgraph._tracking.event import Event
 from trackgraph._tracking.hit_ids import NO_MEASUREMENT
+from trackgraph._tracking.hit_order import distance_from_origin
 from trackgraph._tracking.particles import kinematics, truth_of_hits
 
 MEASUREMENTS, MAP = "measurements", "measurement-simhit-map"
@@ -159,7 +160,7 @@ def _measurement_fields(table: InputTable) -> dict[str, Any]:
     fields: dict[str, Any] = {"hit_ids": table.integers("measurement_id")}
     if "global_x" in table:
         fields |= {axis: table.reals(f"global_{axis}") for axis in "xyz"}
-        fields["radius"] = np.hypot(np.hypot(fields["x"], fields["y"]), fields["z"])
+        fields["radius"] = distance_from_origin(np.hypot(fields["x"], fields["y"]), fields["z"])
     # ACTS writes local_key as one raw byte, which need not be text.
     return fields | {"columns": table.others(leaving_out="local_key")}
 

@@ -25,6 +25,7 @@ from trackgraph._formats.tables.row_blocks import Block
 from trackgraph._interop.keywords import Options
 from trackgraph._tracking.event import Event
 from trackgraph._tracking.hit_ids import NO_SUCH_HIT, as_rows, hit_indices, possible_readings
+from trackgraph._tracking.hit_order import distance_from_origin
 from trackgraph._tracking.particles import PER_GEV, SURELY_MEV_ABOVE, is_noise
 from trackgraph._tracking.tracks import Tracks
 
@@ -126,9 +127,7 @@ def hit_fields(table: InputTable) -> dict[str, Any]:
         if "r" not in others and not {"x", "y"} <= fields.keys():
             raise table.lacks("radius", "column for radius, for r, or for x and y")
         r = others["r"] if "r" in others else np.hypot(fields["x"], fields["y"])
-        fields["radius"] = (
-            np.hypot(r, fields["z"]) if "z" in fields else r
-        )  # the distance from the origin
+        fields["radius"] = distance_from_origin(r, fields["z"]) if "z" in fields else r
     return fields | {"columns": others | table.others(leaving_out="local_key")}
 
 
