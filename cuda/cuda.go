@@ -1,9 +1,8 @@
 // Package cuda embeds trackgraph's GPU kernels as PTX and describes their arguments.
 //
-// The Go declarations in kernels.gen.go are derived from the kernels' sources by
-// `make kernels`, so the two languages cannot disagree about a layout. The package must be
-// importable, but it changes with the engine and is outside the promise of compatibility. Programs
-// should import the packages under gocore.
+// The Go declarations in kernels.gen.go are derived from the kernels' sources by `make kernels`, so
+// the two languages cannot disagree about a layout. The package must be importable, but it changes
+// with the engine and can change in any release. Programs should import the packages under gocore.
 package cuda
 
 import "embed"

@@ -11,7 +11,7 @@ import "errors"
 var (
 	// ErrInvalidValue marks an input or option whose value is not allowed.
 	ErrInvalidValue = errors.New("invalid value")
-	// ErrInvalidType marks an array whose element type cannot serve.
+	// ErrInvalidType marks an array whose element type is not allowed.
 	ErrInvalidType = errors.New("invalid type")
 	// ErrOutOfMemory marks a failed allocation. The device stays usable.
 	ErrOutOfMemory = errors.New("out of memory")
@@ -19,7 +19,7 @@ var (
 	ErrNoGPU = errors.New("no usable GPU")
 	// ErrDriver marks any other failure of the CUDA driver.
 	ErrDriver = errors.New("CUDA driver error")
-	// ErrClosed marks the use of something after its Close.
+	// ErrClosed marks the use of a device, graph or array after its Close.
 	ErrClosed = errors.New("closed")
 	// ErrInternal marks a defect in trackgraph.
 	ErrInternal = errors.New("internal error")

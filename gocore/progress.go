@@ -4,8 +4,9 @@ import "context"
 
 type progressKey struct{}
 
-// WithProgress returns a context under which long calls say how far they are. The function is called
-// on the caller's goroutine, and should return quickly. The units are the algorithm's own.
+// WithProgress returns a context under which long calls report their progress to a function. It is
+// called on the caller's goroutine, and should return quickly. Each algorithm chooses its own unit
+// of work.
 func WithProgress(ctx context.Context, report func(done, total int)) context.Context {
 	return context.WithValue(ctx, progressKey{}, report)
 }

@@ -1,6 +1,5 @@
 // Package pybind is what gopy exports to Python. gopy needs it to be importable, but it changes with
-// the Python package and is outside the promise of compatibility. Programs should use the packages
-// under gocore.
+// the Python package and can change in any release. Programs should use the packages under gocore.
 //
 // Only numbers and strings cross gopy, so every function of the engine is served through Call. All
 // exported functions return something, because gopy adds an argument to one that does not.

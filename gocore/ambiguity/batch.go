@@ -10,14 +10,16 @@ import (
 	"github.com/trackgraph/trackgraph/gocore/internal/mem"
 )
 
-// ResolveBatch returns what Resolve would for each event's candidates, or an error that names the
-// first bad event.
+// ResolveBatch runs Resolve on many events at once, with the same results. An error names the first
+// bad event.
 //
-// On the CPU the events spread over the threads. On a GPU they share launches in groups that fit
-// its memory, and one group's transfers overlap another's work. Each result owns its memory.
+// On the CPU the events are spread over the threads. On a GPU they share kernel launches in groups
+// that fit its memory, and one group's transfers overlap another's work. Each result owns its
+// memory.
 //
-// Events keep launches of their own if MaxShared is above 1 or MaxIterations is set, since each
-// then stops at a removal of its own. So do those with ids that are negative or reach 2⁵⁶.
+// Each event gets its own launch if MaxShared is above 1 or MaxIterations is set, because the events
+// then stop after different numbers of removals. So does an event with an id that is negative, or
+// 2⁵⁶ or more.
 func ResolveBatch(ctx context.Context, dev *device.Device, events []Candidates, options Options) ([]Result, error) {
 	options = defaults.Fill(options, DefaultOptions())
 	if err := options.check(); err != nil {

@@ -1,9 +1,10 @@
 // Package ambiguity chooses among track candidates that share measurements.
 //
-// It rejects short candidates, and then removes the worst one for as long as any shares too much.
-// The worst has the highest fraction of shared entries. Ties go to the lowest p-value under
-// traccc's rule, or under ACTS's to the fewest measurements and then the highest chi2/ndf, and
-// finally to the lowest id or position. The results are exactly those of the two greedy resolvers.
+// It rejects short candidates, and then removes the worst one for as long as any shares too many
+// measurements. The worst has the highest fraction of shared entries. Ties go to the lowest p-value
+// under traccc's rule, or under ACTS's to the fewest measurements and then the highest chi2/ndf, and
+// finally to the lowest id or index. The results are exactly those of the greedy resolvers of traccc
+// and ACTS.
 package ambiguity
 
 import (
@@ -24,7 +25,7 @@ import (
 type Candidates struct {
 	// Tracks holds measurement ids as its hits. They may be any integers, however sparse.
 	Tracks track.Tracks
-	// PValue selects traccc's rule. It is compared in the precision given.
+	// PValue selects traccc's rule. P-values are compared in their own precision, float32 or float64.
 	PValue array.Array
 	// Chi2 and NDF select ACTS's rule. Their quotient is a float32.
 	Chi2, NDF array.Array
@@ -40,15 +41,15 @@ const NoLimit = math.MaxInt
 type Options struct {
 	// MinMeasurements is the length of the shortest candidate that takes part, and at least 1.
 	MinMeasurements int
-	// MaxShared is the number of shared entries that no survivor reaches: 1 means none.
+	// MaxShared limits sharing. Every survivor shares fewer measurements than this, so 1 means none.
 	MaxShared int
 	// MaxIterations caps the number of removals.
 	MaxIterations int
-	// KeepZeros makes a zero a value like any other. Otherwise a zero field gets its default.
+	// KeepZeros uses every field as it is, even if it is zero. Otherwise a zero field gets its default.
 	KeepZeros bool
 }
 
-// DefaultOptions returns options that leave nothing shared.
+// DefaultOptions returns options that leave no measurement shared between tracks.
 func DefaultOptions() Options {
 	return Options{MinMeasurements: 3, MaxShared: 1, MaxIterations: NoLimit, KeepZeros: true}
 }
@@ -67,13 +68,14 @@ func (o Options) check() error {
 
 // Result says which candidates survived.
 type Result struct {
-	// Accepted holds their positions as int32, ascending.
+	// Accepted holds the indices of the survivors as int32, ascending.
 	Accepted array.Array
-	// Mask holds a bool for each candidate.
+	// Mask holds a bool for each candidate, which is true if it survived.
 	Mask array.Array
-	// Tracks holds a copy of them. Its Device says where the call ran.
+	// Tracks holds a copy of the survivors. Its Device says where the call ran.
 	Tracks track.Tracks
-	// Converged is false if MaxIterations ended the loop while a track still shared too much.
+	// Converged is false if MaxIterations ended the loop while a track still shared too many
+	// measurements.
 	Converged bool
 }
 
@@ -84,10 +86,10 @@ func (r Result) Close() {
 	r.Tracks.Close()
 }
 
-// Resolve removes candidates until none shares too much.
+// Resolve removes candidates until none shares too many measurements.
 //
-// A GPU hands input back to the CPU if it would take hundreds of rounds or holds a track with
-// thousands of entries, which no ordinary event does.
+// A GPU falls back to the CPU if the input would take hundreds of rounds, or has a track with
+// thousands of measurements. No ordinary event does.
 func Resolve(ctx context.Context, dev *device.Device, candidates Candidates, options Options) (Result, error) {
 	return engine.Run(ctx, (*engine.Device)(dev), func(c *engine.Call) (Result, error) {
 		options = defaults.Fill(options, DefaultOptions())

@@ -29,7 +29,7 @@ type Options struct {
 	FalseEdges float64
 	// Candidates is the mean number of track candidates for each particle, at most 20.
 	Candidates float64
-	// KeepZeros makes a zero a value like any other. Otherwise a zero field gets its default.
+	// KeepZeros uses every field as it is, even if it is zero. Otherwise a zero field gets its default.
 	KeepZeros bool
 }
 
@@ -89,12 +89,12 @@ type Hits struct {
 	Layer  []int32
 	// Endcap marks the hits on discs, as trackfit.Hits takes them.
 	Endcap []bool
-	// ParticleID is 0 for noise, as are the particle's PT, in GeV, and Eta.
+	// ParticleID, PT (in GeV) and Eta describe each hit's particle. All three are 0 for noise.
 	ParticleID []int64
 	PT, Eta    []float32
 }
 
-// Edges join hits by position, in random order and direction.
+// Edges join hits by row index, in random order and direction.
 type Edges struct {
 	Source, Target []int64
 	Scores         []float32
@@ -109,7 +109,7 @@ type Candidates struct {
 	NDF           []int32
 }
 
-// BuilderInput views the event as the input of a track builder.
+// BuilderInput returns the event as the input of a track builder, without copying it.
 func (e *Event) BuilderInput() trackbuild.Event {
 	return trackbuild.Event{
 		Source: array.Of(e.Edges.Source), Target: array.Of(e.Edges.Target),
@@ -117,7 +117,8 @@ func (e *Event) BuilderInput() trackbuild.Event {
 	}
 }
 
-// ResolverInput views the candidates as the input of ambiguity.Resolve, under traccc's rule.
+// ResolverInput returns the candidates as the input of ambiguity.Resolve, with p-values for traccc's
+// rule.
 func (e *Event) ResolverInput() ambiguity.Candidates {
 	return ambiguity.Candidates{
 		Tracks: track.Tracks{Offsets: array.Of(e.Candidates.Offsets), Hits: array.Of(e.Candidates.Hits)},

@@ -21,7 +21,7 @@ type NumberOptions struct {
 	IDs bool
 	// Decimal is "." or ",", or empty if the numbers are to show it.
 	Decimal string
-	// DecimalComma passes on what Rows says of the whole file.
+	// DecimalComma is Rows.DecimalComma, which says that other columns have decimal commas.
 	DecimalComma bool
 }
 
@@ -43,8 +43,9 @@ type reading struct {
 	failure        *CellError
 }
 
-// Numbers returns the cells as float64, or ids as int64. Ids are uint64 if one of them needs that.
-// A number such as 1,020 is an error, unless others show what its mark means.
+// Numbers returns the cells as float64, or ids as int64. Ids are uint64 if one of them needs that. A
+// number such as 1,020 is an error, unless other numbers show whether the comma marks thousands or a
+// fraction.
 func Numbers(ctx context.Context, dev *device.Device, cells Cells, options NumberOptions) (array.Array, error) {
 	return engine.Run(ctx, (*engine.Device)(dev), func(c *engine.Call) (array.Array, error) {
 		const grain = 1 << 14

@@ -1,4 +1,5 @@
-// Package table reads tables of delimited text, as people and programs save them.
+// Package table reads CSV files and other delimited text, including files with titles, comments,
+// decimal commas or a byte-order mark.
 //
 // It guesses a file's dialect as graphio does. A Splitter cuts the text into cells, and Numbers
 // reads a column of cells. Neither needs the whole file in memory.
@@ -18,18 +19,19 @@ import (
 	"github.com/trackgraph/trackgraph/gocore/internal/text"
 )
 
-// Options settle what a file leaves open. The zero value detects everything.
+// Options say how to read a file, where that cannot be detected. The zero value detects everything.
 type Options struct {
-	// Expected lists names that the header may have. They tell it from titles, whatever their letter
-	// case, spaces and punctuation.
+	// Expected lists names that the header may have. They distinguish the header from a title above it.
+	// Letter case, spaces, hyphens and underscores are ignored.
 	Expected []string
 	// Separator is one character. A space stands for any run of spaces and tabs.
 	Separator string
 	// Encoding names the encoding of a file that is not UTF-8 and has no byte-order mark.
 	Encoding string
-	// SkipLines is the number of lines to pass over at the top.
+	// SkipLines is the number of lines to skip at the top.
 	SkipLines int
-	// Ragged reads each line as a list of any length, and no header. Rows then has one column.
+	// Ragged makes each whole line one cell, for files whose lines are lists of any length. Such a file
+	// has no header.
 	Ragged bool
 }
 
@@ -71,7 +73,7 @@ type Splitter struct {
 	replaced  bool
 }
 
-// NewSplitter returns a splitter for a file. Its name is for errors.
+// NewSplitter returns a splitter for a file. The name is used only in errors.
 func NewSplitter(name string, options Options) (*Splitter, error) {
 	if err := text.CheckOptions(options.Separator, "", options.Encoding, options.SkipLines); err != nil {
 		return nil, err

@@ -19,8 +19,8 @@ const (
 	SeveralHits = hitid.Repeated
 )
 
-// HitIndices returns the row index of each of some ids, as int32 on the host. The ids may be the
-// ends of edges, for example. hitIDs has the id of each hit.
+// HitIndices looks up each of ids in hitIDs, which has the id of each hit. It returns their row
+// indices, as int32 on the host. Use it for edges that refer to hits by id, for example.
 func HitIndices(ctx context.Context, dev *device.Device, hitIDs, ids array.Array) (array.Array, error) {
 	return engine.Run(ctx, (*engine.Device)(dev), func(c *engine.Call) (array.Array, error) {
 		found := hitid.Find(c, hitid.OnHost(c, "hitIDs", mem.Array(hitIDs)), hitid.OnHost(c, "ids", mem.Array(ids)))
@@ -28,7 +28,7 @@ func HitIndices(ctx context.Context, dev *device.Device, hitIDs, ids array.Array
 	})
 }
 
-// EventIDs names the hits of an event.
+// EventIDs holds the ids of the hits of an event.
 type EventIDs struct {
 	// HitIDs has an integer for each hit. For a space point, that is its first measurement.
 	HitIDs array.Array

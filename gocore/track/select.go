@@ -11,7 +11,8 @@ import (
 	"github.com/trackgraph/trackgraph/gocore/internal/mem"
 )
 
-// Select returns a copy of the tracks that a bool for each marks, in order. Labels are renumbered.
+// Select returns a copy of the tracks for which the mask, with one bool for each track, is true.
+// Labels are renumbered.
 func (t Tracks) Select(ctx context.Context, dev *device.Device, mask array.Array) (Tracks, error) {
 	return engine.Run(ctx, (*engine.Device)(dev), func(c *engine.Call) (Tracks, error) {
 		hits, ids := mem.Array(t.Hits), mem.Array(t.HitIDs)

@@ -16,18 +16,19 @@ import (
 type Tracks struct {
 	// Offsets starts at 0, never falls and ends at the length of Hits. It is int32 in results.
 	Offsets array.Array
-	// Hits holds int32 positions in built tracks, and integers of any type in the caller's own.
+	// Hits holds int32 row indices in tracks from a builder. Your own tracks may hold integers of any
+	// type.
 	Hits array.Array
 	// HitIDs, if present, holds the caller's id for each entry of Hits.
 	HitIDs array.Array
 	// Labels, in built tracks only, holds each input hit's track, or -1.
 	Labels array.Array
-	// Device names where the tracks were computed. It is "cpu" for input that a GPU handed back.
+	// Device names where the tracks were computed. It is "cpu" if the GPU fell back to the CPU.
 	Device string
 }
 
-// FromOffsets checks that the arrays describe tracks. The result views them, apart from offsets
-// that have to be converted to int32.
+// FromOffsets checks that the arrays describe tracks. The result shares their memory, unless the
+// offsets have to be converted to int32.
 func FromOffsets(ctx context.Context, dev *device.Device, offsets, hits array.Array) (Tracks, error) {
 	return engine.Run(ctx, (*engine.Device)(dev), func(c *engine.Call) (Tracks, error) {
 		c.Locate(mem.Array(offsets), mem.Array(hits))

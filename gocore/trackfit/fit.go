@@ -1,5 +1,5 @@
 // Package trackfit fits helices to tracks, in a uniform magnetic field along z. It is a fast fit for
-// cuts, ranking and plots, and no Kalman filter. Units are mm, GeV and tesla.
+// cuts, ranking and plots, and does not replace a Kalman filter. Units are mm, GeV and tesla.
 package trackfit
 
 import (
@@ -29,7 +29,8 @@ type Hits struct {
 	HitIDs array.Array
 }
 
-// BarrelEnd is the |z| at which the cylinders of a large silicon tracker give way to discs.
+// BarrelEnd is the |z| in mm at which the barrel of a large silicon tracker ends and its discs
+// begin.
 const BarrelEnd = 1150
 
 // NoMaterial is the Material of a detector that does not scatter.
@@ -43,25 +44,27 @@ type Options struct {
 	Material float64
 	// ResolutionAcross is a hit's standard deviation in rφ.
 	ResolutionAcross float64
-	// ResolutionAlong is that in z on a cylinder and in r on a disc.
+	// ResolutionAlong is a hit's standard deviation in z on a cylinder and in r on a disc.
 	ResolutionAlong float64
-	// KeepZeros makes a zero a value like any other. Otherwise a zero field gets its default.
+	// KeepZeros uses every field as it is, even if it is zero. Otherwise a zero field gets its default.
 	KeepZeros bool
 }
 
-// DefaultOptions returns the options for a silicon tracker, but for the Field, which has no default.
+// DefaultOptions returns the options for a silicon tracker. You must still set Field, which has no
+// default.
 func DefaultOptions() Options {
 	return Options{Material: 0.02, ResolutionAcross: 0.025, ResolutionAlong: 1, KeepZeros: true}
 }
 
-// Fits holds a float32 for each track, at its point nearest the z axis. A track with fewer than
-// three distinct hits is not valid. Its parameters are NaN, and its Chi2 is infinite.
+// Fits holds each track's parameters as float32, at its point of closest approach to the z axis. A
+// track with fewer than three distinct hits is not valid. Its parameters are NaN, and its Chi2 is
+// infinite.
 type Fits struct {
 	// Pt is infinite for a straight track, whose Charge is 0. Other charges are 1 or -1.
 	Pt, Eta, Phi, D0, Z0, Charge, Chi2 array.Array
 	// Ndf is int32, and at least 1. Valid is bool.
 	Ndf, Valid array.Array
-	// Device names where the fit ran. It is "cpu" for input that a GPU handed back.
+	// Device names where the fit ran. It is "cpu" if the GPU fell back to the CPU.
 	Device string
 }
 
@@ -91,7 +94,7 @@ func Fit(ctx context.Context, dev *device.Device, tracks track.Tracks, hits Hits
 	return Fits{p[0], p[1], p[2], p[3], p[4], p[5], p[6], m.Ndf, m.Valid, m.Device}, nil
 }
 
-// Matrix is Fits with its seven float32 arrays joined, in their order.
+// Matrix is Fits with its seven float32 arrays joined into one, in the order of Fits' fields.
 type Matrix struct {
 	Parameters, Ndf, Valid array.Array
 	Device                 string

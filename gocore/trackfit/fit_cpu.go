@@ -58,7 +58,7 @@ func (in input) stations(c *engine.Call) []station {
 	for i := 0; i < len(entries) && !c.Interrupted(i); i++ {
 		hit := entries[i]
 		if uint64(hit) >= uint64(len(x)) {
-			c.Fail(fault.Value("{Hits}[%d] is %d, which is not the position of one of the %d hits", i, hit, len(x)))
+			c.Fail(fault.Value("{Hits}[%d] is %d, which is not the index of one of the %d hits", i, hit, len(x)))
 			break
 		}
 		if !isFinite(x[hit] + y[hit] + z[hit]) {

@@ -9,7 +9,7 @@ from trackgraph._bridge import checks, engine, frame
 
 @dataclass(frozen=True)
 class Device:
-    """A place to run, which the ``device`` argument of any function accepts."""
+    """The CPU or a GPU. The ``device`` argument of any function accepts one."""
 
     __module__ = "trackgraph"
     name: str
@@ -50,7 +50,7 @@ def devices() -> list[Device]:
 
 
 def memory_usage(device: str = "auto") -> MemoryUsage:
-    """Return what the pool holds on one GPU, or by default on all.
+    """Return how much GPU memory trackgraph holds on one GPU, or by default on all.
 
     Examples
     --------

@@ -28,7 +28,7 @@ _LONGEST_SEED = 255  # ACTS stores a seed's length in one byte.
 class TrackBuilding(_examples.IAlgorithm):  # type: ignore[misc, name-defined]
     """Hands each event's space points to a function, and puts its tracks on the whiteboard.
 
-    The tracks are written as proto tracks, which ``ProtoTracksToParameters`` and the Kalman fitter take.
+    The output is proto tracks, which ``ProtoTracksToParameters`` and the Kalman fitter take.
 
     Parameters
     ----------

@@ -1,8 +1,8 @@
 // Package fault makes errors that wrap a sentinel without repeating its text.
 //
-// A message names an option or an input by its Go field. It marks that name, as {MinHits} in the
-// format or as an argument of the type Field, so that Python can show its own name for it. A
-// value to set is marked with it, as in {Header: No}.
+// A message names an option or an input by its Go field. Write that name in braces, as {MinHits}, or
+// pass it as an argument of the type Field. Python then shows its own name, min_hits. To suggest a
+// value, write {Header: No}.
 package fault
 
 import (

@@ -1,4 +1,4 @@
-// Package heap is a binary min-heap in a slice. It is concrete because container/heap's interface
+// Package heap is a binary min-heap in a slice. It does not use container/heap, whose interface
 // calls would dominate the loops that use it.
 package heap
 

@@ -1,5 +1,6 @@
-// Package mem holds the engine's view of an array, on the host or on a GPU. Package array shows
-// the same struct to users with fewer methods.
+// Package mem holds the engine's array type, which refers to host or GPU memory, and checks that
+// there is enough host memory before an allocation. Package array shows the same struct to users
+// with fewer methods.
 package mem
 
 import (

@@ -13,7 +13,7 @@ import (
 	"github.com/trackgraph/trackgraph/gocore/internal/plan"
 )
 
-// Lease is one call's use of a pager.
+// Lease gives one algorithm call exclusive use of a paged graph's GPU memory.
 type Lease struct {
 	*Pager
 	call     *engine.Call

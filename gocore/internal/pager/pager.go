@@ -1,6 +1,6 @@
-// Package pager serves kernels the arcs of a graph that stays on the host, within one allocation of
-// GPU memory. It carries out what package plan decides, and cuda/ops/paged_arcs.cuh is its
-// other half.
+// Package pager runs kernels on an out-of-core graph. The arcs stay on the host, and the pager
+// copies those that a step needs into one fixed allocation of GPU memory. Package plan decides what
+// to copy, and cuda/ops/paged_arcs.cuh has the kernels' side.
 package pager
 
 import (

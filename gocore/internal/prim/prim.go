@@ -1,4 +1,5 @@
-// Package prim holds the building blocks that the CPU forms of several algorithms share.
+// Package prim holds the building blocks that several algorithms share on the CPU, such as hash
+// tables, bitmaps and priority queues.
 package prim
 
 import "github.com/trackgraph/trackgraph/gocore/internal/engine"

@@ -50,7 +50,7 @@ def engine_options(settings: Mapping[str, Any]) -> dict[str, Any]:
 
 
 def ratio(part: float, whole: float) -> float:
-    """Divide, and give NaN for a rate over nothing."""
+    """Divide, or return NaN if the whole is 0."""
     return part / whole if whole else math.nan
 
 

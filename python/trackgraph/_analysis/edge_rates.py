@@ -19,9 +19,9 @@ from trackgraph._tracking.hit_graphs import engine_edges
 
 
 class EdgeReport(Summarised, Tabular, Pickled):
-    """How well edges match the truth, in one event or many. A rate over nothing is NaN.
+    """How well edges match the truth, in one event or many. A rate of 0 out of 0 is NaN.
 
-    Reports add up by their counts, with ``+`` or `sum`.
+    Add reports with ``+`` or `sum`, which adds their counts.
     """
 
     __slots__ = ("_counts", "_score_cut")
@@ -83,12 +83,12 @@ def evaluate_edges(
     target: ArrayLike | None = None,
     device: str = "auto",
 ) -> EdgeReport:
-    """Return a graph's efficiency and purity. A pair of hits counts once, however it is listed.
+    """Return a graph's efficiency and purity. Repeated and reversed edges count once.
 
     Parameters
     ----------
     edge_index, truth : array of shape (2, E), or a pair of arrays
-        The positions of each edge's two hits. See `true_edges`.
+        The row indices of each edge's two hits. See `true_edges`.
     scores : array, optional
         A number for each edge.
     score_cut : float, optional

@@ -47,16 +47,18 @@ def evaluate(
         `tracks_refer_to`.
     particle_id : Event or array of integers
         Each hit's particle. An event also supplies `weight`, `noise` and the variables pt, eta and
-        phi. If it has no eta, hit_eta stands in: that of the hits, seen from the origin.
+        phi. If it has no eta, the variable hit_eta is the mean η of the particle's hits.
     target : array of bool, optional
-        A mask of hits, such as ``event.pt > 1``. Only particles with a hit in it are targets.
+        A mask of hits, such as ``event.pt > 1``. Only particles with a hit in it are targets,
+        which are the particles that the efficiency counts.
     matching : {"two_way", "one_way", "atlas"}
-        With ``"two_way"`` both ratios must pass. With ``"atlas"`` only purity must. With
-        ``"one_way"`` a track needs purity, and a particle completeness. Any letter case will do.
+        The rule that pairs a track with a particle. ``"two_way"`` requires both purity and
+        completeness, and ``"atlas"`` only purity. With ``"one_way"``, a track is matched by its
+        purity, and a particle counts as reconstructed by its completeness.
     fraction : float
-        A ratio passes if it is at least this. By our own counting it must also be above one half.
+        The least purity or completeness that passes. In our own counting, exactly half never does.
     min_hits : int
-        The size of the smallest track that counts. ACTS's counting has none unless it is given.
+        Shorter tracks are ignored. With ACTS's counting there is no limit unless you pass one.
     weight : array, optional
         Each hit's weight, for the TrackML score.
     hit_ids : array of integers, optional
@@ -65,9 +67,10 @@ def evaluate(
         Values for each hit, by which to bin the efficiency. A particle gets the mean of its hits'.
         For a variable that is named like phi, that is the circular mean.
     counting : {"trackgraph", "acts", "acorn"}
-        Whose conventions to follow. With the last two, the rates are those that the tool prints.
+        Whose conventions are used for the rates: ours, ACTS's or acorn's. With the last two, the
+        rates equal those that the tool prints.
     min_particle_hits : int, optional
-        The size of the smallest target, which by default is `min_hits`.
+        Particles with fewer hits are not targets. The default is `min_hits`.
     particles : array of bool, optional
         A mask over ``event.particles``, such as ``event.particles["pt"] >= 1``. Only those are
         targets. Without an event, it follows the distinct particle ids in ascending order.

@@ -73,9 +73,9 @@ def _particle_columns(found: Any, ids: np.dtype[Any], names: list[str], listed: 
 
 
 def _track_columns(particles: Columns, noise: int, *by_track: NDArray[Any]) -> Columns:
-    position, hits, particle, common, matched = by_track
+    index, hits, particle, common, matched = by_track
     return {
-        "track_id": position,
+        "track_id": index,
         "hits": hits,
         "matched": matched,
         "particle_id": picked(particles["particle_id"], particle, noise),

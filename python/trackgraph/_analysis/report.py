@@ -31,10 +31,10 @@ _MOST_BINS = 1_000_000
 
 
 class Report(Summarised, Tabular, Pickled):
-    """How well tracks match the truth, in one event or many. A rate over nothing is NaN.
+    """How well tracks match the truth, in one event or many. A rate of 0 out of 0 is NaN.
 
-    Reports add up by their counts, with ``+`` or `sum`. `to_arrow` and its kin give one row, with
-    the rates and the counts.
+    Add reports with ``+`` or `sum`, which adds their counts. `to_arrow`, `to_pandas` and the other
+    exports give one row, with the rates and the counts.
 
     Examples
     --------
@@ -110,7 +110,7 @@ class Report(Summarised, Tabular, Pickled):
 
     @property
     def duplicate_rate(self) -> float:
-        """The number of further tracks for each reconstructed target. ACTS's is for each track."""
+        """Duplicate tracks per reconstructed target, or in ACTS's counting per track."""
         per = "tracks" if self.counting == "acts" else "reconstructed"
         return ratio(self._counts["duplicates"], self._counts[per])
 
@@ -126,7 +126,7 @@ class Report(Summarised, Tabular, Pickled):
 
     @property
     def figures(self) -> dict[str, float]:
-        """All counts and rates, under the names that the tool whose counting it is gives them."""
+        """All counts and rates. With ACTS's or acorn's counting, they have that tool's names."""
         if self.counting == "acts":
             return acts_figures(self._counts)
         counts = acorn_counts(self._counts) if self.counting == "acorn" else self._counts
@@ -143,7 +143,7 @@ class Report(Summarised, Tabular, Pickled):
 
     @property
     def tracks(self) -> Table:
-        """A row for each track with ``min_hits`` hits.
+        """A row for each track that has at least ``min_hits`` hits.
 
         The columns are event, track_id, hits, matched, and for the particle with most hits on the
         track its particle_id, common_hits, purity and completeness. With ``track_variables`` there
@@ -251,7 +251,7 @@ def bin_count(bins: object) -> int:
 def _binned(
     values: NDArray[Any], passed: NDArray[Any], bins: Any, confidence: float, names: tuple[str, ...]
 ) -> Table:
-    """Return the share that passed in each bin. The names are those of the two counts and of it."""
+    """Return the share that passed in each bin. `names` label the two counts and the share."""
     if np.isscalar(bins):
         bins = np.histogram_bin_edges(values[np.isfinite(values)], bin_count(bins))
     edges = host_array("bins", bins).astype(np.float64)

@@ -49,7 +49,7 @@ def scan_thresholds(
         `dwalk`, `walkthrough`, `component_tracks`, `junction_removal` or `resolve_ambiguities`. A
         function of your own is called as ``builder(event, **options)``.
     target, matching, fraction, min_hits, counting, min_particle_hits, particles
-        As for `evaluate`. The builder's own ``min_hits`` belongs in the grid.
+        As for `evaluate`. To set the builder's ``min_hits``, put it in the grid.
     device : {"auto", "cpu", "cuda", "cuda:N"}
         Where to build.
     progress : bool, optional

@@ -13,6 +13,6 @@ def require(module: str, extra: str) -> Any:
     except ModuleNotFoundError as error:
         raise ModuleNotFoundError(
             f"this needs {module.partition('.')[0]}, which comes with trackgraph's extra "
-            f"'{extra}': pip install '.[{extra}]' in a clone",
+            f"'{extra}': run pip install '.[{extra}]' in a clone",
             name=error.name,
         ) from error

@@ -10,7 +10,7 @@ from numpy.typing import NDArray
 
 
 def find_ids(known: NDArray[Any], wanted: NDArray[Any]) -> NDArray[np.intp]:
-    """Return the first position of each wanted integer among the known ones, or -1."""
+    """Return the first index of each wanted integer among the known ones, or -1."""
     import pyarrow.compute as pc  # It is slow to load.
 
     # As int64 a uint64 keeps its bits, and both sides have one type.
@@ -26,7 +26,7 @@ def picked(values: NDArray[Any], rows: NDArray[Any], otherwise: Any) -> NDArray[
 
 
 def first_inexact(values: NDArray[Any], stored_as: Any) -> int | None:
-    """Return the position of the first float that is a fraction, or may have been rounded."""
+    """Return the index of the first float that is a fraction, or may have been rounded."""
     limit = 2.0 ** (np.finfo(stored_as).nmant + 1)
     bad = np.flatnonzero(~(abs(values) < limit) | (values != np.rint(values)))
     return int(bad[0]) if len(bad) else None

@@ -15,7 +15,7 @@ from trackgraph._plots.axes import TRACK_COLOURS, axes, draw_lines
 from trackgraph._plots.event import detector_axes, paths_of, projected
 from trackgraph._tracking.building import component_tracks
 from trackgraph._tracking.event import Event, as_event
-from trackgraph._tracking.tracks import ReferTo, Tracks, as_tracks
+from trackgraph._tracking.tracks import ReferTo, Tracks
 
 if TYPE_CHECKING:
     from matplotlib.axes import Axes
@@ -42,13 +42,14 @@ def plot_component(
     event : Event
         The scored graph.
     tracks : Tracks or lists of hits
-        What `dwalk` or another builder made of it.
+        The tracks that `dwalk` or another builder found in it.
     hit : int
-        The position of any hit of the component.
+        The row index of any hit of the component.
     score_cut : float, optional
         The cut that the builder was given.
     view : {"graph", "xy", "rz"}
-        Give each track a row, or show the hits in space, where tangled tracks lie close together.
+        "graph" draws each track on a row of its own. The other two show the hits in space, where
+        tangled tracks are hard to tell apart.
     ax : matplotlib.axes.Axes, optional
         Where to draw. It is returned.
     tracks_refer_to : {"rows", "ids"}, optional
@@ -67,7 +68,7 @@ def plot_component(
         raise ValueError(f"hit is {hit}, but there are only {hit_count} hits")
     hits, edges, scores = _component(event, hit, score_cut)
     is_member = np.isin(np.arange(hit_count), hits)
-    every_path = paths_of(event, as_tracks("tracks", tracks, tracks_refer_to), hit_count)
+    every_path = paths_of(event, tracks, tracks_refer_to, hit_count)
     paths = {track: path for track, path in enumerate(every_path) if is_member[path].any()}
     colour_of = {
         frozenset(pair): colour

@@ -41,7 +41,7 @@ def plot_event(
     view : {"xy", "rz"}
         Look along the beam, or from the side.
     max_tracks : int or None
-        Of more tracks than this, draw an evenly spaced sample, and say so in the title.
+        If there are more tracks than this, draw an evenly spaced sample, and say so in the title.
     ax : matplotlib.axes.Axes, optional
         Where to draw. It is returned.
     tracks_refer_to : {"rows", "ids"}, optional
@@ -54,16 +54,10 @@ def plot_event(
     'r [mm]'
     """
     points = projected(as_event("event", event), view)
-    paths = (
-        []
-        if tracks is None
-        else paths_of(event, as_tracks("tracks", tracks, tracks_refer_to), len(points))
-    )
+    paths = [] if tracks is None else paths_of(event, tracks, tracks_refer_to, len(points))
     count = len(paths)
     if max_tracks is not None:
-        if checks.integer("max_tracks", max_tracks) < 0:
-            raise ValueError(f"max_tracks is {max_tracks}, but must not be negative")
-        count = min(count, max_tracks)
+        count = min(count, checks.at_least("max_tracks", max_tracks, 0))
     shown = [points[paths[i * len(paths) // count]] for i in range(count)]
 
     ax = detector_axes(ax, view)
@@ -77,9 +71,8 @@ def plot_event(
 
     title = f"{len(points):,} hits"
     if tracks is not None:
-        title += (
-            f", {count:,} of {len(paths):,} tracks" if count < len(paths) else f", {count:,} tracks"
-        )
+        sample = f"{count:,} of " if count < len(paths) else ""
+        title += f", {sample}{len(paths):,} tracks"
     ax.set_title(title if event.name is None else f"{literal(event.name)}: {title}")
     return ax
 
@@ -92,9 +85,9 @@ def projected(event: Event, view: str) -> NDArray[Any]:
     return np.column_stack([x, y] if view == "xy" else [*event._host("z"), np.hypot(x, y)])
 
 
-def paths_of(event: Event, tracks: Tracks, hits: int) -> list[NDArray[Any]]:
-    """Return the positions of each track's hits."""
-    tracks = located(event, tracks)
+def paths_of(event: Event, given: Any, refer_to: Any, hits: int) -> list[NDArray[Any]]:
+    """Return the row indices of each track's hits."""
+    tracks = located(event, as_tracks("tracks", given, refer_to))
     offsets = host_array("offsets", tracks.offsets)
     return np.split(checked_indices(tracks, hits), offsets[1:])[:-1]
 

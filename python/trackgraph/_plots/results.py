@@ -35,10 +35,10 @@ def plot_efficiency(
     Parameters
     ----------
     report : Report
-        The result of `evaluate`, or a sum of such.
+        The result of `evaluate`, or a sum of reports.
     variable, bins, confidence
-        As for `Report.efficiency_by`, except that a number of bins in pt divides a logarithmic
-        axis, because the spectrum falls steeply.
+        As for `Report.efficiency_by`, but for pt a number of bins gives a logarithmic axis,
+        because the spectrum falls steeply.
     label : str, optional
         The curve's entry in the legend.
     ax : matplotlib.axes.Axes, optional
@@ -228,7 +228,9 @@ def plot_sharing(
         )
     before, after = _shared_counts(as_tracks("candidates", candidates)), _shared_counts(kept.tracks)
     if len(before) != len(kept.mask):
-        raise ValueError(f"there are {len(before)} candidates, but kept is of {len(kept.mask)}")
+        raise ValueError(
+            f"there are {len(before)} candidates, but kept was made from {len(kept.mask)}"
+        )
 
     ax = axes(ax)
     places = np.arange(before.max(initial=0) + 1)

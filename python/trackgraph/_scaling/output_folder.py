@@ -53,7 +53,7 @@ def claimed(output: Path, inputs: Collection[Path]) -> Iterator[None]:
 
 
 class Takeover:
-    """What must be removed from a folder before a run writes there. Making one changes nothing."""
+    """The files to remove from a folder before a run writes there. Only `carry_out` does so."""
 
     def __init__(
         self, output: Path, events: Events, settings: dict[str, Any], overwrite: bool

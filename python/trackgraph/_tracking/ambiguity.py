@@ -24,13 +24,13 @@ class Resolution(Summarised, Tabular, Pickled):
     Attributes
     ----------
     accepted : array of int32
-        Their positions, ascending.
+        The indices of the surviving candidates, ascending.
     mask : array of bool
-        One entry for each candidate.
+        For each candidate, whether it survived.
     tracks : Tracks
-        A copy of them.
+        A copy of the surviving candidates.
     converged : bool
-        False if ``max_iterations`` ended the loop while a track still shared too much.
+        False if ``max_iterations`` was reached while a track still shared too many measurements.
     """
 
     __slots__ = ("accepted", "converged", "mask", "tracks")
@@ -40,14 +40,14 @@ class Resolution(Summarised, Tabular, Pickled):
 
     @property
     def device(self) -> str:
-        """Where the call ran. It is ``"cpu"`` for input that a GPU handed back."""
+        """Where the call ran. It is ``"cpu"`` if the GPU fell back to the CPU."""
         return self.tracks.device
 
     def __len__(self) -> int:
         return len(self.accepted)
 
     def to_arrow(self) -> pa.Table:
-        """Return a row for each survivor, with its position as candidate, and its hit_ids."""
+        """Return a row for each survivor, with the columns candidate (its index) and hit_ids."""
         return pa.table({"candidate": on_host(self.accepted), "hit_ids": self.tracks.to_arrow()})
 
     def _facts(self) -> dict[str, object]:
@@ -71,9 +71,10 @@ def resolve_ambiguities(
     device: str = "auto",
     track_ids: ArrayLike | None = None,
 ) -> Resolution:
-    """Remove the worst candidate until none shares too much, exactly as traccc or ACTS does.
+    """Choose among track candidates that share measurements, exactly as traccc or ACTS does.
 
-    The worst candidate has the highest fraction of shared measurements. The fit breaks ties.
+    The worst candidate is removed again and again, until none shares too many measurements. The
+    worst is the one with the highest fraction of shared measurements, and fit quality breaks ties.
 
     Parameters
     ----------
@@ -81,13 +82,14 @@ def resolve_ambiguities(
         Each candidate's measurement ids, which may be any 64-bit integers. An event also supplies
         `track_ids` and, unless one is given, its fit quality: pvalue if it has that, or else chi2.
     pvalue : array, optional
-        Selects traccc's rule: the lowest p-value goes first.
+        Selects traccc's rule: the candidate with the lowest p-value is removed first.
     chi2, ndf : array, optional
-        Select ACTS's rule: the fewest measurements go first, and then the highest ``chi2 / ndf``.
+        Select ACTS's rule: the shortest candidate is removed first, or of equally long ones the one
+        with the highest ``chi2 / ndf``.
     min_measurements : int
         Reject shorter candidates at the start.
     max_shared : int
-        The number of shared measurements that no survivor reaches, so 1 means none.
+        Every survivor shares fewer measurements than this, so 1 means that none is shared.
     max_iterations : int, optional
         The most candidates to remove. If that ends the loop, a RuntimeWarning says so.
     device : {"auto", "cpu", "cuda", "cuda:N"}
@@ -160,7 +162,7 @@ def candidate_inputs(
 
 
 def _fit_quality(event: Event, pvalue: Any, chi2: Any, ndf: Any) -> tuple[Any, Any, Any]:
-    """Return pvalue, chi2 and ndf, with the event's own in place of what the caller left open."""
+    """Return pvalue, chi2 and ndf, taken from the event where the caller gave none."""
     if pvalue is not None:
         return pvalue, chi2, ndf
     if chi2 is None and ndf is None and event.pvalue is not None:

@@ -29,7 +29,7 @@ from trackgraph._tracking.tracks import Tracks
 if TYPE_CHECKING:
     from typing_extensions import Unpack
 
-# Events that are read on demand go to the engine so many at a time, to keep memory flat.
+# Events that are read on demand go to the engine in groups of this size, which limits the memory.
 _LAZY_EVENTS_AT_ONCE = 32
 
 
@@ -41,7 +41,7 @@ def build_batch(
     device: str = "auto",
     **options: Any,
 ) -> list[Any]:
-    """Return what a builder would for each event, in calls that fill the device.
+    """Run a track builder on many events at once, with the same results as single calls.
 
     Parameters
     ----------
@@ -51,7 +51,7 @@ def build_batch(
         `dwalk`, `walkthrough`, `component_tracks`, `junction_removal` or `resolve_ambiguities`. A
         function of your own is called with one event after another.
     **options
-        The builder's, for all events.
+        The builder's options, which apply to all events.
 
     Returns
     -------
@@ -89,10 +89,10 @@ def dwalk_batch(
     device: str = "auto",
     **options: Unpack[DWalkOptions],
 ) -> list[Tracks]:
-    """Return what `dwalk` would for each event, in one call that fills the device.
+    """Run `dwalk` on many events at once. Each gets the same result as from a single call.
 
-    On the CPU the events spread over the cores. On a GPU they share launches, in groups that fit
-    its memory. Each result owns its memory, and an error names the first bad event.
+    On the CPU the events are spread over the cores. On a GPU they share kernel launches, in groups
+    that fit its memory. Each result owns its memory, and an error names the first bad event.
 
     Parameters
     ----------
@@ -101,7 +101,7 @@ def dwalk_batch(
     score_cut, th_min, th_add, min_hits, metric, device
         As in `dwalk`, for all events.
     hit_ids : sequence of arrays, optional
-        Each event's ids, or None for an event that has none or brings its own.
+        Each event's hit ids. Give None for an event that has no ids, or whose own are to be used.
 
     Returns
     -------
@@ -129,7 +129,7 @@ def resolve_ambiguities_batch(
     device: str = "auto",
     track_ids: Iterable[ArrayLike] | None = None,
 ) -> list[Resolution]:
-    """Return what `resolve_ambiguities` would for each event, in one call that fills the device.
+    """Run `resolve_ambiguities` on many events at once, with the same results as single calls.
 
     Events never share a measurement, even where their ids are equal. Each result owns its memory,
     and an error names the first bad event.
@@ -139,9 +139,9 @@ def resolve_ambiguities_batch(
     events : sequence, or the result of `read_events`
         Each event's candidates, in any form that `resolve_ambiguities` takes.
     pvalue, chi2, ndf, track_ids : sequence of arrays, optional
-        One array for each event. An `Event` brings its own.
+        One array for each event. They are not needed for an `Event` that has them.
     min_measurements, max_shared, max_iterations, device
-        As in `resolve_ambiguities`, for each event apart.
+        As in `resolve_ambiguities`, applied to each event separately.
 
     Returns
     -------
@@ -178,7 +178,9 @@ def _resolved(device: str, events: list[Any], options: Any) -> list[Resolution]:
 
 def _iterable(name: str, values: Any) -> Iterable[Any]:
     if not isinstance(values, Iterable) or getattr(values, "ndim", None) == 0:
-        raise TypeError(f"{name} must have an entry for each event, not be {type(values).__name__}")
+        raise TypeError(
+            f"{name} must have an entry for each event, but is a {type(values).__name__}"
+        )
     return values
 
 

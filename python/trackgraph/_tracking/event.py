@@ -30,7 +30,7 @@ from trackgraph._tracking.tracks import Tracks, as_tracks
 _HIT_FIELDS = ("radius", "hit_ids", "x", "y", "z", "particle_id", "pt", "eta", "weight")
 _EDGE_FIELDS = ("scores", "edge_truth")
 _CANDIDATE_FIELDS = ("pvalue", "chi2", "ndf")
-# What a new value of a field makes stale.
+# The fields that are out of date once another field is replaced.
 _DESCRIBED_BY = {
     "particle_id": ("particles", "contributions", "_acorn_particle_id", "_true_edges"),
     "hit_ids": ("contributions",),
@@ -52,14 +52,14 @@ class Event(Summarised, Pickled):
     """Hits, scored edges and track candidates, with their truth. A missing field is None.
 
     Each argument becomes an attribute. Host arrays are held as NumPy arrays, and GPU arrays as they
-    were given. Neither is copied without need. Lengths are in mm.
+    were given. They are copied only if necessary. Lengths are in mm.
 
     Parameters
     ----------
     edge_index, scores, radius : array
-        What the track builders take.
+        The scored graph of hits, as `dwalk` and the other track builders take it.
     hit_ids : array of integers
-        Your id for each hit, which built tracks repeat.
+        Your id for each hit. Tracks that are built from the event carry these ids too.
     x, y, z : array
         The position of each hit.
     particle_id : array of integers
@@ -73,7 +73,7 @@ class Event(Summarised, Pickled):
     edge_truth : array of bool
         Which edges join consecutive hits of a particle.
     candidates, pvalue, chi2, ndf
-        What `resolve_ambiguities` takes.
+        Track candidates and their fit quality, as `resolve_ambiguities` takes them.
     name : str
         A label for summaries and plots.
     particles : Table or mapping of str to array
@@ -194,8 +194,8 @@ class Event(Summarised, Pickled):
     def replace(self, **fields: Any) -> Event:
         """Return an event with some fields changed, which shares the others with this one.
 
-        New particle ids or candidates leave behind the tables that described the old ones, and a
-        new `pt` or `eta` is carried into `particles`. A Series whose index has a name, such as
+        Replacing the particle ids or the candidates drops the tables that described the old ones. A
+        new `pt` or `eta` also updates `particles`. A Series whose index has a name, such as
         hit_id, is matched by its labels.
 
         Examples
@@ -292,7 +292,7 @@ class Event(Summarised, Pickled):
 
     @property
     def hits(self) -> Table:
-        """A row for each hit, on the host. A column that is named like a field is columns.NAME."""
+        """A row for each hit, on the host. An extra column with a field's name is columns.NAME."""
         table = self._host_columns(_HIT_FIELDS)
         for name, values in self.columns.items():
             table[f"columns.{name}" if name in table else name] = _on_host(name, values)

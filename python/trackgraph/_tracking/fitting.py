@@ -33,7 +33,9 @@ def _parameter(row: int, meaning: str) -> Any:
 
 
 class Fits(Summarised, Tabular, Pickled):
-    """The fitted parameters of each track, at its point nearest the z axis, where the tracks are.
+    """The fitted parameters of each track, at its point of closest approach to the z axis.
+
+    The arrays are on the same device as the tracks.
 
     Attributes
     ----------
@@ -41,7 +43,7 @@ class Fits(Summarised, Tabular, Pickled):
         In GeV, radians and mm. They are NaN where a fit is not valid. A straight track has an
         infinite pt and the charge 0. The point lies at (-d0 sin phi, d0 cos phi, z0).
     chi2, ndf : array of float32, and of int32
-        What `resolve_ambiguities` takes. A fit that is not valid has an infinite chi2.
+        The fit quality, for `resolve_ambiguities`. A fit that is not valid has an infinite chi2.
     valid : array of bool
         False for a track with fewer than three distinct hits.
     device : str
@@ -54,9 +56,9 @@ class Fits(Summarised, Tabular, Pickled):
     eta = _parameter(1, "The pseudorapidity.")
     phi = _parameter(2, "The azimuth of the direction.")
     d0 = _parameter(3, "The signed distance from the z axis.")
-    z0 = _parameter(4, "The position along it.")
-    charge = _parameter(5, "1 or -1.")
-    chi2 = _parameter(6, "The squared misfit.")
+    z0 = _parameter(4, "The z of the point of closest approach.")
+    charge = _parameter(5, "The sign of the charge, 1 or -1.")
+    chi2 = _parameter(6, "The χ² of the fit.")
     ndf: Array
     valid: Array
     device: str
@@ -101,12 +103,12 @@ def fit_tracks(
 ) -> Fits:
     """Fit a helix with multiple scattering to each track, in a uniform field along z.
 
-    It is a fast fit for cuts, ranking and plots, and no Kalman filter.
+    This is a fast fit for cuts, ranking and plots. It does not replace a Kalman filter.
 
     Parameters
     ----------
     tracks : Tracks, Arrow list array, Awkward array or list of lists
-        Each track's hits, as for `evaluate`. Their order matters only beyond half a turn.
+        Each track's hits, as for `evaluate`. Their order matters only if it turns by over 180°.
     event : Event, optional
         It supplies whichever of `x`, `y`, `z`, `field` and `endcap` are not given.
     x, y, z : array
@@ -117,12 +119,12 @@ def fit_tracks(
     material : float
         The thickness of a layer, in radiation lengths.
     resolution_across, resolution_along : float or array
-        The standard deviations of all hits or of each, in mm. The first is in rφ. The second is in
-        z on a cylinder and in r on a disc, which is along a strip.
+        The measurement errors in mm, as one number or one for each hit. The first is in rφ. The
+        second is along a strip, which is in z on a cylinder and in r on a disc.
     endcap : array of bool, optional
-        The hits on discs. They are taken from the event's volumes if those are TrackML's, ACTS's
-        generic detector's or the Open Data Detector's. Otherwise resolutions for each hit need this
-        argument, and a resolution for all hits takes those with abs(z) above 1,150 mm.
+        Which hits lie on discs. By default this comes from the event's volume ids, for TrackML's
+        detector, ACTS's generic one and the Open Data Detector. For any other detector, it is
+        required with per-hit resolutions, and otherwise defaults to abs(z) > 1,150 mm.
     device : {"auto", "cpu", "cuda", "cuda:N"}
         Where to run. The result lives where the input did.
     hit_ids, tracks_refer_to

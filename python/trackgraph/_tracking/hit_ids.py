@@ -1,7 +1,7 @@
 """Turns references to hits into row indices, once it is known whether they are indices or ids.
 
-What the references are comes from the tracks themselves, from a column's name, or from the user.
-Failing that, a reading that is impossible is ruled out. Nothing else is ever consulted.
+The tracks themselves, a column's name or the user says which they are. If none does, we try both
+readings and rule out one that is impossible. We never pick the one that looks more likely.
 """
 
 from __future__ import annotations
@@ -48,7 +48,7 @@ def possible_readings(readings: Mapping[str, NDArray[Any]]) -> list[str]:
 
 
 def tracks_beside(tracks: Any, refer_to: Any, hit_ids: Any) -> Tracks:
-    """Return the tracks of a call that takes hit_ids=. With those, any ids that they have count."""
+    """Return the tracks of a call that takes hit_ids=. If that is given, they are read as ids."""
     found = as_tracks("tracks", tracks, refer_to)
     if hit_ids is not None and found.refer_to in (None, "both"):
         return found._declared("ids")

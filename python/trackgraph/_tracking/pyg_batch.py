@@ -69,7 +69,7 @@ def _hit_counts(batch: Any, field: str) -> tuple[list[int], bool]:
 
 
 def _as_batched(batch: Any) -> Any:
-    """Return the edges with indices that count within their own events, or None if they have changed."""
+    """Return the edges with each event's own indices, or None if they changed after batching."""
     edge_index, bounds = batch.edge_index, batch._slice_dict.get("edge_index")
     if bounds is None or bounds[-1] != edge_index.shape[1]:
         return None

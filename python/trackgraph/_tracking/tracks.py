@@ -137,12 +137,12 @@ class Tracks(Summarised, Pickled):
 
     @property
     def hits(self) -> Array:
-        """The entries of all tracks. In built tracks they are row indices (int32), inside out."""
+        """The entries of all tracks. A builder gives int32 row indices, inner hits first."""
         return self._hits
 
     @property
     def hit_ids(self) -> Array:
-        """The same entries as the ids that the builder was given, or else `hits` itself."""
+        """The id of each entry of `hits`, or `hits` itself if the builder was given no ids."""
         return self._hits if self._hit_ids is None else self._hit_ids
 
     @property
@@ -152,18 +152,18 @@ class Tracks(Summarised, Pickled):
 
     @property
     def device(self) -> str:
-        """Where the tracks were computed. It is ``"cpu"`` for input that a GPU handed back."""
+        """Where the tracks were computed. It is ``"cpu"`` if the GPU fell back to the CPU."""
         return self._device
 
     def __len__(self) -> int:
         return len(self._offsets) - 1
 
     def __getitem__(self, index: int) -> Array:
-        position = operator.index(index)
-        if not -len(self) <= position < len(self):
-            raise IndexError(f"there is no track {position} among {len(self)}")
-        position %= len(self)
-        first, limit = on_host(section(self._offsets, position, position + 2)).tolist()
+        track = operator.index(index)
+        if not -len(self) <= track < len(self):
+            raise IndexError(f"there is no track {track} among {len(self)}")
+        track %= len(self)
+        first, limit = on_host(section(self._offsets, track, track + 2)).tolist()
         return section(self._hits, first, limit)
 
     def __iter__(self) -> Iterator[Array]:
@@ -171,7 +171,7 @@ class Tracks(Summarised, Pickled):
         return (section(self._hits, first, limit) for first, limit in bounds)
 
     def select(self, mask: ArrayLike) -> Tracks:
-        """Return the tracks that a bool for each marks, where these are. Labels are renumbered.
+        """Return the tracks for which `mask` is True, on the same device. Labels are renumbered.
 
         Examples
         --------
@@ -189,7 +189,7 @@ class Tracks(Summarised, Pickled):
         return [hits[a:b] for a, b in itertools.pairwise(on_host(self._offsets).tolist())]
 
     def to_arrow(self) -> pa.ListArray:
-        """Return an Arrow list array with each track's `hit_ids`. Its type says what they are."""
+        """Return an Arrow list array with each track's `hit_ids`. Metadata says if they are ids."""
         values = pa.array(on_host(self.hit_ids))
         return pa.ListArray.from_arrays(on_host(self._offsets), values, self._arrow_type())
 

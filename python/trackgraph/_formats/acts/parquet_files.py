@@ -77,7 +77,7 @@ def _assemble(source: RowSource) -> Event:
 def _check_pairing(
     candidates: Tracks, tracks: InputTable, hits: InputTable, particle_id: NDArray[Any] | None
 ) -> None:
-    """Refuse tracks that cannot have been made of these hits, as those of another sample are."""
+    """Raise if the tracks cannot be made of these hits, such as tracks of another sample."""
     offsets, indices = np.asarray(candidates.offsets), np.asarray(candidates.hits)
     way_out = "use the files of one run and one sample"
     if len(lost := np.flatnonzero((indices < 0) | (indices >= len(hits)))):

@@ -48,7 +48,8 @@ class Cursor:
             yield block.take(rows[event])
 
     def _advance(self, part: int, number: int) -> None:
-        # The position is unknown after an error. After a fork, the parent shares the open file.
+        # After an error we do not know how far the file was read.
+        # After a fork, the parent shares the open file.
         place, self._next = self._next if self._process == os.getpid() else None, None
         if place is None or place[0] != part or place[1] > number:
             self._blocks, place, self._process = self._read_part(part), (part, 0), os.getpid()

@@ -28,7 +28,7 @@ def companion(hits: Path, role: str) -> Path | None:
 
 
 def hits_file(path: Path) -> Path:
-    """Return the file of hits for the stem of an event's files, or for another of those files."""
+    """Return an event's file of hits, given another of its files or the NAME that they share."""
     if not path.exists():
         return only_table(Path(f"{path}-hits")) or path
     return (_in_role(path, "hits") if name_and_role(path)[1] in COMPANIONS else None) or path

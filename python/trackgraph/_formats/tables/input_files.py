@@ -20,7 +20,7 @@ class InputFile:
     """A file as it was when its events were found."""
 
     path: Path
-    name: str  # as much of the path as affects what is read, and stays when the input is moved
+    name: str  # The end of the path. It stays the same when the input folder is moved.
     version: file_io.Version
 
     def refuse_change(self) -> None:
