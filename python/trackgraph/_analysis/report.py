@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import math
 from collections.abc import Iterator
-from typing import Any, TypeAlias
+from typing import Any, Protocol, TypeAlias
 
 import numpy as np
 import pyarrow as pa
@@ -20,9 +20,17 @@ from trackgraph._results.summary import Summarised
 from trackgraph._results.table import Table, Tabular
 from trackgraph._tracking.particles import Columns
 
-# The rows of each event's particles and tracks. The sum of two reports holds a pair of theirs and
-# does not join them, so adding takes the same time however many events there are.
-_Rows: TypeAlias = "list[tuple[Columns, Columns] | PendingTables] | tuple[_Rows, _Rows]"
+
+class StoredRows(Protocol):
+    """The rows of one event's particles and tracks, on a GPU or on disk until they are used."""
+
+    def fetch(self) -> tuple[Columns, Columns]:
+        """Return them on the host."""
+
+
+# The rows of each event. The sum of two reports holds a pair of theirs and does not join them, so
+# adding takes the same time however many events there are.
+_Rows: TypeAlias = "list[tuple[Columns, Columns] | StoredRows] | tuple[_Rows, _Rows]"
 
 COUNTS = ("targets", "reconstructed", "tracks", "matched", "duplicates")
 RATES = ("efficiency", "fake_rate", "duplicate_rate")
@@ -60,7 +68,7 @@ class Report(Summarised, Tabular, Pickled):
         settings: dict[str, object],
         counts: dict[str, int],
         weights: tuple[float, float],
-        rows: list[tuple[Columns, Columns] | PendingTables],
+        rows: list[tuple[Columns, Columns] | StoredRows],
     ) -> Report:
         report = object.__new__(cls)
         report._settings, report._counts, report._weights = settings, counts, weights
@@ -89,7 +97,7 @@ class Report(Summarised, Tabular, Pickled):
         while waiting:
             rows = waiting.pop()
             if isinstance(rows, list):
-                yield from rows
+                yield from (event.fetch() if hasattr(event, "fetch") else event for event in rows)
             else:
                 waiting += reversed(rows)
 

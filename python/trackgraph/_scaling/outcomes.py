@@ -5,7 +5,7 @@ from __future__ import annotations
 import math
 from collections.abc import Iterable, Iterator
 from pathlib import Path
-from typing import Any, NamedTuple
+from typing import NamedTuple
 
 from trackgraph._analysis.report import Report
 from trackgraph._formats.tables import file_names
@@ -109,17 +109,9 @@ def _summed_report(finished: list[Outcome]) -> Report | None:
             f"{len(unjudged)} of {len(finished)} events have no truth, and are left out of the "
             f"report; the first is {unjudged[0]}"
         )
-    rows: list[Any] = [
-        (
-            store.StoredRows(event.entry, store.PARTICLES),
-            store.StoredRows(event.entry, store.MATCHES),
-        )
-        for event in finished
-        if event.totals is not None
-    ]
     return Report._of(
         totals[0].settings,
         {name: sum(event.counts[name] for event in totals) for name in totals[0].counts},
         (math.fsum(e.weights[0] for e in totals), math.fsum(e.weights[1] for e in totals)),
-        rows,
+        [event.entry for event in finished if event.totals is not None],
     )

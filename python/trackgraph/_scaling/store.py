@@ -7,17 +7,17 @@ that it would get now. The file of tracks is written last, and holds the totals 
 from __future__ import annotations
 
 import json
-from collections.abc import Iterator, Mapping
+from collections.abc import Mapping
 from pathlib import Path
 from typing import Any, NamedTuple
 
 import pyarrow.parquet as pq
-from numpy.typing import NDArray
 
 from trackgraph._analysis.report import Report
 from trackgraph._formats.tables import columnar, file_io, parquet_checksum
 from trackgraph._formats.track_files import as_columns
 from trackgraph._scaling.stamps import Stamp
+from trackgraph._tracking.particles import Columns
 from trackgraph._tracking.tracks import Tracks
 
 TRACKS, PARTICLES, MATCHES = RESULTS = "tracks", "particles", "matches"
@@ -130,6 +130,17 @@ class Entry(NamedTuple):
         for kind, contents in files.items():
             file_io.replace_contents(self.path(kind), contents)
 
+    def fetch(self) -> tuple[Columns, Columns]:
+        """Read the rows of the event's particles and tracks, which a report keeps on disk."""
+        return self._read(PARTICLES), self._read(MATCHES)
+
+    def _read(self, kind: str) -> Columns:
+        with columnar.open_parquet(path := self.path(kind)) as file:
+            if _header(path, file).stamp != self.stamp:
+                raise ValueError(f"{path} has been replaced since the run that made this report")
+            table = columnar.read_parquet(path, file)
+        return {name: table[name].to_numpy() for name in table.column_names}
+
     def write_failure(self, label: str, reason: str) -> None:
         """Record why the event failed, unless another program's file is in the way."""
         try:
@@ -148,43 +159,3 @@ def read_failure(path: Path) -> tuple[Stamp, str, str]:
         stamp = _header(path, file).stamp
         (row,) = columnar.read_parquet(path, file).to_pylist()
     return stamp, json.loads(row["label"]), json.loads(row["reason"])
-
-
-class StoredRows(Mapping[str, NDArray[Any]]):
-    """One event's columns in a report, which stay on disk between uses."""
-
-    __slots__ = ("_entry", "_kind")
-
-    def __init__(self, entry: Entry, kind: str) -> None:
-        self._entry, self._kind = entry, kind
-
-    def __getitem__(self, name: str) -> NDArray[Any]:
-        with self._open() as file, columnar.blaming(self._entry.path(self._kind)):
-            if name not in file.schema_arrow.names:
-                raise KeyError(name)
-            values: NDArray[Any] = file.read([name], use_threads=False)[name].to_numpy()
-        return values
-
-    def __contains__(self, name: object) -> bool:
-        return name in self._names()
-
-    def __iter__(self) -> Iterator[str]:
-        return iter(self._names())
-
-    def __len__(self) -> int:
-        return len(self._names())
-
-    def __reduce__(self) -> Any:
-        return dict, (dict(self),)  # A pickle must not depend on the output folder.
-
-    def _names(self) -> list[str]:
-        with self._open() as file:
-            return list(file.schema_arrow.names)
-
-    def _open(self) -> pq.ParquetFile:
-        path = self._entry.path(self._kind)
-        file = columnar.open_parquet(path)
-        if _header(path, file).stamp != self._entry.stamp:
-            file.close()
-            raise ValueError(f"{path} has been replaced since the run that made this report")
-        return file
