@@ -91,7 +91,7 @@ def test_tracks_of_ids_are_found_in_the_event(event):
 @pytest.mark.parametrize(
     ("change", "message"),
     [
-        ({"tracks": [[0, 1, 3]]}, r"hits\[2\] is 3, which is not the position"),
+        ({"tracks": [[0, 1, 3]]}, r"hits\[2\] is 3, which is not the index"),
         ({"y": [0, np.nan, 1]}, "hit 1 lies at"),
         ({"z": [0, 1]}, "z has 2 entries, but there are 3 hits"),
         ({"z": None}, "needs each hit's z"),
