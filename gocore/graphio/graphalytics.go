@@ -9,6 +9,7 @@ import (
 	"strings"
 
 	"github.com/trackgraph/trackgraph/gocore/internal/mem"
+	"github.com/trackgraph/trackgraph/gocore/internal/prim"
 	"github.com/trackgraph/trackgraph/gocore/internal/text"
 )
 
@@ -102,7 +103,7 @@ func (f *file) parseVertices() (Contents, *vertices, error) {
 	}
 	ids := mem.Slice[int64](mem.Array(listed.Source))
 	f.Call.CheckLength("the list of vertices", mem.Array(listed.Source))
-	sortInterruptibly(f.Call, ids)
+	prim.Sort(f.Call, ids)
 	for i := 1; i < len(ids) && !f.Call.Interrupted(i); i++ {
 		if ids[i] == ids[i-1] {
 			return listed, nil, t.failRepeated(ids[i])

@@ -8,6 +8,7 @@ import (
 	"github.com/trackgraph/trackgraph/gocore/internal/engine"
 	"github.com/trackgraph/trackgraph/gocore/internal/fault"
 	"github.com/trackgraph/trackgraph/gocore/internal/mem"
+	"github.com/trackgraph/trackgraph/gocore/internal/prim"
 	"github.com/trackgraph/trackgraph/gocore/internal/text"
 )
 
@@ -64,7 +65,7 @@ func (t *table) mergeNames(pieces []piece) []string {
 		}
 	}
 	names := slices.AppendSeq(engine.Make[string](t.Call, len(positions))[:0], maps.Keys(positions))
-	sortInterruptibly(t.Call, names)
+	prim.Sort(t.Call, names)
 	for i := 0; i < len(names) && !t.Call.Interrupted(i); i++ {
 		positions[names[i]] = int64(i)
 	}

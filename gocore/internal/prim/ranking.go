@@ -26,7 +26,7 @@ func Highest[ID int32 | int64](c *engine.Call, ids []ID) uint64 {
 }
 
 // RankIDs returns the distinct ids at the ends of edges in ascending order, and fills ranks with
-// each end's position among them. Unlike a Numbering, it uses all threads.
+// each end's index among them. Unlike a Numbering, it uses all threads.
 func RankIDs(c *engine.Call, ends [2][]int64, ranks [2][]int32) []int64 {
 	const mostBitsForEdge = 128 // in the bitmaps of all threads together
 	least, span := rangeOf(c, ends)
@@ -105,7 +105,9 @@ func rankByHashing(c *engine.Call, ends [2][]int64, ranks [2][]int32) []int64 {
 			numberAll(c, known, given[first:limit], ranks[end][first:limit])
 		}
 	}
-	ids, rankOf := sorted(c, known.IDs), engine.Temporary[int32](c, len(known.IDs))
+	ids, rankOf := engine.Temporary[int64](c, len(known.IDs)), engine.Temporary[int32](c, len(known.IDs))
+	copy(ids, known.IDs)
+	Sort(c, ids)
 	c.For(len(ids), lookupGrain, func(_, first, limit int) {
 		for rank := first; rank < limit; rank++ {
 			rankOf[known.Find(ids[rank])] = int32(rank)
@@ -139,45 +141,4 @@ func numberAll(c *engine.Call, known *Numbering, ids []int64, numbers []int32) {
 		}
 		numbers[i], _ = known.Add(ids[i])
 	}
-}
-
-// sorted returns distinct ids in ascending order. It sorts pieces in parallel, and merges them in
-// pairs. An odd one merges with itself.
-func sorted(c *engine.Call, distinct []int64) []int64 {
-	if len(distinct) == 0 {
-		return nil
-	}
-	ids := append(engine.Temporary[int64](c, len(distinct))[:0], distinct...)
-	runs := slices.Collect(slices.Chunk(ids, idGrain))
-	c.For(len(runs), 1, func(_, i, _ int) { slices.Sort(runs[i]) })
-	for spare := engine.Temporary[int64](c, len(ids)); len(runs) > 1 && c.Err() == nil; ids, spare = spare, ids {
-		pairs := slices.Collect(slices.Chunk(runs, 2))
-		runs = make([][]int64, len(pairs))
-		for i, rest := 0, spare; i < len(pairs); i++ {
-			runs[i], rest = rest[:0], rest[length(pairs[i]):]
-		}
-		c.For(len(pairs), 1, func(_, i, _ int) { runs[i] = appendUnion(runs[i], pairs[i][0], pairs[i][len(pairs[i])-1]) })
-	}
-	return runs[0]
-}
-
-func length(runs [][]int64) (total int) {
-	for _, run := range runs {
-		total += len(run)
-	}
-	return total
-}
-
-func appendUnion(merged, a, b []int64) []int64 {
-	for len(a) > 0 && len(b) > 0 {
-		least := min(a[0], b[0])
-		merged = append(merged, least)
-		if a[0] == least {
-			a = a[1:]
-		}
-		if b[0] == least {
-			b = b[1:]
-		}
-	}
-	return append(append(merged, a...), b...)
 }
