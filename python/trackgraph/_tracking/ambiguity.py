@@ -68,8 +68,8 @@ def resolve_ambiguities(
     min_measurements: int = 3,
     max_shared: int = 1,
     max_iterations: int | None = None,
-    device: str = "auto",
     track_ids: ArrayLike | None = None,
+    device: str = "auto",
 ) -> Resolution:
     """Choose among track candidates that share measurements, exactly as traccc or ACTS does.
 
@@ -92,11 +92,11 @@ def resolve_ambiguities(
         Every survivor shares fewer measurements than this, so 1 means that none is shared.
     max_iterations : int, optional
         The most candidates to remove. If that ends the loop, a RuntimeWarning says so.
-    device : {"auto", "cpu", "cuda", "cuda:N"}
-        Where to run. The result lives where the input did.
     track_ids : array of integers, optional
         Of two candidates that tie, the one with the lower id goes first. By default it is the
         earlier one.
+    device : {"auto", "cpu", "cuda", "cuda:N"}
+        Where to run. The result lives where the input did.
 
     Returns
     -------

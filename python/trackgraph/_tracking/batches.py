@@ -126,8 +126,8 @@ def resolve_ambiguities_batch(
     min_measurements: int = 3,
     max_shared: int = 1,
     max_iterations: int | None = None,
-    device: str = "auto",
     track_ids: Iterable[ArrayLike] | None = None,
+    device: str = "auto",
 ) -> list[Resolution]:
     """Run `resolve_ambiguities` on many events at once, with the same results as single calls.
 

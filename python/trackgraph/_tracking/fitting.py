@@ -97,9 +97,9 @@ def fit_tracks(
     resolution_across: float | ArrayLike = 0.025,
     resolution_along: float | ArrayLike = 1.0,
     endcap: ArrayLike | None = None,
-    device: str = "auto",
     hit_ids: ArrayLike | None = None,
     tracks_refer_to: ReferTo | None = None,
+    device: str = "auto",
 ) -> Fits:
     """Fit a helix with multiple scattering to each track, in a uniform field along z.
 
@@ -125,10 +125,10 @@ def fit_tracks(
         Which hits lie on discs. By default this comes from the event's volume ids, for TrackML's
         detector, ACTS's generic one and the Open Data Detector. For any other detector, it is
         required with per-hit resolutions, and otherwise defaults to abs(z) > 1,150 mm.
-    device : {"auto", "cpu", "cuda", "cuda:N"}
-        Where to run. The result lives where the input did.
     hit_ids, tracks_refer_to
         As for `evaluate`.
+    device : {"auto", "cpu", "cuda", "cuda:N"}
+        Where to run. The result lives where the input did.
 
     Returns
     -------
