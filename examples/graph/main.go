@@ -4,14 +4,12 @@
 package main
 
 import (
-	"cmp"
 	"context"
 	"errors"
 	"fmt"
 	"io"
 	"log"
 	"os"
-	"slices"
 	"strconv"
 
 	"github.com/trackgraph/trackgraph/gocore/device"
@@ -57,24 +55,19 @@ func describe(ctx context.Context, out io.Writer, path, from, to string) error {
 	return err
 }
 
-func highestRanked(ctx context.Context, dev *device.Device, g *graph.Graph, count int) ([]int, error) {
+func highestRanked(ctx context.Context, dev *device.Device, g *graph.Graph, count int) ([]int32, error) {
 	ranks, err := graph.PageRank(ctx, dev, g, graph.PageRankOptions{})
 	if err != nil {
 		return nil, err
 	}
 	defer ranks.Close()
-	values, err := ranks.Values()
-	positions := make([]int, len(values))
-	for i := range positions {
-		positions[i] = i
-	}
-	slices.SortStableFunc(positions, func(a, b int) int { return cmp.Compare(values[b], values[a]) })
-	return positions[:min(count, len(positions))], err
+	leaders, err := graph.Top(ctx, dev, ranks.Ranks, count)
+	return leaders.Positions, err
 }
 
 func shortestPath(ctx context.Context, dev *device.Device, g *graph.Graph, from, to string) ([]int, error) {
-	source, badSource := position(g, from)
-	target, badTarget := position(g, to)
+	source, badSource := indexOf(g, from)
+	target, badTarget := indexOf(g, to)
 	if err := errors.Join(badSource, badTarget); err != nil {
 		return nil, err
 	}
@@ -86,17 +79,17 @@ func shortestPath(ctx context.Context, dev *device.Device, g *graph.Graph, from,
 	return paths.PathTo(target)
 }
 
-func position(g *graph.Graph, text string) (int, error) {
+func indexOf(g *graph.Graph, text string) (int, error) {
 	id, err := strconv.ParseInt(text, 10, 64)
-	if position, found := g.Position(id); found && err == nil {
-		return position, nil
+	if index, found := g.Position(id); found && err == nil {
+		return index, nil
 	}
 	return 0, fmt.Errorf("%q is not a vertex", text)
 }
 
-func ids(g *graph.Graph, positions []int) (found []int64) {
-	for _, position := range positions {
-		found = append(found, g.ID(position))
+func ids[Index int | int32](g *graph.Graph, indices []Index) (found []int64) {
+	for _, index := range indices {
+		found = append(found, g.ID(int(index)))
 	}
 	return found
 }

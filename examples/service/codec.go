@@ -117,7 +117,7 @@ func (b *budget) Reallocate(size int, old []byte) []byte {
 	return grown
 }
 
-// encodeTracks writes a row for each track, with its hits' positions as the list column hits. The
+// encodeTracks writes a row for each track, with its hits' row indices as the list column hits. The
 // schema's metadata names the device that built them.
 func encodeTracks(tracks track.Tracks) ([]byte, error) {
 	offsets, offsetsErr := array.Values[int32](tracks.Offsets)

@@ -7,6 +7,7 @@ import (
 	"github.com/trackgraph/trackgraph/gocore/internal/fault"
 	"github.com/trackgraph/trackgraph/gocore/internal/heap"
 	"github.com/trackgraph/trackgraph/gocore/internal/mem"
+	"github.com/trackgraph/trackgraph/gocore/internal/prim"
 )
 
 // qualities checks the fits, and gives each track a number that is larger for a better one.
@@ -35,7 +36,7 @@ func qualities(c *engine.Call, in input, offsets []int32, minMeasurements int) [
 			c.Fail(fault.Value("{NDF}[%d] is %d, but must be positive", t, ndf[t]))
 			return nil
 		}
-		quality[t] = uint64(length)<<32 | uint64(^orderedBits32(chi2[t]/float32(ndf[t])))
+		quality[t] = uint64(length)<<32 | uint64(^prim.OrderedBits(chi2[t]/float32(ndf[t])))
 	}
 	return quality
 }
@@ -60,9 +61,4 @@ func breakTies(c *engine.Call, quality []uint64, trackIDs mem.Array) []uint64 {
 func orderedBits64(value float64) uint64 {
 	bits := int64(math.Float64bits(value + 0))
 	return uint64(bits ^ (bits>>63 | math.MinInt64))
-}
-
-func orderedBits32(value float32) uint32 {
-	bits := int32(math.Float32bits(value + 0))
-	return uint32(bits ^ (bits>>31 | math.MinInt32))
 }
