@@ -1047,6 +1047,45 @@ type TallyMemory struct {
 	BatchSlots int64
 }
 
+// From tracking/acts_matching.cu.
+
+type Contribution struct {
+	Particle int32
+	Next     int32
+}
+
+// This compiles only while alignas adds no padding.
+var _ [0]byte = [unsafe.Sizeof(Contribution{}) % 8]byte{}
+
+type ActsTotals struct {
+	Counts            MatchCounts
+	UnknownTracks     uint32
+	TargetTracks      uint32
+	FakeTargets       uint32
+	DuplicatedTargets uint32
+}
+
+type ActsReport struct {
+	Totals ActsTotals
+	Sizes  TableSizes
+}
+
+type ActsMatchArgs struct {
+	Grid               GridLink
+	Tracks             JudgedTracks
+	Census             Census
+	Rules              MatchRules
+	FirstIds           Integers
+	SecondIds          Integers
+	ContributedIds     Integers
+	Measurements       IdTable
+	FirstContributions Ptr[int32]
+	Contributions      Ptr[Contribution]
+	Ballots            Ptr[int32]
+}
+
+var MatchTracksAsActs = Kernel[ActsMatchArgs]{Module: "acts_matching", Name: "match_tracks_as_acts", Cooperative: true}
+
 // From tracking/ambiguity.cu.
 
 var Resolve = Kernel[ResolveArgs]{Module: "ambiguity", Name: "resolve", Cooperative: true}
@@ -1104,6 +1143,57 @@ type ResolveReport struct {
 	Tracks    uint32
 	Entries   uint32
 	Converged bool
+}
+
+// From tracking/census.cuh.
+
+const MaxVariables = 8
+
+type ParticleRow struct {
+	Id           int64
+	FirstMention int32
+	OwnedHits    int32
+	Hits         int32
+	Tracks       int32
+	Listed       int32
+	IsTarget     bool
+	LeadsFake    bool
+}
+
+type ParticleListing int32
+
+const (
+	ParticleListingAbsent        ParticleListing = 0
+	ParticleListingGiven         ParticleListing = 1
+	ParticleListingSignedOrder   ParticleListing = 2
+	ParticleListingUnsignedOrder ParticleListing = 3
+)
+
+type Census struct {
+	ParticleIds         Integers
+	ContributedIds      Integers
+	ListedIds           Integers
+	HitCount            int32
+	ContributionCount   int32
+	ListedCount         int32
+	Listing             ParticleListing
+	Noise               NoiseRule
+	NoiseIsParticle     bool
+	CountsContributions bool
+	ListMarksTargets    bool
+	Target              Ptr[uint8]
+	ListedTarget        Ptr[uint8]
+	MinParticleHits     int32
+	Variables           [8]Reals
+	VariableCount       int32
+	X                   Ptr[float32]
+	Y                   Ptr[float32]
+	Z                   Ptr[float32]
+	Ids                 IdTable
+	Rows                Ptr[int32]
+	Owners              Ptr[int32]
+	SortedIds           Ptr[uint64]
+	Tables              Ptr[byte]
 }
 
 // From tracking/component_tracks.cu.
@@ -1249,6 +1339,56 @@ type HitLinks struct {
 // This compiles only while alignas adds no padding.
 var _ [0]byte = [unsafe.Sizeof(HitLinks{}) % 16]byte{}
 
+// From tracking/id_table.cuh.
+
+type IdTable struct {
+	Slots  Ptr[int32]
+	Mask   uint64
+	SlotOf Ptr[uint32]
+}
+
+// From tracking/judged_tracks.cuh.
+
+type TrackRow struct {
+	Index      int32
+	Hits       int32
+	Particle   int32
+	CommonHits int32
+	Matched    int64
+}
+
+// This compiles only while alignas adds no padding.
+var _ [0]byte = [unsafe.Sizeof(TrackRow{}) % 8]byte{}
+
+type JudgedTracks struct {
+	Offsets    Ptr[int32]
+	Entries    Integers
+	Count      int32
+	EntryCount int32
+	Rows       Ptr[TrackRow]
+}
+
+type MatchRules struct {
+	Fraction                   float64
+	MinHits                    int32
+	NeedsMajority              bool
+	MatchesByPurity            bool
+	ReconstructsByPurity       bool
+	ReconstructsByCompleteness bool
+}
+
+type MatchCounts struct {
+	Targets       uint32
+	Reconstructed uint32
+	Duplicates    uint32
+	Matched       uint32
+}
+
+type TableSizes struct {
+	Particles int32
+	Tracks    int32
+}
+
 // From tracking/junction_removal.cu.
 
 type BestEdges struct {
@@ -1271,73 +1411,35 @@ var JunctionRemoval = Kernel[JunctionRemovalArgs]{Module: "junction_removal", Na
 
 // From tracking/matching.cu.
 
-const MaxVariables = 8
-
-type ParticleRow struct {
-	Id       int64
-	FirstHit int32
-	Hits     int32
-	Tracks   int32
-	IsTarget int32
-}
-
-type TrackRow struct {
-	Position   int32
-	Hits       int32
-	Particle   int32
-	CommonHits int32
-	Matched    int64
-}
-
-// This compiles only while alignas adds no padding.
-var _ [0]byte = [unsafe.Sizeof(TrackRow{}) % 8]byte{}
-
-type MatchCounts struct {
-	Targets       uint32
-	Reconstructed uint32
-	Duplicates    uint32
-	Matched       uint32
-	ScoredWeight  float64
-	TotalWeight   float64
+type MatchTotals struct {
+	Counts       MatchCounts
+	ScoredWeight float64
+	TotalWeight  float64
 }
 
 type MatchReport struct {
-	Counts    MatchCounts
-	Particles int32
-	Tracks    int32
+	Totals MatchTotals
+	Sizes  TableSizes
 }
 
+type Leftovers struct {
+	Count    int32
+	FirstHit uint32
+}
+
+// This compiles only while alignas adds no padding.
+var _ [0]byte = [unsafe.Sizeof(Leftovers{}) % 8]byte{}
+
 type MatchArgs struct {
-	Grid                       GridLink
-	Offsets                    Ptr[int32]
-	Entries                    Integers
-	TrackCount                 int32
-	EntryCount                 int32
-	ParticleIds                Integers
-	Target                     Ptr[uint8]
-	Weight                     Reals
-	Variables                  [8]Reals
-	VariableCount              int32
-	X                          Ptr[float32]
-	Y                          Ptr[float32]
-	Z                          Ptr[float32]
-	Noise                      NoiseRule
-	HitCount                   int32
-	Fraction                   float64
-	MinHits                    int32
-	MinParticleHits            int32
-	MatchesByPurity            bool
-	ReconstructsByPurity       bool
-	ReconstructsByCompleteness bool
-	FirstHits                  Ptr[int32]
-	TableMask                  uint64
-	Slots                      Ptr[uint32]
-	Rows                       Ptr[int32]
-	Owners                     Ptr[int32]
-	Scored                     Ptr[uint8]
-	EntryOwners                Ptr[int32]
-	Judged                     Ptr[TrackRow]
-	Tables                     Ptr[byte]
+	Grid         GridLink
+	Tracks       JudgedTracks
+	Census       Census
+	Rules        MatchRules
+	Weight       Reals
+	Scored       Ptr[uint8]
+	EntryOwners  Ptr[int32]
+	FirstEntries Ptr[uint32]
+	Leftovers    Ptr[Leftovers]
 }
 
 var MatchTracks = Kernel[MatchArgs]{Module: "matching", Name: "match_tracks", Cooperative: true}

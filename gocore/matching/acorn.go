@@ -4,9 +4,6 @@ import "github.com/trackgraph/trackgraph/gocore/internal/engine"
 
 // countAsAcorn rewrites the event as acorn sees it, and then matches as usual.
 func countAsAcorn(c *engine.Call, in input, options Options) Report {
-	if options.Fraction == 0.5 {
-		options.Fraction += 1e-6 // acorn does this, so that exactly one half is not enough.
-	}
 	leftovers := len(in.offsets) - 1
 	in.offsets, in.hits = oneTrackForEachHit(c, in)
 	in.noiseIsParticle, in.weight = true, reals{}

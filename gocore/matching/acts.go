@@ -6,6 +6,9 @@ import (
 	"github.com/trackgraph/trackgraph/gocore/internal/engine"
 )
 
+// tracksFetchedTogether is a number of tracks whose measurements fit the fastest cache.
+const tracksFetchedTogether = 16
+
 // countAsACTS judges each track by its majority particle alone.
 func countAsACTS(c *engine.Call, in input, given Measurements, options Options) Report {
 	census := takeCensus(c, in)
@@ -22,6 +25,9 @@ func countAsACTS(c *engine.Call, in input, given Measurements, options Options) 
 	leadsFake := engine.Temporary[bool](c, len(particles.ID))
 	var onTrack []int32
 	for t := 0; t < tracks && !c.Interrupted(t); t++ {
+		if t%tracksFetchedTogether == 0 {
+			measured.prefetch(in.hits[in.offsets[t]:in.offsets[min(t+tracksFetchedTogether, tracks)]])
+		}
 		if onTrack = measured.along(onTrack[:0], in.entries(t)); len(onTrack) < options.MinHits {
 			continue
 		}

@@ -1,9 +1,13 @@
-// Package matching compares tracks with the particles that made their hits.
+// Package matching compares tracks with the simulated particles that made their hits, and works out
+// the efficiency, the fake rate and the duplicate rate.
 //
-// For a track and a particle, purity is their common hits over the track's hits, and completeness
-// is their common hits over the particle's. The Style says which ratios must pass for the track to
-// be matched, and for the particle to be reconstructed. The Counting says whose books are kept:
-// ours, ACTS's or acorn's. One pass over each track's hits finds all of its ratios.
+// Take a track and a particle that have some hits in common. The purity is the share of the track's
+// hits that are common. The completeness is the share of the particle's hits that are common. The
+// Style says which of these ratios must be high enough for the track to count as matched, and for
+// the particle to count as reconstructed.
+//
+// Tools differ in details, such as whether noise counts as a particle. The Counting selects whose
+// conventions are used: trackgraph's own, ACTS's or acorn's.
 package matching
 
 import (
@@ -24,15 +28,15 @@ type Truth struct {
 	Target array.Array
 	// Weight holds each hit's share of the TrackML score.
 	Weight array.Array
-	// HitIDs says that the tracks hold these ids in place of positions.
+	// HitIDs holds the id of each hit. If it is present, the tracks hold ids and not indices.
 	HitIDs array.Array
 	// Variables are averaged over each particle's hits.
 	Variables []Variable
-	// X, Y and Z optionally hold the hits' positions. Their pseudorapidity, as seen from the origin,
-	// then follows the Variables as one more.
+	// X, Y and Z optionally hold the hits' coordinates. The pseudorapidity of each hit, as seen from
+	// the origin, is then added as a last variable.
 	X, Y, Z array.Array
-	// Noise is the ParticleID of a hit that has no particle. So is -1, which has the same bits as the
-	// largest uint64.
+	// Noise is the ParticleID of a hit that has no particle. The id -1 always means that too, and so
+	// does the largest uint64, which has the same bits.
 	Noise int64
 	// NoiseIsDeclared says that a Noise of 0 is meant. Without it, ids of both 0 and -1 are refused,
 	// because 0 may then be a particle.
@@ -45,7 +49,8 @@ type Truth struct {
 
 // ParticleList has an entry for each simulated particle, with hits or without.
 type ParticleList struct {
-	// ID holds distinct integers.
+	// ID holds distinct integers. If it is absent and Target is present, the list consists of the
+	// particles that have hits, in ascending order of their ids.
 	ID array.Array
 	// Target optionally holds booleans. A particle is then a target only if it is listed and marked.
 	Target array.Array
@@ -54,7 +59,7 @@ type ParticleList struct {
 // Measurements gives the truth as ACTS holds it: a hit consists of one or two measurements, and a
 // measurement may come from several particles. If it is zero, each hit is one measurement.
 type Measurements struct {
-	// First holds the id of each hit's measurement. If it is absent, the ids are the hits' positions.
+	// First holds the id of each hit's measurement. If it is absent, the ids are the hits' indices.
 	// Hits that have the same measurement count once on a track.
 	First array.Array
 	// Second optionally holds the id of each hit's other measurement, or -1 if it has none.
@@ -76,8 +81,8 @@ type Variable struct {
 // Evaluate matches tracks to particles. A hit that a track lists twice counts once, except under
 // CountACTS.
 //
-// A GPU serves the default counting, if the tracks hold row indices, no variable is an angle and no
-// list of particles decides the targets. All else runs on the CPU, and downloads its input.
+// Every Counting runs on a GPU. The CPU does the work instead if the tracks hold ids, if a track has
+// over 512 hits, if a variable is an angle, or if a float64 variable varies within a particle.
 func Evaluate(ctx context.Context, dev *device.Device, tracks track.Tracks, truth Truth, options Options) (Report, error) {
 	judged, err := Judge(ctx, dev, tracks, truth, options)
 	if err != nil {
@@ -87,13 +92,15 @@ func Evaluate(ctx context.Context, dev *device.Device, tracks track.Tracks, trut
 	return judged.Report(ctx, dev)
 }
 
-// Judgement is a Report whose tables stay where they were made, until they are asked for.
+// Judgement is a Report whose tables have not been downloaded yet. If they were made on a GPU, they
+// stay there until Report is called.
 type Judgement struct {
 	onHost Report // On a GPU it holds only the counts.
 	onGPU  packedTables
 }
 
-// Judge is Evaluate for a caller who may need no more than the counts.
+// Judge does the same work as Evaluate, but does not download the tables. That is faster for a caller
+// who only needs the counts.
 func Judge(ctx context.Context, dev *device.Device, tracks track.Tracks, truth Truth, options Options) (*Judgement, error) {
 	return engine.Run(ctx, (*engine.Device)(dev), func(c *engine.Call) (*Judgement, error) {
 		options, err := options.checked()
@@ -113,7 +120,7 @@ func Judge(ctx context.Context, dev *device.Device, tracks track.Tracks, truth T
 	})
 }
 
-// Counts returns what the rates are made of.
+// Counts returns the counts from which the rates are worked out.
 func (j *Judgement) Counts() Counts { return j.onHost.Counts }
 
 // OnGPU reports whether Report has to download the tables.
@@ -149,6 +156,7 @@ func judgeOnCPU(c *engine.Call, in input, measurements Measurements, options Opt
 	report.Counts.Counting = options.Counting
 	if in.weight.len() > 0 {
 		// The TrackML score has one definition, whoever counts the rest.
+		in.variables, in.listed, in.marked = nil, nil, nil
 		plain := match(c, in, DefaultOptions()).Counts
 		report.Counts.ScoredWeight, report.Counts.TotalWeight = plain.ScoredWeight, plain.TotalWeight
 	}

@@ -1,6 +1,7 @@
 package matching
 
 import (
+	"cmp"
 	"math"
 	"slices"
 
@@ -17,7 +18,7 @@ import (
 
 // input is checked and on the host. An absent mask is nil, and an absent weight is empty.
 type input struct {
-	offsets, hits []int32 // the tracks, as positions
+	offsets, hits []int32 // the tracks, as indices
 	particleID    []int64
 	target        []bool
 	weight        reals
@@ -104,8 +105,10 @@ func prepare(c *engine.Call, tracks track.Tracks, truth Truth) input {
 	}
 	c.Fail(in.noise.Check(in.particleID))
 	listed, marked := mem.Array(truth.Particles.ID), mem.Array(truth.Particles.Target)
-	if listed.Present() || marked.Present() {
-		c.Require("Particles.ID", listed)
+	if !listed.Present() && marked.Present() {
+		listed = in.particlesByID(c, particleID.Type() == mem.Uint64)
+	}
+	if listed.Present() {
 		in.listed, in.marked = numberDistinct(c, "Particles.ID", listed), mask(c, "Particles.Target", marked, listed.Len(), "particles")
 	}
 	for _, variable := range truth.Variables {
@@ -124,9 +127,20 @@ func prepare(c *engine.Call, tracks track.Tracks, truth Truth) input {
 	if hitIDs.Present() {
 		in.hits = mem.Slice[int32](hitid.Indices(c, hitIDs, entries))
 	} else {
-		in.hits = positions(c, entries, hits)
+		in.hits = checkedIndices(c, entries, hits)
 	}
 	return in
+}
+
+// particlesByID returns the ids of the particles that have hits, in ascending order.
+func (in input) particlesByID(c *engine.Call, areUnsigned bool) mem.Array {
+	ids := takeCensus(c, in).rows.IDs
+	if areUnsigned {
+		slices.SortFunc(ids, func(a, b int64) int { return cmp.Compare(uint64(a), uint64(b)) })
+	} else {
+		slices.Sort(ids)
+	}
+	return mem.Of(ids)
 }
 
 func realsOf(c *engine.Call, name fault.Field, given array.Array) reals {
@@ -149,7 +163,7 @@ func mask(c *engine.Call, name fault.Field, a mem.Array, count int, things strin
 	return mem.Slice[bool](c.ToHost(a))
 }
 
-func positions(c *engine.Call, entries mem.Array, hits int) []int32 {
+func checkedIndices(c *engine.Call, entries mem.Array, hits int) []int32 {
 	if entries.Type() == mem.Int32 {
 		found := mem.Slice[int32](c.ToHost(entries))
 		if !slices.ContainsFunc(found, func(hit int32) bool { return uint(hit) >= uint(hits) }) {
@@ -168,7 +182,7 @@ func positions(c *engine.Call, entries mem.Array, hits int) []int32 {
 	return found
 }
 
-// numberDistinct numbers ids by their positions, and refuses one that comes twice.
+// numberDistinct numbers ids by their indices, and refuses one that comes twice.
 func numberDistinct(c *engine.Call, name fault.Field, a mem.Array) *prim.Numbering {
 	numbering := prim.NewNumbering(c, a.Len()/2)
 	for i, id := range hitid.OnHost(c, name, a) {

@@ -1,118 +1,119 @@
 package matching
 
 import (
-	"math/bits"
 	"slices"
-	"unsafe"
 
 	"github.com/trackgraph/trackgraph/cuda"
 	"github.com/trackgraph/trackgraph/gocore/array"
 	"github.com/trackgraph/trackgraph/gocore/internal/engine"
-	"github.com/trackgraph/trackgraph/gocore/internal/fault"
-	"github.com/trackgraph/trackgraph/gocore/internal/jagged"
 	"github.com/trackgraph/trackgraph/gocore/internal/mem"
-	"github.com/trackgraph/trackgraph/gocore/internal/noise"
 	"github.com/trackgraph/trackgraph/gocore/track"
 )
 
-// suitsGPU reports whether cuda/tracking/matching.cu can answer.
+func isPresent(a array.Array) bool { return a.Type() != array.Absent }
+
+// suitsGPU reports whether the kernels can answer. Arrays of the wrong type or length go to the CPU
+// too, because its form says what is wrong with them.
 func suitsGPU(truth Truth, options Options) bool {
-	absent := func(a array.Array) bool { return a.Type() == array.Absent }
-	return options.Counting == CountTrackgraph && absent(truth.HitIDs) && absent(truth.Particles.ID) && absent(truth.Particles.Target) &&
-		len(truth.Variables) <= cuda.MaxVariables && (absent(truth.Target) || truth.Target.Type() == array.Bool) &&
-		!slices.ContainsFunc(truth.Variables, func(v Variable) bool { return v.IsAngle })
+	hits, list, measured := truth.ParticleID.Len(), truth.Particles, truth.Measurements
+	isMask := func(a array.Array) bool { return !isPresent(a) || a.Type() == array.Bool }
+	areIDs := func(a array.Array, count int) bool {
+		return !isPresent(a) || mem.Array(a).Type().IsInteger() && a.Len() == count
+	}
+
+	suits := hits > 0 && !isPresent(truth.HitIDs) && isMask(truth.Target) && isMask(list.Target) &&
+		len(truth.Variables) <= cuda.MaxVariables && !slices.ContainsFunc(truth.Variables, func(v Variable) bool { return v.IsAngle }) &&
+		areIDs(list.ID, list.ID.Len()) && (!isPresent(list.Target) || areIDs(list.ID, list.Target.Len()))
+	mentions := hits + max(list.ID.Len(), list.Target.Len())
+	if options.Counting == CountACTS {
+		contributions := measured.ID.Len()
+		suits = suits && areIDs(measured.First, hits) && areIDs(measured.Second, hits) &&
+			isPresent(measured.ID) == isPresent(measured.ParticleID) && areIDs(measured.ID, contributions) && areIDs(measured.ParticleID, contributions)
+		mentions += measured.Second.Len() + contributions
+	}
+	return suits && mentions <= engine.MaxLength
 }
 
-// packedTables is one block on a GPU, laid out as the kernel describes.
-type packedTables struct {
-	block                        mem.Array
-	particles, variables, tracks int
-}
-
-// The sizes of the rows, in words of 8 bytes.
-const (
-	particleWords = int(unsafe.Sizeof(cuda.ParticleRow{})) / 8
-	trackWords    = int(unsafe.Sizeof(cuda.TrackRow{})) / 8
-)
-
-func (p packedTables) words() int {
-	return p.particles*(particleWords+p.variables) + p.tracks*trackWords
-}
-
-// judgeOnGPU returns nil if the kernel gave the input back.
+// judgeOnGPU returns nil if a kernel gave the input back.
 func judgeOnGPU(c *engine.Call, tracks track.Tracks, truth Truth, options Options) *Judgement {
-	onGPU := func(name fault.Field, a array.Array, types ...mem.Type) mem.Array {
-		return c.ToGPU(c.Input(name, mem.Array(a), types...))
+	in := upload(c, tracks, truth, options)
+	counts, sizes, ok := Counts{}, cuda.TableSizes{}, true
+	var plain Counts
+	if options.Counting != CountTrackgraph && isPresent(truth.Weight) {
+		// The TrackML score has one definition, whoever counts the rest. This launch comes first,
+		// because the next one overwrites its tables.
+		plain, _, ok = in.withTruthOnly().match(c, DefaultOptions())
 	}
-	integers := func(name fault.Field, a array.Array) cuda.Integers {
-		if a.Type() == array.Uint64 {
-			a = array.Array(mem.Array(a).As(mem.Int64)) // Ids are only compared for equality.
-		}
-		return engine.Integers(onGPU(name, a, mem.Int32, mem.Int64))
+	switch {
+	case !ok:
+	case options.Counting == CountACTS:
+		counts, sizes, ok = in.matchAsACTS(c, truth.Measurements, options)
+	default:
+		counts, sizes, ok = in.match(c, options)
 	}
-	offsets := c.ToGPU(jagged.Offsets(c, mem.Array(tracks.Offsets), mem.Array(tracks.Hits)))
-	hits, entries := truth.ParticleID.Len(), tracks.Hits.Len()
-	slots := 1 << bits.Len(uint(hits+hits/2))
-	room := packedTables{particles: hits, variables: len(truth.Variables) + len(truth.position())/3, tracks: max(offsets.Len()-1, 0)}
-	room.block = c.NewGPU(mem.Uint64, room.words())
+	if !ok {
+		return nil
+	}
+	if counts.Counting = options.Counting; options.Counting != CountTrackgraph {
+		counts.ScoredWeight, counts.TotalWeight = plain.ScoredWeight, plain.TotalWeight
+	}
+	tables := packedTables{particles: int(sizes.Particles), variables: in.room.variables, tracks: int(sizes.Tracks)}
+	tables.block = c.Keep(c.Shrink(in.room.block, tables.words()))
+	return &Judgement{onGPU: tables, onHost: Report{Counts: counts}}
+}
+
+// match runs cuda/tracking/matching.cu, and returns false if the kernel gave the input back.
+func (in gpuInput) match(c *engine.Call, options Options) (Counts, cuda.TableSizes, bool) {
+	hits, entries := int(in.census.HitCount), int(in.tracks.EntryCount)
 	args := cuda.MatchArgs{
-		Grid: c.Link(), Offsets: engine.Ptr[int32](offsets), Entries: integers("Hits", tracks.Hits),
-		TrackCount: int32(room.tracks), EntryCount: int32(entries),
-
-		ParticleIds: integers("ParticleID", truth.ParticleID), HitCount: int32(hits),
-		Noise:  cuda.NoiseRule(noise.Of(truth.Noise, truth.NoiseIsDeclared)),
-		Target: engine.Ptr[uint8](onGPU("Target", truth.Target, mem.Bool)),
-		Weight: engine.Reals(onGPU("Weight", truth.Weight, mem.Float32, mem.Float64)), VariableCount: int32(len(truth.Variables)),
-		X: engine.Ptr[float32](onGPU("X", truth.X, mem.Float32)), Y: engine.Ptr[float32](onGPU("Y", truth.Y, mem.Float32)),
-		Z: engine.Ptr[float32](onGPU("Z", truth.Z, mem.Float32)),
-
-		Fraction: options.Fraction, MinHits: int32(min(options.MinHits, engine.MaxLength)),
-		MinParticleHits: int32(min(options.MinParticleHits, engine.MaxLength)), MatchesByPurity: options.Style != TwoWay,
-		ReconstructsByPurity: options.Style != OneWay, ReconstructsByCompleteness: options.Style != ATLAS,
-
-		FirstHits: engine.Scratch[int32](c, slots), TableMask: uint64(slots - 1), Slots: engine.Scratch[uint32](c, hits),
-		Rows: engine.Scratch[int32](c, hits), Owners: engine.Scratch[int32](c, hits), Scored: engine.Scratch[uint8](c, hits),
-		EntryOwners: engine.Scratch[int32](c, entries), Judged: engine.Scratch[cuda.TrackRow](c, room.tracks),
-		Tables: engine.Ptr[byte](room.block),
+		Grid: c.Link(), Tracks: in.tracks, Census: in.census, Rules: options.kernelRules(), Weight: in.weight,
+		Scored: engine.Scratch[uint8](c, hits), EntryOwners: engine.Scratch[int32](c, entries),
 	}
-	for i, variable := range truth.Variables {
-		args.Variables[i] = engine.Reals(onGPU(fault.Field(variable.Name), variable.Values, mem.Float32, mem.Float64))
+	if options.Counting == CountAcorn {
+		args.Census.NoiseIsParticle = true
+		args.FirstEntries, args.Leftovers = engine.Scratch[uint32](c, hits), engine.Scratch[cuda.Leftovers](c, hits)
 	}
 	engine.Launch(c, cuda.MatchTracks, max(hits, entries), args)
 	report, outcome := engine.Await[cuda.MatchReport](c)
-	if outcome != cuda.OutcomeDone || hits == 0 {
-		return nil
-	}
-	tables := packedTables{particles: int(report.Particles), variables: room.variables, tracks: int(report.Tracks)}
-	tables.block = c.Keep(c.Shrink(room.block, tables.words()))
-	found := report.Counts
-	return &Judgement{onGPU: tables, onHost: Report{Counts: Counts{
-		Targets: int(found.Targets), Reconstructed: int(found.Reconstructed), Duplicates: int(found.Duplicates),
-		Tracks: tables.tracks, Matched: int(found.Matched), ScoredWeight: found.ScoredWeight, TotalWeight: found.TotalWeight,
-	}}}
+	counts := countsOf(report.Totals.Counts, report.Sizes)
+	counts.ScoredWeight, counts.TotalWeight = report.Totals.ScoredWeight, report.Totals.TotalWeight
+	return counts, report.Sizes, outcome == cuda.OutcomeDone
 }
 
-// unpack downloads the tables.
-func (p packedTables) unpack(c *engine.Call) (Particles, Tracks) {
-	n := p.particles
-	rows, means, judged := engine.Make[cuda.ParticleRow](c, n), engine.Make[float64](c, n*p.variables), engine.Make[cuda.TrackRow](c, p.tracks)
-	c.Locate(p.block)
-	from := p.block.Address()
-	for _, part := range [][]byte{mem.AsBytes(rows), mem.AsBytes(means), mem.AsBytes(judged)} {
-		c.Download(part, from)
-		from += uintptr(len(part))
+// matchAsACTS does the same with cuda/tracking/acts_matching.cu.
+func (in gpuInput) matchAsACTS(c *engine.Call, measured Measurements, options Options) (Counts, cuda.TableSizes, bool) {
+	hits, ballots := int(in.census.HitCount), int(in.tracks.EntryCount)*(1+engine.One(isPresent(measured.Second)))
+	mentions := hits + measured.Second.Len() + measured.ID.Len()
+	engine.Launch(c, cuda.MatchTracksAsActs, max(hits, ballots), cuda.ActsMatchArgs{
+		Grid: c.Link(), Tracks: in.tracks, Census: in.census, Rules: options.kernelRules(),
+		FirstIds:           uploadIDs(c, "Measurements.First", measured.First),
+		SecondIds:          uploadIDs(c, "Measurements.Second", measured.Second),
+		ContributedIds:     uploadIDs(c, "Measurements.ID", measured.ID),
+		Measurements:       emptyIDTable(c, mentions),
+		FirstContributions: engine.Scratch[int32](c, mentions),
+		Contributions:      engine.Scratch[cuda.Contribution](c, max(hits, measured.ID.Len())),
+		Ballots:            engine.Scratch[int32](c, ballots),
+	})
+	report, outcome := engine.Await[cuda.ActsReport](c)
+	totals := report.Totals
+	counts := countsOf(totals.Counts, report.Sizes)
+	counts.ACTS = ACTSCounts{
+		UnknownTracks: int(totals.UnknownTracks), TargetTracks: int(totals.TargetTracks),
+		FakeTargets: int(totals.FakeTargets), DuplicatedTargets: int(totals.DuplicatedTargets),
 	}
-	particles := newParticles(c, engine.Make[int64](c, n))
-	for i, row := range rows {
-		particles.ID[i], particles.Hits[i], particles.Tracks[i] = row.Id, row.Hits, row.Tracks
-		particles.Target[i], particles.Listed[i] = row.IsTarget != 0, -1
+	return counts, report.Sizes, outcome == cuda.OutcomeDone
+}
+
+func countsOf(found cuda.MatchCounts, sizes cuda.TableSizes) Counts {
+	return Counts{
+		Targets: int(found.Targets), Reconstructed: int(found.Reconstructed), Duplicates: int(found.Duplicates),
+		Tracks: int(sizes.Tracks), Matched: int(found.Matched),
 	}
-	for variable := range p.variables {
-		particles.Variables = append(particles.Variables, means[variable*n:(variable+1)*n:(variable+1)*n])
+}
+
+func (o Options) kernelRules() cuda.MatchRules {
+	return cuda.MatchRules{
+		Fraction: o.Fraction, MinHits: int32(min(o.MinHits, engine.MaxLength)), NeedsMajority: o.Counting == CountTrackgraph,
+		MatchesByPurity: o.Style != TwoWay, ReconstructsByPurity: o.Style != OneWay, ReconstructsByCompleteness: o.Style != ATLAS,
 	}
-	tracks := roomForTracks(c, p.tracks)
-	for _, row := range judged {
-		tracks.add(int(row.Position), row.Hits, row.Particle, row.CommonHits, row.Matched != 0)
-	}
-	return particles, tracks
 }

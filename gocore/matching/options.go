@@ -11,11 +11,12 @@ import (
 type Style string
 
 const (
-	// ATLAS asks only for purity. ACTS calls this single matching.
+	// ATLAS requires only a high purity. ACTS calls this single matching.
 	ATLAS Style = "atlas"
-	// OneWay asks a track for purity, and a particle for completeness. ACTS has no such rule.
+	// OneWay requires a high purity for a track to be matched, and a high completeness for a particle
+	// to be reconstructed. ACTS has no such rule.
 	OneWay Style = "one_way"
-	// TwoWay asks both for both. ACTS calls this double matching.
+	// TwoWay requires both a high purity and a high completeness. ACTS calls this double matching.
 	TwoWay Style = "two_way"
 )
 
@@ -23,8 +24,8 @@ const (
 type Counting string
 
 const (
-	// CountTrackgraph is the zero Counting. A ratio must be above one half to pass. Noise is no
-	// particle, and the hits on no track are no track.
+	// CountTrackgraph is the zero Counting. A ratio must be above one half to pass. Noise does not
+	// count as a particle, and the hits that are on no track do not count as a track.
 	CountTrackgraph Counting = ""
 	// CountACTS follows ACTS's performance writers. It counts measurements, with all their particles.
 	// A track is judged by its majority particle alone, and a ratio of exactly one half can pass.
@@ -34,7 +35,7 @@ const (
 	CountAcorn Counting = "acorn"
 )
 
-// NoMinimum is the MinParticleHits that makes a target even of a particle without hits.
+// NoMinimum is a value for MinParticleHits. With it, even a particle without hits can be a target.
 const NoMinimum = -1
 
 // Options are the settings of Evaluate. A field that is left out gets the default of the Counting.
@@ -74,7 +75,7 @@ func (o Options) checked() (Options, error) {
 	case o.Style != ATLAS && o.Style != OneWay && o.Style != TwoWay:
 		return o, fault.Value("{Style} is %q, but must be %q, %q or %q", o.Style, ATLAS, OneWay, TwoWay)
 	case o.Style == OneWay && o.Counting == CountACTS:
-		return o, fault.Value("ACTS has no %q matching; its double matching is %q, and its single one %q", OneWay, TwoWay, ATLAS)
+		return o, fault.Value("ACTS has no %q matching; use %q for its double matching, or %q for its single matching", OneWay, TwoWay, ATLAS)
 	case !(o.Fraction >= 0 && o.Fraction <= 1):
 		return o, fault.Value("{Fraction} is %v, but must be between 0 and 1", o.Fraction)
 	case o.MinHits < leastMinHits:
@@ -83,6 +84,9 @@ func (o Options) checked() (Options, error) {
 		return o, fault.Value("{MinParticleHits} is %d, but must be a number of hits", o.MinParticleHits)
 	}
 	o.MinParticleHits = cmp.Or(o.MinParticleHits, o.MinHits)
+	if o.Counting == CountAcorn && o.Fraction == 0.5 {
+		o.Fraction += 1e-6 // acorn does this, so that exactly one half is not enough.
+	}
 	return o, nil
 }
 

@@ -20,19 +20,26 @@ type census struct {
 
 func takeCensus(c *engine.Call, in input) census {
 	const usualHitsOfParticle = 10
-	s := census{prim.NewNumbering(c, len(in.particleID)/usualHitsOfParticle), engine.Temporary[int32](c, len(in.particleID))}
-	for hit, id := range in.particleID {
-		if c.Interrupted(hit) {
+	s := census{rows: prim.NewNumbering(c, len(in.particleID)/usualHitsOfParticle)}
+	s.owners = s.rowsOf(c, in, in.particleID)
+	return s
+}
+
+// rowsOf returns the row of each particle id, or noParticle for noise. A new particle gets a new row.
+func (s census) rowsOf(c *engine.Call, in input, ids []int64) []int32 {
+	rows := engine.Temporary[int32](c, len(ids))
+	for i, id := range ids {
+		if c.Interrupted(i) {
 			break
 		}
-		switch s.owners[hit] = noParticle; {
+		switch rows[i] = noParticle; {
 		case !in.noise.Holds(id):
-			s.owners[hit], _ = s.rows.Add(id)
+			rows[i], _ = s.rows.Add(id)
 		case in.noiseIsParticle:
-			s.owners[hit], _ = s.rows.Add(in.noise.Id)
+			rows[i], _ = s.rows.Add(in.noise.Id)
 		}
 	}
-	return s
+	return rows
 }
 
 // particles returns the table of particles before any matching. Each entry of sizedBy is the row of

@@ -13,18 +13,18 @@ type Report struct {
 	ByTrack    Tracks
 }
 
-// Counts are what the rates are made of. A rate over nothing is NaN.
+// Counts holds the counts from which the rates are worked out. A rate whose denominator is 0 is NaN.
 type Counts struct {
 	// Targets counts the particles that ought to be found, and Reconstructed those that were.
 	Targets, Reconstructed int
-	// Tracks counts the tracks with MinHits hits, and Matched those that match any particle.
+	// Tracks counts the tracks with at least MinHits hits, and Matched those that match any particle.
 	Tracks, Matched int
 	// Duplicates counts the tracks that reconstruct a target, beyond the first for each. ACTS counts
 	// those of other particles too.
 	Duplicates int
 	// ScoredWeight is the part of TotalWeight that the TrackML score credits.
 	ScoredWeight, TotalWeight float64
-	// Counting decides how the rates are made of the counts.
+	// Counting says whose conventions were used, which also decides how the rates are defined.
 	Counting Counting
 	// ACTS is zero under any other Counting.
 	ACTS ACTSCounts
@@ -89,8 +89,9 @@ func (c Counts) DuplicateRate() float64 {
 	return c.rate(c.Duplicates, c.Reconstructed)
 }
 
-// TrackMLScore is the share of all weight that lies on a track's majority particle, in tracks of
-// any length that match both ways at one half.
+// TrackMLScore is the score of the TrackML challenge. A track of any length counts if its purity and
+// its completeness are both above one half. The score is the share of all weight that lies on the
+// hits that such tracks have in common with their particles.
 func (c Counts) TrackMLScore() float64 { return c.ScoredWeight / c.TotalWeight }
 
 // Particles has a row for each particle, in the order of their first hits. Listed particles without
@@ -113,9 +114,9 @@ func newParticles(c *engine.Call, ids []int64) Particles {
 	return Particles{ID: ids, Hits: column(), Target: engine.Make[bool](c, len(ids)), Tracks: column(), Listed: column()}
 }
 
-// Tracks has a row for each track with MinHits hits.
+// Tracks has a row for each track with at least MinHits hits.
 type Tracks struct {
-	// Position is the track's place in the input. It is -1 for acorn's track of leftover hits.
+	// Position is the track's index in the input. It is -1 for acorn's track of leftover hits.
 	Position []int32
 	Hits     []int32
 	// Particle is the row of the particle with most hits on the track, or -1 if all are noise.

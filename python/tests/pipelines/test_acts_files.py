@@ -11,6 +11,7 @@ import pyarrow.parquet as pq
 import pytest
 
 import trackgraph as tg
+from support import placed
 
 FIRST = "event000000000"
 RULES = "stage", "matching_ratio", "double_matching", "targets"
@@ -30,7 +31,9 @@ def answers_of(run):
     return json.loads((run / "answers.json").read_text())
 
 
-def judged(event, tracks, rules):
+def judged(event, tracks, rules, device="cpu"):
+    # Truth on a GPU makes the counting run there.
+    event = event.replace(particle_id=placed(device, event.particle_id))
     particles, mask = event.particles, None
     if rules["targets"] == "selected":
         mask = (particles["charge"] != 0) & (particles["pt"] >= 1) & (particles["hits"] >= 7)
@@ -75,7 +78,7 @@ def test_every_figure_from_the_csv_files(run, device):
             expected["measurements"],
         )
         for rules in expected["performance"]:
-            check(judged(event, stages[rules["stage"]][i], rules), rules)
+            check(judged(event, stages[rules["stage"]][i], rules, device), rules)
     for rules in answers["performance_all_events"]:
         check(sum(map(judged, events, stages[rules["stage"]], [rules] * len(events))), rules)
 

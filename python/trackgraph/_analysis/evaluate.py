@@ -37,8 +37,8 @@ def evaluate(
     """Match tracks to particles, and return the efficiency, the fake rate and the duplicate rate.
 
     For a track and a particle, purity is their common hits over the track's hits, and completeness
-    is their common hits over the particle's. If the tracks or the truth are on a GPU, the default
-    counting runs there, and the report's tables stay there until they are used.
+    is their common hits over the particle's. If the tracks or the truth are on a GPU, the matching
+    runs there, and the report's tables stay there until they are used.
 
     Parameters
     ----------

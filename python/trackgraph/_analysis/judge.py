@@ -69,7 +69,13 @@ class Judge:
         self._listed: Columns = {}
         # Unless it marks the targets or adds particles without hits, our counting needs no list.
         needs_list = "counting" in settings or settings.get("min_particle_hits") == 0
-        if particles is not None or (event._particles is not None and needs_list):
+        has_table = event._particles is not None
+        # Without a table the engine lists the particles itself, which on a GPU saves a download. A
+        # Series needs the list here, and so do hits whose particles acorn reads in its own way.
+        engine_lists = not (
+            has_table or hasattr(particles, "keys") or event._acorn_particle_id is not None
+        )
+        if (particles is not None and not engine_lists) or (has_table and needs_list):
             self._listed = event._listed_particles()
             particles = aligned("particles", particles, self._listed["particle_id"])
         self._truth: dict[str, Any] = _truth_of(
@@ -97,8 +103,6 @@ class Judge:
 
     def move_to(self, device: str) -> None:
         """Upload the truth once, if that is where it will be used."""
-        if "counting" in self._settings or self._listed:
-            return
         for name in ("particle_id", "target", "weight"):
             if isinstance(self._truth[name], np.ndarray):
                 self._truth[name] = engine.copy(device, array=self._truth[name])._view
@@ -143,11 +147,9 @@ class Judge:
         if left_out is None:
             return
         evidence, least_pt = left_out
-        masks = [
-            (self._truth["target"], self._event.pt),
-            (self._truth["particles"]["target"], self._listed.get("pt")),
-        ]
-        for mask, pt in masks:
+        marked = self._truth["particles"]["target"]
+        listed = self._listed or ({} if marked is None else self._event._listed_particles())
+        for mask, pt in [(self._truth["target"], self._event.pt), (marked, listed.get("pt"))]:
             if mask is not None and (
                 pt is None or not (host_array("pt", pt)[host_array("mask", mask)] < least_pt).any()
             ):
