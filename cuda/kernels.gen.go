@@ -1498,3 +1498,53 @@ type PathRules struct {
 	Floor   float32
 	MinHits int32
 }
+
+// From tracking/walkthrough.cu.
+
+type Way struct {
+	Outer int32
+	Next  int32
+}
+
+// This compiles only while alignas adds no padding.
+var _ [0]byte = [unsafe.Sizeof(Way{}) % 8]byte{}
+
+type WalkedHit struct {
+	FirstWay    int32
+	WaitsFor    int32
+	NextInLine  int32
+	SearchedFor int32
+	CameFrom    int32
+	OpenWay     int32
+	Length      int32
+	Successor   int32
+}
+
+// This compiles only while alignas adds no padding.
+var _ [0]byte = [unsafe.Sizeof(WalkedHit{}) % 32]byte{}
+
+type WalkedComponent struct {
+	FirstInLine int32
+	Edges       int32
+}
+
+// This compiles only while alignas adds no padding.
+var _ [0]byte = [unsafe.Sizeof(WalkedComponent{}) % 8]byte{}
+
+type WalkthroughArgs struct {
+	Grid       GridLink
+	Graph      HitGraph
+	Tracks     ChainedTracks
+	ThMin      float32
+	ThAdd      float32
+	MinHits    int32
+	Edges      Ptr[OrientedEdge]
+	Links      Ptr[HitLinks]
+	BestWays   Ptr[uint64]
+	Ways       Ptr[Way]
+	Hits       Ptr[WalkedHit]
+	Parents    Ptr[int32]
+	Components Ptr[WalkedComponent]
+}
+
+var Walkthrough = Kernel[WalkthroughArgs]{Module: "walkthrough", Name: "walkthrough", Cooperative: true}

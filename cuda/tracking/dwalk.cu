@@ -35,25 +35,8 @@ struct DWalkArgs {
 namespace {
 
 // Input that needs more than this is no ordinary event, and the CPU is faster on it.
-constexpr int max_chain_hits = 4096;
 constexpr int max_votes_in_round = 512;
 constexpr int max_votes = 16384;
-
-// Takes the component that starts at `first` if it has no branch. False if it is too long to tell.
-__device__ bool take_if_chain(const DWalkArgs& args, int32_t first, int32_t min_hits) {
-  const HitLinks* links = args.links;
-  if (links[first].predecessor != none || links[first].successor < 0) return true;
-  int32_t length = 1;
-  for (int32_t hit = links[first].successor; hit != none; ++length) {
-    const HitLinks next = links[hit];
-    if (next.predecessor == several || next.successor == several) return true;
-    if (length == max_chain_hits) return false;
-    hit = next.successor;
-  }
-  take_path(args.tracks, first, length, min_hits,
-            [&](int32_t hit) { return links[hit].successor; });
-  return true;
-}
 
 __device__ void reset_hit(const DWalkArgs& args, int32_t hit) {
   args.links[hit].successor = args.links[hit].predecessor = none;
@@ -98,7 +81,7 @@ __device__ bool take_kept_chains(const DWalkArgs& args, Grid& grid, Span kept) {
   const int32_t min_hits = max(args.rules.min_hits, int32_t(args.rules.floor) + 2);
   bool taken = true;
   for (const int64_t i : kept.by_thread())
-    taken &= take_if_chain(args, args.kept[i].inner, min_hits);
+    taken &= take_if_chain(args.links, args.tracks, args.kept[i].inner, min_hits);
   return !grid.vote(!taken);
 }
 
@@ -215,7 +198,7 @@ GRID_KERNEL(1024, 1) dwalk(const __grid_constant__ DWalkArgs args) {
 
   bool too_long = false;
   for (const int64_t hit : each(args.graph.hit_count))
-    too_long |= !take_if_chain(args, hit, args.rules.min_hits);
+    too_long |= !take_if_chain(args.links, args.tracks, hit, args.rules.min_hits);
   if (grid.vote(too_long)) return grid.report(Outcome::over_budget);
 
   const Outcome outcome = untangle(args, grid);

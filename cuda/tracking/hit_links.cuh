@@ -1,4 +1,5 @@
-// What D-Walk knows of each hit: its only neighbour on either side, and its best scores.
+// What D-Walk and the walkthrough know of each hit: its only neighbour on either side, and its best
+// scores.
 #pragma once
 
 #include "tracking/hit_graph.cuh"
@@ -38,4 +39,21 @@ __device__ inline void link_hits(HitLinks* links, OrientedEdge edge, float score
   }
   note_neighbour(from.successor, seen_from.successor, edge.outer);
   note_neighbour(to.predecessor, seen_to.predecessor, edge.inner);
+}
+
+// Takes the component that starts at `first` if it has no branch. Returns false if it is too long
+// to tell. Such a chain is no ordinary track, and the CPU is faster on it.
+__device__ inline bool take_if_chain(const HitLinks* links, const ChainedTracks& tracks,
+                                     int32_t first, int32_t min_hits) {
+  constexpr int max_chain_hits = 4096;
+  if (links[first].predecessor != none || links[first].successor < 0) return true;
+  int32_t length = 1;
+  for (int32_t hit = links[first].successor; hit != none; ++length) {
+    const HitLinks next = links[hit];
+    if (next.predecessor == several || next.successor == several) return true;
+    if (length == max_chain_hits) return false;
+    hit = next.successor;
+  }
+  take_path(tracks, first, length, min_hits, [&](int32_t hit) { return links[hit].successor; });
+  return true;
 }

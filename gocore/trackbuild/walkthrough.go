@@ -11,11 +11,11 @@ import (
 type WalkthroughOptions struct {
 	// ScoreCut drops every edge whose score is not above it, before anything else.
 	ScoreCut float32
-	// ThMin is the least score of an edge that is kept for being the best way out of its hit.
+	// ThMin is the lowest score at which an edge is kept because it is the best that leaves its hit.
 	ThMin float32
 	// ThAdd is the score above which an edge is always kept.
 	ThAdd float32
-	// MinHits is the length of the shortest track, and at least 2.
+	// MinHits is the number of hits of the shortest track. It must be at least 2.
 	MinHits int
 	// KeepZeros makes a zero a value like any other. Otherwise a zero field gets its default.
 	KeepZeros bool
@@ -39,9 +39,11 @@ func (o WalkthroughOptions) checked() (WalkthroughOptions, error) {
 // turns, inner ones first. A hit that is still free takes the longest path of free hits that starts
 // there. Ties go to the earliest edge.
 //
-// The turns are sequential, so it runs on the CPU. For input on a GPU, the result is on that GPU.
+// The turns within a component are sequential, so a GPU gives each component one thread. If the cut
+// leaves a component of over 1,024 edges, as an untrained network's scores do, the CPU does the work
+// instead. The result's Device then says "cpu".
 func Walkthrough(ctx context.Context, dev *device.Device, event Event, options WalkthroughOptions) (track.Tracks, error) {
 	return walkthrough.build(ctx, dev, event, options)
 }
 
-var walkthrough = builder[WalkthroughOptions]{defaults: DefaultWalkthroughOptions(), onCPU: walkthroughOnCPU}
+var walkthrough = builder[WalkthroughOptions]{DefaultWalkthroughOptions(), walkthroughOnCPU, walkthroughOnGPU}

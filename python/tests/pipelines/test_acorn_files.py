@@ -26,6 +26,8 @@ def test_every_figure_in_every_style(data, name, device):
 
     tracks = tg.dwalk(event, device=device)
     assert (tracks.device, tracks.to_arrow().to_pylist()) == (device, answers["tracks"])
+    # Truth on a GPU makes the counting run there.
+    event = event.replace(particle_id=placed(device, event.particle_id))
     rules = {"counting": "acorn", "min_hits": 5, "min_particle_hits": 3}
     for style, figures in answers["evaluation"].items():
         for given in (tracks, answers["tracks"]):
@@ -73,9 +75,9 @@ def test_the_walkthrough_gives_the_tracks_of_acorn(data, name, device):
     )
     expected = pq.read_table(data / f"events/{name}-acorn-tracks.parquet")["hits"].to_pylist()
     arrays = (placed(device, array) for array in (event.edge_index, event.scores, event.radius))
-    tracks = tg.walkthrough(*arrays)
+    tracks = tg.walkthrough(*arrays, device=device)
     assert tracks.to_list() == expected
-    assert (tracks.device, isinstance(tracks.hits, tg.GpuArray)) == ("cpu", device != "cpu")
+    assert (tracks.device, isinstance(tracks.hits, tg.GpuArray)) == (device, device != "cpu")
     assert np.count_nonzero(host(tracks.labels) >= 0) == sum(map(len, expected))
 
 

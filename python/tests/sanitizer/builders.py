@@ -9,7 +9,7 @@ from tracking import test_builders
 
 def builders():
     event = tg.simulate_event(particles=400, false_edges=1)
-    for builder in (tg.component_tracks, tg.junction_removal):
+    for builder in (tg.component_tracks, tg.junction_removal, tg.walkthrough):
         for seed in range(16):
             arrays, options = test_builders.shared_case(seed)
             same_on_both(builder, *arrays, **options)

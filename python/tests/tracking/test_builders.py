@@ -140,7 +140,7 @@ def test_bad_input(builder, device, change, message):
         builder(**good | change, device=device)
 
 
-def test_the_walkthrough_agrees_with_its_definition():
+def test_the_walkthrough_agrees_with_its_definition(device):
     found = 0
     for seed in range(CASES):
         arrays, options = random_case(seed)
@@ -150,9 +150,18 @@ def test_the_walkthrough_agrees_with_its_definition():
             for name in ("score_cut", "th_min", "th_add")
         }
         expected = [t for t in walkthrough(*arrays, **cuts) if len(t) >= options["min_hits"]]
-        assert tg.walkthrough(*arrays, **options).to_list() == expected, seed
+        tracks = tg.walkthrough(*arrays, **options, device=device)
+        assert (tracks.to_list(), tracks.device) == (expected, device), seed
         found += len(expected)
     assert found > CASES
+
+
+@pytest.mark.parametrize(("hits", "stays"), [(150, True), (900, False)])
+def test_the_walkthrough_of_one_large_component(device, hits, stays):
+    rng = np.random.default_rng(0)
+    arrays = rng.integers(hits, size=(2, 3 * hits)), rng.random(3 * hits, "f4"), rng.random(hits)
+    tracks = tg.walkthrough(*arrays, device=device)
+    assert (tracks.to_list(), tracks.device) == (walkthrough(*arrays), device if stays else "cpu")
 
 
 @pytest.mark.parametrize("build", [*PLAIN, tg.walkthrough, tg.dwalk], ids=lambda f: f.__name__)

@@ -33,7 +33,7 @@ def dwalk(
     Parameters
     ----------
     edge_index : Event, array of shape (2, E), or a pair of arrays
-        The positions of each edge's two hits, in either order. An event also supplies whichever of
+        The indices of each edge's two hits, in either order. An event also supplies whichever of
         `scores`, `radius` and `hit_ids` are not given.
     scores : array of shape (E,) or (E, 1)
         A score in [0, 1] for each edge.
@@ -50,14 +50,14 @@ def dwalk(
     metric : {"score_weighted_length", "length"}
         Value a path by the sum of its scores, or by the number of its edges.
     hit_ids : array of shape (N,), optional
-        An integer id for each hit, which the result repeats beside the positions.
+        An integer id for each hit, which the result repeats beside the indices.
     device : {"auto", "cpu", "cuda", "cuda:N"}
         Where to run. The result lives where the input did.
 
     Returns
     -------
     Tracks
-        Each runs inside out, and they are sorted by the position of their first hit.
+        Each runs inside out, and they are sorted by the index of their first hit.
 
     Examples
     --------
@@ -83,7 +83,7 @@ def component_tracks(
     hit_ids: ArrayLike | None = None,
     device: str = "auto",
 ) -> Tracks:
-    """Make a track of every connected component, with its hits sorted by (radius, position).
+    """Make a track of every connected component, with its hits sorted by (radius, index).
 
     The arguments and the result are those of `dwalk`. One false edge joins two particles into one
     track, so `score_cut` is 0.5 by default. None keeps every edge.
@@ -142,7 +142,6 @@ def walkthrough(
     """Build tracks exactly as acorn's FastWalkthrough does, in mode 0 and without reusing hits.
 
     The hits take turns from the inside out, and each takes the longest path that is still free.
-    That is sequential, so it runs on the CPU. For input on a GPU, the result is on that GPU.
 
     The arguments and the result are those of `dwalk`, with two differences. An edge of at least
     `th_min` is kept if it is the best way out of its inner hit. And `min_hits` is 2, because acorn
