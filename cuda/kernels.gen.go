@@ -709,12 +709,89 @@ type TallyArgs struct {
 var LabelEdges = Kernel[LabelArgs]{Module: "edge_labels", Name: "label_edges", Cooperative: true}
 var TallyEdges = Kernel[TallyArgs]{Module: "edge_labels", Name: "tally_edges", Cooperative: true}
 
+// From hitgraph/nearest.cu.
+
+type NearestArgs struct {
+	Grid       GridLink
+	Query      TreeQuery
+	Most       int32
+	Buffers    Ptr[uint64]
+	BufferSize int64
+	EdgeIndex  Ptr[int64]
+	FirstEdges Ptr[int64]
+	EdgeCount  int64
+	Pairs      PairList
+}
+
+type CountNearestArgs struct {
+	Grid       GridLink
+	Query      TreeQuery
+	Most       int32
+	FirstEdges Ptr[int64]
+}
+
+var CountNearest = Kernel[CountNearestArgs]{Module: "nearest", Name: "count_nearest", Cooperative: true}
+var NearestInLanes = Kernel[NearestArgs]{Module: "nearest", Name: "nearest_in_lanes", Cooperative: true}
+var NearestInBuffers = Kernel[NearestArgs]{Module: "nearest", Name: "nearest_in_buffers", Cooperative: true}
+var NearestInLanesWide = Kernel[NearestArgs]{Module: "nearest", Name: "nearest_in_lanes_wide", Cooperative: true}
+var NearestInBuffersWide = Kernel[NearestArgs]{Module: "nearest", Name: "nearest_in_buffers_wide", Cooperative: true}
+
+// From hitgraph/pair_list.cuh.
+
+type PairList struct {
+	Sources  Ptr[int32]
+	Targets  Ptr[int32]
+	Capacity int64
+	Found    Ptr[uint64]
+}
+
+type PairCount struct {
+	Pairs uint64
+}
+
+// From hitgraph/point_tree.cu.
+
+const SpareTreeBins = 32768
+
+type BinnedPoint struct {
+	Index int32
+	Bin   int32
+	Rank  int32
+}
+
+type PlantArgs struct {
+	Grid     GridLink
+	Query    TreeQuery
+	Binned   Ptr[BinnedPoint]
+	Bins     Ptr[uint32]
+	BinCount int64
+}
+
+var PlantTree = Kernel[PlantArgs]{Module: "point_tree", Name: "plant_tree", Cooperative: true}
+
 // From hitgraph/point_tree.cuh.
 
 const TreeLevels = 6
 
+type CoordinateQuad struct {
+	Values [4]float32
+}
+
+// This compiles only while alignas adds no padding.
+var _ [0]byte = [unsafe.Sizeof(CoordinateQuad{}) % 16]byte{}
+
+type EventPlaces struct {
+	First int32
+	Limit int32
+}
+
+// This compiles only while alignas adds no padding.
+var _ [0]byte = [unsafe.Sizeof(EventPlaces{}) % 8]byte{}
+
 type Points struct {
 	Values     Reals
+	Batch      Integers
+	Events     Ptr[EventPlaces]
 	Count      int32
 	Dimensions int32
 }
@@ -722,41 +799,28 @@ type Points struct {
 type PointTree struct {
 	Points      Points
 	Order       Ptr[int32]
-	Tiles       Ptr[float32]
-	Boxes       Ptr[float32]
+	Tiles       Ptr[CoordinateQuad]
+	Boxes       Ptr[CoordinateQuad]
+	Lowest      Ptr[uint32]
 	FirstGroups [6]int32
 	Height      int32
+	Quads       int32
+}
+
+type TreeQuery struct {
+	Tree          PointTree
+	Queries       Points
+	SquaredRadius float64
+	NextTurn      Ptr[uint64]
+	IsOwn         bool
 }
 
 // From hitgraph/radius.cu.
 
-const SlackDivisor = 4194304
-
-type PlantArgs struct {
-	Grid       GridLink
-	Tree       PointTree
-	Queries    Points
-	SpareOrder Ptr[int32]
-}
-
-type NeighbourArgs struct {
-	Grid          GridLink
-	Tree          PointTree
-	Queries       Points
-	SquaredRadius float64
-	Most          int32
-	Buffers       Ptr[uint64]
-	BufferSize    int64
-	Warps         int32
-	Sources       Ptr[int32]
-	Targets       Ptr[int32]
-	Capacity      int64
-	Found         Ptr[uint64]
-	GiveUpAt      uint64
-}
-
-type PairCount struct {
-	Pairs uint64
+type WithinArgs struct {
+	Grid  GridLink
+	Query TreeQuery
+	Pairs PairList
 }
 
 type WriteIndexArgs struct {
@@ -764,12 +828,14 @@ type WriteIndexArgs struct {
 	EdgeIndex Ptr[int64]
 }
 
-var PlantTree = Kernel[PlantArgs]{Module: "radius", Name: "plant_tree", Cooperative: true}
-var FindWithin = Kernel[NeighbourArgs]{Module: "radius", Name: "find_within", Cooperative: true}
-var FindNearest = Kernel[NeighbourArgs]{Module: "radius", Name: "find_nearest", Cooperative: true}
-var FindWithinWide = Kernel[NeighbourArgs]{Module: "radius", Name: "find_within_wide", Cooperative: true}
-var FindNearestWide = Kernel[NeighbourArgs]{Module: "radius", Name: "find_nearest_wide", Cooperative: true}
+var FindWithin = Kernel[WithinArgs]{Module: "radius", Name: "find_within", Cooperative: true}
 var WriteIndex = Kernel[WriteIndexArgs]{Module: "radius", Name: "write_index", Cooperative: false}
+
+// From hitgraph/tree_search.cuh.
+
+const SearchingThreads = 256
+
+const SlackDivisor = 4194304
 
 // From hitgraph/true_edges.cu.
 
@@ -784,6 +850,7 @@ type OrderHitsArgs struct {
 	Grid        GridLink
 	ParticleIds Integers
 	Modules     Integers
+	Batch       Integers
 	Radius      Ptr[float32]
 	Noise       NoiseRule
 	HasNoise    bool
@@ -1196,32 +1263,58 @@ type Census struct {
 	Tables              Ptr[byte]
 }
 
-// From tracking/component_tracks.cu.
+// From tracking/cluster_tracks.cu.
 
-type HitComponent struct {
-	Innermost uint64
-	Size      uint32
-	Track     int32
+type ClusterTracksArgs struct {
+	Grid           GridLink
+	Tracks         GroupedTracks
+	RealOrder      Reals
+	IntegerOrder   Integers
+	LowestHitLeads bool
 }
 
-// This compiles only while alignas adds no padding.
-var _ [0]byte = [unsafe.Sizeof(HitComponent{}) % 16]byte{}
+var ClusterTracks = Kernel[ClusterTracksArgs]{Module: "cluster_tracks", Name: "cluster_tracks", Cooperative: true}
+
+// From tracking/component_tracks.cu.
 
 type ComponentTracksArgs struct {
-	Grid       GridLink
-	Graph      HitGraph
-	MinHits    int32
-	Parents    Ptr[int32]
-	Places     Ptr[int32]
-	Components Ptr[HitComponent]
-	Keys       Ptr[uint64]
-	SpareKeys  Ptr[uint64]
-	Offsets    Ptr[int32]
-	Hits       Ptr[int32]
-	Labels     Ptr[int32]
+	Grid   GridLink
+	Graph  HitGraph
+	Tracks GroupedTracks
 }
 
 var ComponentTracks = Kernel[ComponentTracksArgs]{Module: "component_tracks", Name: "component_tracks", Cooperative: true}
+
+// From tracking/condense.cu.
+
+type CondenseArgs struct {
+	Grid      GridLink
+	Query     TreeQuery
+	Beta      Reals
+	BetaCut   float64
+	Blockers  Ptr[int32]
+	BoxFirsts Ptr[int32]
+	Clusters  Ptr[int32]
+}
+
+var Condense = Kernel[CondenseArgs]{Module: "condense", Name: "condense", Cooperative: true}
+
+// From tracking/dbscan.cu.
+
+const DbscanFirstJoins = 64
+
+type DbscanArgs struct {
+	Grid       GridLink
+	Query      TreeQuery
+	MinSamples int32
+	Roles      Ptr[uint8]
+	Unfinished Ptr[uint8]
+	Parents    Ptr[int32]
+	BoxRoots   Ptr[int32]
+	Clusters   Ptr[int32]
+}
+
+var Dbscan = Kernel[DbscanArgs]{Module: "dbscan", Name: "dbscan", Cooperative: true}
 
 // From tracking/dwalk.cu.
 
@@ -1325,6 +1418,30 @@ type ChainedTracks struct {
 type TrackCounts struct {
 	Tracks  uint32
 	Entries uint32
+}
+
+// From tracking/hit_groups.cuh.
+
+type HitGroup struct {
+	Leader uint64
+	Size   uint32
+	Track  int32
+}
+
+// This compiles only while alignas adds no padding.
+var _ [0]byte = [unsafe.Sizeof(HitGroup{}) % 16]byte{}
+
+type GroupedTracks struct {
+	GroupOf   Ptr[int32]
+	Places    Ptr[int32]
+	Groups    Ptr[HitGroup]
+	Keys      Ptr[byte]
+	SpareKeys Ptr[byte]
+	Offsets   Ptr[int32]
+	Hits      Ptr[int32]
+	Labels    Ptr[int32]
+	HitCount  int32
+	MinHits   int32
 }
 
 // From tracking/hit_links.cuh.

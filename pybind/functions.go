@@ -39,9 +39,12 @@ var functions = map[string]binding.Function{
 	"component_tracks_batch": binding.Bind(trackbuild.ComponentsBatch, "events", "options"),
 	"junction_removal_batch": binding.Bind(trackbuild.JunctionRemovalBatch, "events", "options"),
 	"walkthrough":            binding.Bind(trackbuild.Walkthrough, "event", "options"),
+	"dbscan":                 binding.Bind(trackbuild.DBSCAN, "points", "eps", "options"),
+	"condense":               binding.Bind(trackbuild.Condense, "points", "beta", "radius", "options"),
 	"walkthrough_batch":      binding.Bind(trackbuild.WalkthroughBatch, "events", "options"),
 
 	"radius_graph":   binding.Bind(hitgraph.RadiusGraph, "points", "radius", "options"),
+	"knn_graph":      binding.Bind(hitgraph.KNNGraph, "points", "k"),
 	"true_edges":     binding.Bind(hitgraph.TrueEdges, "hits", "options"),
 	"label_edges":    binding.Bind(hitgraph.Label, "edges", "truth"),
 	"evaluate_edges": binding.Bind(hitgraph.Evaluate, "edges", "truth", "options"),

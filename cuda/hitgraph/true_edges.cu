@@ -1,4 +1,5 @@
 // The edges between a particle's consecutive hits. The rules are in gocore/hitgraph/truth.go.
+#include "hitgraph/event_numbers.cuh"
 #include "ops/sort.cuh"
 #include "tracking/noise.cuh"
 
@@ -16,6 +17,7 @@ struct OrderHitsArgs {
   GridLink grid;
   Integers particle_ids;
   Integers modules;  // may be null
+  Integers batch;    // may be null
   const float* radius;
   NoiseRule noise;
   bool has_noise;
@@ -39,6 +41,8 @@ namespace {
 
 constexpr int sorting_warps = 8;
 
+enum HitKey { by_radius, by_event, by_particle };
+
 }  // namespace
 
 GRID_KERNEL(256, 2) order_hits(const __grid_constant__ OrderHitsArgs args) {
@@ -54,16 +58,26 @@ GRID_KERNEL(256, 2) order_hits(const __grid_constant__ OrderHitsArgs args) {
     s = sort<sorting_warps>(s, grid);
   };
   const auto particle_of = [&](int32_t hit) { return at(args.particle_ids, hit); };
+  const auto same_particle = [&](int64_t i, int64_t j) {
+    return particle_at(i) == particle_at(j) &&
+           (!args.batch.data || at(args.batch, hit_at(i)) == at(args.batch, hit_at(j)));
+  };
 
-  uint32_t flags = 0;
+  uint32_t flags = !event_numbers_ascend(args.batch, s.count);
   for (const int64_t hit : each(s.count)) {
     s.values[hit] = hit;
     flags |= noise_flags(particle_of(hit)) | (isnan(args.radius[hit]) ? 1 : 0);
   }
   flags = grid.vote(flags);
   if ((flags & 1) || is_in_doubt(args.noise, flags)) return grid.report(Outcome::bad_input);
-  sort_by([&](int32_t hit) { return ordered_bits(args.radius[hit]); });
-  sort_by(particle_of);
+#pragma unroll 1  // Each copy of the sort would make the first call slower.
+  for (int key = by_radius; key <= by_particle; ++key) {
+    if (key == by_event && !args.batch.data) continue;
+    sort_by([&](int32_t hit) -> uint64_t {
+      if (key == by_radius) return ordered_bits(args.radius[hit]);
+      return key == by_event ? at(args.batch, hit) : particle_of(hit);
+    });
+  }
 
   // A group is known by the rank of its first hit. Without modules, each hit is a group.
   int32_t* groups = out.firsts;
@@ -72,7 +86,7 @@ GRID_KERNEL(256, 2) order_hits(const __grid_constant__ OrderHitsArgs args) {
     sort_by([&](int32_t hit) { return at(args.modules, hit); });
     for (const int64_t i : each(s.count)) {
       const int64_t first = partition_point(
-          i, [&](int64_t j) { return s.keys[j] != s.keys[i] || particle_at(j) != particle_at(i); });
+          i, [&](int64_t j) { return s.keys[j] != s.keys[i] || !same_particle(i, j); });
       if (first != i) groups[hit_at(i)] = groups[hit_at(first)];
     }
     sort_by([&](int32_t hit) { return pack(groups[hit], hit); });
@@ -86,7 +100,7 @@ GRID_KERNEL(256, 2) order_hits(const __grid_constant__ OrderHitsArgs args) {
   };
   for (const int64_t i : each(s.count)) {
     const int64_t next = end_of_group(i);
-    const bool goes_on = next < s.count && particle_at(next) == particle_at(i) &&
+    const bool goes_on = next < s.count && same_particle(i, next) &&
                          !(args.has_noise && is_noise(args.noise, particle_at(i)));
     const int32_t hit = out.ordered[i] = hit_at(i);
     out.firsts[hit] = next, out.offsets[hit] = goes_on ? end_of_group(next) - next : 0;

@@ -1,5 +1,8 @@
-// Package hitgraph does the steps around an edge classifier. It joins the hits that lie close in an
-// embedding, finds the true edges of simulated hits, and compares the two.
+// Package hitgraph builds and checks the graphs on which an edge classifier runs.
+//
+// RadiusGraph and KNNGraph join the hits that lie close together in an embedding. TrueEdges finds
+// the edges between the consecutive hits of simulated particles. Label and Evaluate compare a graph
+// with those true edges.
 package hitgraph
 
 import (
@@ -8,12 +11,32 @@ import (
 	"github.com/trackgraph/trackgraph/gocore/internal/engine"
 	"github.com/trackgraph/trackgraph/gocore/internal/fault"
 	"github.com/trackgraph/trackgraph/gocore/internal/mem"
+	"github.com/trackgraph/trackgraph/gocore/internal/spatial"
 )
 
-// Edges holds the positions of each edge's two hits, as integers of any type.
+// MaxDimensions is the largest number of coordinates that a point may have.
+const MaxDimensions = spatial.MaxDimensions
+
+// Points are points in a space of 1 to MaxDimensions dimensions, such as the output of an embedding
+// network.
+//
+// A squared distance is summed in the order of the dimensions, and each step is rounded, so every
+// device finds the same neighbours. That is done in float32 unless some points have a more precise
+// type. Then it is done in float64.
+type Points struct {
+	// Values holds all coordinates of the first point, then all of the second, and so on.
+	Values     array.Array
+	Dimensions int
+	// Batch is for points from several events. It holds each point's event number, in ascending
+	// order. Points of different events are never neighbours.
+	Batch array.Array
+}
+
+// Edges holds the indices of each edge's two hits, as integers of any type.
 type Edges struct{ Source, Target array.Array }
 
-// EdgeIndex is a list of edges that is sorted by source and then by target.
+// EdgeIndex is a list of edges in the layout of PyTorch Geometric. It is sorted by source and then
+// by target, unless it comes from KNNGraph.
 type EdgeIndex struct {
 	// Ends holds all int64 sources and then all targets, as an array of shape (2, E) does.
 	Ends array.Array
@@ -24,7 +47,7 @@ type EdgeIndex struct {
 // Len returns the number of edges.
 func (e EdgeIndex) Len() int { return e.Ends.Len() / 2 }
 
-// Edges views the two halves of Ends.
+// Edges returns the sources and the targets. They share the memory of Ends.
 func (e EdgeIndex) Edges() Edges {
 	ends := mem.Array(e.Ends)
 	return Edges{array.Array(ends.Sub(0, e.Len())), array.Array(ends.Sub(e.Len(), ends.Len()))}

@@ -14,7 +14,8 @@ import (
 	"github.com/trackgraph/trackgraph/gocore/internal/prim"
 )
 
-// Label returns a bool for each edge, which is true if it is among the true ones in either direction.
+// Label returns a bool for each edge, which says whether it is one of the true edges. The direction
+// of an edge does not matter.
 func Label(ctx context.Context, dev *device.Device, edges, truth Edges) (array.Array, error) {
 	return engine.Run(ctx, (*engine.Device)(dev), func(c *engine.Call) (array.Array, error) {
 		both := compare(c, edges, truth, engine.MaxLength)
@@ -68,7 +69,7 @@ func (l pairList) keys(c *engine.Call, hitLimit int) []int64 {
 				c.Fail(fault.Value("%s[%d] is %d, but {Target} has only %d entries", l.names[end], i, hit, hitLimit))
 				return nil
 			} else if uint64(hit) >= uint64(hitLimit) {
-				c.Fail(fault.Value("%s[%d] is %d, but a hit's position must be from 0 to %d", l.names[end], i, hit, hitLimit-1))
+				c.Fail(fault.Value("%s[%d] is %d, but a hit's index must be from 0 to %d", l.names[end], i, hit, hitLimit-1))
 				return nil
 			}
 		}

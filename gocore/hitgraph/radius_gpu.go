@@ -7,65 +7,37 @@ import (
 	"github.com/trackgraph/trackgraph/gocore/internal/mem"
 )
 
-const lanes = 32 // of a warp
-
-func (p cloud) onGPU(c *engine.Call) cuda.Points {
-	return cuda.Points{Values: engine.Reals(c.ToGPU(p.values)), Count: int32(p.count), Dimensions: int32(p.dimensions)}
-}
-
-// emptyTree takes the memory for the tree of cuda/hitgraph/point_tree.cuh.
-func (p cloud) emptyTree(c *engine.Call) cuda.PointTree {
-	tiles, groups := (p.count-1)/lanes+1, 0
-	tree := cuda.PointTree{
-		Points: p.onGPU(c), Order: engine.Scratch[int32](c, p.count), Tiles: engine.Scratch[float32](c, tiles*lanes*p.dimensions),
-	}
-	for boxes := tiles; boxes > 1 || tree.Height == 0; tree.Height++ {
-		boxes = (boxes-1)/lanes + 1
-		tree.FirstGroups[tree.Height], groups = int32(groups), groups+boxes
-	}
-	tree.Boxes = engine.Scratch[float32](c, groups*lanes*(2*p.dimensions+1))
-	return tree
-}
-
-// pairsOnGPU runs cuda/hitgraph/radius.cu. It guesses the number of pairs, and searches again if
-// there are more.
-func (q query) pairsOnGPU(c *engine.Call) csr.EdgeList {
-	const usualNeighbours, largestGuess, bufferedKeys = 64, 1 << 26, 1 << 24
-	args := cuda.NeighbourArgs{
-		Grid: c.Link(), Tree: q.targets.emptyTree(c), SquaredRadius: q.squaredRadius, Most: int32(q.most),
-		BufferSize: 8 * lanes, GiveUpAt: engine.MaxLength + 1,
-	}
-	if !q.isOwn {
-		args.Queries = q.queries.onGPU(c)
-	}
-	engine.Launch(c, cuda.PlantTree, q.targets.count*lanes, cuda.PlantArgs{
-		Grid: c.Link(), Tree: args.Tree, Queries: args.Queries, SpareOrder: engine.Scratch[int32](c, q.targets.count),
-	})
-	find, neighbours := cuda.FindWithin, min(usualNeighbours, q.targets.count)
-	nearest, wordsOfKey := cuda.FindNearest, 1
-	if q.isWide() {
-		find, nearest, wordsOfKey = cuda.FindWithinWide, cuda.FindNearestWide, 2
+// pairsOnGPU runs cuda/hitgraph/radius.cu, or nearest.cu if only the nearest are kept. It guesses
+// the number of pairs, and searches again if there are more.
+func (q pairQuery) pairsOnGPU(c *engine.Call) csr.EdgeList {
+	const usualNeighbours, largestGuess = 64, 1 << 26
+	query, neighbours := q.OnGPU(c), min(usualNeighbours, q.Targets.Count)
+	search := func(pairs cuda.PairList) {
+		engine.Launch(c, cuda.FindWithin, query.Threads, cuda.WithinArgs{Grid: c.Link(), Query: query.TreeQuery, Pairs: pairs})
 	}
 	if q.most > 0 {
-		find, neighbours, args.BufferSize = nearest, q.most, int64(2*q.most+lanes)
+		nearest := newNearestSearch(c, query, q.most)
+		neighbours, search = q.most, func(pairs cuda.PairList) {
+			nearest.args.Pairs = pairs
+			nearest.launch(c)
+		}
 	}
-	warps := min(q.queries.count, 1<<13, bufferedKeys/int(args.BufferSize)+1)
-	args.Warps, args.Buffers = int32(warps), engine.Scratch[uint64](c, warps*int(args.BufferSize)*wordsOfKey)
-	if !c.Wait() {
-		q.checkFinite(c)
-	}
-	for capacity := min(q.queries.count*neighbours, largestGuess); c.Err() == nil; {
+	for capacity := min(q.Queries.Count*neighbours, largestGuess); c.Err() == nil; {
 		pairs := csr.EdgeList{Source: c.NewGPU(mem.Int32, capacity), Target: c.NewGPU(mem.Int32, capacity)}
-		args.Sources, args.Targets, args.Capacity = engine.Ptr[int32](pairs.Source), engine.Ptr[int32](pairs.Target), int64(capacity)
-		args.Found = engine.Ptr[uint64](c.Filled(mem.Uint64, 1, 0))
-		engine.Launch(c, find, warps*lanes, args)
+		search(cuda.PairList{
+			Sources: engine.Ptr[int32](pairs.Source), Targets: engine.Ptr[int32](pairs.Target), Capacity: int64(capacity),
+			Found: engine.Scratch[uint64](c, 1),
+		})
 		count, _ := engine.Await[cuda.PairCount](c)
+		if c.Err() != nil {
+			break
+		}
 		found := int(count.Pairs)
 		if found <= capacity {
-			return csr.EdgeList{Source: pairs.Source.Sub(0, found), Target: pairs.Target.Sub(0, found)}
+			return pairs.First(found)
 		}
 		if found > engine.MaxLength { // The kernel has stopped counting.
-			likely, _ := q.estimate(c, q.searchers(c))
+			likely, _ := q.estimate(c, q.OnHost(c).Searchers(c))
 			found = max(found, likely)
 		}
 		admit(c, found, bytesOfPair, askForFewer)

@@ -17,8 +17,8 @@ import (
 type RateOptions struct {
 	// Scores optionally holds a number for each edge.
 	Scores array.Array
-	// Cuts lists values that do not fall. Each keeps the edges whose scores are above it, once it is
-	// rounded to their type.
+	// Cuts lists score cuts in ascending order. Each cut is rounded to the type of the scores, and
+	// keeps the edges whose scores are above it.
 	Cuts []float64
 	// Target optionally holds a bool for each hit. A true edge counts only if both its hits are
 	// marked. Other true edges count as neither found nor wrong.
@@ -44,8 +44,8 @@ func (c Counts) Add(other Counts) Counts {
 	return Counts{c.True + other.True, c.Found + other.Found, c.Wrong + other.Wrong}
 }
 
-// Evaluate compares edges with the true ones. It returns the counts for each cut, from one pass, or
-// without cuts those of all edges.
+// Evaluate compares edges with the true ones. It returns the counts for each of the Cuts, which it
+// finds in a single pass. Without cuts, it returns one Counts for all edges.
 func Evaluate(ctx context.Context, dev *device.Device, edges, truth Edges, options RateOptions) ([]Counts, error) {
 	return engine.Run(ctx, (*engine.Device)(dev), func(c *engine.Call) ([]Counts, error) {
 		t := prepareTally(c, edges, truth, options)

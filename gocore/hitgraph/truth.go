@@ -8,6 +8,7 @@ import (
 	"github.com/trackgraph/trackgraph/cuda"
 	"github.com/trackgraph/trackgraph/gocore/array"
 	"github.com/trackgraph/trackgraph/gocore/device"
+	"github.com/trackgraph/trackgraph/gocore/internal/batches"
 	"github.com/trackgraph/trackgraph/gocore/internal/engine"
 	"github.com/trackgraph/trackgraph/gocore/internal/fault"
 	"github.com/trackgraph/trackgraph/gocore/internal/mem"
@@ -23,11 +24,14 @@ type Hits struct {
 	Radius array.Array
 	// Module optionally holds an integer for the detector module of each hit.
 	Module array.Array
+	// Batch is for hits from several events. It holds each hit's event number, in ascending order.
+	// The same particle id in two events then stands for two particles.
+	Batch array.Array
 }
 
 // TruthOptions are the settings of TrueEdges. By default the particle ids 0 and -1 are noise.
 type TruthOptions struct {
-	// Noise is the particle id of the hits that have no particle. So is -1.
+	// Noise is the particle id of the hits that have no particle. The id -1 always means that too.
 	Noise int64
 	// NoiseIsDeclared says that a Noise of 0 is meant. Without it, ids of both 0 and -1 are refused,
 	// because 0 may then be a particle.
@@ -36,7 +40,7 @@ type TruthOptions struct {
 	NoNoise bool
 }
 
-// TrueEdges joins each particle's hits in the order of (radius, position), from inner to outer.
+// TrueEdges joins each particle's hits in the order of (radius, index), from inner to outer.
 //
 // With modules, a particle's hits in one module form a group. The groups are ordered by their first
 // hits, and every hit of a group joins every hit of the next.
@@ -48,8 +52,12 @@ func TrueEdges(ctx context.Context, dev *device.Device, hits Hits, options Truth
 		c.CheckLength("ParticleID", particles)
 		c.CheckMatch("Radius", radius, particles.Len(), "hits")
 		c.CheckMatch("Module", modules, particles.Len(), "hits")
-		c.Locate(particles, radius, modules)
-		t := truth{noise.Of(options.Noise, options.NoiseIsDeclared || options.NoNoise), !options.NoNoise, ids(c, "ParticleID", particles), ids(c, "Module", modules), c.Input("Radius", radius, mem.Float32)}
+		c.Locate(particles, radius, modules, mem.Array(hits.Batch))
+		t := truth{
+			noise: noise.Of(options.Noise, options.NoiseIsDeclared || options.NoNoise), hasNoise: !options.NoNoise,
+			particles: ids(c, "ParticleID", particles), modules: ids(c, "Module", modules), radius: c.Input("Radius", radius, mem.Float32),
+			batch: batches.Input(c, "Batch", mem.Array(hits.Batch), particles.Len(), "hits"),
+		}
 		if c.OnGPU() {
 			return deliver(c, t.onGPU(c)), nil
 		}
@@ -65,23 +73,27 @@ func ids(c *engine.Call, name fault.Field, given mem.Array) mem.Array {
 	return c.Indices(name, given)
 }
 
-var askForModules = fault.Value("{Module} must tell the modules apart, and {Noise} must mark the noise")
+var askForModules = fault.Value("check that {Module} differs between modules, and that {Noise} is the particle id of the noise hits")
 
 type truth struct {
-	noise                      noise.Rule
-	hasNoise                   bool
-	particles, modules, radius mem.Array
+	noise                             noise.Rule
+	hasNoise                          bool
+	particles, modules, radius, batch mem.Array
 }
 
 // run is some consecutive hits of an ordered list.
 type run struct{ first, size int32 }
 
 func (t truth) onCPU(c *engine.Call) mem.Array {
-	particles, modules, radius := c.Int64s(t.particles), c.Int64s(t.modules), t.checkedRadius(c)
-	if c.Fail(t.noise.Check(particles)); c.Err() != nil {
+	particles, radius, events := t.checked(c)
+	modules := c.Int64s(t.modules)
+	if c.Err() != nil {
 		return mem.Array{}
 	}
 	ordered, starts := byParticle(c, particles, radius)
+	if len(events) > 0 {
+		starts = splitByEvent(c, ordered, starts, events)
+	}
 	next, groups := engine.Temporary[run](c, len(ordered)), map[int64]int{}
 	for particle, limit := range starts[1:] {
 		first := starts[particle]
@@ -111,15 +123,17 @@ func (t truth) onCPU(c *engine.Call) mem.Array {
 	return join(c, ordered, next)
 }
 
-func (t truth) checkedRadius(c *engine.Call) []float32 {
-	radius := mem.Slice[float32](c.ToHost(t.radius))
+// checked brings the arrays to the host, and fails the call if a value is bad.
+func (t truth) checked(c *engine.Call) (particles []int64, radius []float32, events batches.Numbers) {
+	particles, radius = c.Int64s(t.particles), mem.Slice[float32](c.ToHost(t.radius))
 	if i := slices.IndexFunc(radius, func(r float32) bool { return r != r }); i >= 0 {
 		c.Fail(fault.Value("{Radius}[%d] is NaN", i))
 	}
-	return radius
+	c.Fail(t.noise.Check(particles))
+	return particles, radius, batches.OnHost(c, "Batch", t.batch)
 }
 
-// byParticle returns the key (radius, position) of each hit, one particle after the other, and where
+// byParticle returns the key (radius, index) of each hit, one particle after the other, and where
 // each particle begins.
 func byParticle(c *engine.Call, particles []int64, radius []float32) (keys []uint64, starts []int64) {
 	numbers, count := prim.Compact(c, particles)
@@ -134,6 +148,20 @@ func byParticle(c *engine.Call, particles []int64, radius []float32) (keys []uin
 		ends[number]++
 	}
 	return keys, starts
+}
+
+// splitByEvent makes a particle of its own of each id's hits in each event. The hits of an id are
+// still in the order of their indices, so those of one event follow each other.
+func splitByEvent(c *engine.Call, keys []uint64, starts []int64, events batches.Numbers) []int64 {
+	split := engine.Temporary[int64](c, len(keys)+1)[:0]
+	for id, limit := range starts[1:] {
+		for i := starts[id]; i < limit; i++ {
+			if i == starts[id] || !events.SameEvent(int32(keys[i-1]), int32(keys[i])) {
+				split = append(split, i)
+			}
+		}
+	}
+	return append(split, int64(len(keys)))
 }
 
 // join lists the edges from each hit to its run of the ordered hits.
@@ -163,12 +191,11 @@ func (t truth) onGPU(c *engine.Call) mem.Array {
 	engine.Launch(c, cuda.OrderHits, hits, cuda.OrderHitsArgs{
 		Grid: c.Link(), ParticleIds: engine.Integers(c.ToGPU(t.particles)), Modules: engine.Integers(c.ToGPU(t.modules)),
 		Radius: engine.Ptr[float32](c.ToGPU(t.radius)), Noise: cuda.NoiseRule(t.noise), HasNoise: t.hasNoise,
-		Sortable: engine.Sortable(c, hits, true), Successors: successors,
+		Batch: engine.Integers(c.ToGPU(t.batch)), Sortable: engine.Sortable(c, hits, true), Successors: successors,
 	})
 	count, outcome := engine.Await[cuda.TrueEdgeCount](c)
 	if outcome != cuda.OutcomeDone {
-		t.checkedRadius(c)
-		c.Fail(t.noise.Check(c.Int64s(t.particles)))
+		t.checked(c)
 	}
 	admit(c, int(count.Edges), 16, askForModules)
 	index := c.NewGPU(mem.Int64, 2*int(count.Edges))

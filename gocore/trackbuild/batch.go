@@ -10,25 +10,26 @@ import (
 	"github.com/trackgraph/trackgraph/gocore/track"
 )
 
-// DWalkBatch returns what DWalk would for each event, or an error that names the first bad one.
+// DWalkBatch runs DWalk on each event. If some events are bad, the error names the first of them.
 //
-// On the CPU the events spread over the threads. On a GPU they share launches in groups that fit
-// its memory, and one group's transfers overlap another's work. Each result owns its memory.
+// On the CPU the events are spread over the threads. On a GPU, a group of events shares each kernel
+// launch, and one group is transferred while another is computed. Each result owns its memory, so
+// it can be closed by itself.
 func DWalkBatch(ctx context.Context, dev *device.Device, events []Event, options DWalkOptions) ([]track.Tracks, error) {
 	return dwalk.buildAll(ctx, dev, events, options)
 }
 
-// ComponentsBatch is to Components what DWalkBatch is to DWalk.
+// ComponentsBatch runs Components on each event, in the same way as DWalkBatch.
 func ComponentsBatch(ctx context.Context, dev *device.Device, events []Event, options ComponentOptions) ([]track.Tracks, error) {
 	return components.buildAll(ctx, dev, events, options)
 }
 
-// JunctionRemovalBatch is to JunctionRemoval what DWalkBatch is to DWalk.
+// JunctionRemovalBatch runs JunctionRemoval on each event, in the same way as DWalkBatch.
 func JunctionRemovalBatch(ctx context.Context, dev *device.Device, events []Event, options ComponentOptions) ([]track.Tracks, error) {
 	return junctionRemoval.buildAll(ctx, dev, events, options)
 }
 
-// WalkthroughBatch returns what Walkthrough would for each event, spreading them over the threads.
+// WalkthroughBatch runs Walkthrough on each event, in the same way as DWalkBatch.
 func WalkthroughBatch(ctx context.Context, dev *device.Device, events []Event, options WalkthroughOptions) ([]track.Tracks, error) {
 	return walkthrough.buildAll(ctx, dev, events, options)
 }
@@ -45,19 +46,17 @@ func (b builder[Options]) buildAll(ctx context.Context, dev *device.Device, even
 			}
 		},
 		Size:      Event.size,
-		BreakEven: b.breakEven(),
+		BreakEven: breakEven,
 		Alone: func(ctx context.Context, dev *engine.Device, e Event) (track.Tracks, error) {
 			return b.build(ctx, (*device.Device)(dev), e, options)
 		},
-	}
-	if b.onGPU != nil {
-		batch.Joined = func(c *engine.Call, group []Event) []track.Tracks { return b.buildJoined(c, group, options) }
+		Joined: func(c *engine.Call, group []Event) []track.Tracks { return b.buildJoined(c, group, options) },
 	}
 	return batch.Run(ctx, (*engine.Device)(dev), events)
 }
 
 // buildJoined takes the events as parts of one graph. No track crosses a component, and ties go by
-// positions, which keep their order, so each part gets the tracks that it would get alone.
+// indices, which keep their order, so each part gets the tracks that it would get alone.
 func (b builder[Options]) buildJoined(c *engine.Call, events []Event, options Options) []track.Tracks {
 	inputs := make([]input, len(events))
 	for i, event := range events {
@@ -78,7 +77,7 @@ func (b builder[Options]) buildJoined(c *engine.Call, events []Event, options Op
 	}
 	results := make([]track.Tracks, len(events))
 	for i, part := range parts {
-		results[i] = part.deliver(c, inputs[i])
+		results[i] = part.deliver(c, inputs[i].hitIDs)
 	}
 	return results
 }

@@ -2,7 +2,6 @@ package trackbuild
 
 import (
 	"context"
-	"math"
 
 	"github.com/trackgraph/trackgraph/gocore/device"
 	"github.com/trackgraph/trackgraph/gocore/internal/defaults"
@@ -17,7 +16,7 @@ type settings[Options any] interface {
 }
 
 // builder holds the two forms of an algorithm. The GPU's form returns false to hand the input back
-// to the CPU, and is nil if there is none.
+// to the CPU.
 type builder[Options settings[Options]] struct {
 	defaults Options
 	onCPU    func(*engine.Call, input, Options) packedTracks
@@ -29,12 +28,7 @@ func (b builder[Options]) options(given Options) (Options, error) {
 }
 
 // breakEven is the number of hits and edges from which uploading an event pays.
-func (b builder[Options]) breakEven() int {
-	if b.onGPU == nil {
-		return math.MaxInt
-	}
-	return 9_000
-}
+const breakEven = 9_000
 
 func (b builder[Options]) build(ctx context.Context, dev *device.Device, event Event, given Options) (track.Tracks, error) {
 	return engine.Run(ctx, (*engine.Device)(dev), func(c *engine.Call) (track.Tracks, error) {
@@ -44,13 +38,13 @@ func (b builder[Options]) build(ctx context.Context, dev *device.Device, event E
 		if err := c.Err(); err != nil {
 			return track.Tracks{}, err
 		}
-		if c.Offload(event.size(), b.breakEven()); c.OnGPU() && b.onGPU != nil {
+		if c.Offload(event.size(), breakEven); c.OnGPU() {
 			if packed, ok := b.onGPU(c, in, options); ok {
-				return packed.deliver(c, in), nil
+				return packed.deliver(c, in.hitIDs), nil
 			}
 		}
 		// Bad input comes here from the GPU too, because the CPU's form says what is wrong with it.
 		c.FallBack()
-		return b.onCPU(c, in, options).deliver(c, in), nil
+		return b.onCPU(c, in, options).deliver(c, in.hitIDs), nil
 	})
 }

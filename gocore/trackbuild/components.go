@@ -13,7 +13,7 @@ type ComponentOptions struct {
 	// ScoreCut drops every edge whose score is not above it, before anything else. NoScoreCut keeps
 	// every edge.
 	ScoreCut float32
-	// MinHits is the length of the shortest track, and at least 2.
+	// MinHits is the number of hits of the shortest track. It must be at least 2.
 	MinHits int
 	// KeepZeros makes a zero a value like any other. Otherwise a zero field gets its default.
 	KeepZeros bool
@@ -25,8 +25,8 @@ func DefaultComponentOptions() ComponentOptions {
 	return ComponentOptions{ScoreCut: 0.5, MinHits: 3, KeepZeros: true}
 }
 
-// DefaultJunctionRemovalOptions returns the defaults of JunctionRemoval. It keeps only the best edge
-// of a hit anyway, so its cut is that of D-Walk for such an edge.
+// DefaultJunctionRemovalOptions returns the defaults of JunctionRemoval. That algorithm only keeps
+// the best edges of each hit, so a low cut is enough. It is the same as D-Walk's ThMin.
 func DefaultJunctionRemovalOptions() ComponentOptions {
 	return ComponentOptions{ScoreCut: 0.1, MinHits: 3, KeepZeros: true}
 }
@@ -40,15 +40,16 @@ func (o ComponentOptions) checked() (ComponentOptions, error) {
 }
 
 // Components makes a track of every connected component, with its hits sorted by radius and then
-// position. The tracks are sorted by the position of their first hit.
+// by index. The tracks are sorted by the index of their first hit.
 func Components(ctx context.Context, dev *device.Device, event Event, options ComponentOptions) (track.Tracks, error) {
 	return components.build(ctx, dev, event, options)
 }
 
-// JunctionRemoval keeps an edge only if it is the best leaving its inner hit and the best entering
-// its outer one, the earliest winning ties. That leaves chains, and each is a track.
+// JunctionRemoval keeps an edge only if it has the highest score among those that leave its inner
+// hit, and also among those that enter its outer hit. A tie goes to the earliest edge. What is left
+// are chains of hits, and each chain is a track.
 //
-// A GPU hands input back to the CPU if a chain has thousands of hits, which no ordinary event does.
+// Input with a chain of thousands of hits runs on the CPU, even if a GPU was asked for.
 func JunctionRemoval(ctx context.Context, dev *device.Device, event Event, options ComponentOptions) (track.Tracks, error) {
 	return junctionRemoval.build(ctx, dev, event, options)
 }

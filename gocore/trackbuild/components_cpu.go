@@ -1,19 +1,12 @@
 package trackbuild
 
 import (
-	"math"
 	"slices"
 
 	"github.com/trackgraph/trackgraph/gocore/internal/engine"
 	"github.com/trackgraph/trackgraph/gocore/internal/mem"
 	"github.com/trackgraph/trackgraph/gocore/internal/unionfind"
 )
-
-// hitComponent is kept at the component's root.
-type hitComponent struct {
-	innermost   int64 // the least outwardKey
-	size, track int32
-}
 
 func componentsOnCPU(c *engine.Call, in input, options ComponentOptions) packedTracks {
 	in.radius = c.ToHost(in.radius)
@@ -22,44 +15,27 @@ func componentsOnCPU(c *engine.Call, in input, options ComponentOptions) packedT
 	if c.Err() != nil {
 		return packedTracks{}
 	}
-	components := engine.Temporary[hitComponent](c, len(roots))
+	innermost := engine.Temporary[int32](c, len(roots)) // by root, which comes before the other hits
 	for hit, root := range roots {
-		component := &components[root]
-		if int(root) == hit {
-			*component = hitComponent{innermost: math.MaxInt64, track: none}
-		}
-		component.innermost = min(component.innermost, outwardKey(radius[hit], uint(hit)))
-		component.size++
-	}
-	offsets := engine.Temporary[int32](c, len(roots)/options.MinHits+1)[:1]
-	for hit, root := range roots {
-		if component := &components[root]; int32(component.innermost) == int32(hit) && int(component.size) >= options.MinHits {
-			component.track = int32(len(offsets) - 1)
-			offsets = append(offsets, offsets[component.track]+component.size)
+		if int(root) == hit || radius[hit] < radius[innermost[root]] {
+			innermost[root] = int32(hit)
 		}
 	}
+	out := packGroups(c, roots, innermost, options.MinHits)
 
-	keys := engine.Temporary[int64](c, int(offsets[len(offsets)-1]))
-	out := packedTracks{c.Copy(mem.Of(offsets)), c.NewHost(mem.Int32, len(keys)), c.NewHost(mem.Int32, len(roots))}
-	if c.Err() != nil {
-		return packedTracks{}
-	}
-	hits, labels := mem.Slice[int32](out.hits), mem.Slice[int32](out.labels)
-	for hit, root := range roots {
-		component := &components[root]
-		if labels[hit] = component.track; component.track != none {
-			keys[offsets[component.track+1]-component.size] = outwardKey(radius[hit], uint(hit))
-			component.size--
-		}
-	}
 	const tracksInPiece = 1 << 14
+	offsets, hits := mem.Slice[int32](out.offsets), mem.Slice[int32](out.hits)
+	keys := engine.Temporary[int64](c, len(hits))
 	c.For(len(offsets)-1, tracksInPiece, func(_, first, limit int) {
+		for entry := offsets[first]; entry < offsets[limit]; entry++ {
+			keys[entry] = outwardKey(radius[hits[entry]], uint(hits[entry]))
+		}
 		for t := first; t < limit; t++ {
 			slices.Sort(keys[offsets[t]:offsets[t+1]])
 		}
 	})
-	for i, key := range keys {
-		hits[i] = int32(key)
+	for entry, key := range keys {
+		hits[entry] = int32(key)
 	}
 	return out
 }

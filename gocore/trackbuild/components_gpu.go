@@ -9,17 +9,9 @@ import (
 func componentsOnGPU(c *engine.Call, in input, options ComponentOptions) (packedTracks, bool) {
 	hits, out := in.radius.Len(), in.roomForTracks(c, options.MinHits)
 	engine.Launch(c, cuda.ComponentTracks, max(hits, in.scores.Len()), cuda.ComponentTracksArgs{
-		Grid:       c.Link(),
-		Graph:      in.kernelGraph(c, options.ScoreCut),
-		MinHits:    int32(options.MinHits),
-		Parents:    engine.Scratch[int32](c, hits),
-		Places:     engine.Scratch[int32](c, hits),
-		Components: engine.Scratch[cuda.HitComponent](c, hits),
-		Keys:       engine.Scratch[uint64](c, out.hits.Len()),
-		SpareKeys:  engine.Scratch[uint64](c, out.hits.Len()),
-		Offsets:    engine.Ptr[int32](out.offsets),
-		Hits:       engine.Ptr[int32](out.hits),
-		Labels:     engine.Ptr[int32](out.labels),
+		Grid:   c.Link(),
+		Graph:  in.kernelGraph(c, options.ScoreCut),
+		Tracks: out.kernelGroups(c, engine.Scratch[int32](c, hits), options.MinHits, 1),
 	})
 	return out.awaitKernel(c)
 }

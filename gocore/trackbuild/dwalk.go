@@ -1,10 +1,3 @@
-// Package trackbuild builds particle tracks from a graph of hits with scored edges.
-//
-// D-Walk points every edge outwards and takes each component without a branch as a track. In the
-// other components it keeps the strong edges and those that are the best at both their ends. It
-// then takes the most valuable path from a hit with no incoming edge, removes its hits, and repeats.
-// The tracks are exactly those of ACTS's DWalkTrackBuilding, except that a pair of hits that is
-// listed twice is not a branch.
 package trackbuild
 
 import (
@@ -17,13 +10,14 @@ import (
 	"github.com/trackgraph/trackgraph/gocore/track"
 )
 
-// Metric is the value of a path.
+// Metric says how D-Walk works out the value of a path.
 type Metric string
 
 const (
 	// ScoreWeightedLength is the float32 sum of a path's scores.
 	ScoreWeightedLength Metric = "score_weighted_length"
-	// Length is the number of a path's edges. A branched component only yields paths of three or more.
+	// Length is the number of a path's edges. With it, a path out of a component that branches must
+	// have at least three edges.
 	Length Metric = "length"
 )
 
@@ -34,11 +28,11 @@ const NoScoreCut = -1
 type DWalkOptions struct {
 	// ScoreCut drops every edge whose score is not above it, before anything else.
 	ScoreCut float32
-	// ThMin is the least score of an edge that is kept for being the best at both its ends.
+	// ThMin is the lowest score at which an edge is kept because it is the best at both its ends.
 	ThMin float32
 	// ThAdd is the score above which an edge is always kept.
 	ThAdd float32
-	// MinHits is the length of the shortest track, and at least 2.
+	// MinHits is the number of hits of the shortest track. It must be at least 2.
 	MinHits int
 	// Metric is how paths are valued.
 	Metric Metric
@@ -76,10 +70,19 @@ func (o DWalkOptions) floor() float32 {
 	return 0
 }
 
-// DWalk builds tracks. They run inside out, and are sorted by the position of their first hit.
+// DWalk builds tracks from a scored hit graph. Each track runs from the inside out, and the tracks
+// are sorted by the index of their first hit.
 //
-// A GPU hands input back to the CPU if it would take thousands of dependent passes, which no
-// ordinary event does. The result's Device then says "cpu".
+// D-Walk first points every edge outwards. A connected component without a branch is a track. In
+// the other components, it keeps the edges with high scores and those that are the best at both
+// their ends. It then takes the most valuable path that starts at a hit with no incoming edge,
+// removes the hits of that path, and repeats.
+//
+// The tracks are exactly those of ACTS's DWalkTrackBuilding, with one exception: a pair of hits that
+// is listed twice does not count as a branch.
+//
+// Input that would take a GPU thousands of dependent passes runs on the CPU instead, and the
+// result's Device then says "cpu". That does not happen with ordinary events.
 func DWalk(ctx context.Context, dev *device.Device, event Event, options DWalkOptions) (track.Tracks, error) {
 	return dwalk.build(ctx, dev, event, options)
 }

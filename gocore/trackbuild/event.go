@@ -9,13 +9,14 @@ import (
 
 // Event is a scored hit graph.
 type Event struct {
-	// Source and Target hold the positions of each edge's hits, in either order.
+	// Source and Target hold the indices of each edge's hits, in either order.
 	Source, Target array.Array
 	// Scores holds a score in [0, 1] for each edge.
 	Scores array.Array
 	// Radius holds, for each hit, any quantity that grows along a track.
 	Radius array.Array
-	// HitIDs optionally holds an integer id for each hit, which results repeat beside the positions.
+	// HitIDs optionally holds an integer id for each hit. The tracks then have these ids as well as
+	// the indices.
 	HitIDs array.Array
 }
 
@@ -64,12 +65,12 @@ func prepare(c *engine.Call, event Event) input {
 // packedTracks is a builder's output, on the side that computed it.
 type packedTracks struct{ offsets, hits, labels mem.Array }
 
-func (p packedTracks) deliver(c *engine.Call, in input) track.Tracks {
+func (p packedTracks) deliver(c *engine.Call, hitIDs mem.Array) track.Tracks {
 	c.Results(&p.offsets, &p.hits, &p.labels)
 	return track.Tracks{
 		Offsets: array.Array(p.offsets),
 		Hits:    array.Array(p.hits),
-		HitIDs:  array.Array(c.Result(c.Gather(in.hitIDs, p.hits))),
+		HitIDs:  array.Array(c.Result(c.Gather(hitIDs, p.hits))),
 		Labels:  array.Array(p.labels),
 		Device:  c.Where(),
 	}

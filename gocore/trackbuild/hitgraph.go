@@ -82,7 +82,7 @@ func orient[Index int32 | int64](c *engine.Call, batch []edge, first int, source
 	return batch
 }
 
-// outwardKey orders hits by radius and then position. Comparing keys avoids a branch that would go
+// outwardKey orders hits by radius and then index. Comparing keys avoids a branch that would go
 // wrong half the time. Adding zero turns -0 into 0.
 func outwardKey(radius float32, hit uint) int64 {
 	bits := int32(math.Float32bits(radius + 0))
@@ -124,18 +124,18 @@ func joined(link, hit int32) int32 {
 	return link
 }
 
-func badEdge(position int, source, target int64, score float32, hits int) error {
+func badEdge(index int, source, target int64, score float32, hits int) error {
 	names := [2]fault.Field{sourceName, targetName}
 	for end, hit := range [2]int64{source, target} {
 		if hit < 0 {
-			return fault.Value("%s[%d] is %d, but positions start at 0", names[end], position, hit)
+			return fault.Value("%s[%d] is %d, but indices start at 0", names[end], index, hit)
 		}
 		if hit >= int64(hits) {
-			return fault.Value("%s[%d] is %d, but there are only %d hits", names[end], position, hit, hits)
+			return fault.Value("%s[%d] is %d, but there are only %d hits", names[end], index, hit, hits)
 		}
 	}
 	if score != score {
-		return fault.Value("{Scores}[%d] is NaN", position)
+		return fault.Value("{Scores}[%d] is NaN", index)
 	}
-	return fault.Value("{Scores}[%d] is %v, which is outside [0, 1]; was the sigmoid forgotten?", position, score)
+	return fault.Value("{Scores}[%d] is %v, which is outside [0, 1]; was the sigmoid forgotten?", index, score)
 }

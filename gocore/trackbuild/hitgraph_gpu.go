@@ -21,11 +21,14 @@ func (in input) kernelGraph(c *engine.Call, scoreCut float32) cuda.HitGraph {
 
 // roomForTracks allocates upper bounds, since the sizes are not known before the only wait.
 func (in input) roomForTracks(c *engine.Call, minHits int) packedTracks {
-	entries := min(in.radius.Len(), 2*in.scores.Len())
+	return roomForTracks(c, in.radius.Len(), min(in.radius.Len(), 2*in.scores.Len()), minHits)
+}
+
+func roomForTracks(c *engine.Call, hits, entries, minHits int) packedTracks {
 	return packedTracks{
 		offsets: c.NewGPU(mem.Int32, entries/minHits+1),
 		hits:    c.NewGPU(mem.Int32, entries),
-		labels:  c.NewGPU(mem.Int32, in.radius.Len()),
+		labels:  c.NewGPU(mem.Int32, hits),
 	}
 }
 

@@ -64,9 +64,12 @@ from trackgraph._tracking.building import component_tracks as component_tracks
 from trackgraph._tracking.building import dwalk as dwalk
 from trackgraph._tracking.building import junction_removal as junction_removal
 from trackgraph._tracking.building import walkthrough as walkthrough
+from trackgraph._tracking.clustering import condense as condense
+from trackgraph._tracking.clustering import dbscan as dbscan
 from trackgraph._tracking.event import Event as Event
 from trackgraph._tracking.fitting import Fits as Fits
 from trackgraph._tracking.fitting import fit_tracks as fit_tracks
+from trackgraph._tracking.hit_graphs import knn_graph as knn_graph
 from trackgraph._tracking.hit_graphs import label_edges as label_edges
 from trackgraph._tracking.hit_graphs import radius_graph as radius_graph
 from trackgraph._tracking.hit_graphs import true_edges as true_edges

@@ -25,6 +25,7 @@ var arguments = map[string]string{
 	"edges.Target":                     "edge_index[1]",
 	"truth.Source":                     "truth[0]",
 	"truth.Target":                     "truth[1]",
+	"Other.Batch":                      "other_batch",
 	"Style":                            "matching",
 	"Particles.ID":                     "the particles' particle_id",
 	"Particles.Target":                 "particles",

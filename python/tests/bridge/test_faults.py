@@ -33,8 +33,17 @@ def chain():
     return [placed("cuda", a) for a in ([[0, 1], [1, 2]], [1, 1], [1, 2, 3])]
 
 
+def line():
+    return placed("cuda", np.float32([[0], [1], [3]]))
+
+
 def rivals():
     return tg.Tracks.from_offsets(placed("cuda", [0, 3, 6]), placed("cuda", [1, 2, 3] * 2))
+
+
+def counted(counting):
+    options = {"counting": counting, "particles": [True], "weight": [1.0] * 3}
+    return tg.evaluate(tg.dwalk(*chain()), placed("cuda", [1, 1, 1]), **options).efficiency
 
 
 def small_event():
@@ -74,6 +83,8 @@ CALLS = {
         tg.resolve_ambiguities_batch([rivals()] * 3, pvalue=[[2, 1]] * 3)[2].mask
     ),
     "evaluate": lambda: tg.evaluate(tg.dwalk(*chain()), placed("cuda", [1, 1, 1])).efficiency,
+    "evaluate, as ACTS counts": lambda: counted("acts"),
+    "evaluate, as acorn counts": lambda: counted("acorn"),
     "scan_thresholds": lambda: tg.scan_thresholds(
         small_event(), {"th_add": [0.5]}, device="cuda", progress=False
     )["efficiency"],
@@ -95,7 +106,10 @@ CALLS = {
         ring().subgraph(tg.connected_components(ring()).largest()).reverse().degrees(weighted=True)
     ),
     "Graph.to_undirected": lambda: ring().to_undirected("sum").neighbors(0),
-    "radius_graph": lambda: tg.radius_graph(placed("cuda", np.float32([[0], [1], [3]])), 1.5),
+    "radius_graph": lambda: tg.radius_graph(line(), 1.5),
+    "knn_graph": lambda: tg.knn_graph(line(), 1, batch=[0, 0, 1]),
+    "dbscan": lambda: tg.dbscan(line(), 2.0, order=[3, 2, 1]).hits,
+    "condense": lambda: tg.condense(line(), [0.2, 0.9, 0.5], 2.0).hits,
     "true_edges": lambda: tg.true_edges(placed("cuda", [1, 1, 1]), chain()[2]),
     "label_edges": lambda: tg.label_edges(chain()[0], chain()[0]),
     "evaluate_edges": lambda: tg.evaluate_edges(chain()[0], chain()[0]).efficiency,

@@ -21,6 +21,8 @@ EDGES = {"source": SOURCE, "target": TARGET, "score": SCORES}
 FIELDS = HITS | {"edge_index": (SOURCE, TARGET), "scores": SCORES, "edge_truth": MASK}
 FIELDS |= {"candidates": TRACKS, "pvalue": FIT, "chi2": FIT, "ndf": [1, 1, 2]}
 FIELDS |= {"columns": {"layer": PARTICLES}, "name": "one"}
+BATCH = [0, 0, 0, 0, 1, 1]
+CLOUD = {"points": np.array([RADIUS, SCORES]).T, "batch": BATCH}
 VERTICES = {"vertices": [5, 0, 5], "direction": "in"}
 
 
@@ -126,8 +128,11 @@ CALLS = {
     "Report.__add__": {"self": REPORT, "other": REPORT},
     "Report.__radd__": {"self": REPORT, "start": 0},
     "scan_thresholds": {"event": EVENT, "grid": {"min_hits": (2, 3)}, "target": MASK},
-    "radius_graph": {"points": np.array([RADIUS, SCORES]).T, "radius": 1.5, "max_neighbors": 2},
-    "true_edges": {"particle_id": PARTICLES, "radius": RADIUS, "module": SOURCE},
+    "radius_graph": CLOUD | {"radius": 1.5, "max_neighbors": 2},
+    "knn_graph": CLOUD | {"k": 2},
+    "dbscan": CLOUD | {"eps": 1.5, "min_samples": 2, "order": SCORES},
+    "condense": CLOUD | {"beta": SCORES, "radius": 1.5, "order": IDS},
+    "true_edges": {"particle_id": PARTICLES, "radius": RADIUS, "module": SOURCE, "batch": BATCH},
     "label_edges": COMPARED,
     "evaluate_edges": COMPARED | {"scores": SCORES, "score_cut": 0.5, "target": MASK},
     "scan_edges": COMPARED | {"scores": SCORES, "score_cuts": [0.25, 0.5]},

@@ -4,10 +4,30 @@ They load no other CUDA library. Each module lists its independent `PARTS`, sinc
 one core busy for minutes and the parts can run side by side.
 """
 
-from sanitizer import analysis, batches, builders, graphs, hit_graphs, paging, tracking
+from sanitizer import (
+    analysis,
+    batches,
+    builders,
+    clustering,
+    countings,
+    graphs,
+    hit_graphs,
+    paging,
+    tracking,
+)
 
 PARTS = {
     f"{module.__name__.partition('.')[2]}-{number}": part
-    for module in (paging, analysis, graphs, tracking, builders, batches, hit_graphs)
+    for module in (
+        paging,
+        analysis,
+        graphs,
+        tracking,
+        builders,
+        batches,
+        hit_graphs,
+        clustering,
+        countings,
+    )
     for number, part in enumerate(module.PARTS)
 }

@@ -105,7 +105,7 @@ GOOD = {"edge_index": [[0, 1], [1, 2]], "scores": [0.5, 0.5], "radius": [1.0, 2.
         (
             {"edge_index": [[-1, 1], [1, 9]]},
             ValueError,
-            "edge_index[0, 0] is -1, but positions start at 0",
+            "edge_index[0, 0] is -1, but indices start at 0",
         ),
         (
             {"edge_index": [[0, 2**40], [1, 2]]},

@@ -6,15 +6,13 @@ import pytest
 
 import trackgraph as tg
 from support import CASES, EMULATED, host, placed
+from tracking.neighbour_definitions import squared_distances
 
 
 def neighbours(points, radius, other=None, max_neighbors=None):
     """The definition, over the whole matrix of distances."""
     targets = points if other is None else other
-    squared = np.zeros((len(points), len(targets)), points.dtype)
-    with np.errstate(over="ignore"):
-        for d in range(points.shape[1]):
-            squared += np.square(points[:, None, d] - targets[None, :, d])
+    squared = squared_distances(points, targets)
     within = squared <= np.square(points.dtype.type(radius))
     if other is None:
         np.fill_diagonal(within, False)

@@ -9,11 +9,12 @@ import numpy as np
 from trackgraph._bridge import checks, engine
 from trackgraph._bridge.gpu_array import Array, in_rows
 from trackgraph._bridge.gpu_view import GpuView
-from trackgraph._interop.arrays import ArrayLike, as_array, as_optional, as_pair, as_points
+from trackgraph._interop.arrays import ArrayLike, as_array, as_optional, as_pair
 from trackgraph._interop.labels import aligned, named_labels
 from trackgraph._tracking.detector import whole_modules
 from trackgraph._tracking.event import Event
 from trackgraph._tracking.particles import checked_noise, engine_noise, with_nulls_as_noise
+from trackgraph._tracking.points import engine_points
 
 _EVENTS_NOISE = checks.Default(0)
 
@@ -24,6 +25,8 @@ def radius_graph(
     *,
     other: ArrayLike | None = None,
     max_neighbors: int | None = None,
+    batch: ArrayLike | None = None,
+    other_batch: ArrayLike | None = None,
     device: str = "auto",
 ) -> Array:
     """Join the points that are at most a radius apart.
@@ -38,35 +41,71 @@ def radius_graph(
     radius : float
         It may be infinite if `max_neighbors` is given.
     other : array of shape (M, D), optional
-        The points at which edges end. Without it each pair appears once, lower position first.
+        The points at which edges end. Without it each pair appears once, lower index first.
     max_neighbors : int, optional
-        Each point keeps that many of its nearest, and a tie goes to the lower position. Without
+        Each point keeps that many of its nearest, and a tie goes to the lower index. Without
         `other`, a pair stays if either end keeps it.
+    batch, other_batch : array of integers, optional
+        The event number of each of `points` and of `other`, in ascending order, as PyTorch
+        Geometric gives it. No edge joins two events. With `other`, give both or neither.
     device : {"auto", "cpu", "cuda", "cuda:N"}
         Where to run. The result lives where the input did.
 
     Returns
     -------
     array of shape (2, E)
-        Sorted int64 positions. ``torch.as_tensor`` takes them without a copy on either device.
+        Sorted int64 indices. ``torch.as_tensor`` takes them without a copy on either device.
 
     Examples
     --------
     >>> tg.radius_graph([[0, 0], [3, 4], [0, 1], [9, 9]], 5.0).tolist()
     [[0, 0, 1], [1, 2, 2]]
     """
-    options: dict[str, Any] = {} if other is None else {"other": _points("other", other)}
+    options: dict[str, Any] = {}
+    if other is not None:
+        options["other"] = engine_points("other", other, other_batch, "other_batch")
+    elif other_batch is not None:
+        options["other"] = {"batch": as_array("other_batch", other_batch)}  # The engine refuses it.
     if max_neighbors is not None:
         options["max_neighbors"] = checks.at_least("max_neighbors", max_neighbors, 1)
-    points = _points("points", points)
+    cloud = engine_points("points", points, batch)
     return in_rows(
-        engine.radius_graph(device, points=points, radius=radius, options=options).ends, 2
+        engine.radius_graph(device, points=cloud, radius=radius, options=options).ends, 2
     )
 
 
-def _points(name: str, given: ArrayLike) -> dict[str, Any]:
-    values, dimensions = as_points(name, given)
-    return {"values": values, "dimensions": dimensions}
+def knn_graph(
+    points: ArrayLike, k: int, *, batch: ArrayLike | None = None, device: str = "auto"
+) -> Array:
+    """Give each point a directed edge from each of its `k` nearest neighbours.
+
+    Distances are measured as in `radius_graph`, and a tie goes to the lower index. A point is not
+    its own neighbour, so it has fewer than `k` edges if its event has `k` points or fewer.
+
+    Parameters
+    ----------
+    points : array of shape (N, D)
+        An embedding of the hits, with 1 to 32 dimensions.
+    k : int
+        The number of neighbours of each point.
+    batch : array of integers, optional
+        Each point's event number, in ascending order. No edge joins two events.
+    device : {"auto", "cpu", "cuda", "cuda:N"}
+        Where to run. The result lives where the input did.
+
+    Returns
+    -------
+    array of shape (2, E)
+        Each column holds the int64 indices (neighbour, point), as in ``torch_cluster.knn_graph``.
+        The columns are sorted by point, and each point's nearest neighbour comes first.
+
+    Examples
+    --------
+    >>> tg.knn_graph([[0.0], [1.0], [3.0], [7.0]], 2).tolist()
+    [[1, 2, 0, 2, 1, 0, 2, 1], [0, 0, 1, 1, 2, 2, 3, 3]]
+    """
+    cloud = engine_points("points", points, batch)
+    return in_rows(engine.knn_graph(device, points=cloud, k=k).ends, 2)
 
 
 def true_edges(
@@ -75,12 +114,13 @@ def true_edges(
     *,
     module: ArrayLike | None = None,
     noise: int | None = _EVENTS_NOISE,
+    batch: ArrayLike | None = None,
     device: str = "auto",
 ) -> Array:
-    """Join each particle's hits in the order of (radius, position), from inner to outer.
+    """Join each particle's hits in the order of (radius, index), from inner to outer.
 
-    An event from acorn brings its own true edges. They are returned unless `radius`, `module` or
-    `noise` is given.
+    An event from acorn brings its own true edges. They are returned unless `radius`, `module`,
+    `noise` or `batch` is given.
 
     Parameters
     ----------
@@ -95,13 +135,16 @@ def true_edges(
     noise : int or None
         The particle id of the hits that get no edges, as for `evaluate`. With None every id is a
         particle.
+    batch : array of integers, optional
+        Each hit's event number, in ascending order. The same particle id in two events then stands
+        for two particles.
     device : {"auto", "cpu", "cuda", "cuda:N"}
         Where to run. The result lives where the input did.
 
     Returns
     -------
     array of shape (2, E)
-        Sorted int64 positions, with the inner hit first.
+        Sorted int64 indices, with the inner hit first.
 
     Examples
     --------
@@ -110,22 +153,25 @@ def true_edges(
     """
     declared = None if noise is _EVENTS_NOISE or noise is None else checked_noise(noise)
     if isinstance(event := particle_id, Event):
-        is_plain = radius is None and module is None and noise is _EVENTS_NOISE
+        is_plain = radius is None and module is None and batch is None and noise is _EVENTS_NOISE
         if event._true_edges is not None and is_plain:
             return _beside(event.radius, event._true_edges)
         declared = event._noise if noise is _EVENTS_NOISE else declared
         (particle_id,) = event._require("particle_id")
         radius = event._require("radius")[0] if radius is None else event._by_hit("radius", radius)
         module = None if module is None else whole_modules(event, event._by_hit("module", module))
+        batch = event._by_hit("batch", batch)
     else:
         # The edges refer to the rows as they stand, so the arguments need only agree.
         ids = by_id[0] if (by_id := named_labels(particle_id)) else None
         radius = aligned("radius", radius, ids, particle_id)
         module = aligned("module", module, ids, particle_id)
+        batch = aligned("batch", batch, ids, particle_id)
     hits = {
         "particle_id": as_array("particle_id", with_nulls_as_noise(particle_id)),
         "radius": as_optional("radius", radius),
         "module": as_optional("module", module),
+        "batch": as_optional("batch", batch),
     }
     options = {"no_noise": True} if noise is None else engine_noise(declared)
     return in_rows(engine.true_edges(device, hits=hits, options=options).ends, 2)
@@ -145,7 +191,7 @@ def label_edges(edge_index: ArrayLike, truth: ArrayLike, *, device: str = "auto"
     Parameters
     ----------
     edge_index, truth : array of shape (2, E), or a pair of arrays
-        The positions of each edge's two hits.
+        The indices of each edge's two hits.
     device : {"auto", "cpu", "cuda", "cuda:N"}
         Where to run. The result lives where the input did.
 

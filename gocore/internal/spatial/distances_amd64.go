@@ -1,4 +1,4 @@
-package hitgraph
+package spatial
 
 // Go does not vectorise loops, so these repeat distances.go in SSE, which every x86-64 has.
 

@@ -1,4 +1,4 @@
-package hitgraph
+package spatial
 
 const width = 16
 
@@ -10,6 +10,15 @@ type extent struct{ low, high row }
 
 // square is rounded by itself, which keeps a compiler from fusing it with the sum that follows.
 func square(x float32) float32 { return float32(x * x) }
+
+// squaredDistance measures from one of the queries to one of the targets.
+func squaredDistance[Real float32 | float64](queries []Real, query int32, targets []Real, target int32, dimensions int) (squared Real) {
+	from, to := queries[int(query)*dimensions:][:dimensions], targets[int(target)*dimensions:][:dimensions]
+	for d, value := range from {
+		squared += Real((to[d] - value) * (to[d] - value)) //nolint:unconvert // The conversion forbids fusing.
+	}
+	return squared
+}
 
 // within has a bit for each sum that is at most the bound.
 func (sums *row) within(bound float32) (near uint32) {

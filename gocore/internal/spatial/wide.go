@@ -1,4 +1,4 @@
-package hitgraph
+package spatial
 
 import (
 	"cmp"
@@ -32,28 +32,27 @@ func (n neighbour) compare(other neighbour) int {
 	return cmp.Or(cmp.Compare(n.squared, other.squared), cmp.Compare(n.index, other.index))
 }
 
-// wideSearch is the part of a searcher that works in float64.
+// wideSearch is the part of a Searcher that works in float64.
 type wideSearch struct {
 	queries, targets []float64
 
-	from     []float64
 	slack    float64   // the most by which rounding the offsets can lengthen a distance
 	farthest neighbour // Nothing beyond it is kept.
 	near     []neighbour
 }
 
-func (s *searcher) beginWide() {
+func (s *Searcher) beginWide() {
 	w, squared := &s.wide, 0.0
 	for _, offset := range s.from {
 		squared += float64(offset) * float64(offset)
 	}
-	w.from, w.near = w.queries[int(s.position)*len(s.from):][:len(s.from)], w.near[:0]
+	w.near = w.near[:0]
 	w.slack = math.Sqrt(squared) / cuda.SlackDivisor
-	s.narrowTo(neighbour{s.squaredRadius, math.MaxInt32 - 1})
+	s.narrowTo(neighbour{s.query.squaredRadius, math.MaxInt32 - 1})
 }
 
 // narrowTo sets the farthest neighbour that is kept, and a bound in float32 that cannot hide it.
-func (s *searcher) narrowTo(farthest neighbour) {
+func (s *Searcher) narrowTo(farthest neighbour) {
 	s.wide.farthest = farthest
 	if farthest.squared == 0 {
 		// Equal points have equal offsets, so the boxes can still be told apart by their indices.
@@ -65,31 +64,26 @@ func (s *searcher) narrowTo(farthest neighbour) {
 	s.bound = keyOf(float32(reach*reach), math.MaxInt32-1)
 }
 
-func (s *searcher) measureWide(index int32) {
-	w, squared := &s.wide, 0.0
-	for d, value := range w.targets[int(index)*len(w.from):][:len(w.from)] {
-		squared += float64((value - w.from[d]) * (value - w.from[d])) // The conversion forbids fusing.
-	}
-	if candidate := (neighbour{squared, index}); candidate.compare(w.farthest) <= 0 {
-		w.near = append(w.near, candidate)
-	}
-	if len(w.near) > s.most+s.most/2 {
-		s.keepNearestWide()
-	}
-}
-
-func (s *searcher) keepNearestWide() {
-	if w := &s.wide; s.most > 0 && len(w.near) > s.most {
-		slices.SortFunc(w.near, neighbour.compare)
-		w.near = w.near[:s.most]
-		s.narrowTo(w.near[s.most-1])
+func (s *Searcher) measureWide(target int32) {
+	w := &s.wide
+	switch candidate := (neighbour{squaredDistance(w.queries, s.index, w.targets, target, len(s.from)), target}); {
+	case candidate.compare(w.farthest) > 0:
+	case s.most == 0:
+		s.stopped = !s.walk.Visit(target)
+	default:
+		if w.near = append(w.near, candidate); len(w.near) > s.most+s.most/2 {
+			slices.SortFunc(w.near, neighbour.compare)
+			w.near = w.near[:s.most]
+			s.narrowTo(w.near[s.most-1])
+		}
 	}
 }
 
-// endWide leaves the neighbours where a search in float32 would.
-func (s *searcher) endWide() {
-	s.keepNearestWide()
-	for _, near := range s.wide.near {
-		s.found = append(s.found, uint64(near.index))
+func (s *Searcher) nearestWide() []int32 {
+	near := s.wide.near
+	slices.SortFunc(near, neighbour.compare)
+	for _, n := range near[:min(len(near), s.most)] {
+		s.nearest = append(s.nearest, n.index)
 	}
+	return s.nearest
 }

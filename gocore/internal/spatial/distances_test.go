@@ -1,4 +1,4 @@
-package hitgraph
+package spatial
 
 import (
 	"math/rand/v2"

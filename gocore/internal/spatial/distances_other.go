@@ -1,5 +1,5 @@
 //go:build !amd64
 
-package hitgraph
+package spatial
 
 var toPoints, toBoxes = portableToPoints, portableToBoxes
