@@ -58,12 +58,12 @@ func componentRoots(c *engine.Call, g hitGraph) []int32 {
 
 func removeJunctionsOnCPU(c *engine.Call, in input, options ComponentOptions) packedTracks {
 	g := linkHits(c, in, options.ScoreCut, 0)
-	kept := g.edges[:0]
+	best, kept := bestOf(c, g.edges, len(g.links)), g.edges[:0]
 	for i, e := range g.edges {
 		if c.Interrupted(i) {
 			break
 		}
-		leaves, enters := claimBest(&g.links[e.inner].bestOut, e.score), claimBest(&g.links[e.outer].bestIn, e.score)
+		leaves, enters := claimBest(&best[e.inner].out, e.score), claimBest(&best[e.outer].in, e.score)
 		if leaves && enters {
 			kept = append(kept, edge{e.inner, e.outer, 1})
 		}

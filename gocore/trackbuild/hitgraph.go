@@ -22,12 +22,14 @@ type edge struct {
 	score        float32
 }
 
-// hitLinks is what a hit knows of its edges. It is kept small and in one place, because edges
-// reach their hits in random order.
+// hitLinks holds a hit's only neighbour on either side. It is kept as small as can be, because edges
+// reach their hits in random order, and the links of a large event should still fit the cache.
 type hitLinks struct {
 	successor, predecessor int32 // a hit, none or several
-	bestOut, bestIn        float32
 }
+
+// bestScores holds the highest score among the edges that leave a hit, and among those that enter it.
+type bestScores struct{ out, in float32 }
 
 // hitGraph is the first step of track building on the CPU, as in cuda/tracking/hit_graph.cuh.
 type hitGraph struct {
@@ -36,7 +38,7 @@ type hitGraph struct {
 }
 
 // linkHits checks the event and orients its edges. Edges that score below weakest still link their
-// hits, but are not listed and are nobody's best.
+// hits, but are not listed.
 func linkHits(c *engine.Call, in input, scoreCut, weakest float32) hitGraph {
 	source, target := c.ToHost(in.source), c.ToHost(in.target)
 	scores, radius := mem.Slice[float32](c.ToHost(in.scores)), mem.Slice[float32](c.ToHost(in.radius))
@@ -52,56 +54,97 @@ func linkHits(c *engine.Call, in input, scoreCut, weakest float32) hitGraph {
 		g.links[hit] = hitLinks{successor: none, predecessor: none}
 	}
 
-	// Orienting a batch before linking it lets the processor overlap the cache misses of each.
-	var batch [batchSize]edge
-	for first := 0; first < len(scores) && c.Err() == nil; first += len(batch) {
-		var oriented []edge
-		if source.Type() == mem.Int32 {
-			oriented = orient(c, batch[:], first, mem.Slice[int32](source), mem.Slice[int32](target), scores, radius)
-		} else {
-			oriented = orient(c, batch[:], first, mem.Slice[int64](source), mem.Slice[int64](target), scores, radius)
-		}
-		g.link(oriented, scoreCut, weakest)
+	// With fewer edges than hits, few components branch, and knowing which would not pay.
+	var branched branchedHits
+	if len(scores) > len(radius) {
+		branched = engine.Temporary[uint64](c, len(radius)/64+1)
 	}
+
+	// Each step is a short loop over a batch, in which the processor overlaps the cache misses.
+	var room [batchSize]edge
+	for first := 0; first < len(scores) && c.Err() == nil; first += len(room) {
+		var batch []edge
+		if source.Type() == mem.Int32 {
+			batch = readEdges(c, room[:], first, mem.Slice[int32](source), mem.Slice[int32](target), scores, len(radius), scoreCut)
+		} else {
+			batch = readEdges(c, room[:], first, mem.Slice[int64](source), mem.Slice[int64](target), scores, len(radius), scoreCut)
+		}
+		batch = branched.sift(batch, weakest)
+		orient(batch, radius)
+		g.link(batch, weakest)
+		branched.note(batch, g.links)
+	}
+	branched.markIn(g.links)
 	return g
 }
 
-// orient fills the batch with the edges from first on.
-func orient[Index int32 | int64](c *engine.Call, batch []edge, first int, source, target []Index, scores, radius []float32) []edge {
-	batch = batch[:min(len(batch), len(scores)-first)]
-	source, target, scores = source[first:][:len(batch)], target[first:][:len(batch)], scores[first:][:len(batch)]
-	for i := range batch {
-		a, b, score := uint(source[i]), uint(target[i]), scores[i]
-		if a >= uint(len(radius)) || b >= uint(len(radius)) || !(score >= 0 && score <= 1) {
-			c.Fail(badEdge(first+i, int64(source[i]), int64(target[i]), score, len(radius)))
+// readEdges checks the edges from first on, and fills the batch with those that pass the cut and are
+// not loops. They are not yet oriented.
+func readEdges[Index int32 | int64](c *engine.Call, batch []edge, first int, source, target []Index, scores []float32, hits int, scoreCut float32) []edge {
+	count, kept := min(len(batch), len(scores)-first), 0
+	source, target, scores = source[first:][:count], target[first:][:count], scores[first:][:count]
+	for i, score := range scores {
+		a, b := uint(source[i]), uint(target[i])
+		if a >= uint(hits) || b >= uint(hits) || !(score >= 0 && score <= 1) {
+			c.Fail(badEdge(first+i, int64(source[i]), int64(target[i]), score, hits))
 			return nil
 		}
-		keyA, keyB := outwardKey(radius[a], a), outwardKey(radius[b], b)
-		batch[i] = edge{int32(min(keyA, keyB)), int32(max(keyA, keyB)), score}
+		batch[kept] = edge{int32(a), int32(b), score}
+		kept += engine.One(a != b) & engine.One(score > scoreCut)
 	}
-	return batch
+	return batch[:kept]
+}
+
+func orient(batch []edge, radius []float32) {
+	for i, e := range batch {
+		a, b := outwardKey(radius[e.inner], uint(e.inner)), outwardKey(radius[e.outer], uint(e.outer))
+		batch[i].inner, batch[i].outer = int32(min(a, b)), int32(max(a, b))
+	}
 }
 
 // outwardKey orders hits by radius and then index. Comparing keys avoids a branch that would go
 // wrong half the time. Adding zero turns -0 into 0.
 func outwardKey(radius float32, hit uint) int64 {
-	bits := int32(math.Float32bits(radius + 0))
-	return int64(bits^(bits>>31&math.MaxInt32))<<32 | int64(hit)
+	raw := int32(math.Float32bits(radius + 0))
+	return int64(raw^(raw>>31&math.MaxInt32))<<32 | int64(hit)
 }
 
-func (g *hitGraph) link(batch []edge, scoreCut, weakest float32) {
+func (g *hitGraph) link(batch []edge, weakest float32) {
+	links, listed, count := g.links, g.edges[:cap(g.edges)], len(g.edges)
 	for _, e := range batch {
-		if e.inner == e.outer || e.score <= scoreCut {
-			continue
-		}
-		from, to := &g.links[e.inner], &g.links[e.outer]
+		from, to := &links[e.inner], &links[e.outer]
 		from.successor = joined(from.successor, e.outer)
 		to.predecessor = joined(to.predecessor, e.inner)
-		if e.score >= weakest {
-			from.bestOut, to.bestIn = max(from.bestOut, e.score), max(to.bestIn, e.score)
-			g.edges = append(g.edges, e)
-		}
+		// A branch would often go wrong here, and hold up the cache misses of the next edges.
+		listed[count] = e
+		count += engine.One(e.score >= weakest)
 	}
+	g.edges = listed[:count]
+}
+
+// withoutTaken drops the edges that leave a hit that has been taken, in place.
+func withoutTaken(c *engine.Call, edges []edge, taken []bool) []edge {
+	kept := 0
+	for i, e := range edges {
+		if c.Interrupted(i) {
+			return nil
+		}
+		edges[kept] = e
+		kept += engine.One(!taken[e.inner])
+	}
+	return edges[:kept]
+}
+
+// bestOf returns each hit's best scores among some edges.
+func bestOf(c *engine.Call, edges []edge, hits int) []bestScores {
+	best := engine.Temporary[bestScores](c, hits)
+	for i, e := range edges {
+		if c.Interrupted(i) {
+			break
+		}
+		best[e.inner].out, best[e.outer].in = max(best[e.inner].out, e.score), max(best[e.outer].in, e.score)
+	}
+	return best
 }
 
 // claimBest reports whether an edge has its hit's best score, and is the first to ask. Edges that

@@ -1,10 +1,6 @@
 package trackbuild
 
-import (
-	"slices"
-
-	"github.com/trackgraph/trackgraph/gocore/internal/engine"
-)
+import "github.com/trackgraph/trackgraph/gocore/internal/engine"
 
 func walkthroughOnCPU(c *engine.Call, in input, options WalkthroughOptions) packedTracks {
 	const shortestComponent = 3
@@ -16,26 +12,23 @@ func walkthroughOnCPU(c *engine.Call, in input, options WalkthroughOptions) pack
 	paths.takeChains(c, g.links, shortestComponent)
 
 	// The cut leaves mostly chains, and the first hit of a chain would take all of it.
-	kept := waysOnward(c, g, paths.taken, options)
+	kept := waysOnward(c, withoutTaken(c, g.edges, paths.taken), len(g.links), options)
 	relink(c, g.links, kept)
 	paths.takeChains(c, g.links, 0)
 
-	takeTurns(c, slices.DeleteFunc(kept, func(e edge) bool { return paths.taken[e.inner] }), paths)
+	takeTurns(c, withoutTaken(c, kept, paths.taken), paths)
 	return paths.pack(c, options.MinHits)
 }
 
 // waysOnward cuts the edges of the hits that are still free, in place. Each edge that is kept gets
 // the weight 1, because only the length of a path counts.
-func waysOnward(c *engine.Call, g hitGraph, taken []bool, options WalkthroughOptions) []edge {
-	kept := g.edges[:0]
-	for i, e := range g.edges {
+func waysOnward(c *engine.Call, edges []edge, hits int, options WalkthroughOptions) []edge {
+	best, kept := bestOf(c, edges, hits), edges[:0]
+	for i, e := range edges {
 		if c.Interrupted(i) {
 			break
 		}
-		if taken[e.inner] {
-			continue
-		}
-		if isBest := claimBest(&g.links[e.inner].bestOut, e.score); e.score > options.ThAdd || isBest && e.score >= options.ThMin {
+		if isBest := claimBest(&best[e.inner].out, e.score); e.score > options.ThAdd || isBest && e.score >= options.ThMin {
 			kept = append(kept, edge{e.inner, e.outer, 1})
 		}
 	}
