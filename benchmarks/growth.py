@@ -1,7 +1,7 @@
 """Time and memory of tracking, at the usual size and at ten times that.
 
 Growth counts as linear while ten times the input takes at most twenty times as long, which leaves
-room for outgrowing the caches.
+room for outgrowing the caches. D-Walk on real events is held to fifteen times.
 """
 
 from __future__ import annotations
@@ -63,7 +63,8 @@ def _rows(data: Path, side: str, cost: Callable[[str, Case], Cost]) -> Iterator[
             f"{large.bytes / 2**20:,.0f} MiB; on {usual.device}, {large.device}"
         )
         job = f"{name}, tenfold, {side}"
-        yield Row(job, large.ms, "ten of the usual size", 10 * usual.ms, False, 20 * usual.ms, note)
+        target = (15 if name in ("D-Walk, clean", "D-Walk, tangled") else 20) * usual.ms
+        yield Row(job, large.ms, "ten of the usual size", 10 * usual.ms, False, target, note)
 
 
 def _cost_on_gpu(name: str, case: Case) -> Cost:
