@@ -29,14 +29,14 @@ def walked(device):
     return tg.dwalk((source, target), uniform(20_000, 5), np.arange(5030.0), device=device).hits
 
 
+def lattice(dtype):
+    return (np.round(uniform(9000, 6) * 20).reshape(-1, 3) / 10).astype(dtype)
+
+
 ANSWERS = {
     "dwalk": (walked, 226996902),
-    "radius_graph": (
-        lambda d: tg.radius_graph(
-            np.round(uniform(9000, 6) * 20).reshape(-1, 3) / 10, 0.3, device=d
-        ),
-        2031772664,
-    ),
+    "radius_graph": (lambda d: tg.radius_graph(lattice("f4"), 0.3, device=d), 2031772664),
+    "radius_graph, float64": (lambda d: tg.radius_graph(lattice("f8"), 0.3, device=d), 41219642),
     "sssp": (lambda d: tg.sssp(graph(d), 0).distance, 3213704625),
     "leiden": (lambda d: tg.leiden(graph(d), weighted=True, resolution=1.1).labels, 513373498),
 }
