@@ -2,14 +2,11 @@ package graphio
 
 import (
 	"bytes"
-	"compress/bzip2"
 	"errors"
 	"fmt"
 	"io"
 	"os"
 
-	"github.com/klauspost/compress/gzip"
-	"github.com/klauspost/compress/zstd"
 	"golang.org/x/text/transform"
 
 	"github.com/trackgraph/trackgraph/gocore/internal/engine"
@@ -22,16 +19,6 @@ const (
 	// A smaller file is quick to copy, and is then free to change.
 	leastMappedSize = 1 << 24
 )
-
-// unpackers maps the first bytes of a compressed file to its library.
-var unpackers = map[string]func(io.Reader) (io.ReadCloser, error){
-	"\x1f\x8b\x08": func(r io.Reader) (io.ReadCloser, error) { return gzip.NewReader(r) },
-	"\x28\xb5\x2f\xfd": func(r io.Reader) (io.ReadCloser, error) {
-		decoder, err := zstd.NewReader(r)
-		return decoder.IOReadCloser(), err
-	},
-	"BZh": func(r io.Reader) (io.ReadCloser, error) { return io.NopCloser(bzip2.NewReader(r)), nil },
-}
 
 // file is a file's bytes, unpacked, during one call.
 type file struct {
@@ -114,10 +101,7 @@ func (f *file) readStream(from io.Reader, expectedSize int) error {
 
 func (f *file) unpack() error {
 	const usualRatio = 4
-	for magic, open := range unpackers {
-		if !bytes.HasPrefix(f.Data, []byte(magic)) {
-			continue
-		}
+	if open := text.Unpacker(f.Data); open != nil {
 		defer f.buffer.Close()
 		defer f.mapping.Close()
 		f.mapping = mem.Array{}
@@ -129,7 +113,6 @@ func (f *file) unpack() error {
 		if err != nil && f.Call.Err() == nil {
 			return f.Fail("the compressed data is damaged or cut short: %v", err)
 		}
-		break
 	}
 	return f.Call.Err()
 }

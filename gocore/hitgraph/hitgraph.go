@@ -6,10 +6,8 @@
 package hitgraph
 
 import (
-	"github.com/trackgraph/trackgraph/gocore"
 	"github.com/trackgraph/trackgraph/gocore/array"
 	"github.com/trackgraph/trackgraph/gocore/internal/engine"
-	"github.com/trackgraph/trackgraph/gocore/internal/fault"
 	"github.com/trackgraph/trackgraph/gocore/internal/mem"
 	"github.com/trackgraph/trackgraph/gocore/internal/spatial"
 )
@@ -58,16 +56,4 @@ func (e EdgeIndex) Close() { e.Ends.Close() }
 
 func deliver(c *engine.Call, ends mem.Array) EdgeIndex {
 	return EdgeIndex{array.Array(c.Result(ends)), c.Where()}
-}
-
-// admit refuses a number of edges that cannot be listed, before their memory is taken.
-func admit(c *engine.Call, edges, bytesEach int, advice error) {
-	switch {
-	case c.Err() != nil:
-	case edges > engine.MaxLength:
-		c.Fail(fault.Value("the graph would have about %d edges, and the limit is %d; %s", edges, engine.MaxLength, advice))
-	case !c.HasRoom(edges * bytesEach):
-		c.Fail(fault.New(gocore.ErrOutOfMemory, "the graph would have about %d edges, whose %d bytes do not fit on %s; %s",
-			edges, edges*bytesEach, c.Where(), advice))
-	}
 }

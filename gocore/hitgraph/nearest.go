@@ -5,6 +5,7 @@ import (
 	"math"
 
 	"github.com/trackgraph/trackgraph/gocore/device"
+	"github.com/trackgraph/trackgraph/gocore/internal/csr"
 	"github.com/trackgraph/trackgraph/gocore/internal/engine"
 	"github.com/trackgraph/trackgraph/gocore/internal/fault"
 	"github.com/trackgraph/trackgraph/gocore/internal/mem"
@@ -37,7 +38,7 @@ func KNNGraph(ctx context.Context, dev *device.Device, points Points, k int) (Ed
 
 // roomForNearest allocates the result of KNNGraph, unless it is too large.
 func roomForNearest(c *engine.Call, edges int) mem.Array {
-	admit(c, edges, 16, fault.Value("lower k"))
+	csr.AdmitEdges(c, edges, 16, fault.Value("lower k"))
 	return c.New(mem.Int64, 2*edges)
 }
 

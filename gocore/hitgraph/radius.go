@@ -44,16 +44,12 @@ func RadiusGraph(ctx context.Context, dev *device.Device, points Points, radius 
 		if options.MaxNeighbors < q.Targets.Count {
 			q.most = options.MaxNeighbors
 		}
-		find, write := q.pairsOnCPU, writeIndexOnCPU
+		find := q.pairsOnCPU
 		if c.OnGPU() {
-			find, write = q.pairsOnGPU, writeIndexOnGPU
+			find = q.pairsOnGPU
 		}
 		rows := csr.Build(c, find(c), csr.Layout{Vertices: max(q.Queries.Count, q.Targets.Count)})
-		ends := c.New(mem.Int64, 2*rows.Arcs())
-		if c.Err() == nil {
-			write(c, rows, ends)
-		}
-		return deliver(c, ends), nil
+		return deliver(c, rows.EdgeIndex(c)), nil
 	})
 }
 

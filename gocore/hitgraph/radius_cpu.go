@@ -20,7 +20,7 @@ func (q pairQuery) pairsOnCPU(c *engine.Call) csr.EdgeList {
 	searchers, lists, pairs := q.OnHost(c).Searchers(c), make([]foundPairs, c.Threads()), 0
 	if q.Queries.Count*q.Targets.Count > 1<<24 {
 		if likely, atLeast := q.estimate(c, searchers); atLeast > engine.MaxLength || !c.HasRoom(atLeast*bytesOfPair) {
-			admit(c, likely, bytesOfPair, askForFewer)
+			csr.AdmitEdges(c, likely, bytesOfPair, askForFewer)
 		}
 	}
 	for done := 0; done < q.Queries.Count && c.Err() == nil; done += stage {
@@ -37,7 +37,7 @@ func (q pairQuery) pairsOnCPU(c *engine.Call) csr.EdgeList {
 		for i := range lists {
 			pairs += len(lists[i].source)
 		}
-		admit(c, pairs, bytesOfPair, askForFewer)
+		csr.AdmitEdges(c, pairs, bytesOfPair, askForFewer)
 	}
 	if c.Err() != nil {
 		return csr.EdgeList{}
@@ -87,11 +87,4 @@ func (q pairQuery) estimate(c *engine.Call, searchers []spatial.Searcher) (likel
 		}
 	}
 	return likely, atLeast
-}
-
-func writeIndexOnCPU(c *engine.Call, rows csr.Rows, index mem.Array) {
-	r, ends := rows.OnHost(c), mem.Slice[int64](index)
-	r.EachArc(c, func(_ int, source int32, arc int64) {
-		ends[arc], ends[len(r.Targets)+int(arc)] = int64(source), int64(r.Targets[arc])
-	})
 }

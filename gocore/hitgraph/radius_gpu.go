@@ -40,12 +40,8 @@ func (q pairQuery) pairsOnGPU(c *engine.Call) csr.EdgeList {
 			likely, _ := q.estimate(c, q.OnHost(c).Searchers(c))
 			found = max(found, likely)
 		}
-		admit(c, found, bytesOfPair, askForFewer)
+		csr.AdmitEdges(c, found, bytesOfPair, askForFewer)
 		capacity = found
 	}
 	return csr.EdgeList{}
-}
-
-func writeIndexOnGPU(c *engine.Call, rows csr.Rows, index mem.Array) {
-	engine.Launch(c, cuda.WriteIndex, rows.Arcs(), cuda.WriteIndexArgs{Rows: rows.OnGPU(c), EdgeIndex: engine.Ptr[int64](index)})
 }

@@ -9,6 +9,7 @@ import (
 	"github.com/trackgraph/trackgraph/gocore/array"
 	"github.com/trackgraph/trackgraph/gocore/device"
 	"github.com/trackgraph/trackgraph/gocore/internal/batches"
+	"github.com/trackgraph/trackgraph/gocore/internal/csr"
 	"github.com/trackgraph/trackgraph/gocore/internal/engine"
 	"github.com/trackgraph/trackgraph/gocore/internal/fault"
 	"github.com/trackgraph/trackgraph/gocore/internal/mem"
@@ -170,7 +171,7 @@ func join(c *engine.Call, ordered []uint64, next []run) mem.Array {
 	for _, outer := range next {
 		count += int(outer.size)
 	}
-	admit(c, count, 16, askForModules)
+	csr.AdmitEdges(c, count, 16, askForModules)
 	index := c.NewHost(mem.Int64, 2*count)
 	ends, edge := mem.Slice[int64](index), 0
 	for hit := 0; hit < len(next) && len(ends) > 0 && !c.Interrupted(hit); hit++ {
@@ -197,7 +198,7 @@ func (t truth) onGPU(c *engine.Call) mem.Array {
 	if outcome != cuda.OutcomeDone {
 		t.checked(c)
 	}
-	admit(c, int(count.Edges), 16, askForModules)
+	csr.AdmitEdges(c, int(count.Edges), 16, askForModules)
 	index := c.NewGPU(mem.Int64, 2*int(count.Edges))
 	engine.Launch(c, cuda.JoinHits, int(count.Edges), cuda.JoinHitsArgs{
 		Successors: successors, EdgeIndex: engine.Ptr[int64](index), EdgeCount: int64(count.Edges),
