@@ -871,6 +871,147 @@ type JoinHitsArgs struct {
 var OrderHits = Kernel[OrderHitsArgs]{Module: "true_edges", Name: "order_hits", Cooperative: true}
 var JoinHits = Kernel[JoinHitsArgs]{Module: "true_edges", Name: "join_hits", Cooperative: false}
 
+// From modulemap/geometry.cuh.
+
+type PlacedHit struct {
+	X      float32
+	Y      float32
+	Z      float32
+	R      float32
+	Phi    float32
+	Eta    float32
+	Index  int32
+	Module int32
+}
+
+// This compiles only while alignas adds no padding.
+var _ [0]byte = [unsafe.Sizeof(PlacedHit{}) % 16]byte{}
+
+type PlacedHits struct {
+	Hits         Ptr[PlacedHit]
+	Phi          Ptr[float32]
+	ModuleStarts Ptr[int32]
+}
+
+type PairRanges struct {
+	Low  [4]float32
+	High [4]float32
+}
+
+// This compiles only while alignas adds no padding.
+var _ [0]byte = [unsafe.Sizeof(PairRanges{}) % 16]byte{}
+
+type BendRanges struct {
+	Low  [2]float32
+	High [2]float32
+}
+
+// This compiles only while alignas adds no padding.
+var _ [0]byte = [unsafe.Sizeof(BendRanges{}) % 16]byte{}
+
+// From modulemap/module_edges.cu.
+
+type ModuleLink struct {
+	Hull       PairRanges
+	Module     int32
+	IsOutgoing bool
+	PhiOffset  float32
+	PhiWidth   float32
+}
+
+// This compiles only while alignas adds no padding.
+var _ [0]byte = [unsafe.Sizeof(ModuleLink{}) % 16]byte{}
+
+type TripletLinks struct {
+	Incoming int32
+	Outgoing int32
+}
+
+// This compiles only while alignas adds no padding.
+var _ [0]byte = [unsafe.Sizeof(TripletLinks{}) % 8]byte{}
+
+type TripletCuts struct {
+	First  PairRanges
+	Second PairRanges
+	Bend   BendRanges
+}
+
+type MapIndex struct {
+	LinkStarts    Ptr[int64]
+	Links         Ptr[ModuleLink]
+	TripletStarts Ptr[int64]
+	TripletLinks  Ptr[TripletLinks]
+	Cuts          Ptr[TripletCuts]
+}
+
+type Partner struct {
+	Values     [4]float32
+	Dzdr       float32
+	Dydx       float32
+	Index      int32
+	IsOutgoing bool
+	IsEdge     bool
+}
+
+// This compiles only while alignas adds no padding.
+var _ [0]byte = [unsafe.Sizeof(Partner{}) % 16]byte{}
+
+type PartnerRun struct {
+	First int32
+	Limit int32
+}
+
+// This compiles only while alignas adds no padding.
+var _ [0]byte = [unsafe.Sizeof(PartnerRun{}) % 8]byte{}
+
+type EdgeTally struct {
+	Listed       uint64
+	MostPartners uint64
+}
+
+type ModuleEdgesArgs struct {
+	Grid           GridLink
+	Map            MapIndex
+	Placed         PlacedHits
+	HitCount       int32
+	ConventionSign float32
+	IsFinished     Ptr[bool]
+	Taken          Ptr[uint64]
+	Warps          int32
+	Partners       Ptr[Partner]
+	Runs           Ptr[PartnerRun]
+	MostPartners   int64
+	MostLinks      int64
+	Sources        Ptr[int32]
+	Targets        Ptr[int32]
+	Capacity       int64
+	Tally          Ptr[EdgeTally]
+	GiveUpAt       uint64
+}
+
+var ModuleEdges = Kernel[ModuleEdgesArgs]{Module: "module_edges", Name: "module_edges", Cooperative: true}
+
+// From modulemap/placed_hits.cu.
+
+type PlaceHitsArgs struct {
+	Grid           GridLink
+	X              Ptr[float32]
+	Y              Ptr[float32]
+	Z              Ptr[float32]
+	Modules        Integers
+	ModuleIds      Ptr[int64]
+	ModuleCount    int32
+	ConventionSign float32
+	Sortable       Sortable
+	Placed         PlacedHits
+}
+
+type PlacedCount struct {
+	Hits int64
+}
+
+var PlaceHits = Kernel[PlaceHitsArgs]{Module: "placed_hits", Name: "place_hits", Cooperative: true}
+
 // From ops/algorithm.cuh.
 
 type GraphLink struct {
