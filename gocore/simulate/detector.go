@@ -31,6 +31,19 @@ var detector = func() (layers []layer) {
 	return layers
 }()
 
+// moduleOf divides each layer into modules that neither overlap nor leave gaps. There are about 2,000,
+// which is few enough for a module map to be learned from some tens of events.
+func moduleOf(number int32, h hit) int64 {
+	const around, alongBarrel, alongDisc = 16, 8, 2
+	l, volume, along := detector[number], int64(2), float64(alongBarrel)
+	if !l.barrel {
+		volume, along = 2+int64(math.Copysign(1, l.at)), alongDisc
+	}
+	ring := max(0, min(int64(along*(h.along-l.low)/(l.high-l.low)), int64(along)-1))
+	sector := int64(around*(h.phi+math.Pi)/(2*math.Pi)) % around
+	return volume<<56 | int64(number+1)<<36 | (ring*around+sector+1)<<8
+}
+
 // Field is the magnetic field of the simulated detector, in tesla along +z.
 const Field = 2
 
@@ -118,7 +131,7 @@ func (s *simulation) sortHits() {
 	reserve(s, count, &hits.X, &hits.Y, &hits.Z, &hits.Radius, &hits.PT, &hits.Eta)
 	reserve(s, count, &hits.Layer)
 	reserve(s, count, &hits.Endcap)
-	reserve(s, count, &hits.ParticleID)
+	reserve(s, count, &hits.ParticleID, &hits.Module)
 	for i, l := range detector {
 		if s.call.Err() != nil {
 			return
@@ -149,6 +162,7 @@ func (hits *Hits) add(layer int32, h hit) {
 	hits.Z = append(hits.Z, float32(z))
 	hits.Radius = append(hits.Radius, float32(math.Hypot(r, z)))
 	hits.Layer, hits.Endcap = append(hits.Layer, layer), append(hits.Endcap, !detector[layer].barrel)
+	hits.Module = append(hits.Module, moduleOf(layer, h))
 	hits.ParticleID = append(hits.ParticleID, h.particle.id)
 	hits.PT = append(hits.PT, float32(h.particle.pt))
 	hits.Eta = append(hits.Eta, float32(h.particle.eta))

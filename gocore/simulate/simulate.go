@@ -61,7 +61,7 @@ func (o Options) bytes() int {
 	const (
 		hitsOfParticle         = 10
 		ofParticle             = 600 // with its hits and its trajectory, in lists that grow
-		ofHit, ofEdge, ofEntry = 60, 21, 6
+		ofHit, ofEdge, ofEntry = 68, 21, 6
 	)
 	ofOneHit := (1+o.Noise)*ofHit + (1+math.Ceil(o.FalseEdges))*ofEdge + math.Ceil(o.Candidates)*ofEntry
 	return o.Particles * int(ofParticle+hitsOfParticle*ofOneHit)
@@ -87,6 +87,8 @@ type Hits struct {
 	// Radius is the distance from the origin.
 	Radius []float32
 	Layer  []int32
+	// Module holds ids that are packed as ACTS packs them, with a volume for the barrel and each end-cap.
+	Module []int64
 	// Endcap marks the hits on discs, as trackfit.Hits takes them.
 	Endcap []bool
 	// ParticleID, PT (in GeV) and Eta describe each hit's particle. All three are 0 for noise.

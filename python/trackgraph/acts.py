@@ -41,6 +41,9 @@ class TrackBuilding(_examples.IAlgorithm):  # type: ignore[misc, name-defined]
     hit_ids : bool
         Also give the event each space point's first measurement, as hit_ids. The bindings offer
         these only one by one, which takes longer than D-Walk does.
+    modules : bool
+        Also give the event the geometry id of each space point's first measurement, as module,
+        which `module_map_graph` needs. These come one by one too.
     level : acts.logging.Level, optional
     """
 
@@ -51,6 +54,7 @@ class TrackBuilding(_examples.IAlgorithm):  # type: ignore[misc, name-defined]
         input_space_points: str = "spacepoints",
         output_proto_tracks: str = "trackgraph_proto_tracks",
         hit_ids: bool = False,
+        modules: bool = False,
         level: Any = None,
     ) -> None:
         if not callable(build):
@@ -58,6 +62,7 @@ class TrackBuilding(_examples.IAlgorithm):  # type: ignore[misc, name-defined]
         level = _acts.logging.INFO if level is None else level
         super().__init__("trackgraph.TrackBuilding", level)
         self._build, self._wants_ids = build, checks.flag("hit_ids", hit_ids)
+        self._wants_modules = checks.flag("modules", modules)
         self._points = _handle(
             self, _examples.ReadDataHandle, _acts.SpacePointContainer, input_space_points
         )
@@ -79,6 +84,7 @@ class TrackBuilding(_examples.IAlgorithm):  # type: ignore[misc, name-defined]
             radius=distance_from_origin(points.r, points.z),
             **{axis: getattr(points, axis) for axis in "xyz"},
             hit_ids=_first_measurements(points) if self._wants_ids else None,
+            module=_first_surfaces(points) if self._wants_modules else None,
             name=f"event{context.eventNumber:09}",
         )
         tracks = located(event, as_tracks("the result of build", self._build(event)))
@@ -138,9 +144,17 @@ def _index_of(link: Any) -> int:
     return int(_examples.IndexSourceLink.fromSourceLink(link).index())
 
 
+def _first_links(points: Any) -> Any:
+    return (next(points[i].sourceLinks) for i in range(len(points)))
+
+
 def _first_measurements(points: Any) -> Any:
-    links = (next(points[i].sourceLinks) for i in range(len(points)))
-    return np.fromiter(map(_index_of, links), np.int64, len(points))
+    return np.fromiter(map(_index_of, _first_links(points)), np.int64, len(points))
+
+
+def _first_surfaces(points: Any) -> Any:
+    links = map(_examples.IndexSourceLink.fromSourceLink, _first_links(points))
+    return np.fromiter((link.geometryId().value for link in links), np.uint64, len(points))
 
 
 def _measurements_of(track: Any) -> list[int]:

@@ -32,12 +32,14 @@ def test_our_tracks_go_to_the_kalman_fitter(truths, tmp_path, hit_ids):
         truth = truths[event.name]
         assert np.allclose(event.z, truth.z)
         assert np.array_equal(event.hit_ids, truth.hit_ids if hit_ids else None)
+        assert np.array_equal(event.module, truth.module if hit_ids else None)
         built[event.name] = tg.dwalk(true_graph(event, truth), hit_ids=truth.hit_ids, min_hits=7)
         return built[event.name]
 
     job = Job(tmp_path)
     job.add_space_points()
-    job.sequencer.addAlgorithm(adapter.TrackBuilding(build, hit_ids=hit_ids, level=QUIET))
+    building = adapter.TrackBuilding(build, hit_ids=hit_ids, modules=hit_ids, level=QUIET)
+    job.sequencer.addAlgorithm(building)
     job.write(
         acts.examples.CsvProtoTrackWriter,
         inputProtoTracks="trackgraph_proto_tracks",

@@ -27,7 +27,7 @@ from trackgraph._tracking.particles import (
 )
 from trackgraph._tracking.tracks import Tracks, as_tracks
 
-_HIT_FIELDS = ("radius", "hit_ids", "x", "y", "z", "particle_id", "pt", "eta", "weight")
+_HIT_FIELDS = ("radius", "hit_ids", "x", "y", "z", "particle_id", "pt", "eta", "weight", "module")
 _EDGE_FIELDS = ("scores", "edge_truth")
 _CANDIDATE_FIELDS = ("pvalue", "chi2", "ndf")
 # The fields that are out of date once another field is replaced.
@@ -62,6 +62,8 @@ class Event(Summarised, Pickled):
         Your id for each hit. Tracks that are built from the event carry these ids too.
     x, y, z : array
         The position of each hit.
+    module : array of integers
+        The id of each hit's detector module, which is unique in the whole detector.
     particle_id : array of integers
         Each hit's particle, or the first if it has several. A null or -1 stands for noise.
     pt, eta : array
@@ -120,7 +122,7 @@ class Event(Summarised, Pickled):
         "candidate_columns": {},
         "why_missing": {},
         **dict.fromkeys(["contributions", "particles", "acorn_particle_id"]),
-        **dict.fromkeys(["field", "true_edges", "endcap"]),
+        **dict.fromkeys(["field", "true_edges", "endcap", "module"]),
     }
 
     def __init__(
@@ -133,6 +135,7 @@ class Event(Summarised, Pickled):
         x: ArrayLike | None = None,
         y: ArrayLike | None = None,
         z: ArrayLike | None = None,
+        module: ArrayLike | None = None,
         particle_id: ArrayLike | None = None,
         pt: ArrayLike | None = None,
         eta: ArrayLike | None = None,
@@ -159,6 +162,7 @@ class Event(Summarised, Pickled):
         self.hit_ids = hits.ids = hits.hold("hit_ids", hit_ids)
         self.radius = hits.hold("radius", radius)
         self.x, self.y, self.z = hits.hold("x", x), hits.hold("y", y), hits.hold("z", z)
+        self.module = hits.hold("module", module)
         self.particle_id = hits.hold("particle_id", particle_id)
         self.pt, self.eta = hits.hold("pt", pt), hits.hold("eta", eta)
         self.weight = hits.hold("weight", weight)
@@ -295,7 +299,8 @@ class Event(Summarised, Pickled):
         """A row for each hit, on the host. An extra column with a field's name is columns.NAME."""
         table = self._host_columns(_HIT_FIELDS)
         for name, values in self.columns.items():
-            table[f"columns.{name}" if name in table else name] = _on_host(name, values)
+            if name != "module" or values is not self.module:  # A reader keeps that one twice.
+                table[f"columns.{name}" if name in table else name] = _on_host(name, values)
         return Table(table)
 
     @property

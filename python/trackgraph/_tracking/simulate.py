@@ -22,6 +22,7 @@ def simulate_event(
 
     No classifier or fit is run: the scores and fit qualities are synthetic. The defaults give
     about 110,000 hits, like an LHC collision at pile-up 200 scored by a well-trained classifier.
+    The layers are divided into about 2,000 modules.
 
     Parameters
     ----------
@@ -54,6 +55,7 @@ def simulate_event(
         x=hits.x,
         y=hits.y,
         z=hits.z,
+        module=hits.module.view("uint64"),
         particle_id=hits.particle_id,
         pt=hits.pt,
         eta=hits.eta,

@@ -14,21 +14,22 @@ from trackgraph._formats.acorn import torch_files
 from trackgraph._formats.acorn import truth as acorn_truth
 from trackgraph._formats.acorn.torch_files import StandIn, plain
 from trackgraph._formats.event_format import EventFormat
-from trackgraph._formats.tables import file_io
+from trackgraph._formats.tables import file_io, module_ids
 from trackgraph._interop.host import host_array
 from trackgraph._interop.keywords import Options
 from trackgraph._tracking.event import Event
 from trackgraph._tracking.hit_order import squared_distance
 
+_MODULE_COLUMNS = ("volume_id", "layer_id", "module_id")
 _OLD_NAMES = {
     **{"edge_scores": "scores", "edge_y": "y", "hit_weight": "weight"},
-    **{f"hit_{name}": name for name in ("r", "phi", "z", "eta")},
+    **{f"hit_{name}": name for name in ("r", "phi", "z", "eta", *_MODULE_COLUMNS)},
     **{"track_particle_id": "particle_id", "track_particle_pt": "pt"},
     **{f"track_particle_{name}": f"{name}_particle" for name in ("eta", "phi")},
 }
 # Under their old names, these describe the particles if they have a value for each true edge.
 _OLD_PROPERTIES = ("primary", "radius", "nhits", "pdgId", "charge")
-_OTHER_FIELDS = ("edge_index", "hit_id", "event_id", "config", "ptr")
+_OTHER_FIELDS = ("edge_index", "hit_id", "hit_x", "hit_y", "event_id", "config", "ptr")
 _FIELDS = {*_OLD_NAMES, *_OLD_NAMES.values(), *_OTHER_FIELDS, *_OLD_PROPERTIES}
 _GRAPH_CLASSES = ("Data", "Batch", "DataBatch", "DynamicInheritanceGetter")
 
@@ -106,7 +107,16 @@ def _from_fields(stored: Mapping[str, Any], name: str | None, options: Options) 
         raise ValueError(f"hit_z has {len(z)} entries, but there are {len(r)} hits")
     names = {"r": "hit_r", "phi": "hit_phi", "hit_eta": "hit_eta"}
     columns = {column: host(key) for column, key in names.items() if key in fields}
-    phi, weight = columns.get("phi"), fields.get("hit_weight")
+    for column in _MODULE_COLUMNS:
+        # Under its old name, such a field may also describe the true edges.
+        if f"hit_{column}" in fields and np.shape(fields[f"hit_{column}"]) == r.shape:
+            columns[column] = host(f"hit_{column}")
+    x = y = None
+    if {"hit_x", "hit_y"} <= fields.keys():
+        x, y = host("hit_x"), host("hit_y")
+    elif "phi" in columns:
+        x, y = r * np.cos(columns["phi"]), r * np.sin(columns["phi"])
+    weight = fields.get("hit_weight")
     # Under its old name, this can also be a weight of the true edges.
     is_weight = "hit_weight" in stored or getattr(weight, "shape", None) == r.shape
     wants_truth = options.get("truth", True)
@@ -117,8 +127,8 @@ def _from_fields(stored: Mapping[str, Any], name: str | None, options: Options) 
         fields.get("edge_scores"),
         squared_distance(fields["hit_r"], fields["hit_z"]),
         hit_ids=fields.get("hit_id"),
-        x=None if phi is None else r * np.cos(phi),
-        y=None if phi is None else r * np.sin(phi),
+        x=x,
+        y=y,
         z=z,
         weight=weight if is_weight else None,
         columns=columns,
@@ -127,6 +137,8 @@ def _from_fields(stored: Mapping[str, Any], name: str | None, options: Options) 
         **known,
     )
     event._acorn_particle_id, event._true_edges = private
+    reader = acorn_truth.reader_in(fields.get("config"))
+    module_ids.add_from_columns(event, counts_in_layers=reader in ("ActsReader", "TrackMLReader"))
     return event
 
 

@@ -113,7 +113,7 @@ def _particles(given: Columns) -> Columns:
 
 def _unit_of(pt: NDArray[Any], config: Any) -> str:
     """Tell the unit from the reader that made the graph, and from the values themselves."""
-    reader = _reader_in(config)
+    reader = reader_in(config)
     stated = "MeV" if reader.startswith("Athena") else "GeV" if reader == "ActsReader" else None
     if not len(pt := pt[pt > 0]):
         return stated or "GeV"
@@ -128,7 +128,7 @@ def _unit_of(pt: NDArray[Any], config: Any) -> str:
     )
 
 
-def _reader_in(config: Any) -> str:
+def reader_in(config: Any) -> str:
     """Return the first stage's model. Each later stage has wrapped the settings in another list."""
     for _ in range(100):
         if not isinstance(config, (list, tuple)) or not config:

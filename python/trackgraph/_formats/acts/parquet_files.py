@@ -13,7 +13,7 @@ from numpy.typing import NDArray
 
 from trackgraph._formats.acts import parquet_layout, track_tables
 from trackgraph._formats.event_format import EventFormat, RowSource
-from trackgraph._formats.tables import event_fields
+from trackgraph._formats.tables import event_fields, module_ids
 from trackgraph._formats.tables.acts_columns import NO_PARTICLE
 from trackgraph._formats.tables.column_names import CANDIDATES, HITS, Vocabulary
 from trackgraph._formats.tables.event_index import EventTable
@@ -68,6 +68,8 @@ def _assemble(source: RowSource) -> Event:
         fields |= event_fields.candidate_fields(rows["tracks"], candidates)
     fields["noise"] = options.get("noise", NO_PARTICLE)
     event = Event(**event_fields.in_gev(fields, options.get("pt_unit", "GeV")), name=source.name)
+    if "hits" in rows:
+        module_ids.add_from_table(event, rows["hits"])
     event._why_missing["chi2"] = (
         "ACTS's Parquet has no fit quality; take chi2= and ndf= from fit_tracks"
     )

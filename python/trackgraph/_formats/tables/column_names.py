@@ -18,6 +18,7 @@ HITS = {
     "r": ("hit_r",),
     "phi": ("hit_phi",),
     "radius": (),
+    "module": (),
     "particle_id": ("hit_particle_id",),
     "pt": (),
     "eta": (),

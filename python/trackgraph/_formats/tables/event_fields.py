@@ -11,7 +11,13 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from trackgraph._formats.tables import acts_columns, column_names, event_checks, file_names
+from trackgraph._formats.tables import (
+    acts_columns,
+    column_names,
+    event_checks,
+    file_names,
+    module_ids,
+)
 from trackgraph._formats.tables.column_names import (
     CANDIDATES,
     EDGE_COLUMNS,
@@ -82,6 +88,7 @@ def as_event(
     unit = table.options.get("pt_unit") or unit or _gev_unless_impossible(fields, table)
     name = file_names.name_and_role(source)[0] if isinstance(source, Path) else None
     event = Event(**in_gev(fields, unit), name=name or None)
+    module_ids.add_from_table(event, table)
     if "event" in table and not isinstance(
         source, Block
     ):  # The reader of many events checks those.
