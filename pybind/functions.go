@@ -8,6 +8,7 @@ import (
 	"github.com/trackgraph/trackgraph/gocore/graphio"
 	"github.com/trackgraph/trackgraph/gocore/hitgraph"
 	"github.com/trackgraph/trackgraph/gocore/matching"
+	"github.com/trackgraph/trackgraph/gocore/modulemap"
 	"github.com/trackgraph/trackgraph/gocore/simulate"
 	"github.com/trackgraph/trackgraph/gocore/table"
 	"github.com/trackgraph/trackgraph/gocore/track"
@@ -50,6 +51,19 @@ var functions = map[string]binding.Function{
 	"evaluate_edges": binding.Bind(hitgraph.Evaluate, "edges", "truth", "options"),
 	"fit_tracks":     binding.Bind(trackfit.FitMatrix, "tracks", "hits", "options"),
 	"select_tracks":  binding.Bind(track.Tracks.Select, "tracks", "mask"),
+
+	"module_map_graph":       binding.Bind(modulemap.Graph, "module_map", "hits"),
+	"module_map_from_arrays": binding.Bind(modulemap.FromArrays, "arrays", "options"),
+	"module_map_arrays":      binding.Bind((*modulemap.Map).Arrays, "module_map"),
+	"module_map_doublets":    binding.Bind((*modulemap.Map).Doublets, "module_map"),
+	"module_map_facts":       binding.Bind(factsOfModuleMap, "module_map"),
+	"module_map_text":        binding.Bind(moduleMapText, "module_map", "first", "limit"),
+	"read_module_map":        binding.Bind(readModuleMap, "path", "options"),
+	"move_module_map":        binding.Bind((*modulemap.Map).To, "module_map"),
+	"add_module_maps":        binding.Bind(addModuleMaps, "first", "second"),
+	"new_learner":            binding.Bind(modulemap.NewLearner, "options"),
+	"learn_event":            binding.Bind((*modulemap.Learner).Add, "learner", "hits", "truth"),
+	"learned_map":            binding.Bind((*modulemap.Learner).Map, "learner"),
 
 	"resolve":        binding.Bind(ambiguity.Resolve, "candidates", "options"),
 	"resolve_batch":  binding.Bind(ambiguity.ResolveBatch, "events", "options"),

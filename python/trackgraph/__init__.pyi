@@ -19,6 +19,8 @@ from trackgraph._formats.events import read_event as read_event
 from trackgraph._formats.events import read_events as read_events
 from trackgraph._formats.graph_writing import write_graph as write_graph
 from trackgraph._formats.graphs import read_graph as read_graph
+from trackgraph._formats.module_maps.files import read_module_map as read_module_map
+from trackgraph._formats.module_maps.files import write_module_map as write_module_map
 from trackgraph._formats.track_files import read_tracks as read_tracks
 from trackgraph._formats.track_files import write_tracks as write_tracks
 from trackgraph._graphs.algorithms import connected_components as connected_components
@@ -73,6 +75,8 @@ from trackgraph._tracking.hit_graphs import knn_graph as knn_graph
 from trackgraph._tracking.hit_graphs import label_edges as label_edges
 from trackgraph._tracking.hit_graphs import radius_graph as radius_graph
 from trackgraph._tracking.hit_graphs import true_edges as true_edges
+from trackgraph._tracking.module_map import ModuleMap as ModuleMap
+from trackgraph._tracking.module_map import module_map_graph as module_map_graph
 from trackgraph._tracking.simulate import simulate_event as simulate_event
 from trackgraph._tracking.tracks import Tracks as Tracks
 

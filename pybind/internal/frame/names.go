@@ -26,6 +26,8 @@ var arguments = map[string]string{
 	"truth.Source":                     "truth[0]",
 	"truth.Target":                     "truth[1]",
 	"Other.Batch":                      "other_batch",
+	"Options.Tolerance":                "tolerance",
+	"Counts":                           "count",
 	"Style":                            "matching",
 	"Particles.ID":                     "the particles' particle_id",
 	"Particles.Target":                 "particles",

@@ -111,6 +111,9 @@ CALLS = {
     "dbscan": lambda: tg.dbscan(line(), 2.0, order=[3, 2, 1]).hits,
     "condense": lambda: tg.condense(line(), [0.2, 0.9, 0.5], 2.0).hits,
     "true_edges": lambda: tg.true_edges(placed("cuda", [1, 1, 1]), chain()[2]),
+    "module_map_graph": lambda: tg.module_map_graph(
+        tg.ModuleMap.learn(small_event(), progress=False).to("cuda"), small_event()
+    ),
     "label_edges": lambda: tg.label_edges(chain()[0], chain()[0]),
     "evaluate_edges": lambda: tg.evaluate_edges(chain()[0], chain()[0]).efficiency,
     "scan_edges": lambda: tg.scan_edges(chain()[0], chain()[0], scores=chain()[1])["efficiency"],

@@ -16,7 +16,7 @@ SCORES, RADIUS = [0.75, 1.0, 0.5, 1.0, 1.0, 0.25], [1.0, 2.0, 3.0, 3.0, 4.0, 5.0
 PARTICLES, IDS, MASK = [1, 1, 1, 2, 1, 2], [16, 15, 14, 13, 12, 11], [True] * 5 + [False]
 TRACKS, FIT = Jagged([[0, 1, 2], [2, 3, 4], [1, 4, 5]]), [1.0, 3.0, 2.0]
 HITS = dict.fromkeys(["radius", "x", "y", "z", "pt", "eta", "weight"], RADIUS)
-HITS |= {"particle_id": PARTICLES, "hit_ids": IDS}
+HITS |= {"particle_id": PARTICLES, "hit_ids": IDS, "module": SOURCE}
 EDGES = {"source": SOURCE, "target": TARGET, "score": SCORES}
 FIELDS = HITS | {"edge_index": (SOURCE, TARGET), "scores": SCORES, "edge_truth": MASK}
 FIELDS |= {"candidates": TRACKS, "pvalue": FIT, "chi2": FIT, "ndf": [1, 1, 2]}
@@ -53,6 +53,11 @@ def in_file(name, **table):
 def in_parquet():
     tg.write_graph("edges.parquet", tg.Graph.from_edges(SOURCE, TARGET, SCORES))
     return "edges.parquet"
+
+
+def in_map_file():
+    tg.write_module_map("map.txt", made(MODULE_MAP, "cpu"))
+    return "map.txt"
 
 
 def in_folder():
@@ -92,6 +97,9 @@ FITTED = Made(tg.evaluate, tracks=TRACKS, particle_id=PARTICLES, track_variables
 COMPARED = {"edge_index": (SOURCE, TARGET), "truth": ([0, 2, 4], [1, 1, 2])}
 EDGE_REPORT = Made(tg.evaluate_edges, **COMPARED)
 SCAN = Made(tg.scan_thresholds, event=EVENT, grid={"th_add": [0.5, 0.9]}, progress=False)
+MAP_ROWS = {"modules": np.array([[0, 1, 2], [1, 3, 4]]), "count": [3, 1], "convention": "mmg"}
+MAP_ROWS |= {"low": np.full((2, 10), -8.0), "high": np.full((2, 10), 8.0)}
+MODULE_MAP = Made(tg.ModuleMap.from_arrays, **MAP_ROWS)
 TABLE = Made(tg.Table, columns={"x": RADIUS})
 KEPT = Made(tg.resolve_ambiguities, candidates=TRACKS, pvalue=FIT, device=DEVICE)
 BUILDER = {"edge_index": (SOURCE, TARGET), "scores": SCORES, "radius": RADIUS, "hit_ids": IDS}
@@ -133,6 +141,14 @@ CALLS = {
     "dbscan": CLOUD | {"eps": 1.5, "min_samples": 2, "order": SCORES},
     "condense": CLOUD | {"beta": SCORES, "radius": 1.5, "order": IDS},
     "true_edges": {"particle_id": PARTICLES, "radius": RADIUS, "module": SOURCE, "batch": BATCH},
+    "module_map_graph": {"module_map": MODULE_MAP, "event": EVENT, "y": SCORES, "module": SOURCE},
+    "ModuleMap.learn": {"events": [EVENT, EVENT], "min_pt": 0.5},
+    "ModuleMap.from_arrays": MAP_ROWS,
+    "ModuleMap.to": {"self": MODULE_MAP, "device": DEVICE},
+    "ModuleMap.__add__": {"self": MODULE_MAP, "other": MODULE_MAP},
+    "ModuleMap.__radd__": {"self": MODULE_MAP, "start": 0},
+    "read_module_map": {"path": Made(in_map_file), "convention": "mmg", "tolerance": 0.5},
+    "write_module_map": {"path": "written.txt", "module_map": MODULE_MAP},
     "label_edges": COMPARED,
     "evaluate_edges": COMPARED | {"scores": SCORES, "score_cut": 0.5, "target": MASK},
     "scan_edges": COMPARED | {"scores": SCORES, "score_cuts": [0.25, 0.5]},
@@ -214,7 +230,7 @@ CALLS = {
 # Only the library makes these. They are tried as the results of the calls above.
 RESULTS = {"Tracks", "Resolution", "Report", "FolderRun", "Graph", "EdgePartition", "GpuArray"}
 RESULTS |= {*BY_VERTEX, "EdgeReport", "Fits", "GpuArray.__getitem__"}
-RESULTS |= {"Transfers", "Device", "MemoryUsage", "Events"}
+RESULTS |= {"Transfers", "Device", "MemoryUsage", "Events", "ModuleMap"}
 
 
 def made(value, device):

@@ -27,7 +27,7 @@ plt = pytest.importorskip("matplotlib.pyplot")
 EXAMPLES = int(os.environ.get("TRACKGRAPH_EXAMPLES", 5 if EMULATED else 10))
 SPECIAL_METHODS = ("__getitem__", "__contains__", "__add__", "__radd__")
 READ_OR_WRITE = ("read_event", "read_tracks", "write_tracks", "read_graph", "process_folder")
-READ_OR_WRITE += ("read_results",)
+READ_OR_WRITE += ("read_results", "read_module_map", "write_module_map")
 INCIDENTAL = ("device", "resumed")  # Two calls may differ in these.
 REFUSED = "refused"
 

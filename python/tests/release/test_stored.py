@@ -18,6 +18,8 @@ EXPECTED = {
 }
 # The one pickles as a NumPy array, and the other lives on its cluster.
 NOT_PICKLED = {"GpuArray", "ClusterGraph"}
+# The classes that were added after a release, which therefore has no pickle of them.
+ADDED_AFTER = {"0.2.0": {"ModuleMap"}}
 
 
 def within(found, expected):
@@ -46,6 +48,7 @@ def test_it_opens_whole(path):
 
 def test_this_release_has_a_pickle_of_each_class():
     classes = {name for name in tg.__all__ if inspect.isclass(getattr(tg, name))}
+    classes -= ADDED_AFTER.get(RELEASE, set())
     stored = {path.stem for path in EXPECTED if path.parent.name == RELEASE}
     assert classes - stored == NOT_PICKLED, "run python/tests/stored/write.py"
 

@@ -12,6 +12,7 @@ from sanitizer import (
     countings,
     graphs,
     hit_graphs,
+    module_maps,
     paging,
     tracking,
 )
@@ -28,6 +29,7 @@ PARTS = {
         hit_graphs,
         clustering,
         countings,
+        module_maps,
     )
     for number, part in enumerate(module.PARTS)
 }

@@ -89,6 +89,7 @@ def tracking_objects(event):
         "Events": tg.read_events({"event": [4, 3], "r": [1.0, 2.0]})[1:],
         "Fits": tg.fit_tracks(tracks, event),
         "EdgeReport": tg.evaluate_edges([[0, 1], [1, 2]], [[0, 3], [1, 4]]),
+        "ModuleMap": tg.ModuleMap.learn(event.replace(module=event.columns["layer"])),
         "Table": report.efficiency_by("pt", bins=2),
     }
 

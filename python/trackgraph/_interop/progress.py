@@ -23,7 +23,9 @@ def _is_shown(wanted: bool | None) -> bool:
     return importlib.util.find_spec("tqdm") is not None if wanted is None else wanted
 
 
-def with_bar(steps: Iterable[Step], total: int, unit: str, wanted: bool | None) -> Iterable[Step]:
+def with_bar(
+    steps: Iterable[Step], total: int | None, unit: str, wanted: bool | None
+) -> Iterable[Step]:
     """Show a bar if it is wanted, and by default if tqdm is installed."""
     if _is_shown(wanted):
         # Unlike tqdm.auto, this does not warn in a notebook without widgets.

@@ -102,7 +102,7 @@ def replace_contents(path: Path, data: bytes) -> None:
     """Write a file, compressed if its name says so. A failure leaves any old file whole."""
     if codec := _CODEC_BY_ENDING.get(path.suffix.lower()):
         data = _compressed(data, codec)
-    with _replacing(path.resolve()) as temporary, temporary.open("xb") as file:
+    with replacing(path.resolve()) as temporary, temporary.open("xb") as file:
         file.write(data)
         file.flush()
         os.fsync(file.fileno())
@@ -119,7 +119,8 @@ def _compressed(data: bytes, codec: str) -> bytes:
 
 
 @contextlib.contextmanager
-def _replacing(path: Path) -> Iterator[Path]:
+def replacing(path: Path) -> Iterator[Path]:
+    """Yield a temporary name, whose file takes the place of `path` if the block succeeds."""
     if not path.parent.is_dir():
         raise FileNotFoundError(f"{path}: there is no folder {path.parent}")
     if path.exists() and not path.is_file():

@@ -1,0 +1,1 @@
+"""The files of module maps, as acorn, ModuleMapGraph and ACTS have them."""
