@@ -23,7 +23,7 @@ from trackgraph._bridge import engine
 from whole_cells import event_on_gpu
 
 WITHOUT_GPU_INPUT = {"process_folder", "read_event", "read_events", "read_graph", "read_tracks"}
-WITHOUT_GPU_INPUT |= {"read_results"}
+WITHOUT_GPU_INPUT |= {"read_results", "read_module_map"}
 WITHOUT_GPU_INPUT |= {"devices", "memory_usage", "release_memory", "set_num_threads"}
 WITHOUT_GPU_INPUT |= {"simulate_event", "plot_efficiency", "plot_fake_rate", "plot_scan"}
 
@@ -53,6 +53,9 @@ tg.radius_graph(points, 0.1)
 tg.knn_graph(points, 10)
 tg.dbscan(points, 0.1)
 tg.condense(points, points[:, 0], 0.1)
+module_map = learned.to("cuda")
+tg.module_map_graph(module_map, **on_modules)
+tg.write_module_map(folder / "map.txt", module_map)
 tg.label_edges(event.edge_index, truth)
 rates = tg.evaluate_edges(event.edge_index, truth)
 tg.scan_edges(event.edge_index, truth, event.scores)
@@ -114,6 +117,9 @@ def _inputs(data: Path) -> dict[str, Any]:
         "points": to_gpu(np.load(data / "events/embedding-1005.npy").astype("f4")),
         "candidates": tg.Tracks.from_offsets(to_gpu(lists.offsets), to_gpu(lists.hits)),
         "pvalue": to_gpu(simulated.pvalue),
+        "learned": tg.ModuleMap.learn(simulated, progress=False),
+        "on_modules": {axis: to_gpu(getattr(simulated, axis)) for axis in "xyz"}
+        | {"module": to_gpu(simulated.module.view(np.int64))},
         "rows": csr[:3],
         "edges": edges,
         "mask": cupy.asarray(edges[2]) < 128,
