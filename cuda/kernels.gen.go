@@ -1535,7 +1535,7 @@ type HitGraph struct {
 	Source    Integers
 	Target    Integers
 	Scores    Ptr[float32]
-	Radius    Ptr[float32]
+	Order     Ptr[float32]
 	EdgeCount int32
 	HitCount  int32
 	ScoreCut  float32

@@ -14,9 +14,9 @@ struct ComponentTracksArgs {
 
 namespace {
 
-// Orders hits by radius and then by index, which is the key's low half.
+// Sorts hits by their order and then by index, which is the key's low half.
 __device__ uint64_t outward_key(const HitGraph& graph, int32_t hit) {
-  return pack(ordered_bits(graph.radius[hit]), hit);
+  return pack(ordered_bits(graph.order[hit]), hit);
 }
 
 // Makes a group of each component, led by its innermost hit. Returns false for bad input.

@@ -15,7 +15,7 @@ struct HitGraph {
   Integers source;
   Integers target;
   const float* scores;
-  const float* radius;
+  const float* order;  // grows along a track
   int32_t edge_count;
   int32_t hit_count;
   float score_cut;
@@ -42,8 +42,8 @@ struct TrackCounts {
 
 __device__ inline OrientedEdge orient(const HitGraph& graph, int32_t a, int32_t b, float score) {
   if (a == b || score <= graph.score_cut) return {none, none};
-  const float radius_a = graph.radius[a], radius_b = graph.radius[b];
-  const bool outwards = radius_a < radius_b || (radius_a == radius_b && a < b);
+  const float order_a = graph.order[a], order_b = graph.order[b];
+  const bool outwards = order_a < order_b || (order_a == order_b && a < b);
   return {outwards ? a : b, outwards ? b : a};
 }
 
@@ -52,7 +52,7 @@ __device__ inline OrientedEdge orient(const HitGraph& graph, int32_t a, int32_t 
 template <class Visit>
 __device__ bool orient_edges(const HitGraph& graph, Grid& grid, Visit visit) {
   bool valid = true;
-  for (const int64_t hit : each(graph.hit_count)) valid &= !isnan(graph.radius[hit]);
+  for (const int64_t hit : each(graph.hit_count)) valid &= !isnan(graph.order[hit]);
   grid.sync();
   for (const int64_t position : each(graph.edge_count)) {
     const uint64_t a = at(graph.source, position), b = at(graph.target, position);

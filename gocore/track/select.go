@@ -41,7 +41,7 @@ func (t Tracks) Select(ctx context.Context, dev *device.Device, mask array.Array
 	})
 }
 
-// A selection fills the kept tracks' offsets, the positions of their entries and the new labels.
+// A selection fills the kept tracks' offsets, the indices of their entries and the new labels.
 type selection struct {
 	offsets, labels, mask mem.Array
 	entries               int

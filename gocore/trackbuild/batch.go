@@ -62,7 +62,7 @@ func (b builder[Options]) buildJoined(c *engine.Call, events []Event, options Op
 	for i, event := range events {
 		inputs[i] = prepare(c, event)
 	}
-	firstHits := engine.Firsts(inputs, func(in input) int { return in.radius.Len() })
+	firstHits := engine.Firsts(inputs, func(in input) int { return in.order.Len() })
 	joined, ok := join(c, inputs, firstHits)
 	if !ok {
 		return nil
@@ -87,14 +87,14 @@ func join(c *engine.Call, inputs []input, firstHits []int) (input, bool) {
 	hits, edges := firstHits[len(inputs)], firstEdges[len(inputs)]
 	joined := input{
 		source: c.NewGPU(mem.Int32, edges), target: c.NewGPU(mem.Int32, edges),
-		scores: c.NewGPU(mem.Float32, edges), radius: c.NewGPU(mem.Float32, hits),
+		scores: c.NewGPU(mem.Float32, edges), order: c.NewGPU(mem.Float32, hits),
 	}
 	s := engine.NewSplicer(c)
 	for i, in := range inputs {
-		s.Join(cuda.SplicingPositions, joined.source, firstEdges[i], in.source, in.radius.Len(), firstHits[i])
-		s.Join(cuda.SplicingPositions, joined.target, firstEdges[i], in.target, in.radius.Len(), firstHits[i])
+		s.Join(cuda.SplicingPositions, joined.source, firstEdges[i], in.source, in.order.Len(), firstHits[i])
+		s.Join(cuda.SplicingPositions, joined.target, firstEdges[i], in.target, in.order.Len(), firstHits[i])
 		s.Join(cuda.SplicingWords, joined.scores, firstEdges[i], in.scores, 0, 0)
-		s.Join(cuda.SplicingWords, joined.radius, firstHits[i], in.radius, 0, 0)
+		s.Join(cuda.SplicingWords, joined.order, firstHits[i], in.order, 0, 0)
 	}
 	return joined, s.Run()
 }

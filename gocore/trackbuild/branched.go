@@ -11,7 +11,7 @@ import (
 //
 // An edge with a low score only matters for whether its component has a branch. Once that is known,
 // the edge need not be oriented or linked. That saves most of the cache misses of a large event,
-// because the bits fit the cache where the radii and the links do not.
+// because the bits fit the cache where the order and the links do not.
 type branchedHits []uint64
 
 func (b branchedHits) get(hit int32) uint64 { return b[uint32(hit)/64] >> (uint32(hit) % 64) & 1 }

@@ -9,15 +9,15 @@ import (
 )
 
 func componentsOnCPU(c *engine.Call, in input, options ComponentOptions) packedTracks {
-	in.radius = c.ToHost(in.radius)
-	radius := mem.Slice[float32](in.radius)
+	in.order = c.ToHost(in.order)
+	order := mem.Slice[float32](in.order)
 	roots := componentRoots(c, linkHits(c, in, options.ScoreCut, 0))
 	if c.Err() != nil {
 		return packedTracks{}
 	}
 	innermost := engine.Temporary[int32](c, len(roots)) // by root, which comes before the other hits
 	for hit, root := range roots {
-		if int(root) == hit || radius[hit] < radius[innermost[root]] {
+		if int(root) == hit || order[hit] < order[innermost[root]] {
 			innermost[root] = int32(hit)
 		}
 	}
@@ -28,7 +28,7 @@ func componentsOnCPU(c *engine.Call, in input, options ComponentOptions) packedT
 	keys := engine.Temporary[int64](c, len(hits))
 	c.For(len(offsets)-1, tracksInPiece, func(_, first, limit int) {
 		for entry := offsets[first]; entry < offsets[limit]; entry++ {
-			keys[entry] = outwardKey(radius[hits[entry]], uint(hits[entry]))
+			keys[entry] = outwardKey(order[hits[entry]], uint(hits[entry]))
 		}
 		for t := first; t < limit; t++ {
 			slices.Sort(keys[offsets[t]:offsets[t+1]])

@@ -7,7 +7,7 @@ import (
 
 // componentsOnGPU runs cuda/tracking/component_tracks.cu, and returns false if the kernel gave the input back.
 func componentsOnGPU(c *engine.Call, in input, options ComponentOptions) (packedTracks, bool) {
-	hits, out := in.radius.Len(), in.roomForTracks(c, options.MinHits)
+	hits, out := in.order.Len(), in.roomForTracks(c, options.MinHits)
 	engine.Launch(c, cuda.ComponentTracks, max(hits, in.scores.Len()), cuda.ComponentTracksArgs{
 		Grid:   c.Link(),
 		Graph:  in.kernelGraph(c, options.ScoreCut),
@@ -18,7 +18,7 @@ func componentsOnGPU(c *engine.Call, in input, options ComponentOptions) (packed
 
 // removeJunctionsOnGPU does the same with cuda/tracking/junction_removal.cu.
 func removeJunctionsOnGPU(c *engine.Call, in input, options ComponentOptions) (packedTracks, bool) {
-	hits, out := in.radius.Len(), in.roomForTracks(c, options.MinHits)
+	hits, out := in.order.Len(), in.roomForTracks(c, options.MinHits)
 	engine.Launch(c, cuda.JunctionRemoval, max(hits, in.scores.Len()), cuda.JunctionRemovalArgs{
 		Grid:    c.Link(),
 		Graph:   in.kernelGraph(c, options.ScoreCut),

@@ -7,7 +7,7 @@ import (
 
 // dwalkOnGPU runs cuda/tracking/dwalk.cu, and returns false if the kernel gave the input back.
 func dwalkOnGPU(c *engine.Call, in input, options DWalkOptions) (packedTracks, bool) {
-	hits, edges, out := in.radius.Len(), in.scores.Len(), in.roomForTracks(c, options.MinHits)
+	hits, edges, out := in.order.Len(), in.scores.Len(), in.roomForTracks(c, options.MinHits)
 	baskets := edges/cuda.EdgesForBasket + 1
 	engine.Launch(c, cuda.Dwalk, max(hits, edges), cuda.DWalkArgs{
 		Grid:        c.Link(),

@@ -13,7 +13,8 @@ type Event struct {
 	Source, Target array.Array
 	// Scores holds a score in [0, 1] for each edge.
 	Scores array.Array
-	// Radius holds, for each hit, any quantity that grows along a track.
+	// Radius puts the hits in order. It holds, for each hit, any quantity that grows along a track,
+	// such as the distance from the beam or from the origin.
 	Radius array.Array
 	// HitIDs optionally holds an integer id for each hit. The tracks then have these ids as well as
 	// the indices.
@@ -30,7 +31,8 @@ func (e Event) size() int { return e.Source.Len() + e.Radius.Len() }
 // input is an event whose arrays have matching lengths and the types that the algorithms read.
 type input struct {
 	source, target mem.Array // both int32 or both int64
-	scores, radius mem.Array
+	scores         mem.Array
+	order          mem.Array // Event.Radius, which need not be a distance from the beam
 	hitIDs         mem.Array
 }
 
@@ -42,14 +44,14 @@ func prepare(c *engine.Call, event Event) input {
 	c.Require(sourceName, in.source)
 	c.Require(targetName, in.target)
 	c.Require("Scores", in.scores)
-	c.Require("Radius", in.radius)
+	c.Require("Radius", in.order)
 	c.CheckLength(sourceName, in.source)
-	c.CheckLength("Radius", in.radius)
+	c.CheckLength("Radius", in.order)
 	c.CheckMatch(targetName, in.target, in.source.Len(), "edges")
 	c.CheckMatch("Scores", in.scores, in.source.Len(), "edges")
-	c.CheckMatch("HitIDs", in.hitIDs, in.radius.Len(), "hits")
+	c.CheckMatch("HitIDs", in.hitIDs, in.order.Len(), "hits")
 	c.CheckIntegers("HitIDs", in.hitIDs)
-	c.Locate(in.source, in.target, in.scores, in.radius, in.hitIDs)
+	c.Locate(in.source, in.target, in.scores, in.order, in.hitIDs)
 
 	indexType := mem.Int64
 	if in.source.Type() == mem.Int32 && in.target.Type() == mem.Int32 {
@@ -58,7 +60,7 @@ func prepare(c *engine.Call, event Event) input {
 	in.source = c.Input(sourceName, in.source, indexType)
 	in.target = c.Input(targetName, in.target, indexType)
 	in.scores = c.Input("Scores", in.scores, mem.Float32)
-	in.radius = c.Input("Radius", in.radius, mem.Float32)
+	in.order = c.Input("Radius", in.order, mem.Float32)
 	return in
 }
 

@@ -41,13 +41,13 @@ type hitGraph struct {
 // hits, but are not listed.
 func linkHits(c *engine.Call, in input, scoreCut, weakest float32) hitGraph {
 	source, target := c.ToHost(in.source), c.ToHost(in.target)
-	scores, radius := mem.Slice[float32](c.ToHost(in.scores)), mem.Slice[float32](c.ToHost(in.radius))
+	scores, order := mem.Slice[float32](c.ToHost(in.scores)), mem.Slice[float32](c.ToHost(in.order))
 	if c.Err() != nil {
 		return hitGraph{}
 	}
-	g := hitGraph{links: engine.Temporary[hitLinks](c, len(radius)), edges: engine.Temporary[edge](c, len(scores))[:0]}
-	for hit, r := range radius {
-		if r != r {
+	g := hitGraph{links: engine.Temporary[hitLinks](c, len(order)), edges: engine.Temporary[edge](c, len(scores))[:0]}
+	for hit, value := range order {
+		if value != value {
 			c.Fail(fault.Value("{Radius}[%d] is NaN", hit))
 			return hitGraph{}
 		}
@@ -56,8 +56,8 @@ func linkHits(c *engine.Call, in input, scoreCut, weakest float32) hitGraph {
 
 	// With fewer edges than hits, few components branch, and knowing which would not pay.
 	var branched branchedHits
-	if len(scores) > len(radius) {
-		branched = engine.Temporary[uint64](c, len(radius)/64+1)
+	if len(scores) > len(order) {
+		branched = engine.Temporary[uint64](c, len(order)/64+1)
 	}
 
 	// Each step is a short loop over a batch, in which the processor overlaps the cache misses.
@@ -65,12 +65,12 @@ func linkHits(c *engine.Call, in input, scoreCut, weakest float32) hitGraph {
 	for first := 0; first < len(scores) && c.Err() == nil; first += len(room) {
 		var batch []edge
 		if source.Type() == mem.Int32 {
-			batch = readEdges(c, room[:], first, mem.Slice[int32](source), mem.Slice[int32](target), scores, len(radius), scoreCut)
+			batch = readEdges(c, room[:], first, mem.Slice[int32](source), mem.Slice[int32](target), scores, len(order), scoreCut)
 		} else {
-			batch = readEdges(c, room[:], first, mem.Slice[int64](source), mem.Slice[int64](target), scores, len(radius), scoreCut)
+			batch = readEdges(c, room[:], first, mem.Slice[int64](source), mem.Slice[int64](target), scores, len(order), scoreCut)
 		}
 		batch = branched.sift(batch, weakest)
-		orient(batch, radius)
+		orient(batch, order)
 		g.link(batch, weakest)
 		branched.note(batch, g.links)
 	}
@@ -95,17 +95,17 @@ func readEdges[Index int32 | int64](c *engine.Call, batch []edge, first int, sou
 	return batch[:kept]
 }
 
-func orient(batch []edge, radius []float32) {
+func orient(batch []edge, order []float32) {
 	for i, e := range batch {
-		a, b := outwardKey(radius[e.inner], uint(e.inner)), outwardKey(radius[e.outer], uint(e.outer))
+		a, b := outwardKey(order[e.inner], uint(e.inner)), outwardKey(order[e.outer], uint(e.outer))
 		batch[i].inner, batch[i].outer = int32(min(a, b)), int32(max(a, b))
 	}
 }
 
-// outwardKey orders hits by radius and then index. Comparing keys avoids a branch that would go
+// outwardKey sorts hits by order and then by index. Comparing keys avoids a branch that would go
 // wrong half the time. Adding zero turns -0 into 0.
-func outwardKey(radius float32, hit uint) int64 {
-	raw := int32(math.Float32bits(radius + 0))
+func outwardKey(order float32, hit uint) int64 {
+	raw := int32(math.Float32bits(order + 0))
 	return int64(raw^(raw>>31&math.MaxInt32))<<32 | int64(hit)
 }
 

@@ -12,16 +12,16 @@ func (in input) kernelGraph(c *engine.Call, scoreCut float32) cuda.HitGraph {
 		Source:    engine.Integers(c.ToGPU(in.source)),
 		Target:    engine.Integers(c.ToGPU(in.target)),
 		Scores:    engine.Ptr[float32](c.ToGPU(in.scores)),
-		Radius:    engine.Ptr[float32](c.ToGPU(in.radius)),
+		Order:     engine.Ptr[float32](c.ToGPU(in.order)),
 		EdgeCount: int32(in.scores.Len()),
-		HitCount:  int32(in.radius.Len()),
+		HitCount:  int32(in.order.Len()),
 		ScoreCut:  scoreCut,
 	}
 }
 
 // roomForTracks allocates upper bounds, since the sizes are not known before the only wait.
 func (in input) roomForTracks(c *engine.Call, minHits int) packedTracks {
-	return roomForTracks(c, in.radius.Len(), min(in.radius.Len(), 2*in.scores.Len()), minHits)
+	return roomForTracks(c, in.order.Len(), min(in.order.Len(), 2*in.scores.Len()), minHits)
 }
 
 func roomForTracks(c *engine.Call, hits, entries, minHits int) packedTracks {

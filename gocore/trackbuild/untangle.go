@@ -36,7 +36,7 @@ func keyOf(value float32) uint64 { return uint64(^math.Float32bits(value)) }
 
 func valueOf(entry heap.Entry) float32 { return math.Float32frombits(^uint32(entry.Key)) }
 
-// A way is the heap entry of an edge, and leads to its Item. Its Tie holds the edge's position, so
+// A way is the heap entry of an edge, and leads to its Item. Its Tie holds the edge's index, so
 // that the earliest wins, and below that its weight.
 func newWay(position int, e edge) heap.Entry {
 	return heap.Entry{Tie: uint64(position)<<32 | uint64(math.Float32bits(e.score)), Item: e.outer}

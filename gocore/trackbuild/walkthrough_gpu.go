@@ -7,7 +7,7 @@ import (
 
 // walkthroughOnGPU runs cuda/tracking/walkthrough.cu, and returns false if the kernel gave the input back.
 func walkthroughOnGPU(c *engine.Call, in input, options WalkthroughOptions) (packedTracks, bool) {
-	hits, edges, out := in.radius.Len(), in.scores.Len(), in.roomForTracks(c, options.MinHits)
+	hits, edges, out := in.order.Len(), in.scores.Len(), in.roomForTracks(c, options.MinHits)
 	engine.Launch(c, cuda.Walkthrough, max(hits, edges), cuda.WalkthroughArgs{
 		Grid:       c.Link(),
 		Graph:      in.kernelGraph(c, options.ScoreCut),
