@@ -1,13 +1,13 @@
 // Package device says where algorithms run, and manages what they hold on a GPU.
 //
 // A Device is a light handle. The With methods derive handles with other settings, which share the
-// GPU's memory pool and are closed with the handle that they came from.
+// GPU's memory pool and are closed with the handle that they came from. Closing a derived handle
+// leaves that one open.
 package device
 
 import (
 	"strconv"
 	"strings"
-	"sync/atomic"
 
 	"github.com/apache/arrow-go/v18/arrow/memory"
 
@@ -23,12 +23,19 @@ func handle(target engine.Target) *Device { return (*Device)(engine.NewDevice(ta
 
 func (d *Device) target() engine.Target { return (*engine.Device)(d).Target() }
 
+// derived returns the settings for a new handle, which closes with d but can also close alone.
+func (d *Device) derived() engine.Target {
+	t := d.target()
+	t.Closed = &engine.Closure{Parent: t.Closed, Derived: true}
+	return t
+}
+
 // CPU returns the host's processors.
-func CPU() *Device { return handle(engine.Target{Closed: new(atomic.Bool)}) }
+func CPU() *Device { return handle(engine.Target{Closed: new(engine.Closure)}) }
 
 // Auto returns a device that runs where the input is, and moves host input to a GPU only where
 // that is faster.
-func Auto() *Device { return handle(engine.Target{Auto: true, Closed: new(atomic.Bool)}) }
+func Auto() *Device { return handle(engine.Target{Auto: true, Closed: new(engine.Closure)}) }
 
 // Open returns the device named "auto", "cpu", "cuda" or "cuda:N". A GPU that cannot be used gives
 // a gocore.ErrNoGPU that says why.
@@ -50,7 +57,7 @@ func Open(name string) (*Device, error) {
 	if err != nil {
 		return nil, err
 	}
-	return handle(engine.Target{GPU: g, Closed: new(atomic.Bool)}), nil
+	return handle(engine.Target{GPU: g, Closed: new(engine.Closure)}), nil
 }
 
 // String returns "auto", "cpu" or "cuda:N".
@@ -68,7 +75,7 @@ func (d *Device) String() string {
 // WithStream returns a handle whose GPU work runs on the caller's CUstream, after what is queued
 // there and on the others. Without one, calls use a private stream and GPU input must be complete.
 func (d *Device) WithStream(stream uintptr, others ...uintptr) *Device {
-	t := d.target()
+	t := d.derived()
 	t.Streams = append([]uintptr{stream}, others...)
 	return handle(t)
 }
@@ -85,23 +92,23 @@ func (d *Device) AwaitEvent(stream, event uintptr) error {
 // WithThreads returns a handle that uses at most that many CPU threads in a call. The default, 0,
 // is GOMAXPROCS, which honours a container's limit.
 func (d *Device) WithThreads(threads int) *Device {
-	t := d.target()
+	t := d.derived()
 	t.Threads = threads
 	return handle(t)
 }
 
 // WithAllocator returns a handle whose host results come from the allocator. Close those results.
 func (d *Device) WithAllocator(allocator memory.Allocator) *Device {
-	t := d.target()
+	t := d.derived()
 	t.Allocator = allocator
 	return handle(t)
 }
 
-// Close refuses further calls and releases the GPU's cached memory. That holds for the handle from
-// Open and all that were derived from it, whichever of them is closed, so close only the first.
-// Results stay valid. It may be called more than once.
+// Close refuses further calls on the handle and on those that were derived from it. If it is not
+// itself derived, it also releases the GPU's cached memory. Results stay valid. It may be called
+// more than once.
 func (d *Device) Close() error {
-	if closed := d.target().Closed; closed == nil || closed.Swap(true) {
+	if closed := d.target().Closed; closed == nil || closed.Own.Swap(true) || closed.Derived {
 		return nil
 	}
 	return d.ReleaseMemory()

@@ -43,3 +43,19 @@ func TestCloseReachesDerivedHandlesOnly(t *testing.T) {
 	_, err = array.Of([]int32{1}).Copy(t.Context(), other)
 	assert.NoError(t, err)
 }
+
+func TestClosingADerivedHandleLeavesItsParentOpen(t *testing.T) {
+	use := func(dev *device.Device) error {
+		_, err := array.Of([]int32{1}).Copy(t.Context(), dev)
+		return err
+	}
+	for _, parent := range []*device.Device{device.CPU(), nil} {
+		closed, sibling := parent.WithThreads(1), parent.WithThreads(2)
+		child := closed.WithAllocator(nil)
+		require.NoError(t, closed.Close())
+		require.ErrorIs(t, use(closed), gocore.ErrClosed)
+		require.ErrorIs(t, use(child), gocore.ErrClosed)
+		require.NoError(t, use(parent))
+		require.NoError(t, use(sibling))
+	}
+}

@@ -15,8 +15,18 @@ type Target struct {
 	Streams   []uintptr
 	Threads   int
 	Allocator memory.Allocator
-	Closed    *atomic.Bool
+	Closed    *Closure
 }
+
+// Closure says whether a handle is closed. A handle that was derived from the nil one has no Parent.
+type Closure struct {
+	Own     atomic.Bool
+	Parent  *Closure
+	Derived bool
+}
+
+// Load reports whether the handle is closed, or one that it was derived from.
+func (c *Closure) Load() bool { return c != nil && (c.Own.Load() || c.Parent.Load()) }
 
 // Device is the struct behind device.Device, which converts to it.
 type Device struct{ target Target }
