@@ -129,37 +129,39 @@ const (
 	RepeatsGreatest Repeats = 3
 )
 
-type Count struct {
-	Value uint64
+type NewRows struct {
+	Offsets    Ptr[int64]
+	Targets    Ptr[int32]
+	Weights    Ptr[byte]
+	WeightType Element
+	Origins    Ptr[uint32]
 }
 
-type IdRangeArgs struct {
-	Grid GridLink
-	Ends EdgeEnds
-}
-
-type RenumberArgs struct {
-	Grid      GridLink
-	Ends      EdgeEnds
-	Sortable  Sortable
-	Ids       Ptr[int64]
-	Positions Ptr[int32]
+type BuiltArcs struct {
+	Count int64
 }
 
 type BuildRowsArgs struct {
-	Grid          GridLink
-	Ends          EdgeEnds
-	Weights       Ptr[byte]
-	WeightType    Element
-	Sortable      Sortable
-	VertexCount   int32
-	Symmetric     bool
-	DropLoops     bool
-	Repeats       Repeats
-	Offsets       Ptr[int64]
-	Targets       Ptr[int32]
-	ArcWeights    Ptr[byte]
-	ArcWeightType Element
+	Grid         GridLink
+	Ends         EdgeEnds
+	Weights      Ptr[byte]
+	WeightType   Element
+	Sortable     Sortable
+	Listed       Ptr[uint64]
+	VertexCount  int32
+	FromLowerEnd bool
+	DropLoops    bool
+	Repeats      Repeats
+	To           NewRows
+}
+
+type AddReversesArgs struct {
+	Grid     GridLink
+	Upward   Rows
+	Origins  Ptr[uint32]
+	Sortable Sortable
+	Sources  Ptr[int32]
+	To       NewRows
 }
 
 type ListEdgesArgs struct {
@@ -170,9 +172,8 @@ type ListEdgesArgs struct {
 	Weights Ptr[byte]
 }
 
-var IdRange = Kernel[IdRangeArgs]{Module: "build", Name: "id_range", Cooperative: true}
-var Renumber = Kernel[RenumberArgs]{Module: "build", Name: "renumber", Cooperative: true}
 var BuildRows = Kernel[BuildRowsArgs]{Module: "build", Name: "build_rows", Cooperative: true}
+var AddReverses = Kernel[AddReversesArgs]{Module: "build", Name: "add_reverses", Cooperative: true}
 var ListEdges = Kernel[ListEdgesArgs]{Module: "build", Name: "list_edges", Cooperative: true}
 
 // From graph/components.cu.
@@ -263,6 +264,85 @@ type EdgeEnds struct {
 	Count  int64
 }
 
+// From graph/edge_list.cu.
+
+type Count struct {
+	Value uint64
+}
+
+type IdRangeArgs struct {
+	Grid GridLink
+	Ends EdgeEnds
+}
+
+type CountEndsArgs struct {
+	Grid        GridLink
+	Ends        EdgeEnds
+	Occurs      Ptr[uint8]
+	VertexCount int32
+}
+
+type RenumberArgs struct {
+	Grid      GridLink
+	Ends      EdgeEnds
+	Sortable  Sortable
+	Ids       Ptr[int64]
+	Positions Ptr[int32]
+}
+
+type SurveyListArgs struct {
+	Grid       GridLink
+	Ends       EdgeEnds
+	Weights    Ptr[byte]
+	WeightType Element
+}
+
+type ListFindings struct {
+	Asymmetry     uint64
+	Unsorted      bool
+	UnsortedPairs bool
+}
+
+type CompareEndsArgs struct {
+	Grid      GridLink
+	First     EdgeEnds
+	Second    EdgeEnds
+	Symmetric bool
+}
+
+var IdRange = Kernel[IdRangeArgs]{Module: "edge_list", Name: "id_range", Cooperative: true}
+var CountEnds = Kernel[CountEndsArgs]{Module: "edge_list", Name: "count_ends", Cooperative: true}
+var Renumber = Kernel[RenumberArgs]{Module: "edge_list", Name: "renumber", Cooperative: true}
+var SurveyList = Kernel[SurveyListArgs]{Module: "edge_list", Name: "survey_list", Cooperative: true}
+var CompareEnds = Kernel[CompareEndsArgs]{Module: "edge_list", Name: "compare_ends", Cooperative: true}
+
+// From graph/edge_numbers.cu.
+
+type PairArcsArgs struct {
+	Grid     GridLink
+	Rows     Rows
+	Sortable Sortable
+	Sources  Ptr[int32]
+	Reverses Ptr[int64]
+}
+
+type RankEdgesArgs struct {
+	Grid     GridLink
+	Order    EdgeOrder
+	Origins  Ptr[uint32]
+	Reverses Ptr[int64]
+	Places   Ptr[uint32]
+	Limit    int64
+	Numbers  Ptr[uint32]
+}
+
+type Ranked struct {
+	DiffersFromRows bool
+}
+
+var PairArcs = Kernel[PairArcsArgs]{Module: "edge_numbers", Name: "pair_arcs", Cooperative: true}
+var RankEdges = Kernel[RankEdgesArgs]{Module: "edge_numbers", Name: "rank_edges", Cooperative: true}
+
 // From graph/hubs_first.cu.
 
 const DegreeClasses = 64
@@ -296,16 +376,19 @@ var HubsFirst = Kernel[HubsFirstArgs]{Module: "hubs_first", Name: "hubs_first", 
 // From graph/mask.cu.
 
 type MaskArgs struct {
-	Grid            GridLink
-	Order           EdgeOrder
-	Ends            EdgeEnds
-	FollowsOwnEdges bool
-	Choice          Ptr[uint8]
-	FirstBit        int64
-	Mask            Ptr[uint32]
-	Words           int64
-	Ranks           Ptr[int64]
-	RankCount       int64
+	Grid       GridLink
+	Order      EdgeOrder
+	Reverses   Ptr[int64]
+	Within     Ptr[uint64]
+	Ends       EdgeEnds
+	Marks      Ptr[uint32]
+	HasRepeats bool
+	Choice     Ptr[uint8]
+	FirstBit   int64
+	Mask       Ptr[uint32]
+	Words      int64
+	Ranks      Ptr[int64]
+	RankCount  int64
 }
 
 var MaskArcs = Kernel[MaskArgs]{Module: "mask", Name: "mask_arcs", Cooperative: true}
@@ -411,11 +494,26 @@ var Product = GraphKernel[ProductArgs]{Module: "product", Name: "product"}
 
 // From graph/propagation.cu.
 
+const LabelScrambler = 2654435761
+
+const LabelUnscrambler = 244002641
+
+const LeastTurns = 4
+
+const RoundsForATurn = 16
+
+const LastMergingRound = 4
+
 type PropagationArgs struct {
-	Tally      TallyMemory
-	Labels     Ptr[int32]
-	Best       Ptr[uint64]
-	MostRounds int64
+	Tally       TallyMemory
+	Labels      Ptr[int32]
+	Best        Ptr[uint64]
+	MostRounds  int32
+	Synchronous bool
+}
+
+type PropagationReport struct {
+	Converged bool
 }
 
 var PropagateLabels = GraphKernel[PropagationArgs]{Module: "propagation", Name: "propagate_labels"}
@@ -1105,6 +1203,7 @@ const RunArcs = 1024
 type EdgeOrder struct {
 	Rows        Rows
 	Symmetric   bool
+	Numbers     Ptr[uint32]
 	EdgesBefore Ptr[int64]
 }
 

@@ -118,6 +118,16 @@ func weightedDegrees(ctx context.Context, dev *device.Device, g *graph.Graph, ch
 	return graph.WeightedDegrees(ctx, dev, g, chosen.vertices(), direction)
 }
 
+type iterationLimit struct {
+	Iterations int
+	Suffices   bool
+}
+
+func pageRankLimit(options graph.PageRankOptions) (limit iterationLimit) {
+	limit.Iterations, limit.Suffices = options.IterationLimit()
+	return limit
+}
+
 // watched makes an algorithm write how far it is, and how far it will go, into two int64 on the
 // host. A Python thread reads them meanwhile.
 func watched[Options, Result any](

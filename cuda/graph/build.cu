@@ -1,4 +1,8 @@
 // Between edge lists and rows. The Go side is gocore/internal/csr/build_gpu.go.
+//
+// Symmetric rows are built in two steps. First each edge becomes one arc, from its lower end. Then
+// the reverses are added. Those are already in the order of their targets, so they need to be
+// sorted only by their sources.
 #include "graph/edge_ends.cuh"
 #include "ops/edge_order.cuh"
 #include "ops/sort.cuh"
@@ -8,37 +12,40 @@ inline namespace go {
 // What becomes of the weights of an edge that is listed several times.
 enum class Repeats : int32_t { least, keep, sum, greatest };
 
-struct Count {
-  uint64_t value;
+// Rows that a kernel writes.
+struct NewRows {
+  int64_t* offsets;
+  int32_t* targets;
+  void* weights;  // or null
+  Element weight_type;
+  uint32_t* origins;  // for each arc, the first row of the list that has its edge; or null
 };
 
-struct IdRangeArgs {
-  GridLink grid;
-  EdgeEnds ends;
-};
-
-struct RenumberArgs {
-  GridLink grid;
-  EdgeEnds ends;
-  Sortable sortable;  // room for both ends
-  int64_t* ids;
-  int32_t* positions;  // of the sources, then of the targets
+struct BuiltArcs {
+  int64_t count;
 };
 
 struct BuildRowsArgs {
   GridLink grid;
-  EdgeEnds ends;
+  EdgeEnds ends;  // fewer than 2^32
   const void* weights;
   Element weight_type;
   Sortable sortable;
+  uint64_t* listed;  // room for a key for each edge, if there are weights or origins
   int32_t vertex_count;
-  bool symmetric;
+  bool from_lower_end;
   bool drop_loops;
   Repeats repeats;
-  int64_t* offsets;
-  int32_t* targets;
-  void* arc_weights;  // or null
-  Element arc_weight_type;
+  NewRows to;
+};
+
+struct AddReversesArgs {
+  GridLink grid;
+  Rows upward;  // fewer than 2^32 arcs, none of which points to a lower vertex
+  const uint32_t* origins;
+  Sortable sortable;
+  int32_t* sources;  // room for one of each upward arc
+  NewRows to;
 };
 
 struct ListEdgesArgs {
@@ -54,7 +61,6 @@ struct ListEdgesArgs {
 namespace {
 
 constexpr int sorting_warps = 8;
-constexpr uint64_t sign_bit = uint64_t{1} << 63;
 
 // A NaN wins, so that the survey finds it.
 __device__ double merge(Repeats repeats, double so_far, double weight) {
@@ -63,77 +69,111 @@ __device__ double merge(Repeats repeats, double so_far, double weight) {
                                                                                           : so_far;
 }
 
+struct SortedEdges {
+  const uint64_t* keys;
+  uint64_t* spare;
+  const uint64_t* rows;  // The low halves say where each key was listed. Null if none has moved.
+
+  __device__ int64_t row(int64_t i) const { return rows ? low_half(rows[i]) : i; }
+};
+
+// Sorts the listed keys and finds the row that each came from. A pass of the sort would take twice
+// as long with a value beside each key. So it sorts by one end at a time, with the row as the other
+// half of the word, and looks the ends up in between.
+__device__ SortedEdges sort_with_rows(Sortable s, uint64_t* listed, Grid& grid) {
+  for (const int64_t row : each(s.count)) s.keys[row] = pack(low_half(listed[row]), row);
+  s = sort<sorting_warps, 32>(s, grid);
+  for (const int64_t i : each(s.count))
+    s.keys[i] = pack(high_half(listed[low_half(s.keys[i])]), s.keys[i]);
+  s = sort<sorting_warps, 32>(s, grid);
+  for (const int64_t i : each(s.count)) s.spare_keys[i] = listed[low_half(s.keys[i])];
+  grid.sync();
+  return {s.spare_keys, listed, s.keys};
+}
+
 }  // namespace
 
-// Reports the highest id as unsigned, so that a negative one shows too.
-GRID_KERNEL(1024, 1) id_range(const IdRangeArgs args) {
-  Grid grid(args.grid);
-  uint64_t highest = 0;
-  for (const int64_t i : each(args.ends.count)) {
-    highest =
-        max(highest, max(uint64_t(at(args.ends.source, i)), uint64_t(at(args.ends.target, i))));
-  }
-  grid.report(Count{grid.reduce(highest, Larger{})});
-}
-
-// Lists the distinct ids in ascending order, and reports their number.
-GRID_KERNEL(256, 4) renumber(const RenumberArgs args) {
-  Grid grid(args.grid);
-  const int64_t edges = args.ends.count;
-  const auto id = [&](int64_t i) {
-    return i < edges ? at(args.ends.source, i) : at(args.ends.target, i - edges);
-  };
-  for (const int64_t i : each(2 * edges)) args.sortable.keys[i] = id(i) ^ sign_bit;
-  const uint64_t* keys = sort<sorting_warps>(args.sortable, grid).keys;
-  const auto is_new = [&](int64_t i) { return i == 0 || keys[i] != keys[i - 1]; };
-  const int64_t distinct = grid.scan(2 * edges, is_new, [&](int64_t i, uint64_t before) {
-    if (is_new(i)) args.ids[before] = keys[i] ^ sign_bit;
-  });
-  grid.sync();
-  for (const int64_t i : each(2 * edges))
-    args.positions[i] = count_below(args.ids, distinct, id(i));
-  grid.report(Count{uint64_t(distinct)});
-}
-
-// Sorts the arcs, merges repeats, and reports how many are left.
+// Sorts the edges, merges repeats, and reports how many are left. The sort is stable, so the copies
+// of an edge stay in the order of the list.
 GRID_KERNEL(256, 4) build_rows(const __grid_constant__ BuildRowsArgs args) {
   Grid grid(args.grid);
-  const int copies = args.symmetric ? 2 : 1;
   // This key sorts after every arc.
   const uint64_t dropped = pack(args.vertex_count, 0);
-  for (const int64_t i : each(args.sortable.count)) {
-    const int64_t edge = i / copies;
-    const uint32_t source = at(args.ends.source, edge), target = at(args.ends.target, edge);
-    const bool is_reverse = i % copies;
-    const bool is_dropped = source == target && (is_reverse || args.drop_loops);
-    args.sortable.keys[i] = is_dropped   ? dropped
-                            : is_reverse ? pack(target, source)
-                                         : pack(source, target);
-    if (args.sortable.values)
-      args.sortable.values[i] = weight_at(args.weights, args.weight_type, edge);
+  const auto key_at = [&](int64_t row) {
+    const uint64_t key = key_of(args.ends, row, args.from_lower_end);
+    return args.drop_loops && high_half(key) == low_half(key) ? dropped : key;
+  };
+  uint64_t* listed = args.listed ? args.listed : args.sortable.keys;
+  bool is_unsorted = false;
+  for (const int64_t row : each(args.ends.count)) {
+    const uint64_t key = listed[row] = key_at(row);
+    is_unsorted |= row > 0 && key < key_at(row - 1);
   }
-  const Sortable arcs = sort<sorting_warps>(args.sortable, grid);
+  SortedEdges arcs{listed, args.sortable.spare_keys, nullptr};
+  is_unsorted = grid.vote(is_unsorted);
+  if (is_unsorted && args.listed) {
+    arcs = sort_with_rows(args.sortable, listed, grid);
+  } else if (is_unsorted) {
+    const Sortable sorted = sort<sorting_warps>(args.sortable, grid);
+    arcs = {sorted.keys, sorted.spare_keys, nullptr};
+  }
 
   const auto repeats = [&](int64_t i) {
-    return args.repeats != Repeats::keep && i > 0 && i < arcs.count &&
+    return args.repeats != Repeats::keep && i > 0 && i < args.ends.count &&
            arcs.keys[i] == arcs.keys[i - 1];
   };
   const auto stays = [&](int64_t i) { return arcs.keys[i] != dropped && !repeats(i); };
-  uint64_t* merged = arcs.spare_keys;
-  const int64_t count = grid.scan(arcs.count, stays, [&](int64_t i, uint64_t arc) {
+  const auto weight_of = [&](int64_t i) {
+    return weight_at(args.weights, args.weight_type, arcs.row(i));
+  };
+  uint64_t* merged = arcs.spare;
+  const int64_t count = grid.scan(args.ends.count, stays, [&](int64_t i, uint64_t arc) {
     if (!stays(i)) return;
-    args.targets[arc] = low_half(merged[arc] = arcs.keys[i]);
-    if (!args.arc_weights) return;
-    const auto weight_of = [&](int64_t i) { return arcs.values ? arcs.values[i] : 1; };
+    args.to.targets[arc] = low_half(merged[arc] = arcs.keys[i]);
+    if (args.to.origins) args.to.origins[arc] = arcs.row(i);
+    if (!args.to.weights) return;
     double weight = weight_of(i);
     while (repeats(++i)) weight = merge(args.repeats, weight, weight_of(i));
-    set_weight(args.arc_weights, args.arc_weight_type, arc, weight);
+    set_weight(args.to.weights, args.to.weight_type, arc, weight);
   });
   grid.sync();
   for (const int64_t vertex : each(args.vertex_count + int64_t{1})) {
-    args.offsets[vertex] = count_below(merged, count, pack(vertex, 0));
+    args.to.offsets[vertex] = count_below(merged, count, pack(vertex, 0));
   }
-  grid.report(Count{uint64_t(count)});
+  grid.report(BuiltArcs{count});
+}
+
+// Each new row holds the reverses of the arcs that enter its vertex, and then its upward arcs.
+GRID_KERNEL(256, 4) add_reverses(const __grid_constant__ AddReversesArgs args) {
+  Grid grid(args.grid);
+  const Rows& upward = args.upward;
+  for_arcs_in_order(upward, [&](int64_t arc, int32_t source) {
+    if (source == none) return;
+    const int32_t target = upward.targets[arc];
+    args.sources[arc] = source;
+    // A loop has no reverse, so its key sorts after all the others.
+    args.sortable.keys[arc] = pack(target == source ? upward.vertex_count : target, arc);
+  });
+  const uint64_t* reverses = sort<sorting_warps, 32>(args.sortable, grid).keys;
+  for (const int64_t vertex : each(upward.vertex_count + int64_t{1})) {
+    args.to.offsets[vertex] =
+        upward.offsets[vertex] + count_below(reverses, upward.arc_count, pack(vertex, 0));
+  }
+  grid.sync();
+
+  const auto copy = [&](int64_t arc, int64_t place, int32_t target) {
+    args.to.targets[place] = target;
+    set_weight(args.to.weights, upward.weight_type, place,
+               weight_at(upward.weights, upward.weight_type, arc));
+    if (args.origins) args.to.origins[place] = args.origins[arc];
+  };
+  for (const int64_t i : each(upward.arc_count)) {
+    const int32_t next_row = args.sources[i] + 1;
+    copy(i, i + args.to.offsets[next_row] - upward.offsets[next_row], upward.targets[i]);
+    const uint32_t vertex = high_half(reverses[i]), arc = low_half(reverses[i]);
+    if (vertex != upward.vertex_count) copy(arc, i + upward.offsets[vertex], args.sources[arc]);
+  }
+  grid.report(BuiltArcs{args.to.offsets[upward.vertex_count]});
 }
 
 GRID_KERNEL(512, 3) list_edges(const __grid_constant__ ListEdgesArgs args) {

@@ -1,5 +1,6 @@
 // One pass that checks a graph's rows and notes their facts. The Go side is
 // gocore/internal/csr/survey.go.
+#include "graph/edge_ends.cuh"
 #include "ops/edge_order.cuh"
 
 inline namespace go {
@@ -54,15 +55,14 @@ __device__ void note(const SurveyArgs& args, Findings& found, int64_t arc, uint3
   }
   if (!is_kept(rows, arc)) return;
   const double weight = weight_at(rows.weights, rows.weight_type, arc);
-  const uint64_t bits = __double_as_longlong(weight + 0.0);  // Adding zero turns -0 into 0.
+  const uint64_t bits = __double_as_longlong(weight);
   found.bad_target |= target >= uint32_t(rows.vertex_count);
   found.bad_weight |= !(weight >= 0);
   if (weight > 0) {
     found.heaviest = max(found.heaviest, int32_t(bits >> 52));
     found.lightness = max(found.lightness, top_exponent - int32_t(bits >> 52));
   }
-  const uint64_t hash = scramble(scramble(pack(min(source, target), max(source, target))) + bits);
-  if (target != source) found.asymmetry += source < target ? hash : -hash;
+  found.asymmetry += arc_hash(source, target, weight);
   if (target == source) ++found.loops, atomicAdd(&args.loops[source], 1);
 }
 

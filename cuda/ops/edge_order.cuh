@@ -13,7 +13,8 @@ constexpr int32_t run_arcs = 1024;
 struct EdgeOrder {
   Rows rows;
   bool symmetric;
-  int64_t* edges_before;  // room for a count for each run
+  const uint32_t* numbers;  // of each kept arc's edge, or null if edges are numbered row by row
+  int64_t* edges_before;    // room for a count for each run
 };
 
 }  // namespace go
@@ -77,6 +78,12 @@ __device__ void for_edges_in_order(const EdgeOrder& order, Grid& grid, Visit vis
   const auto is_edge = [&](int64_t arc, int32_t source) {
     return is_kept(order.rows, arc) && (!order.symmetric || source <= order.rows.targets[arc]);
   };
+  if (order.numbers) {
+    return for_arcs_in_order(order.rows, [&](int64_t arc, int32_t source) {
+      const bool own = source != none && is_edge(arc, source);
+      visit(arc, source, own ? int64_t{order.numbers[arc]} : none);
+    });
+  }
   number_arcs(order.rows, order.edges_before, grid, is_edge,
               [&](int64_t arc, int32_t source, bool own, int64_t before) {
                 visit(arc, source, own ? before : none);

@@ -59,14 +59,14 @@ __device__ void sort_by_digit(const Sortable& s, Grid& grid, int shift) {
 }
 
 // Sorts keys that this thread or others have just written, and returns the arrays in their new
-// roles. Digits that all keys share are skipped.
-template <int block_warps>
+// roles. The bits below `first_bit` are ignored, and digits that all keys share are skipped.
+template <int block_warps, int first_bit = 0>
 __device__ Sortable sort(Sortable s, Grid& grid) {
   grid.sync();
   uint64_t varying = 0;
   for (const int64_t i : each(s.count)) varying |= s.keys[i] ^ s.keys[0];
   varying = grid.reduce(varying, cg::bit_or<uint64_t>());
-  for (int shift = 0; shift < 64; shift += 8) {
+  for (int shift = first_bit; shift < 64; shift += 8) {
     if (!(varying >> shift & (radix - 1))) continue;
     sort_by_digit<block_warps>(s, grid, shift);
     s = {s.spare_keys, s.keys, s.spare_values, s.values, s.bins, s.count};

@@ -15,7 +15,8 @@ import (
 )
 
 // From copies a Gonum graph to the host. It is undirected if it is a gonum.Undirected, and has
-// float64 weights if it is a gonum.Weighted.
+// float64 weights if it is a gonum.Weighted. The lines of a weighted multigraph become parallel edges.
+// Gonum's edges have no order, so they are sorted.
 func From(ctx context.Context, dev *device.Device, from gonum.Graph) (*graph.Graph, error) {
 	if from == nil {
 		return nil, fault.Value("the graph is nil")
@@ -26,7 +27,7 @@ func From(ctx context.Context, dev *device.Device, from gonum.Graph) (*graph.Gra
 	}
 	slices.Sort(ids)
 
-	weighted, hasWeights := from.(gonum.Weighted)
+	_, hasWeights := from.(gonum.Weighted)
 	var source, target []int32
 	var weights []float64
 	for position, id := range ids {
@@ -36,9 +37,8 @@ func From(ctx context.Context, dev *device.Device, from gonum.Graph) (*graph.Gra
 		for neighbours := from.From(id); neighbours.Next(); {
 			other := neighbours.Node().ID()
 			otherPosition, _ := slices.BinarySearch(ids, other)
-			source, target = append(source, int32(position)), append(target, int32(otherPosition))
-			if hasWeights {
-				weights = append(weights, weighted.WeightedEdge(id, other).Weight())
+			for _, weight := range weightsBetween(from, id, other) {
+				source, target, weights = append(source, int32(position)), append(target, int32(otherPosition)), append(weights, weight)
 			}
 		}
 	}
@@ -47,7 +47,7 @@ func From(ctx context.Context, dev *device.Device, from gonum.Graph) (*graph.Gra
 		edges.Weights = array.Of(weights)
 	}
 	_, undirected := from.(gonum.Undirected)
-	g, err := graph.FromEdges(ctx, dev, edges, graph.EdgeOptions{Undirected: undirected, NumVertices: len(ids)})
+	g, err := graph.FromEdges(ctx, dev, edges, graph.EdgeOptions{Undirected: undirected, NumVertices: len(ids), SortEdges: true})
 	if err != nil {
 		return nil, err
 	}
@@ -55,10 +55,50 @@ func From(ctx context.Context, dev *device.Device, from gonum.Graph) (*graph.Gra
 	return g.WithIDs(ctx, dev, array.Of(ids))
 }
 
+// weightsBetween returns the weight of each edge from one node to a neighbour, ascending.
+func weightsBetween(g gonum.Graph, from, to int64) (weights []float64) {
+	switch g := g.(type) {
+	case gonum.WeightedMultigraph:
+		for lines := g.WeightedLines(from, to); lines.Next(); {
+			weights = append(weights, lines.WeightedLine().Weight())
+		}
+		slices.Sort(weights)
+		return weights
+	case gonum.Weighted:
+		return []float64{g.WeightedEdge(from, to).Weight()}
+	default:
+		return []float64{1}
+	}
+}
+
 // To returns a read-only copy of a graph for Gonum's algorithms. It is a gonum.WeightedDirected or
-// a gonum.WeightedUndirected. Repeats merge into the lightest, and edges without weights weigh 1.
+// a gonum.WeightedUndirected, in which edges without weights weigh 1. Those have no parallel edges,
+// so a graph with weighted ones needs ToMerged.
 func To(ctx context.Context, dev *device.Device, g *graph.Graph) (gonum.Weighted, error) {
-	edges, err := g.Edges(ctx, dev)
+	return ToMerged(ctx, dev, g, graph.DefaultRepeats)
+}
+
+// ToMerged is To with parallel edges merged. Shortest paths need graph.MinWeight, and PageRank and
+// communities graph.SumWeights.
+func ToMerged(ctx context.Context, dev *device.Device, g *graph.Graph, repeats graph.Repeats) (gonum.Weighted, error) {
+	all, err := g.Edges(ctx, dev)
+	if err != nil {
+		return nil, err
+	}
+	defer all.Close()
+	mustStay := repeats == graph.KeepAll || repeats == graph.DefaultRepeats && g.Weighted()
+	if mustStay {
+		repeats = graph.MinWeight
+	}
+	merged, err := graph.FromEdges(ctx, dev, all, graph.EdgeOptions{Undirected: !g.Directed(), NumVertices: g.NumVertices(), Repeats: repeats, SortEdges: true})
+	if err != nil {
+		return nil, err
+	}
+	defer merged.Close()
+	if mustStay && merged.NumEdges() < g.NumEdges() {
+		return nil, fault.Value("the graph has parallel edges, which Gonum's graphs cannot hold; say how they merge with ToMerged")
+	}
+	edges, err := merged.Edges(ctx, dev)
 	if err != nil {
 		return nil, err
 	}

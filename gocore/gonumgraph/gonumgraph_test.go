@@ -8,6 +8,7 @@ import (
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
 	gonum "gonum.org/v1/gonum/graph"
+	"gonum.org/v1/gonum/graph/multi"
 	"gonum.org/v1/gonum/graph/path"
 	"gonum.org/v1/gonum/graph/simple"
 
@@ -64,4 +65,21 @@ func TestLoopsAndEnteringEdgesReachGonum(t *testing.T) {
 	assert.True(t, directed.HasEdgeFromTo(0, 0))
 	assert.False(t, directed.HasEdgeFromTo(0, 1))
 	assert.Nil(t, directed.Node(3))
+}
+
+func TestParallelEdgesLoseNoWeightUnlessTold(t *testing.T) {
+	original := multi.NewWeightedUndirectedGraph()
+	for _, weight := range []float64{70, 5, 70} {
+		original.SetWeightedLine(original.NewWeightedLine(multi.Node(10), multi.Node(20), weight))
+	}
+	g, err := gonumgraph.From(t.Context(), nil, original)
+	require.NoError(t, err)
+	assert.Equal(t, 3, g.NumEdges())
+	_, err = gonumgraph.To(t.Context(), nil, g)
+	require.ErrorContains(t, err, "ToMerged")
+	for repeats, want := range map[graph.Repeats]float64{graph.MinWeight: 5, graph.SumWeights: 145} {
+		merged, err := gonumgraph.ToMerged(t.Context(), nil, g, repeats)
+		require.NoError(t, err)
+		assert.InDelta(t, want, merged.WeightedEdge(20, 10).Weight(), 0)
+	}
 }

@@ -37,9 +37,9 @@ func ExampleLeiden() {
 
 func ExampleLabelPropagation() {
 	g := twoTriangles(graph.EdgeOptions{})
-	found := must(graph.LabelPropagation(context.Background(), nil, g, graph.PropagationOptions{MaxIterations: 1}))
+	found := must(graph.LabelPropagation(context.Background(), nil, g, graph.PropagationOptions{}))
 	fmt.Println(must(found.Values()))
-	// Output: [1 0 0 2 3 3]
+	// Output: [0 0 0 3 3 3]
 }
 
 func ExampleStronglyConnectedComponents() {

@@ -7,6 +7,7 @@ import (
 	"github.com/trackgraph/trackgraph/gocore/array"
 	"github.com/trackgraph/trackgraph/gocore/device"
 	"github.com/trackgraph/trackgraph/gocore/internal/csr"
+	"github.com/trackgraph/trackgraph/gocore/internal/defaults"
 	"github.com/trackgraph/trackgraph/gocore/internal/engine"
 	"github.com/trackgraph/trackgraph/gocore/internal/fault"
 	"github.com/trackgraph/trackgraph/gocore/internal/mem"
@@ -15,10 +16,9 @@ import (
 // NoLimit is the MaxDepth that reaches every vertex.
 const NoLimit = math.MaxInt
 
-// BFSOptions are the settings of BFS. Start from DefaultBFSOptions, since a MaxDepth of 0 reaches
-// only the source.
+// BFSOptions are the settings of BFS.
 type BFSOptions struct {
-	// MaxDepth leaves vertices beyond that many hops unreached.
+	// MaxDepth leaves vertices beyond that many hops unreached. The default is NoLimit.
 	MaxDepth int
 	// Predecessors asks for a tree of shortest paths.
 	Predecessors bool
@@ -28,10 +28,12 @@ type BFSOptions struct {
 	Target *int
 	// Direction is In to follow the edges backwards.
 	Direction Direction
+	// KeepZeros takes every field as it stands. Otherwise a zero or false stands for the default.
+	KeepZeros bool
 }
 
 // DefaultBFSOptions searches without a limit.
-func DefaultBFSOptions() BFSOptions { return BFSOptions{MaxDepth: NoLimit} }
+func DefaultBFSOptions() BFSOptions { return BFSOptions{MaxDepth: NoLimit, KeepZeros: true} }
 
 // BFS returns the int32 hops from a source, and -1 where it does not reach. A vertex's predecessor
 // is its lowest neighbour in the level before.
@@ -41,6 +43,7 @@ func DefaultBFSOptions() BFSOptions { return BFSOptions{MaxDepth: NoLimit} }
 // all arcs, each unvisited vertex instead looks for one neighbour in it. That is bottom-up, and
 // skips most arcs.
 func BFS(ctx context.Context, dev *device.Device, g *Graph, source int, options BFSOptions) (Paths, error) {
+	options = defaults.Fill(options, DefaultBFSOptions())
 	return csr.Traverse(ctx, dev, g.store(), func(t *csr.Traversal) (Paths, error) {
 		if options.MaxDepth < 0 {
 			return Paths{}, fault.Value("{MaxDepth} is %d, but must not be negative", options.MaxDepth)

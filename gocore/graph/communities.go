@@ -8,6 +8,7 @@ import (
 	"github.com/trackgraph/trackgraph/gocore/device"
 	"github.com/trackgraph/trackgraph/gocore/internal/community"
 	"github.com/trackgraph/trackgraph/gocore/internal/csr"
+	"github.com/trackgraph/trackgraph/gocore/internal/defaults"
 	"github.com/trackgraph/trackgraph/gocore/internal/fault"
 	"github.com/trackgraph/trackgraph/gocore/internal/mem"
 )
@@ -15,12 +16,19 @@ import (
 // CommunityOptions are the settings of Leiden and Modularity.
 type CommunityOptions struct {
 	// Resolution weighs the edges that chance would put inside communities. A higher one gives
-	// smaller communities. Nil means 1.
-	Resolution *float64
-	// Weighted uses the graph's weights, if it has any.
+	// smaller communities. The default is 1.
+	Resolution float64
+	// Weighted uses the graph's weights, if it has any. It is true by default.
 	Weighted bool
 	// Seed decides the order in which Leiden visits the vertices.
 	Seed uint64
+	// KeepZeros takes every field as it stands. Otherwise a zero or false stands for the default.
+	KeepZeros bool
+}
+
+// DefaultCommunityOptions returns the usual resolution of 1, with the graph's weights.
+func DefaultCommunityOptions() CommunityOptions {
+	return CommunityOptions{Resolution: 1, Weighted: true, KeepZeros: true}
 }
 
 // Communities is the result of Leiden and LabelPropagation.
@@ -29,6 +37,8 @@ type Communities struct {
 	Labels array.Array
 	// Modularity is that of the labels. Only Leiden sets it.
 	Modularity *float64
+	// Converged is false if LabelPropagation reached MaxIterations while labels were still changing.
+	Converged bool
 	// Device names where the call ran.
 	Device string
 	// Transfers is nil unless the call was paged.
@@ -55,7 +65,7 @@ func Leiden(ctx context.Context, dev *device.Device, g *Graph, options Community
 			return Communities{}, err
 		}
 		labels, modularity := objective.Leiden(options.Seed)
-		return Communities{result(t.Call, labels), &modularity, t.Where(), transfers(t)}, nil
+		return Communities{result(t.Call, labels), &modularity, true, t.Where(), transfers(t)}, nil
 	})
 }
 
@@ -78,10 +88,8 @@ func Modularity(ctx context.Context, dev *device.Device, g *Graph, labels array.
 }
 
 func (g *Graph) objective(t *csr.Traversal, options CommunityOptions) (*community.Objective, error) {
-	rows, resolution := g.rows.Out(), 1.0
-	if options.Resolution != nil {
-		resolution = *options.Resolution
-	}
+	options = defaults.Fill(options, DefaultCommunityOptions())
+	rows, resolution := g.rows.Out(), options.Resolution
 	switch facts := g.rows.Facts(); {
 	case t.Err() != nil:
 		return nil, t.Err()
@@ -90,7 +98,7 @@ func (g *Graph) objective(t *csr.Traversal, options CommunityOptions) (*communit
 	case !options.Weighted:
 		rows = rows.Unweighted()
 	case facts.BadWeight || facts.InfiniteWeight:
-		return nil, fault.Value("the graph has a negative, infinite or NaN weight")
+		return nil, fault.Value("the graph has a negative, infinite or NaN weight" + orUnweighted)
 	}
 	return community.NewObjective(t, rows, g.rows.Facts(), resolution), t.Err()
 }

@@ -57,7 +57,7 @@ func checkDistances[D float32 | float64, W int32 | float32 | float64](t *testing
 	source, target := skewedEdges(random)
 	weights := drawn(len(source), weight)
 	edges := graph.Edges{Source: array.Of(source), Target: array.Of(target), Weights: array.Of(weights)}
-	g, err := graph.FromEdges(t.Context(), device.CPU(), edges, graph.EdgeOptions{KeepRepeats: true})
+	g, err := graph.FromEdges(t.Context(), device.CPU(), edges, graph.EdgeOptions{Repeats: graph.KeepAll, AllowIsolated: true})
 	require.NoError(t, err)
 	defer g.Close()
 	want := relaxed[D](source, target, weights)
@@ -89,7 +89,7 @@ func TestDistancesAreExactForAnyRangeOfWeights(t *testing.T) {
 
 func TestGroupingHubsLeavesTheRanksAlone(t *testing.T) {
 	source, target := skewedEdges(rand.New(rand.NewPCG(5, 6)))
-	options := graph.PageRankOptions{Alpha: 0.85, MaxIterations: 5, Float64: true}
+	options := graph.PageRankOptions{Alpha: 0.85, MaxIterations: 5, Float64: true, KeepZeros: true}
 	degrees, want := make([]float64, skewedVertices), slices.Repeat([]float64{1.0 / skewedVertices}, skewedVertices)
 	for _, vertex := range source {
 		degrees[vertex]++
@@ -106,7 +106,7 @@ func TestGroupingHubsLeavesTheRanksAlone(t *testing.T) {
 	}
 	dev := device.CPU().WithThreads(5)
 	edges := graph.Edges{Source: array.Of(source), Target: array.Of(target)}
-	g, err := graph.FromEdges(t.Context(), dev, edges, graph.EdgeOptions{KeepRepeats: true})
+	g, err := graph.FromEdges(t.Context(), dev, edges, graph.EdgeOptions{Repeats: graph.KeepAll, AllowIsolated: true})
 	require.NoError(t, err)
 	defer g.Close()
 	ranks, err := graph.PageRank(t.Context(), dev, g, options)

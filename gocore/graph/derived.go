@@ -1,6 +1,7 @@
 package graph
 
-// The graphs that are made here live where their origin does, or on the host if that is paged.
+// The graphs that are made here live where their origin does, or on the host if that is paged. Their
+// edges keep its order, or are sorted if it was built with SortEdges.
 
 import (
 	"context"
@@ -11,6 +12,7 @@ import (
 	"github.com/trackgraph/trackgraph/gocore/internal/csr"
 	"github.com/trackgraph/trackgraph/gocore/internal/engine"
 	"github.com/trackgraph/trackgraph/gocore/internal/mem"
+	"github.com/trackgraph/trackgraph/gocore/internal/prim"
 )
 
 // Reverse returns a graph in which every edge points the other way.
@@ -22,7 +24,8 @@ func (g *Graph) Reverse(ctx context.Context, dev *device.Device) (*Graph, error)
 	})
 }
 
-// ToUndirected returns a graph whose edges have no direction. Two opposite edges become repeats.
+// ToUndirected returns a graph whose edges have no direction. Two opposite edges become repeats,
+// which are treated as in FromEdges.
 func (g *Graph) ToUndirected(ctx context.Context, dev *device.Device, repeats Repeats) (*Graph, error) {
 	return g.derive(ctx, dev, func(c *engine.Call) *csr.Store { return g.withEdges(c, g.rows.Edges(c), true, repeats) })
 }
@@ -32,8 +35,8 @@ func (g *Graph) withEdges(c *engine.Call, edges csr.EdgeList, undirected bool, r
 	if own := g.rows.IDs().AtHome; own.Present() {
 		ids = c.Copy(own)
 	}
-	layout := csr.Layout{Vertices: g.NumVertices(), Symmetric: undirected, Repeats: csr.Repeats(repeats)}
-	return assemble(c, edges, layout, ids, g.rows.Facts().Integral || !g.Weighted())
+	options := EdgeOptions{NumVertices: g.NumVertices(), Undirected: undirected, Repeats: repeats, SortEdges: g.rows.Facts().SortsEdges}
+	return assemble(c, edges, ids, g.rows.Facts().Integral || !g.Weighted(), options)
 }
 
 // Subgraph returns some vertices with all edges among them. They keep their ids and their order.
@@ -60,8 +63,7 @@ func (g *Graph) Subgraph(ctx context.Context, dev *device.Device, vertices array
 		if !ids.Present() {
 			ids = c.Input("", positions, mem.Int64)
 		}
-		layout := csr.Layout{Vertices: positions.Len(), Symmetric: !g.Directed(), Repeats: csr.Keep}
-		return assemble(c, edges, layout, ids, g.rows.Facts().Integral)
+		return assemble(c, edges, ids, g.rows.Facts().Integral, EdgeOptions{NumVertices: positions.Len(), Undirected: !g.Directed(), Repeats: KeepAll})
 	})
 }
 
@@ -86,27 +88,33 @@ func (s selection) onCPU(c *engine.Call, whole *csr.Store) (mem.Array, csr.EdgeL
 		}
 	}
 	r, directed := whole.Out().OnHost(c), whole.Facts().Directed
-	// This also counts the reverse of each undirected edge, and arcs that leave the selection.
-	most := 0
-	for i := 0; i < len(positions) && !c.Interrupted(i); i++ {
-		most += len(r.Row(positions[i]))
-	}
-	most = min(most, whole.Facts().Edges)
-	kept := csr.EdgeList{Source: c.New(mem.Int32, most), Target: c.New(mem.Int32, most), Weights: c.New(r.Weights.Type, most)}
-	source, target, weights, count := mem.Slice[int32](kept.Source), mem.Slice[int32](kept.Target), csr.WeightsOf(kept.Weights), 0
-	for from := 0; from < len(positions) && !c.Interrupted(from); from++ {
-		for arc := r.Offsets[positions[from]]; arc < r.Offsets[positions[from]+1]; arc++ {
-			if to := places[r.Targets[arc]]; to != csr.None && (directed || int(to) >= from) && r.Keeps(arc) {
-				source[count], target[count] = int32(from), to
-				weights.Set(int64(count), r.Weights.At(arc))
-				count++
+	eachEdge := func(visit func(from, to int32, arc int64)) {
+		for from := 0; from < len(positions) && !c.Interrupted(from); from++ {
+			for arc := r.Offsets[positions[from]]; arc < r.Offsets[positions[from]+1]; arc++ {
+				if to := places[r.Targets[arc]]; to != csr.None && (directed || int(to) >= from) && r.Keeps(arc) {
+					visit(int32(from), to, arc)
+				}
 			}
 		}
 	}
-	if c.Err() != nil {
-		return mem.Array{}, csr.EdgeList{}
-	}
-	return mem.Of(positions), kept.First(count)
+	numbers, limit := whole.EdgeNumbers(c)
+	count, selected := 0, prim.NewRankedSet(c, limit)
+	eachEdge(func(_, _ int32, arc int64) {
+		if count++; numbers != nil {
+			selected.Add(numbers[arc])
+		}
+	})
+	selected.Count()
+	kept := csr.EdgeList{Source: c.New(mem.Int32, count), Target: c.New(mem.Int32, count), Weights: c.New(r.Weights.Type, count)}
+	source, target, weights, row := mem.Slice[int32](kept.Source), mem.Slice[int32](kept.Target), csr.WeightsOf(kept.Weights), int64(-1)
+	eachEdge(func(from, to int32, arc int64) {
+		if row++; numbers != nil {
+			row = int64(selected.Rank(numbers[arc]))
+		}
+		source[row], target[row] = from, to
+		weights.Set(row, r.Weights.At(arc))
+	})
+	return mem.Of(positions), kept
 }
 
 // onGPU runs cuda/graph/subgraph.cu.

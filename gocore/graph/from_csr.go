@@ -45,6 +45,6 @@ func FromCSR(ctx context.Context, dev *device.Device, csr CSR, options CSROption
 			Offsets: own(offsets, c.Input("Offsets", offsets.Borrowed(), mem.Int64)),
 			Targets: own(targets, c.Input("Targets", targets.Borrowed(), mem.Int32)),
 			Weights: own(weights, storage.StoredWeights(c, weights.Borrowed())),
-		}, mem.Array{}, !options.Undirected, !weights.Type().IsFloat()), nil
+		}, !options.Undirected, !weights.Type().IsFloat()), nil
 	}))
 }

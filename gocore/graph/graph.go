@@ -10,6 +10,7 @@
 package graph
 
 import (
+	"cmp"
 	"context"
 
 	"github.com/trackgraph/trackgraph/gocore/device"
@@ -41,17 +42,22 @@ func (g *Graph) derive(ctx context.Context, dev *device.Device, work func(*engin
 	return wrap(csr.Derive(ctx, dev, g.store(), work))
 }
 
+// described returns the store for the methods that cannot fail. A nil graph is an empty one to them.
+func (g *Graph) described() *csr.Store { return cmp.Or(g.store(), &noGraph) }
+
+var noGraph csr.Store
+
 // Directed reports whether edges have a direction.
-func (g *Graph) Directed() bool { return g.rows.Facts().Directed }
+func (g *Graph) Directed() bool { return g.described().Facts().Directed }
 
 // NumVertices returns the number of vertices.
-func (g *Graph) NumVertices() int { return g.rows.Out().Vertices() }
+func (g *Graph) NumVertices() int { return max(g.described().Out().Vertices(), 0) }
 
 // NumEdges returns the number of edges. An undirected edge counts once.
-func (g *Graph) NumEdges() int { return g.rows.Facts().Edges }
+func (g *Graph) NumEdges() int { return g.described().Facts().Edges }
 
 // Weighted reports whether the edges have weights.
-func (g *Graph) Weighted() bool { return g.rows.Out().Weights.Present() }
+func (g *Graph) Weighted() bool { return g.described().Out().Weights.Present() }
 
 // IntegerWeights reports whether the weights were given as integers. Those beyond 32 bits are
 // stored as float64, and Edges returns them so.
@@ -68,9 +74,16 @@ func (g *Graph) checkVertex(name fault.Field, position int) error {
 	return nil
 }
 
-func (g *Graph) checkWeights() error {
-	if g.rows.Facts().BadWeight {
+// orUnweighted ends an error about the weights, in a call that can do without them.
+const orUnweighted = "; to ignore the weights, pass {Weighted: false}"
+
+func (g *Graph) checkWeights(areOptional bool) error {
+	switch {
+	case !g.rows.Facts().BadWeight:
+		return nil
+	case areOptional:
+		return fault.Value("the graph has a negative or NaN weight" + orUnweighted)
+	default:
 		return fault.Value("the graph has a negative or NaN weight")
 	}
-	return nil
 }

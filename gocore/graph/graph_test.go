@@ -116,7 +116,7 @@ func TestCancellationStopsEndlessIterations(t *testing.T) {
 		g := build(t, dev, []int32{0, 1}, []int32{1, 2})
 		ctx, cancel := context.WithTimeout(t.Context(), 300*time.Millisecond)
 		defer cancel()
-		_, err := graph.PageRank(ctx, dev, g, graph.PageRankOptions{Alpha: 0.85, MaxIterations: graph.NoLimit})
+		_, err := graph.PageRank(ctx, dev, g, graph.PageRankOptions{Alpha: 0.85, MaxIterations: graph.NoLimit, KeepZeros: true})
 		assert.ErrorIs(t, err, context.DeadlineExceeded)
 	})
 }

@@ -13,18 +13,33 @@ import (
 )
 
 // ID returns the id of the vertex at a position. Ids ascend with positions, and are the positions
-// themselves unless the graph was renumbered, read from a file or given ids by WithIDs. Like an
-// index of a slice, the position must be in range, which the -1 of a missing predecessor is not.
+// themselves unless the graph was renumbered, read from a file or given ids by WithIDs.
+//
+// A position that is out of range, such as the -1 of a missing predecessor, gets an id that no vertex
+// has. That is -1, unless -1 is a vertex.
 func (g *Graph) ID(position int) int64 {
-	if ids := g.rows.IDs().OnHost; ids != nil {
+	ids := g.described().IDs().OnHost
+	switch {
+	case position < 0 || position >= g.NumVertices():
+		return g.unusedID()
+	case ids != nil:
 		return ids[position]
+	default:
+		return int64(position)
 	}
-	return int64(position)
+}
+
+func (g *Graph) unusedID() int64 {
+	for id := int64(-1); ; id-- {
+		if _, isUsed := g.Position(id); !isUsed {
+			return id
+		}
+	}
 }
 
 // Position returns the position of the vertex that has an id, and whether there is one.
 func (g *Graph) Position(id int64) (int, bool) {
-	if ids := g.rows.IDs().OnHost; ids != nil {
+	if ids := g.described().IDs().OnHost; ids != nil {
 		return slices.BinarySearch(ids, id)
 	}
 	return int(id), id >= 0 && id < int64(g.NumVertices())
@@ -32,7 +47,7 @@ func (g *Graph) Position(id int64) (int, bool) {
 
 // VertexIDs returns a view of each position's int64 id, or an absent array if the positions are the
 // ids. Do not write to it: ID and Position have a copy of their own, but derived graphs read it.
-func (g *Graph) VertexIDs() array.Array { return array.Array(g.rows.IDs().AtHome) }
+func (g *Graph) VertexIDs() array.Array { return array.Array(g.described().IDs().AtHome) }
 
 // WithIDs returns a view of the graph whose positions have the given ids, which must ascend.
 func (g *Graph) WithIDs(ctx context.Context, dev *device.Device, ids array.Array) (*Graph, error) {

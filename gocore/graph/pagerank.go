@@ -7,20 +7,26 @@ import (
 	"github.com/trackgraph/trackgraph/gocore/array"
 	"github.com/trackgraph/trackgraph/gocore/device"
 	"github.com/trackgraph/trackgraph/gocore/internal/csr"
+	"github.com/trackgraph/trackgraph/gocore/internal/defaults"
 	"github.com/trackgraph/trackgraph/gocore/internal/engine"
 	"github.com/trackgraph/trackgraph/gocore/internal/fault"
 	"github.com/trackgraph/trackgraph/gocore/internal/mem"
 )
 
-// PageRankOptions are the settings of PageRank. If Alpha, Tolerance and MaxIterations are all 0, they
-// get their defaults. To change one of them, start from DefaultPageRankOptions.
+// AsNeeded is the MaxIterations that lets an algorithm run until it has converged.
+const AsNeeded = math.MinInt
+
+// PageRankOptions are the settings of PageRank.
 type PageRankOptions struct {
-	// Alpha is the chance of following an edge rather than restarting.
+	// Alpha is the chance of following an edge rather than restarting. The default is 0.85.
 	Alpha float64
-	// Tolerance ends the iteration once the summed absolute change is below it.
-	Tolerance     float64
+	// Tolerance ends the iteration once the summed absolute change is below it. The default is 1e-6.
+	// With 0, exactly MaxIterations are run.
+	Tolerance float64
+	// MaxIterations is AsNeeded by default. It is an error to reach it before a positive Tolerance.
+	// AsNeeded stands for 100 if Tolerance is 0, and for 10,000 if Alpha is 1.
 	MaxIterations int
-	// Weighted follows edges in proportion to their weights.
+	// Weighted follows edges in proportion to their weights, if they have any. It is true by default.
 	Weighted bool
 	// Personalization, if present, holds each vertex's weight as a place to restart.
 	Personalization array.Array
@@ -31,33 +37,56 @@ type PageRankOptions struct {
 	// Dangling, if present, holds each vertex's weight as a place to go from a vertex without
 	// outgoing edges. Otherwise such a walk restarts.
 	Dangling array.Array
+	// KeepZeros takes every field as it stands. Otherwise a zero or false stands for the default.
+	KeepZeros bool
 }
 
 // DefaultPageRankOptions returns the usual damping of 0.85.
 func DefaultPageRankOptions() PageRankOptions {
-	return PageRankOptions{Alpha: 0.85, Tolerance: 1e-6, MaxIterations: 100}
+	return PageRankOptions{Alpha: 0.85, Tolerance: 1e-6, MaxIterations: AsNeeded, Weighted: true, KeepZeros: true}
 }
 
-func (o PageRankOptions) checked(g *Graph) (PageRankOptions, error) {
-	if usual := DefaultPageRankOptions(); o.Alpha == 0 && o.Tolerance == 0 && o.MaxIterations == 0 {
-		o.Alpha, o.Tolerance, o.MaxIterations = usual.Alpha, usual.Tolerance, usual.MaxIterations
-	}
-	o.MaxIterations = min(o.MaxIterations, engine.MaxLength-1)
+func (o PageRankOptions) check(g *Graph) error {
 	switch facts := g.rows.Facts(); {
 	case !(o.Alpha >= 0 && o.Alpha <= 1):
-		return o, fault.Value("{Alpha} is %v, but must be between 0 and 1", o.Alpha)
+		return fault.Value("{Alpha} is %v, but must be between 0 and 1", o.Alpha)
 	case !(o.Tolerance >= 0):
-		return o, fault.Value("{Tolerance} is %v, but must not be negative", o.Tolerance)
-	case o.MaxIterations < 0:
-		return o, fault.Value("{PageRankOptions.MaxIterations} is %d, but must not be negative", o.MaxIterations)
+		return fault.Value("{Tolerance} is %v, but must not be negative", o.Tolerance)
+	case o.MaxIterations < 0 && o.MaxIterations != AsNeeded:
+		return fault.Value("{PageRankOptions.MaxIterations} is %d, but must not be negative", o.MaxIterations)
+	case o.Weighted && facts.BadWeight:
+		return g.checkWeights(true)
 	case o.Weighted && facts.InfiniteWeight:
-		return o, fault.Value("the graph has an infinite weight, which cannot be followed in proportion")
+		return fault.Value("the graph has an infinite weight, which cannot be followed in proportion" + orUnweighted)
 	case o.Weighted && facts.HeaviestPower-facts.LightestPower > 1800:
-		return o, fault.Value("the graph's weights differ by a factor of over 10^540, which float64 cannot sum")
-	case o.Weighted:
-		return o, g.checkWeights()
+		return fault.Value("the graph's weights differ by a factor of over 10^540, which float64 cannot sum" + orUnweighted)
 	}
-	return o, nil
+	return nil
+}
+
+// IterationLimit returns the most iterations that PageRank will run, and whether that many are sure
+// to reach the Tolerance. The first changes the ranks by at most 2, and each further one by at most
+// Alpha times as much as the one before. Any change beyond that is only rounding.
+func (o PageRankOptions) IterationLimit() (limit int, suffices bool) {
+	o = defaults.Fill(o, DefaultPageRankOptions())
+	const most = engine.MaxLength - 1
+	needed := math.Inf(1)
+	if o.Tolerance > 0 && o.Alpha < 1 {
+		needed = 2 + math.Floor((math.Log(min(o.Tolerance, 1))-math.Ln2)/math.Log(o.Alpha))
+	}
+	switch limit = min(o.MaxIterations, most); {
+	case limit != AsNeeded:
+	case o.Tolerance == 0:
+		limit = 100
+	case o.Alpha == 1:
+		limit = 10_000
+	default:
+		limit = most
+	}
+	if needed <= float64(limit) {
+		return int(needed), true
+	}
+	return limit, false
 }
 
 // Ranks is the result of PageRank.
@@ -65,7 +94,7 @@ type Ranks struct {
 	// Ranks sum to 1.
 	Ranks      array.Array
 	Iterations int
-	// Converged is false if MaxIterations came before the tolerance.
+	// Converged is false only if the Tolerance is 0.
 	Converged bool
 	// Device names where the call ran.
 	Device string
@@ -88,10 +117,11 @@ func (r Ranks) Values() ([]float64, error) { return asFloat64(r.Ranks) }
 // read most lie together, and keeps that copy of its rows.
 func PageRank(ctx context.Context, dev *device.Device, g *Graph, options PageRankOptions) (Ranks, error) {
 	return csr.Traverse(ctx, dev, g.store(), func(t *csr.Traversal) (Ranks, error) {
-		options, err := options.checked(g)
-		if err != nil {
+		options, suffices := defaults.Fill(options, DefaultPageRankOptions()), false
+		if err := options.check(g); err != nil {
 			return Ranks{}, err
 		}
+		options.MaxIterations, suffices = options.IterationLimit()
 		w, found := newWalk(t, g, options), Ranks{Converged: true, Device: t.Where()}
 		switch {
 		case t.Err() != nil || g.NumVertices() == 0:
@@ -101,6 +131,10 @@ func PageRank(ctx context.Context, dev *device.Device, g *Graph, options PageRan
 			found.Iterations, found.Converged = walkOnCPU[float32](t, w)
 		default:
 			found.Iterations, found.Converged = walkOnCPU[float64](t, w)
+		}
+		if found.Converged = found.Converged || suffices; !found.Converged && options.Tolerance > 0 && t.Err() == nil {
+			return Ranks{}, fault.Value("PageRank did not reach a {Tolerance} of %v in %d iterations; raise {PageRankOptions.MaxIterations}, "+
+				"or pass {Tolerance: 0} for the ranks after exactly that many", options.Tolerance, found.Iterations)
 		}
 		if !options.Float64 {
 			w.ranks = t.Input("", w.ranks, mem.Float32)
@@ -138,9 +172,10 @@ func newWalk(t *csr.Traversal, g *Graph, options PageRankOptions) walk {
 		out, w.in = out.Unweighted(), w.in.Unweighted()
 	}
 	// Weights can be of any size, so their shares need float64's range. Other rare options use the
-	// same code.
-	precision := mem.Float32
-	if options.Float64 || !out.Plain() || w.dangling.Present() {
+	// same code. So does a tolerance that float32 could miss, as its rounding adds up over about
+	// 1/(1-Alpha) iterations.
+	precision, isFine := mem.Float32, options.Tolerance > 0 && options.Tolerance*(1-options.Alpha) < 0x1p-24
+	if options.Float64 || isFine || !out.Plain() || w.dangling.Present() {
 		precision = mem.Float64
 	}
 	w.ranks, w.outgoing = t.New(precision, n), t.Scratch(precision, n)

@@ -72,7 +72,7 @@ func (b Block) Graph(ctx context.Context, dev *device.Device) (*Graph, error) {
 	if len(b.Weights) > 0 {
 		edges.Weights = array.Of(b.Weights)
 	}
-	return FromEdges(ctx, dev, edges, EdgeOptions{NumVertices: b.NumVertices, KeepRepeats: true})
+	return FromEdges(ctx, dev, edges, EdgeOptions{NumVertices: b.NumVertices, Repeats: KeepAll, SortEdges: true})
 }
 
 // Partition answers Degrees and CountEdges for one Block, on any device. The answers of all a

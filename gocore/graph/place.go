@@ -10,7 +10,7 @@ import (
 )
 
 // Device returns "cpu" or "cuda:N".
-func (g *Graph) Device() string { return g.rows.Device() }
+func (g *Graph) Device() string { return g.described().Device() }
 
 // To returns the graph on a device, as a copy. If it does not fit into a GPU's free memory, it is
 // paged as by ToWithin, with most of that memory as the limit.
@@ -40,7 +40,7 @@ func (g *Graph) ToWithin(ctx context.Context, dev *device.Device, memoryLimit in
 }
 
 // Paged reports whether the graph's edges are fetched from the host on demand. See ToWithin.
-func (g *Graph) Paged() bool { return g.rows.Paged() }
+func (g *Graph) Paged() bool { return g.described().Paged() }
 
 // ResidentShare returns the part of the edges that is on the graph's device.
-func (g *Graph) ResidentShare() float64 { return g.rows.ResidentShare() }
+func (g *Graph) ResidentShare() float64 { return g.described().ResidentShare() }

@@ -50,7 +50,7 @@ func (g *Graph) step(ctx context.Context, dev *device.Device, values array.Array
 		// A sum is gathered where it arrives, so it reads the rows of the other direction.
 		rows, job := g.along(t.Call, options.Direction^Direction(engine.One(!takesLeast))), csr.Job{Sweeps: csr.SumRows}
 		if options.Weighted {
-			t.Fail(g.checkWeights())
+			t.Fail(g.checkWeights(!takesLeast))
 		} else {
 			rows = rows.Unweighted()
 		}

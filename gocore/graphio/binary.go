@@ -88,8 +88,8 @@ func (f *file) parseBinary(format Format) (Contents, error) {
 		return f.transpose(mem.Slice[int64](offsets), 2*width, edgesAt)
 	case format == BWCSR:
 		contents.Weights = array.Array(f.readWords(edgesAt+4, edgeSize, m))
-	case f.mapping.Present() && binary.NativeEndian.Uint16([]byte{1, 0}) == 1:
-		contents.Target = array.Array(f.mapping.Sub(edgesAt/4, edgesAt/4+m))
+	case f.words.Present() && binary.NativeEndian.Uint16([]byte{1, 0}) == 1:
+		contents.Target = array.Array(f.words.Sub(edgesAt/4, edgesAt/4+m))
 		return contents, nil
 	}
 	contents.Target = array.Array(f.readWords(edgesAt, edgeSize, m).As(mem.Int32))

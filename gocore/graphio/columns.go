@@ -16,6 +16,18 @@ type Column struct {
 	Position int
 }
 
+func (c Column) isNamed() bool { return c.Name != "" }
+
+// ColumnKind says what a column holds.
+type ColumnKind int
+
+// Integers and text may be ids, and integers and reals may be weights.
+const (
+	IntegerColumn ColumnKind = iota
+	RealColumn
+	TextColumn
+)
+
 // role is what a column holds.
 type role uint8
 
@@ -66,13 +78,16 @@ func checkColumnCount(columns []Column) error {
 }
 
 // ChooseColumns returns the positions of the source, the target and any weight among a table's
-// columns: the wanted ones, or without any those that an edge list with this header would use.
-func ChooseColumns(header []string, wanted []Column) ([]int, error) {
+// columns: the wanted ones, or without any those that an edge list with this header would use. There
+// is a kind for each column.
+func ChooseColumns(header []string, kinds []ColumnKind, wanted []Column) ([]int, error) {
 	if err := checkColumnCount(wanted); err != nil {
 		return nil, err
 	}
 	if wanted != nil {
 		return findColumns(header, wanted)
+	} else if len(kinds) != len(header) {
+		return nil, fault.Value("there are %d kinds for %d columns", len(kinds), len(header))
 	}
 	known := [...]int{-1, -1, -1}
 	var others []int
@@ -89,10 +104,10 @@ func ChooseColumns(header []string, wanted []Column) ([]int, error) {
 		}
 	}
 	if known == [...]int{-1, -1, -1} && len(others) == 3 {
-		return others, nil
+		return others, checkUnknownColumns(header, kinds, [3]int(others))
 	}
 	if known[sourceRole] >= 0 && known[targetRole] >= 0 {
-		others = slices.DeleteFunc(others, func(position int) bool { return header[position] == "" || header[position] == remark })
+		others = slices.DeleteFunc(others, func(position int) bool { return header[position] == "" || kinds[position] == TextColumn })
 		if known[weightRole] >= 0 {
 			return known[:], nil
 		} else if len(others) > 0 {
@@ -115,8 +130,19 @@ func ChooseColumns(header []string, wanted []Column) ([]int, error) {
 	return known[:], nil
 }
 
-// remark stands for the name of a column that is known not to be the weight.
-const remark = "(remark)"
+// pandas, R, Spark, Polars and pyarrow give such names to columns that have none.
+var numberedName = regexp.MustCompile(`^((V|X|_c|f|[Cc]olumn_?)?\d+)?$`)
+
+// checkUnknownColumns decides whether three columns with none of the usual names can be taken for the
+// source, the target and the weight. They can if they have no names, or if the third can be no id.
+func checkUnknownColumns(header []string, kinds []ColumnKind, columns [3]int) error {
+	hasNames := slices.ContainsFunc(columns[:], func(position int) bool { return !numberedName.MatchString(header[position]) })
+	source, target, third := kinds[columns[0]], kinds[columns[1]], kinds[columns[2]]
+	if !hasNames || source != RealColumn && target != RealColumn && third == RealColumn || source == TextColumn && target == TextColumn && third == IntegerColumn {
+		return nil
+	}
+	return fault.Value("the names %.40q do not say which are the source and the target; choose them, and any weight, with {Columns}", header)
+}
 
 var rowLabel = regexp.MustCompile(`^(|Unnamed: \d+(\.\d+)?|__index_level_\d+__|__null_dask_index__)$`)
 

@@ -3,6 +3,7 @@ package graphio
 import (
 	"bytes"
 	"cmp"
+	"errors"
 	"regexp"
 	"slices"
 	"strings"
@@ -13,12 +14,15 @@ import (
 // SNAP's files say in a comment whether they are undirected.
 var saysUndirected = regexp.MustCompile(`(?i)^undirected( node)? (graph|network)\b`)
 
-// Those that trackgraph writes say what could be mistaken: ids for numbers, an edge for a
-// header, or the mark that keeps a spreadsheet from seeing a formula for part of an id.
+// Those that trackgraph writes say what could be mistaken: ids for numbers, an edge for a header or a
+// header for an edge, the mark that keeps a spreadsheet from seeing a formula for part of an id, or
+// parallel edges for repeats that are to be merged.
 var (
 	saysStringIDs = regexp.MustCompile(`^Vertex ids are strings\b`)
-	saysNoHeader  = regexp.MustCompile(`^Vertex ids are strings, and there is no header`)
+	saysNoHeader  = regexp.MustCompile(`^(Vertex ids are strings, and t|T)here is no header`)
+	saysHeader    = regexp.MustCompile(`^The first row is a header`)
 	saysEscapes   = regexp.MustCompile(`^Vertex ids are strings, and a leading ' is no part of one`)
+	saysParallel  = regexp.MustCompile(`^Repeated edges are parallel edges`)
 )
 
 func declares(sample *text.Sample, statement *regexp.Regexp) bool {
@@ -45,15 +49,21 @@ func (f *file) parseEdgeList(options Options, declared *vertices) (contents Cont
 	if err != nil {
 		return contents, false, err
 	}
-	if options.StringIDs == Detect && declares(sample, saysStringIDs) {
-		if options.StringIDs = Yes; options.Header == Detect && declares(sample, saysNoHeader) {
-			options.Header = No
-		}
-		return f.parseEdgeList(options, declared)
-	}
 	konect := konectHeaderOf(sample.Preamble)
+	var first *firstLine
+	if options.Header == Detect && konect == nil && declared == nil && !slices.ContainsFunc(options.Columns, Column.isNamed) {
+		first = f.firstLineOf(sample)
+	}
+	settled, err := options.settledBy(sample, first)
+	if err != nil {
+		return contents, false, err
+	} else if settled.Header != options.Header || settled.StringIDs != options.StringIDs {
+		return f.parseEdgeList(settled, declared)
+	}
+
 	t := &table{file: f, Dialect: sample.Dialect, decimal: options.Decimal, declared: declared}
-	if err := t.assignRoles(sample, konect.columns(options.Columns, sample.Width)); err != nil {
+	wanted, err := konect.columns(f, options.Columns, sample.Width)
+	if err = cmp.Or(err, t.assignRoles(sample, wanted)); err != nil {
 		return contents, false, err
 	}
 	if declared == nil {
@@ -64,18 +74,70 @@ func (f *file) parseEdgeList(options Options, declared *vertices) (contents Cont
 	if options.Directed != Detect {
 		t.roles = replaced(t.roles, directionRole, noRole)
 	}
-	if contents, err = t.parse(); err != nil {
+	if contents, err = t.parse(); err == nil && t.hasUnevenZeros && options.StringIDs == Detect && declared == nil {
+		contents, err = t.keepSpellingsApart(contents)
+	}
+	if err == nil && first != nil {
+		if options.Header, err = first.settle(t, contents); options.Header == No {
+			return f.parseEdgeList(options, declared)
+		}
+	}
+	if err != nil {
 		return contents, false, err
 	}
 	if konect != nil && declared == nil {
 		return konect.apply(f, contents)
 	}
+	contents.ParallelEdges = declares(sample, saysParallel)
 	return contents, t.undirected || declares(sample, saysUndirected), nil
+}
+
+// settledBy fills in what the options leave open and the beginning of the file tells. The first line
+// is nil if it is not in question.
+func (o Options) settledBy(sample *text.Sample, first *firstLine) (_ Options, err error) {
+	if o.StringIDs == Detect && declares(sample, saysStringIDs) {
+		o.StringIDs = Yes
+	}
+	switch {
+	case o.Header != Detect:
+	case declares(sample, saysNoHeader):
+		o.Header = No
+	case declares(sample, saysHeader):
+		o.Header = Yes
+	case first != nil:
+		o.Header, err = first.settleBeforeParsing()
+	}
+	return o, err
+}
+
+// keepSpellingsApart reads the ids again as strings. It returns those if two differ only in leading
+// zeros, as 007 and 7 do, and otherwise the numbers.
+func (t *table) keepSpellingsApart(asNumbers Contents) (Contents, error) {
+	again := *t
+	again.stringIDs = true
+	asStrings, err := again.parse()
+	hasZeros := func(name string) bool { return hasLeadingZero([]byte(name)) }
+	spellings := map[int64]string{}
+	for i := 0; i < len(asStrings.Names) && !t.Call.Interrupted(i); i++ {
+		name := asStrings.Names[i]
+		id, _ := text.ParseInteger(text.Trim([]byte(name)))
+		if other, isTaken := spellings[id]; isTaken && (hasZeros(name) || hasZeros(other)) {
+			t.stringIDs = true
+			// As strings, 12 and 12.0 would be two vertices too.
+			if odd := slices.IndexFunc(asStrings.Names, func(name string) bool { return strings.ContainsAny(name, ".,eE") }); odd >= 0 {
+				return asStrings, t.Fail("the ids %q and %q differ only in leading zeros, but %q is written as a number; "+
+					"choose with {StringIDs}", other, name, asStrings.Names[odd])
+			}
+			return asStrings, nil
+		}
+		spellings[id] = name
+	}
+	return asNumbers, err
 }
 
 // namesColumns reports whether a line has two of the usual names, or the wanted ones.
 func namesColumns(names []string, wanted []Column) bool {
-	if slices.ContainsFunc(wanted, func(c Column) bool { return c.Name != "" }) {
+	if slices.ContainsFunc(wanted, Column.isNamed) {
 		_, err := findColumns(names, wanted)
 		return err == nil
 	}
@@ -109,10 +171,8 @@ func (t *table) assignRoles(sample *text.Sample, wanted []Column) error {
 	names, direction := slices.Clone(sample.Names), directionColumn(sample)
 	if names == nil {
 		names, wanted = make([]string, sample.Width), t.findAttribute(sample, wanted)
-	} else if wanted == nil && countRoles(names) >= 2 {
-		unnameRemarks(sample, names, direction >= 0)
 	}
-	positions, err := ChooseColumns(names, wanted)
+	positions, err := ChooseColumns(names, kindsOfColumns(sample, names, direction >= 0), wanted)
 	if err != nil {
 		return t.FailAt(model, "%v", err)
 	}
@@ -159,23 +219,25 @@ func (t *table) findAttribute(sample *text.Sample, wanted []Column) []Column {
 	return columns
 }
 
-// unnameRemarks takes the unknown names from the columns that cannot be weights: those without
-// numbers, and those that Gephi adds.
-func unnameRemarks(sample *text.Sample, names []string, isGephi bool) {
-	numeric := make([]bool, len(names))
+// kindsOfColumns says what the first rows have in each column. Those that Gephi adds count as text.
+func kindsOfColumns(sample *text.Sample, names []string, isGephi bool) []ColumnKind {
+	kinds := slices.Repeat([]ColumnKind{TextColumn}, len(names))
 	for _, row := range sample.Rows {
-		for i, field := range sample.Fields(row) {
-			if i < len(names) && text.IsNumber(field) {
-				numeric[i] = true
+		fields := sample.Fields(row)
+		for i, field := range fields[:min(len(fields), len(names))] {
+			if !text.IsNumber(field) || isGephi && slices.Contains([]string{"id", "label", "timeset"}, strings.ToLower(names[i])) {
+				continue
+			}
+			// Some programs write all numbers with a point, ids too.
+			_, _, err := text.ParseID(field)
+			if errors.Is(err, text.ErrNotInteger) || bytes.ContainsAny(field, ".,") && !bytes.ContainsAny(fields[0], ".,") {
+				kinds[i] = RealColumn
+			} else if kinds[i] == TextColumn {
+				kinds[i] = IntegerColumn
 			}
 		}
 	}
-	for i, name := range names {
-		isGephis := isGephi && slices.Contains([]string{"id", "label", "timeset"}, strings.ToLower(name))
-		if isGephis || !numeric[i] && roleOf(name) == noRole {
-			names[i] = remark
-		}
-	}
+	return kinds
 }
 
 func idsAreNumbers(sample *text.Sample, roles []role) bool {

@@ -14,20 +14,17 @@ import (
 	"github.com/trackgraph/trackgraph/gocore/internal/text"
 )
 
-const (
-	readSize = 1 << 22
-	// A smaller file is quick to copy, and is then free to change.
-	leastMappedSize = 1 << 24
-)
+const readSize = 1 << 22
 
 // file is a file's bytes, unpacked, during one call.
 type file struct {
 	text.File
-	buffer  mem.Array // what holds the data, unless that is mapped
-	mapping mem.Array // the data as int32, if it is mapped
+	buffer mem.Array // what holds the data, which may be mapped
+	// words is the data as int32, if it has the size of a binary graph. The targets can then stay in place.
+	words mem.Array
 }
 
-func load(c *engine.Call, path string, binary bool) (*file, error) {
+func load(c *engine.Call, path string, memoryMap bool) (*file, error) {
 	f := &file{File: text.File{Call: c, Path: path}}
 	opened, err := os.Open(path)
 	if err != nil {
@@ -42,12 +39,12 @@ func load(c *engine.Call, path string, binary bool) (*file, error) {
 		return nil, f.Fail("this is a folder, not a file")
 	}
 	size := int(info.Size())
-	if binary && size >= leastMappedSize && size%4 == 0 {
-		f.mapping = mapFile(opened, size)
+	if memoryMap && size > 0 && size%4 == 0 {
+		f.buffer = mapFile(opened, size)
 	}
 	switch {
-	case f.mapping.Present():
-		f.Data = f.mapping.Bytes()
+	case f.buffer.Present():
+		f.Data = f.buffer.Bytes()
 	case info.Mode().IsRegular() && size > 0:
 		err = f.readInParallel(opened, size)
 	default:
@@ -57,15 +54,20 @@ func load(c *engine.Call, path string, binary bool) (*file, error) {
 		return nil, fmt.Errorf("%s: %w", path, err)
 	}
 	// A binary file's vertex count can begin like a compressed file.
-	if binary && fitsBinaryLayout(f.Data) {
-		return f, nil
+	if !fitsBinaryLayout(f.Data) {
+		return f, f.unpack()
 	}
-	return f, f.unpack()
+	if f.buffer.Type() == mem.Int32 {
+		f.words = f.buffer
+	}
+	return f, nil
 }
 
 func (f *file) readInParallel(from io.ReaderAt, size int) error {
-	f.buffer = f.Call.NewHost(mem.Uint8, size)
-	f.Data = f.buffer.Bytes()
+	if f.buffer = f.Call.NewHost(mem.Int32, (size+3)/4); f.Call.Err() != nil {
+		return f.Call.Err()
+	}
+	f.Data = f.buffer.Bytes()[:size]
 	failures := make([]error, f.Call.Threads())
 	f.Call.For(size, readSize, func(worker, first, limit int) {
 		if _, err := from.ReadAt(f.Data[first:limit], int64(first)); err != nil {
@@ -103,8 +105,6 @@ func (f *file) unpack() error {
 	const usualRatio = 4
 	if open := text.Unpacker(f.Data); open != nil {
 		defer f.buffer.Close()
-		defer f.mapping.Close()
-		f.mapping = mem.Array{}
 		stream, err := open(bytes.NewReader(f.Data))
 		if err == nil {
 			defer stream.Close()

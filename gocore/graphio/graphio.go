@@ -9,11 +9,10 @@
 package graphio
 
 import (
-	"bytes"
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
-	"slices"
 
 	"github.com/trackgraph/trackgraph/gocore"
 	"github.com/trackgraph/trackgraph/gocore/array"
@@ -21,7 +20,6 @@ import (
 	"github.com/trackgraph/trackgraph/gocore/internal/engine"
 	"github.com/trackgraph/trackgraph/gocore/internal/fault"
 	"github.com/trackgraph/trackgraph/gocore/internal/mem"
-	"github.com/trackgraph/trackgraph/gocore/internal/text"
 )
 
 // Contents is what a file holds, on the host, with its edges in the file's order.
@@ -36,6 +34,8 @@ type Contents struct {
 	VertexIDs array.Array
 	Names     []string
 	Directed  bool
+	// ParallelEdges says that every row is an edge of its own, by the format's rule or the file's word.
+	ParallelEdges bool
 }
 
 // Close frees arrays that came from an allocator or map a file. It may be called more than once.
@@ -45,21 +45,20 @@ func (c Contents) Close() {
 	}
 }
 
-// Parse reads a file's arrays. The device gives the threads and the allocator. The targets of a
-// large .bcsr file are mapped into memory, so that file must not change until Close.
+// Parse reads a file's arrays. The device gives the threads and the allocator.
 func Parse(ctx context.Context, dev *device.Device, path string, options Options) (Contents, error) {
 	var f *file
 	contents, err := engine.Run(ctx, (*engine.Device)(dev), func(c *engine.Call) (contents Contents, err error) {
 		if err = options.check(); err != nil {
 			return contents, err
 		}
-		if f, err = load(c, path, options.Format.orFrom(path).binary()); err != nil {
+		if f, err = load(c, path, options.MemoryMap); err != nil {
 			return contents, err
 		}
 		return f.parse(options)
 	})
-	if f != nil && f.mapping.Owner() != mem.Array(contents.Target).Owner() {
-		f.mapping.Close()
+	if f != nil && f.buffer.Owner() != mem.Array(contents.Target).Owner() {
+		f.buffer.Close() // The call does not free a mapping.
 	}
 	if errors.Is(err, gocore.ErrOutOfMemory) {
 		err = fmt.Errorf("%s: %w", path, err)
@@ -69,6 +68,9 @@ func Parse(ctx context.Context, dev *device.Device, path string, options Options
 
 func (f *file) parse(options Options) (contents Contents, err error) {
 	format := options.Format.orFrom(f.Path)
+	if options.Format == "" && !format.binary() {
+		format = cmp.Or(f.binaryByContents(), format)
+	}
 	if !format.binary() {
 		if err = f.decode(options.Encoding); err != nil {
 			return contents, err
@@ -80,6 +82,11 @@ func (f *file) parse(options Options) (contents Contents, err error) {
 		}
 		if options.Format == "" {
 			format = f.announcedFormat(format)
+		}
+		if options.Format == "" && format == EdgeList {
+			if err = f.refuseLookalikes(); err != nil {
+				return contents, err
+			}
 		}
 	}
 	if name := options.unusedBy(format); name != "" {
@@ -98,6 +105,7 @@ func (f *file) parse(options Options) (contents Contents, err error) {
 		symmetric = true
 	case BCSR, BWCSR, BCSC:
 		contents, err = f.parseBinary(format)
+		contents.ParallelEdges = true
 	default:
 		contents, symmetric, err = f.parseEdgeList(options, nil)
 	}
@@ -109,27 +117,4 @@ func (f *file) parse(options Options) (contents Contents, err error) {
 		f.Call.Keep(mem.Array(a))
 	}
 	return contents, f.Call.Err()
-}
-
-// announcedFormat returns the format that the first lines show, or else the one presumed.
-func (f *file) announcedFormat(presumed Format) Format {
-	const mostBytesOfComments = 1 << 16
-	for l := range f.Lines(f.Start) {
-		fields := text.Words(bytes.ToLower(l.Text))
-		switch isProblem := len(fields) == 4 && string(fields[0]) == "p" && text.IsNumber(fields[2]) && text.IsNumber(fields[3]); {
-		case isBanner(l.Text):
-			return MatrixMarket
-		case len(fields) == 4 && string(fields[0]) == "p" && string(fields[1]) == "sp":
-			return DIMACS
-		case isProblem && slices.Contains([]string{"edge", "edges", "col", "max", "min"}, string(fields[1])):
-			return DIMACS // Its reader says that this kind of problem is not read.
-		case isDIMACSComment(l.Text) && l.Offset <= f.Start+mostBytesOfComments:
-			continue
-		}
-		break
-	}
-	if presumed == METIS && !f.hasShapeOfMETIS() {
-		return EdgeList
-	}
-	return presumed
 }

@@ -17,7 +17,7 @@ func isBanner(line []byte) bool {
 
 // parseMatrixMarket reads the entry in row i and column j as an edge from i to j.
 func (f *file) parseMatrixMarket(options Options) (contents Contents, symmetric bool, err error) {
-	t := &table{file: f, decimal: options.Decimal}
+	t, hasParallelEdges := &table{file: f, decimal: options.Decimal}, false
 	for l := range f.Lines(f.Start) {
 		fields := text.Words(l.Text)
 		switch {
@@ -26,12 +26,14 @@ func (f *file) parseMatrixMarket(options Options) (contents Contents, symmetric 
 				return contents, false, err
 			}
 		case text.HasCommentMark(l.Text), t.roles == nil && (len(fields) == 0 || !text.IsNumber(fields[0])):
+			hasParallelEdges = hasParallelEdges || saysParallel.Match(text.Uncommented(l.Text))
 		case t.roles == nil:
 			return contents, false, f.FailAt(l.Offset, `numbers come before any "%%%%MatrixMarket matrix" line; for an edge list, pass {Format: "edges"}`)
 		default:
 			if contents, err = t.parseEntries(l); err == nil && symmetric && options.Directed == Yes {
 				contents = f.mirror(contents)
 			}
+			contents.ParallelEdges = hasParallelEdges
 			return contents, symmetric, err
 		}
 	}

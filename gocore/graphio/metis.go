@@ -21,27 +21,38 @@ type metisLayout struct {
 }
 
 // hasShapeOfMETIS tells METIS from the edge lists that people also call .graph. The lines of an edge
-// list are all equally long, and the first does not count the others.
+// list are all equally long, and the first does not count the others. In METIS an empty line counts
+// too, as a vertex without neighbours.
 func (f *file) hasShapeOfMETIS() bool {
 	var first [][]byte
-	lines, isEven := int64(0), true
-	for l := range f.Lines(f.Start) {
-		if text.HasCommentMark(l.Text) {
-			continue
-		}
-		fields := bytes.Fields(l.Text)
-		if lines++; first == nil {
-			first = fields
-		}
-		if isEven = len(fields) == len(first); !isEven {
-			break
+	var filled, empty int64
+	for at := f.Start; at < len(f.Data) && !f.Call.Interrupted(int(filled+empty)); {
+		l := text.LineAt(f.Data, at)
+		at = l.Next
+		switch fields := bytes.Fields(l.Text); {
+		case text.HasCommentMark(l.Text):
+		case len(fields) == 0:
+			empty += int64(engine.One(first != nil))
+		case first == nil:
+			if first = fields; len(first) < 2 || !text.IsNumber(first[0]) || !text.IsNumber(first[1]) {
+				return false
+			}
+		case len(fields) != len(first):
+			return true
+		default:
+			filled++
 		}
 	}
-	if len(first) < 2 || !text.IsNumber(first[0]) || !text.IsNumber(first[1]) {
+	if first == nil {
 		return false
 	}
 	vertices, _ := text.ParseInteger(first[0])
-	return !isEven || lines == vertices+1
+	if vertices <= filled {
+		return vertices == filled
+	}
+	// Editors drop empty lines at the end, and edge lists have some too, so only parsing can tell.
+	_, err := f.parseMETIS(Options{})
+	return err == nil || vertices == filled+empty && !bytes.HasSuffix(bytes.TrimRight(f.Data, " \t"), []byte("\n\n"))
 }
 
 // parseMETIS reads a line "n m [layout]", and then a line of neighbours for each vertex from 1 to n.

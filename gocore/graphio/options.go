@@ -6,6 +6,7 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/trackgraph/trackgraph/gocore/graph"
 	"github.com/trackgraph/trackgraph/gocore/internal/fault"
 	"github.com/trackgraph/trackgraph/gocore/internal/text"
 )
@@ -44,8 +45,13 @@ type Options struct {
 	Directed Choice
 	// SkipLines is the number of lines to pass over at the top of a text file.
 	SkipLines int
-	// KeepRepeats makes Read keep repeated edges, which otherwise merge into the lightest.
-	KeepRepeats bool
+	// Repeats and SortEdges are for Read, as in graph.EdgeOptions. DefaultRepeats keeps all edges of a
+	// file that has ParallelEdges.
+	Repeats   graph.Repeats
+	SortEdges bool
+	// MemoryMap makes Parse map the targets of a .bcsr file into memory instead of copying them.
+	// Writing into that file before the contents are closed can crash the process.
+	MemoryMap bool
 	// Decimal is "." or ",".
 	Decimal string
 
@@ -78,6 +84,8 @@ func (o Options) check() error {
 // unusedBy names an option that is set although the format has no use for it.
 func (o Options) unusedBy(format Format) string {
 	switch {
+	case o.MemoryMap && format != BCSR:
+		return "MemoryMap"
 	case format == Graphalytics && o.StringIDs == Yes:
 		return "StringIDs"
 	case format == EdgeList || format == Graphalytics:

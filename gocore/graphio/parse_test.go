@@ -19,6 +19,7 @@ import (
 	"github.com/trackgraph/trackgraph/gocore"
 	"github.com/trackgraph/trackgraph/gocore/array"
 	"github.com/trackgraph/trackgraph/gocore/device"
+	"github.com/trackgraph/trackgraph/gocore/graph"
 	"github.com/trackgraph/trackgraph/gocore/internal/mem"
 )
 
@@ -129,11 +130,11 @@ func TestCloseFreesEverything(t *testing.T) {
 	allocator.AssertSize(t, 0)
 }
 
-func TestALargeBCSRFileIsMapped(t *testing.T) {
-	targets := slices.Repeat([]int32{1, 0}, leastMappedSize/8)
+func TestABCSRFileIsMappedOnRequest(t *testing.T) {
+	targets := slices.Repeat([]int32{1, 0}, 1<<12)
 	path := write(t, "g.bcsr", binaryFile(2, uint64(len(targets)), mem.AsBytes([]uint64{0, 5}), mem.AsBytes(targets)))
 	allocator := memory.NewCheckedAllocator(memory.DefaultAllocator)
-	contents, err := Parse(t.Context(), device.CPU().WithAllocator(allocator), path, Options{})
+	contents, err := Parse(t.Context(), device.CPU().WithAllocator(allocator), path, Options{MemoryMap: true})
 	require.NoError(t, err)
 	defer contents.Close()
 	assert.True(t, slices.Equal(targets, values[int32](t, contents.Target)))
@@ -200,4 +201,20 @@ func TestReadLabelsThePositions(t *testing.T) {
 		assert.Equal(t, c.ids, listed.IDs, name)
 		allocator.AssertSize(t, 0)
 	}
+}
+
+func TestReadFollowsTheRulesForRepeatsAndOrder(t *testing.T) {
+	targetsOf := func(name string, data []byte, options Options) []int32 {
+		g, _, err := Read(t.Context(), nil, write(t, name, data), options)
+		require.NoError(t, err)
+		edges, err := g.Edges(t.Context(), nil)
+		require.NoError(t, err)
+		return values[int32](t, edges.Target)
+	}
+	assert.Equal(t, []int32{2, 1, 2}, targetsOf("g.txt", []byte("5 7 3\n5 6 1\n5 7 4\n"), Options{}))
+	assert.Equal(t, []int32{2, 1}, targetsOf("g.txt", []byte("5 7\n5 6\n5 7\n"), Options{}))
+	assert.Equal(t, []int32{1, 2}, targetsOf("g.txt", []byte("5 7\n5 6\n5 7\n"), Options{SortEdges: true}))
+	binary := binaryFile(2, 3, mem.AsBytes([]uint64{0, 3}), mem.AsBytes([]int32{1, 0, 1}))
+	assert.Equal(t, []int32{1, 0, 1}, targetsOf("g.bcsr", binary, Options{}))
+	assert.Equal(t, []int32{1, 0}, targetsOf("g.bcsr", binary, Options{Repeats: graph.MinWeight}))
 }

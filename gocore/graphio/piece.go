@@ -22,10 +22,26 @@ type piece struct {
 
 	idMarks, weightMarks text.Marks
 	directed, undirected text.Sighting
+	spelling             idSpelling
 
 	err       error
 	errOffset int
 }
+
+// idSpelling records how integer ids are written.
+type idSpelling struct {
+	lengths  uint64 // a bit for each length that occurs
+	hasZeros bool
+}
+
+func (s *idSpelling) note(id []byte) {
+	s.lengths |= 1 << (len(id) & 63)
+	if hasLeadingZero(id) {
+		s.hasZeros = true
+	}
+}
+
+func hasLeadingZero(id []byte) bool { return len(id) > 1 && id[0] == '0' && text.IsDigit(id[1]) }
 
 func (p *piece) parse() {
 	data := p.Data[:p.Limit]
@@ -71,7 +87,7 @@ func (p *piece) parsePlainRows(data []byte, start int) int {
 			ok := uint(end-at-1) <= text.SafeDigits && value >= 0
 			switch r {
 			case sourceRole, targetRole:
-				if ok && p.declared != nil {
+				if p.spelling.note(data[at:end]); ok && p.declared != nil {
 					value, ok = p.declared.position(value)
 				}
 				p.columns[r][p.rows] = value
@@ -165,6 +181,7 @@ func (p *piece) parseVertex(field []byte, offset int) (int64, error) {
 		return 0, err
 	}
 	p.idMarks.NoteID(text.Trim(field), offset)
+	p.spelling.note(text.Trim(field))
 	if p.declared == nil {
 		return id, nil
 	}

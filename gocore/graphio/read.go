@@ -22,15 +22,15 @@ type Vertices struct {
 // Position returns the position of the vertex that has a name, and whether there is one.
 func (v Vertices) Position(name string) (int, bool) { return slices.BinarySearch(v.Names, name) }
 
-// Read returns a file's graph on the host. The graph has its own copy of a mapped file. To use the
-// mapping in place, pass the arrays of Parse to graph.FromCSR with Borrow.
+// Read returns a file's graph on the host. It has its own copy of the edges. To use a mapped file
+// in place, pass the arrays of Parse with MemoryMap to graph.FromCSR with Borrow.
 func Read(ctx context.Context, dev *device.Device, path string, options Options) (*graph.Graph, Vertices, error) {
 	contents, err := Parse(ctx, dev, path, options)
 	if err != nil {
 		return nil, Vertices{}, err
 	}
 	defer contents.Close()
-	g, err := contents.build(ctx, dev, options.KeepRepeats)
+	g, err := contents.build(ctx, dev, options)
 	if err != nil {
 		return nil, Vertices{}, fmt.Errorf("%s: %w", path, err)
 	}
@@ -45,14 +45,27 @@ func Read(ctx context.Context, dev *device.Device, path string, options Options)
 	return g, listed, nil
 }
 
-func (c Contents) build(ctx context.Context, dev *device.Device, keepRepeats bool) (*graph.Graph, error) {
+func (c Contents) build(ctx context.Context, dev *device.Device, options Options) (*graph.Graph, error) {
+	edges := graph.Edges{Source: c.Source, Target: c.Target, Weights: c.Weights}
+	declared := c.VertexIDs.Len() + len(c.Names)
+	if options.Repeats == graph.DefaultRepeats && c.ParallelEdges {
+		options.Repeats = graph.KeepAll
+	}
 	if c.Offsets.Type() != array.Absent {
 		rows := graph.CSR{Offsets: c.Offsets, Targets: c.Target, Weights: c.Weights}
-		return graph.FromCSR(ctx, dev, rows, graph.CSROptions{Undirected: !c.Directed})
+		whole, err := graph.FromCSR(ctx, dev, rows, graph.CSROptions{Undirected: !c.Directed})
+		if err != nil || options.Repeats == graph.KeepAll && !options.SortEdges {
+			return whole, err
+		}
+		defer whole.Close()
+		if edges, err = whole.Edges(ctx, dev); err != nil {
+			return nil, err
+		}
+		defer edges.Close()
+		declared = whole.NumVertices()
 	}
-	declared := c.VertexIDs.Len() + len(c.Names)
-	g, err := graph.FromEdges(ctx, dev, graph.Edges{Source: c.Source, Target: c.Target, Weights: c.Weights}, graph.EdgeOptions{
-		Undirected: !c.Directed, NumVertices: declared, Renumber: declared == 0, KeepRepeats: keepRepeats,
+	g, err := graph.FromEdges(ctx, dev, edges, graph.EdgeOptions{
+		Undirected: !c.Directed, NumVertices: declared, Renumber: declared == 0, Repeats: options.Repeats, SortEdges: options.SortEdges,
 	})
 	if err != nil || c.VertexIDs.Len() == 0 {
 		return g, err

@@ -2,6 +2,7 @@ package graphio
 
 import (
 	"bytes"
+	"math/bits"
 	"regexp"
 	"slices"
 	"sync/atomic"
@@ -37,6 +38,8 @@ type table struct {
 	idsMayBeText bool
 
 	undirected bool // what a column with the directionRole has said
+	// hasUnevenZeros says that some id has a leading zero, and that not all ids are equally long.
+	hasUnevenZeros bool
 }
 
 func (t *table) isComment(line []byte) bool {
@@ -116,16 +119,19 @@ func (t *table) firstError(pieces []piece) error {
 	}
 	var ids, weights text.Marks
 	var directed, undirected text.Sighting
+	var spelling idSpelling
 	for i := range pieces {
 		p := &pieces[i]
 		if p.err != nil {
 			return t.FailAt(p.errOffset, "%v", p.err)
 		}
 		ids.Add(&p.idMarks)
+		spelling = idSpelling{spelling.lengths | p.spelling.lengths, spelling.hasZeros || p.spelling.hasZeros}
 		weights.Add(&p.weightMarks)
 		directed.Note(p.directed.Text, p.directed.Place)
 		undirected.Note(p.undirected.Text, p.undirected.Place)
 	}
+	t.hasUnevenZeros = spelling.hasZeros && bits.OnesCount64(spelling.lengths) > 1
 	if doubted, err := ids.Check(t.decimal, false); err != nil {
 		return t.FailAt(doubted.Place, "the vertex %s %v", text.Show(doubted.Text), err)
 	}

@@ -9,26 +9,6 @@ import (
 	"github.com/trackgraph/trackgraph/gocore/internal/prim"
 )
 
-// edgeGrain is the number of edges that a CPU thread takes at a time.
-const edgeGrain = 1 << 18
-
-func highestOnCPU(c *engine.Call, ids mem.Array) uint64 {
-	if ids = c.ToHost(ids); ids.Type() == mem.Int32 {
-		return prim.Highest(c, mem.Slice[int32](ids))
-	}
-	return prim.Highest(c, mem.Slice[int64](ids))
-}
-
-func renumberOnCPU(c *engine.Call, l EdgeList) (EdgeList, mem.Array) {
-	ends := [2][]int64{c.Int64s(l.Source), c.Int64s(l.Target)}
-	source, target := c.NewHost(mem.Int32, len(ends[0])), c.NewHost(mem.Int32, len(ends[0]))
-	if c.Err() != nil {
-		return l, mem.Array{}
-	}
-	ids := prim.RankIDs(c, ends, [2][]int32{mem.Slice[int32](source), mem.Slice[int32](target)})
-	return EdgeList{source, target, l.Weights}, c.Copy(mem.Of(ids))
-}
-
 type arc struct{ source, target int32 }
 
 // bands is a list of arcs, grouped by ranges of sources whose rows fit a processor's cache.
@@ -37,18 +17,17 @@ type bands struct {
 	starts  []int64 // where each band begins, and where the last one ends
 	arcs    []arc
 	weights []float64
+	origins []uint32
 }
 
 // buildOnCPU sorts in two steps, neither of which needs atomics: into bands, and then each band
 // into rows.
-func buildOnCPU(c *engine.Call, l EdgeList, layout Layout) Rows {
+func buildOnCPU(c *engine.Call, l EdgeList, layout Layout, withOrigins bool) (r Rows, origins mem.Array) {
 	vertices, weightType := layout.Vertices, layout.weightType(l.Weights)
-	source := mem.Slice[int32](c.Input("Source", c.ToHost(l.Source), mem.Int32))
-	target := mem.Slice[int32](c.Input("Target", c.ToHost(l.Target), mem.Int32))
-	r := Rows{Offsets: c.NewHost(mem.Int64, vertices+1), Sorted: true}
-	b := intoBands(c, source, target, WeightsOf(c.ToHost(l.Weights)), layout)
+	r = Rows{Offsets: c.NewHost(mem.Int64, vertices+1), Sorted: true}
+	b := intoBands(c, l, layout, withOrigins)
 	if c.Err() != nil {
-		return Rows{}
+		return Rows{}, origins
 	}
 	offsets := mem.Slice[int64](r.Offsets)
 	clear(offsets)
@@ -61,20 +40,27 @@ func buildOnCPU(c *engine.Call, l EdgeList, layout Layout) Rows {
 
 	arcs := int(prim.Accumulate(offsets))
 	r.Targets, r.Weights = c.NewHost(mem.Int32, arcs), c.New(weightType, arcs)
+	if withOrigins {
+		origins = c.NewHost(mem.Uint32, arcs)
+	}
 	targets, weights := mem.Slice[int32](r.Targets), WeightsOf(r.Weights)
 	c.For(len(b.starts)-1, 1, func(_, band, _ int) {
-		from := b.starts[band]
-		for to := offsets[min(band<<b.shift, vertices)]; to < offsets[min((band+1)<<b.shift, vertices)]; to++ {
+		from, first, limit := b.starts[band], offsets[min(band<<b.shift, vertices)], offsets[min((band+1)<<b.shift, vertices)]
+		if withOrigins {
+			copy(mem.Slice[uint32](origins)[first:limit], b.origins[from:])
+		}
+		for to := first; to < limit; to++ {
 			if targets[to] = b.arcs[from].target; b.weights != nil {
 				weights.Set(to, b.weights[from])
 			}
 			from++
 		}
 	})
-	return r
+	return r, origins
 }
 
-func intoBands(c *engine.Call, source, target []int32, w Weights, layout Layout) bands {
+func intoBands(c *engine.Call, l EdgeList, layout Layout, withOrigins bool) bands {
+	source, target, w := mem.Slice[int32](l.Source), mem.Slice[int32](l.Target), WeightsOf(l.Weights)
 	vertices, symmetric := layout.Vertices, layout.Symmetric
 	const bandBits = 10
 	b := bands{shift: max(bits.Len(uint(vertices))-bandBits, 0)}
@@ -99,12 +85,18 @@ func intoBands(c *engine.Call, source, target []int32, w Weights, layout Layout)
 	if b.arcs = engine.Temporary[arc](c, int(total)); w.Type != mem.Absent || layout.Repeats == Sum {
 		b.weights = engine.Temporary[float64](c, int(total))
 	}
+	if withOrigins {
+		b.origins = engine.Temporary[uint32](c, int(total))
+	}
 	c.For(len(source), edgeGrain, func(_, first, limit int) {
 		place := places[first/edgeGrain*count:]
 		add := func(a arc, edge int) {
 			at := &place[a.source>>b.shift]
 			if b.arcs[*at] = a; b.weights != nil {
 				b.weights[*at] = w.At(int64(edge))
+			}
+			if withOrigins {
+				b.origins[*at] = uint32(edge)
 			}
 			*at++
 		}
@@ -126,18 +118,16 @@ func (b *bands) sortingBytes(sorters int) (total int) {
 	}
 	slices.Sort(sizes)
 	for _, size := range sizes[max(len(sizes)-sorters, 0):] {
-		total += 8 * int(size)
+		total += int(size)
 	}
-	if b.weights != nil {
-		return 2 * total
-	}
-	return total
+	return total * (8 + 8*engine.One(b.weights != nil) + 4*engine.One(b.origins != nil))
 }
 
 // bandSorter is one thread's scratch.
 type bandSorter struct {
 	keys    []uint64 // (target, place in the band), so that repeats stay in input order
 	weights []float64
+	origins []uint32
 }
 
 // sort leaves a band's merged rows at its beginning, and counts them in degrees.
@@ -158,6 +148,11 @@ func (s *bandSorter) sort(b *bands, band int, degrees []int64, layout Layout) {
 		weights = b.weights[b.starts[band]:b.starts[band+1]]
 		s.weights = append(s.weights[:0], weights...)
 	}
+	var origins []uint32
+	if b.origins != nil {
+		origins = b.origins[b.starts[band]:b.starts[band+1]]
+		s.origins = append(s.origins[:0], origins...)
+	}
 
 	kept, first := 0, int64(0)
 	for row, limit := range degrees {
@@ -170,7 +165,9 @@ func (s *bandSorter) sort(b *bands, band int, degrees []int64, layout Layout) {
 			}
 			repeat := layout.Repeats != Keep && kept > rowStart && arcs[kept-1].target == target
 			if !repeat {
-				arcs[kept].target = target
+				if arcs[kept].target = target; origins != nil {
+					origins[kept] = s.origins[key&(1<<33-1)]
+				}
 				kept++
 			}
 			if weights != nil {
@@ -195,28 +192,4 @@ func merge(repeats Repeats, soFar, weight float64) float64 {
 	default:
 		return min(soFar, weight)
 	}
-}
-
-func listEdgesOnCPU(c *engine.Call, r *Host, symmetric bool, to EdgeList) {
-	next := r.edgeRows(c, symmetric)
-	source, target, weights := mem.Slice[int32](to.Source), mem.Slice[int32](to.Target), WeightsOf(to.Weights)
-	r.EachArc(c, func(_ int, vertex int32, arc int64) {
-		if edge := next[vertex]; !symmetric || vertex <= r.Targets[arc] {
-			source[edge], target[edge] = vertex, r.Targets[arc]
-			weights.Set(edge, r.Weights.At(arc))
-			next[vertex]++
-		}
-	})
-}
-
-// edgeRows returns the row of the edge list at which each vertex's edges begin.
-func (r *Host) edgeRows(c *engine.Call, symmetric bool) []int64 {
-	counts := engine.Make[int64](c, len(r.Offsets))
-	r.EachArc(c, func(_ int, vertex int32, arc int64) {
-		if !symmetric || vertex <= r.Targets[arc] {
-			counts[vertex]++
-		}
-	})
-	prim.Accumulate(counts)
-	return counts
 }

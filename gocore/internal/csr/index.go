@@ -62,7 +62,7 @@ func (s *Store) In(c *engine.Call) Rows {
 		if !c.OnGPU() {
 			return transposeOnCPU(c, s.out.OnHost(c))
 		}
-		edges := s.Edges(c)
+		edges := ListEdges(c, s.out, false, s.facts.Edges)
 		edges.Source, edges.Target = edges.Target, edges.Source
 		return Build(c, edges, Layout{Vertices: s.out.Vertices(), Repeats: Keep})
 	})

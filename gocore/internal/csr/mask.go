@@ -3,6 +3,7 @@ package csr
 import (
 	"math/bits"
 	"slices"
+	"sync/atomic"
 
 	"github.com/trackgraph/trackgraph/cuda"
 	"github.com/trackgraph/trackgraph/gocore/internal/engine"
@@ -23,6 +24,9 @@ type Choice struct {
 
 func (m Choice) check(c *engine.Call, edges int) {
 	switch {
+	case m.Length > edges && !m.Ends.Source.Present():
+		c.Fail(fault.Value("mask has %d entries, but there are %d edges; if it follows a list whose repeats were merged, "+
+			"{MaskedByEdges} takes that list too", m.Length, edges))
 	case m.Length != edges:
 		c.Fail(fault.Value("mask has %d entries, but there are %d edges", m.Length, edges))
 	case m.Packed && (m.Values.Type() != mem.Uint8 || m.FirstBit < 0 || m.FirstBit > 8*m.Values.Len()-m.Length):
@@ -50,22 +54,26 @@ func (s *Store) Masked(c *engine.Call, choice Choice, followsOwnEdges bool) *Sto
 	if s.paged != nil {
 		return s.pagedView(c, func() *Store { return s.base.Masked(c, choice, followsOwnEdges) })
 	}
+	var order edgeOrder
 	if followsOwnEdges {
 		choice.check(c, s.facts.Edges)
+		order = s.keptOrder(c)
 	} else {
 		choice.check(c, choice.Ends.Source.Len())
-		choice.Ends = s.checkedEnds(c, choice.Ends)
+		order, choice.Ends = s.recognize(c, s.checkedEnds(c, choice.Ends))
 	}
 	if c.Err() != nil {
 		return nil
 	}
-	view := &Store{out: s.out.with(mem.Array.Borrowed), ids: s.IDs(), facts: s.facts}
-	// The GPU finds an arc by a binary search in its row, which must have no other like it.
-	mask := s.maskOnCPU
-	if c.OnGPU() && (s.facts.Ascending || s.facts.Directed && followsOwnEdges) {
-		mask = s.maskOnGPU
+	var kept, ranks mem.Array
+	// The GPU finds the arcs of a given edge by a binary search in their row.
+	if c.OnGPU() && (s.out.Sorted || !choice.Ends.Source.Present()) {
+		kept, ranks = s.maskOnGPU(c, order, choice)
 	}
-	kept, ranks := mask(c, choice)
+	if !kept.Present() && c.Err() == nil {
+		kept, ranks = s.maskOnCPU(c, order, choice)
+	}
+	view := &Store{out: s.out.with(mem.Array.Borrowed), numbers: s.numbers.Borrowed(), ids: s.IDs(), facts: s.facts}
 	view.out.Mask, view.out.ranks, view.out.loops = c.Result(kept), c.Result(ranks), mem.Array{}
 	if view.survey(c, false); view.adopt(c) == nil {
 		return nil
@@ -82,29 +90,58 @@ func (s *Store) checkedEnds(c *engine.Call, ends EdgeList) EdgeList {
 	return ends
 }
 
+// recognize looks whether a caller's list is, row for row, that of the graph or of the graph that it
+// is a view of. Only then can a mask tell parallel edges apart. It returns that order and no ends if
+// so, and otherwise the ends as they are.
+func (s *Store) recognize(c *engine.Call, ends EdgeList) (edgeOrder, EdgeList) {
+	order := s.unmaskedOrder()
+	if s.facts.Ascending || c.Err() != nil {
+		return s.edgeOrder(), ends
+	} else if order.count != ends.Source.Len() {
+		order = s.keptOrder(c)
+	}
+	if order.count == ends.Source.Len() && order.list(c).sameEnds(c, ends, order.symmetric) {
+		return order, EdgeList{}
+	}
+	return s.edgeOrder(), ends
+}
+
 func rankCount(words int) int { return words/cuda.WordsPerRank + 2 }
 
-func (s *Store) maskOnGPU(c *engine.Call, choice Choice) (mask, ranks mem.Array) {
-	words := prim.BitmapWords(s.out.Arcs())
+// maskOnGPU returns absent arrays if the choice is ambiguous, so that the CPU can word the error.
+func (s *Store) maskOnGPU(c *engine.Call, order edgeOrder, choice Choice) (mask, ranks mem.Array) {
+	arcs, words := s.out.Arcs(), prim.BitmapWords(s.out.Arcs())
 	mask, ranks = c.Filled(mem.Uint64, words, 0), c.NewGPU(mem.Int64, rankCount(words))
 	if !choice.Packed {
 		choice.FirstBit = None
 	}
-	engine.Launch(c, cuda.MaskArcs, max(s.out.Arcs(), choice.Length), cuda.MaskArgs{
-		Grid: c.Link(), Order: s.out.Unweighted().edgeOrder(c, !s.facts.Directed), Ends: choice.Ends.OnGPU(c),
-		FollowsOwnEdges: !choice.Ends.Source.Present(),
-		Choice:          engine.Ptr[uint8](c.ToGPU(c.Input("mask", choice.Values, choice.Values.Type()))), FirstBit: int64(choice.FirstBit),
+	args := cuda.MaskArgs{
+		Grid: c.Link(), Within: engine.Ptr[uint64](c.ToGPU(s.out.Mask)), Ends: choice.Ends.OnGPU(c), HasRepeats: !s.facts.Ascending,
+		Choice: engine.Ptr[uint8](c.ToGPU(c.Input("mask", choice.Values, choice.Values.Type()))), FirstBit: int64(choice.FirstBit),
 		Mask: engine.Ptr[uint32](mask), Words: int64(words), Ranks: engine.Ptr[int64](ranks), RankCount: int64(ranks.Len()),
-	})
+	}
+	if choice.Ends.Source.Present() {
+		args.Marks = engine.Ptr[uint32](c.Filled(mem.Uint32, arcs/8+1, 0))
+	} else if order.symmetric && !order.numbers.Present() && !s.facts.paired {
+		args.Reverses = order.reversesOnGPU(c)
+	}
+	order.rows = order.rows.Unweighted()
+	args.Order = order.onGPU(c)
+	if engine.Launch(c, cuda.MaskArcs, max(arcs, choice.Length), args); !c.Wait() {
+		return mem.Array{}, mem.Array{}
+	}
 	return mask, ranks
 }
 
-func (s *Store) maskOnCPU(c *engine.Call, choice Choice) (mask, ranks mem.Array) {
-	r, kept := s.out.OnHost(c), prim.Bitmap(engine.Make[uint64](c, prim.BitmapWords(s.out.Arcs())))
+func (s *Store) maskOnCPU(c *engine.Call, order edgeOrder, choice Choice) (mask, ranks mem.Array) {
+	r, kept := order.rows.OnHost(c), prim.Bitmap(engine.Make[uint64](c, prim.BitmapWords(s.out.Arcs())))
 	if choice.Ends.Source.Present() {
 		s.keepGivenEdges(c, r, choice, kept)
 	} else {
-		s.keepOwnEdges(c, r, choice.onHost(c), kept)
+		order.keep(c, r, choice.onHost(c), kept)
+	}
+	for i, within := range mem.Slice[uint64](c.ToHost(s.out.Mask)) {
+		kept[i] &= within
 	}
 	counts := engine.Make[int64](c, rankCount(len(kept)))
 	for i, word := range kept {
@@ -114,18 +151,21 @@ func (s *Store) maskOnCPU(c *engine.Call, choice Choice) (mask, ranks mem.Array)
 	return mem.Of(kept), mem.Of(counts)
 }
 
-func (s *Store) keepOwnEdges(c *engine.Call, r *Host, isChosen func(edge int64) bool, kept prim.Bitmap) {
-	next := r.edgeRows(c, !s.facts.Directed)
-	r.EachArc(c, func(_ int, vertex int32, arc int64) {
-		if s.facts.Directed || vertex <= r.Targets[arc] {
-			if isChosen(next[vertex]) {
-				kept.Set(arc)
-			}
-			next[vertex]++
+// keep sets the bits of both arcs of each chosen edge.
+func (o edgeOrder) keep(c *engine.Call, r *Host, isChosen func(edge int64) bool, kept prim.Bitmap) {
+	// With numbers, both arcs of an edge can look it up.
+	o.symmetric = o.symmetric && !o.numbers.Present()
+	o.eachEdge(c, r, func(_ int32, arc, edge int64) {
+		if isChosen(edge) {
+			kept.Set(arc)
 		}
 	})
-	if !s.facts.Directed {
-		mirror(c, r, kept)
+	if o.symmetric {
+		o.eachPair(c, r, func(arc, reverse int64) {
+			if atomic.LoadUint64(&kept[arc>>6])>>(arc&63)&1 != 0 {
+				kept.Set(reverse)
+			}
+		})
 	}
 }
 
@@ -149,7 +189,7 @@ func (s *Store) keepGivenEdges(c *engine.Call, r *Host, choice Choice, kept prim
 			}
 			if lastSource[target] == vertex+1 {
 				c.Fail(fault.Value("the mask keeps some repeats of the edge between positions %d and %d but not others, and "+
-					"the graph holds several; give a mask that follows the graph's own edges", vertex, target))
+					"the graph holds several; give the mask in the order of the graph's own edges", vertex, target))
 			}
 			lastSource[target] = vertex + 1
 		}

@@ -23,7 +23,7 @@ func (s *Store) copyHere(c *engine.Call) *Store {
 		}
 		return c.Here(a)
 	}
-	moved := &Store{out: s.out.with(clone), ids: IDs{clone(s.ids.AtHome), s.ids.OnHost}, facts: s.facts}
+	moved := &Store{out: s.out.with(clone), numbers: clone(s.numbers), ids: IDs{clone(s.ids.AtHome), s.ids.OnHost}, facts: s.facts}
 	return moved.adopt(c)
 }
 
@@ -41,7 +41,7 @@ func (s *Store) pagingNeeded(c *engine.Call) (limit int, needed bool) {
 		whole *= 2 // The transpose takes as much again.
 	}
 	shape := s.out.shape()
-	whole += shape.Workspace + shape.Results + pieceSize*s.out.listedHubs()
+	whole += 4*s.numbers.Len() + shape.Workspace + shape.Results + pieceSize*s.out.listedHubs()
 	available := c.AvailableOnGPU()
 	limit = available - available/10
 	return limit, whole > limit && shape.Least() <= limit

@@ -23,9 +23,11 @@ var errClosed = fault.New(gocore.ErrClosed, "the graph is nil or closed")
 
 // Store is an immutable graph. It lives until it is closed, and its views and calls have ended.
 type Store struct {
-	out   Rows
-	ids   IDs
-	facts Facts
+	out Rows
+	// numbers holds the number of each arc's edge, unless the edges are in the order of their arcs.
+	numbers mem.Array
+	ids     IDs
+	facts   Facts
 
 	paged  *paged // if the rows stay on the host, though the graph lives on a GPU
 	base   *Store // whose memory this graph shares
@@ -114,7 +116,7 @@ func (s *Store) adopt(c *engine.Call) *Store {
 		return nil
 	}
 	s.users.Store(1)
-	s.own(append(s.out.arrays(), s.ids.AtHome)...)
+	s.own(append(s.out.arrays(), s.numbers, s.ids.AtHome)...)
 	for _, a := range s.owned {
 		c.Keep(a)
 	}
@@ -124,7 +126,7 @@ func (s *Store) adopt(c *engine.Call) *Store {
 // sharing returns another graph over the same memory. The caller must be using s.
 func (s *Store) sharing() *Store {
 	s.users.Add(1)
-	shared := &Store{out: s.out.with(mem.Array.Borrowed), ids: s.IDs(), facts: s.facts, base: s}
+	shared := &Store{out: s.out.with(mem.Array.Borrowed), numbers: s.numbers.Borrowed(), ids: s.IDs(), facts: s.facts, base: s}
 	shared.users.Store(1)
 	return shared
 }

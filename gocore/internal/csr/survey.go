@@ -1,6 +1,7 @@
 package csr
 
 import (
+	"cmp"
 	"math"
 	"slices"
 
@@ -24,7 +25,15 @@ type Facts struct {
 	// Every positive weight is between about 2^LightestPower and 2^HeaviestPower.
 	LightestPower, HeaviestPower int
 
-	sample []float64 // of the positive, finite weights, ascending
+	// SortsEdges says that the graph was told not to keep the order of its input.
+	SortsEdges bool
+
+	// paired says that the rows are sorted, and that the k-th copy of an arc belongs with the k-th
+	// copy of its reverse.
+	paired bool
+	// unmaskedEdges is the number of edges that the graph would have without any mask.
+	unmaskedEdges int
+	sample        []float64 // of the positive, finite weights, ascending
 }
 
 // WeightQuantile estimates the weight that a share of the positive weights does not exceed.
@@ -58,7 +67,7 @@ func (s *Store) survey(c *engine.Call, checkSymmetry bool) {
 	f.HeaviestPower, f.LightestPower = int(found.Heaviest)-exponentBias, cuda.TopExponent-int(found.Lightness)-exponentBias
 	f.sample = slices.DeleteFunc(slices.Clone(mem.Slice[float64](sample)), func(w float64) bool { return !(w > 0 && w <= math.MaxFloat64) })
 	slices.Sort(f.sample)
-	if f.Directed {
+	if f.paired = f.paired || f.Ascending; f.Directed {
 		return
 	}
 	if found.Asymmetry != 0 {
@@ -171,11 +180,9 @@ func badTarget(r *Host) error {
 	return nil
 }
 
-// arcHash gives an arc and its reverse opposite values, so those of symmetric rows sum to 0.
+// arcHash gives an arc and its reverse opposite values, and a loop 0. So the hashes of symmetric arcs
+// sum to 0, and those of any others do so with a chance of about 2^-64.
 func arcHash(source, target uint32, weight float64) uint64 {
 	hash := prim.Scramble(prim.Scramble(uint64(min(source, target))<<32|uint64(max(source, target))) + math.Float64bits(weight+0))
-	if target < source {
-		return -hash
-	}
-	return hash
+	return hash * uint64(cmp.Compare(target, source))
 }

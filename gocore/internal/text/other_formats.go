@@ -5,19 +5,30 @@ import (
 	"regexp"
 )
 
-// graphFormats are those that NetworkX reads and we do not, by what their first lines look like.
+// graphFormats are those that NetworkX reads and we do not, by what their first lines look like. The
+// first that matches counts.
 var graphFormats = []struct {
-	name, reader string
-	opening      *regexp.Regexp
+	name, reader, arguments string
+	opening                 *regexp.Regexp
 }{
-	{"GraphML", "read_graphml", regexp.MustCompile(`(?s)^\s*(<[?!].*)?<graphml\b`)},
-	{"GEXF", "read_gexf", regexp.MustCompile(`(?s)^\s*(<[?!].*)?<gexf\b`)},
-	{"GML", "read_gml", regexp.MustCompile(`^(\s*(#|Creator\b|Version\b).*\n)*\s*graph\s*\[\s`)},
-	{"Pajek", "read_pajek", regexp.MustCompile(`(?i)^(\s*(%|\*network\b).*\n)*\s*\*vertices\s+\d`)},
-	{"DOT", "nx_pydot.read_dot", regexp.MustCompile(`^(\s*(//|#|/\*).*\n)*\s*(strict\s+)?(di)?graph\b[^\n,;]*\s*\{`)},
-	{"an adjacency list", "read_adjlist", regexp.MustCompile(`^#.*\n# GMT \w{3} \w{3} .*\n#`)},
-	{"LEDA", "read_leda", regexp.MustCompile(`^(\s*#.*\n)*\s*LEDA\.GRAPH`)},
+	{"GraphML", "read_graphml", "", regexp.MustCompile(`(?s)^\s*(<[?!].*)?<graphml\b`)},
+	{"GEXF", "read_gexf", "", regexp.MustCompile(`(?s)^\s*(<[?!].*)?<gexf\b`)},
+	{"GML", "read_gml", "", regexp.MustCompile(gmlOpening + `(?s:.*?)\bnode\s*\[[^\[\]]*\blabel\s`)},
+	{"GML", "read_gml", `, label="id"`, regexp.MustCompile(gmlOpening)},
+	{"Pajek", "read_pajek", "", regexp.MustCompile(`(?i)^(\s*(%|\*network\b).*\n)*\s*\*vertices\s+\d`)},
+	{"DOT", "nx_pydot.read_dot", "", regexp.MustCompile(`^(\s*(//|#|/\*).*\n)*\s*(strict\s+)?(di)?graph\b[^\n,;]*\s*\{`)},
+	{adjacencyList, "read_multiline_adjlist", asDirected, regexp.MustCompile(adjacencyOpening + `(?s:.*)\n\S+ \{`)},
+	{adjacencyList, "read_adjlist", asDirected, regexp.MustCompile(adjacencyOpening)},
+	{"LEDA", "read_leda", "", regexp.MustCompile(`^(\s*#.*\n)*\s*LEDA\.GRAPH`)},
 }
+
+const (
+	gmlOpening       = `^(\s*(#|Creator\b|Version\b).*\n)*\s*graph\s*\[\s`
+	adjacencyOpening = `^#.*\n# GMT \w{3} \w{3} .*\n#`
+	// An adjacency list does not say whether it is directed, and NetworkX would drop the directions.
+	adjacencyList = "an adjacency list (leave out the Di below if it is undirected)"
+	asDirected    = ", create_using=networkx.MultiDiGraph"
+)
 
 var (
 	markup = regexp.MustCompile(`^\s*(<\?xml|<!(?i:doctype)|<html)`)
@@ -48,7 +59,7 @@ func (f *File) RefuseOtherFormats() error {
 	}
 	for _, format := range graphFormats {
 		if format.opening.Match(opening) {
-			lines := fmt.Sprintf("    g = networkx.%s(%q)\n    graph = trackgraph.Graph.from_networkx(g)", format.reader, f.Path)
+			lines := fmt.Sprintf("    g = networkx.%s(%q%s)\n    graph = trackgraph.Graph.from_networkx(g)", format.reader, f.Path, format.arguments)
 			return f.Fail("this is %s, which NetworkX can bring here:\n%s", format.name, lines)
 		}
 	}

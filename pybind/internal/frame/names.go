@@ -38,10 +38,12 @@ var arguments = map[string]string{
 	"Tolerance":                        "tol",
 	"PageRankOptions.MaxIterations":    "max_iter",
 	"PropagationOptions.MaxIterations": "max_iter",
+	"SortEdges":                        "keep_order=False",
+	"MaskedByEdges":                    "edges=",
 	"ToUndirected":                     "to_undirected()",
 }
 
-var choices = strings.NewReplacer("Yes", "True", "No", "False")
+var choices = strings.NewReplacer("Yes", "True", "No", "False", "true", "True", "false", "False")
 
 // argument words a field, or a field with a value, as Python's caller would write it.
 func argument(field string) string {

@@ -22,7 +22,7 @@ CHILD = """
     def works():
         event = tg.simulate_event(particles=300)
         assert tg.evaluate(tg.dwalk(event, device="cpu"), event).efficiency > 0.9
-        assert tg.bfs(Graph.from_edges([0], [10**6]), 0)[10**6] == 1
+        assert tg.bfs(Graph.from_edges([0], [10**6], renumber=False), 0)[10**6] == 1
 
     works()
     tg.read_graph("small.parquet"), tg.read_event("small.parquet")  # Arrow starts its threads.
@@ -43,7 +43,8 @@ CHILD = """
 NO_ROOM = r"out of host memory: \d+ more bytes are needed, but .*ulimit -v.* leaves \d+"
 OVER_THE_LIMIT = r"ValueError: .*2147483647"
 CALLS = {
-    "Graph.from_edges([0], [2_000_000_000])": f"MemoryError: {NO_ROOM}",
+    "Graph.from_edges([0], [2_000_000_000])": "ValueError: .*renumber=True",
+    "Graph.from_edges([0], [2_000_000_000], renumber=False)": f"MemoryError: {NO_ROOM}",
     "Graph.from_edges([0], [1], num_vertices=2**31 - 1)": f"MemoryError: {NO_ROOM}",
     "Graph.from_edges([0], [1], num_vertices=2**31)": OVER_THE_LIMIT,
     "Graph.from_edges([0], [2**31 - 1])": "ValueError: .*cannot be a position",

@@ -194,11 +194,11 @@ def test_any_column_may_be_in_the_names_of_folders(key):
 
 
 def test_a_folders_name_among_unknown_columns_must_be_chosen():
-    ratings = pa.table({"user": [1, 2], "item": [2, 3], "rating": [5, 4]})
+    ratings = pa.table({"user": [1, 2], "item": [2, 3], "rating": [5.5, 4]})
     pq.write_to_dataset(ratings, "g", partition_cols=["user"])
-    with pytest.raises(ValueError, match="folder's name may or may not be the source"):
+    with pytest.raises(ValueError, match=r"which are the source and the target; choose.*columns"):
         tg.read_graph("g")
-    assert edges_of(tg.read_graph("g", columns=ratings.column_names)) == [(1, 2, 5), (2, 3, 4)]
+    assert edges_of(tg.read_graph("g", columns=ratings.column_names)) == [(1, 2, 5.5), (2, 3, 4)]
 
 
 def test_a_weight_within_another_attribute_is_not_the_edges():

@@ -119,8 +119,8 @@ def in_container(rng, table):
 
 def graph_of(source, **options):
     if isinstance(source, str):
-        return edges_of(tg.read_graph(source, keep_repeats=True, **options))
-    return edges_of(tg.Graph.from_table(source, weight="weight", renumber=True, keep_repeats=True))
+        return edges_of(tg.read_graph(source, repeats="keep", **options))
+    return edges_of(tg.Graph.from_table(source, weight="weight", renumber=True, repeats="keep"))
 
 
 def hits_of(source, **options):

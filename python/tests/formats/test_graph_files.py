@@ -5,6 +5,7 @@ import os
 import re
 import struct
 import threading
+from pathlib import Path
 
 import numpy as np
 import pyarrow as pa
@@ -141,9 +142,10 @@ def test_an_edge_list_may_be_empty(read, text):
     assert read("g.csv", text).num_vertices == 0
 
 
-def test_repeats_merge_unless_kept(read):
-    assert edges_of(read("g.txt", "1 2 5\n1 2 3\n")) == [(1, 2, 3)]
-    assert edges_of(read("g.txt", "1 2 5\n1 2 3\n", keep_repeats=True)) == [(1, 2, 3), (1, 2, 5)]
+def test_repeats_stay_if_they_have_weights(read):
+    assert edges_of(read("g.txt", "1 2 5\n1 2 3\n")) == [(1, 2, 3), (1, 2, 5)]
+    assert edges_of(read("g.txt", "1 2 5\n1 2 3\n", repeats="min")) == [(1, 2, 3)]
+    assert edges_of(read("g.txt", "1 2\n1 2\n")) == [(1, 2)]
 
 
 def test_direction(read):
@@ -248,6 +250,8 @@ BCSC = binary(4, 3, "4I4Q3I", 2, 0, 1, 0, 0, 1, 2, 3, 2, 0, 0)
         ("g.bcsr.gz", gzip.compress(BCSR, mtime=0), ARCS),
         ("g.bwcsr", BWCSR, [(0, 1, 2**32 - 1), (0, 2, 7), (2, 0, 0)]),
         ("g.bcsc", BCSC, ARCS),
+        ("no ending", BCSR, ARCS),
+        ("no ending", BCSC, ARCS),
     ],
     ids=name_only,
 )
@@ -259,9 +263,21 @@ def test_binary_files(read, name, contents, expected):
 def test_a_mapped_graph_outlives_its_file(read, tmp_path):
     n = 2**21
     ring = np.arange(n, dtype="<u8").tobytes() + np.roll(np.arange(n, dtype="<u4"), -1).tobytes()
-    graph = read("ring.bcsr", binary(n, n, "") + ring)
+    graph = read("ring.bcsr", binary(n, n, "") + ring, memory_map=True)
+    assert str(tmp_path) in Path("/proc/self/maps").read_text()
     (tmp_path / "ring.bcsr").unlink()
     assert tg.connected_components(graph).labels.max() == 0
+
+
+def test_a_binary_file_may_be_overwritten_unless_it_was_mapped(read, tmp_path):
+    n = 2**21
+    ring = np.arange(n, dtype="<u8").tobytes() + np.roll(np.arange(n, dtype="<u4"), -1).tobytes()
+    graph = read("ring.bcsr", binary(n, n, "") + ring)
+    assert str(tmp_path) not in Path("/proc/self/maps").read_text()
+    (tmp_path / "ring.bcsr").write_bytes(BCSR)
+    assert tg.connected_components(graph).count == 1
+    with pytest.raises(ValueError, match="memory_map does not apply"):
+        read("g.txt", CLEAN, memory_map=True)
 
 
 @pytest.mark.parametrize(

@@ -101,6 +101,9 @@ def test_an_index_with_an_unknown_name_may_be_the_source():
     frame[["caller", "callee"]].set_index("caller").to_parquet("g.parquet")
     assert edges_of(tg.read_graph("g.parquet")) == [(10, 20), (20, 40), (40, 10)]
     frame.set_index("caller").to_parquet("g.parquet")
+    with pytest.raises(ValueError, match=r"which are the source and the target; choose.*columns"):
+        tg.read_graph("g.parquet")
+    frame.rename(columns={"km": "weight"}).set_index("caller").to_parquet("g.parquet")
     with pytest.raises(ValueError, match="the index may or may not be the source"):
         tg.read_graph("g.parquet")
     graph = tg.Graph.from_table(frame.set_index("caller"), source="caller", target="callee")

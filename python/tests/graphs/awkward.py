@@ -59,7 +59,7 @@ def awkward_graph(device, shape, form, directed):
         form = form.replace("paged", "plain")
     (source, target), vertices = np.asarray(SHAPES[shape][0]), SHAPES[shape][1]
     rng = np.random.default_rng(len(source))
-    weights, options = rng.integers(1, 5, len(source)), {"directed": directed, "keep_repeats": True}
+    weights, options = rng.integers(1, 5, len(source)), {"directed": directed, "repeats": "keep"}
     if form == "named" and len(source):
         names = np.array([f"v{i}" for i in range(vertices)], object)
         return tg.Graph.from_edges(names[source], names[target], weights, **options).to(device)

@@ -46,7 +46,7 @@ def skewed_graph(seed, directed, weights=None, vertices=1500, edges=12_000):
         "float32": rng.choice([0, 0.1, 0.3, 7], len(source)).astype("f4"),
         "float64": rng.random(len(source)),
     }[weights]
-    options = {"directed": directed, "num_vertices": vertices, "keep_repeats": True}
+    options = {"directed": directed, "num_vertices": vertices, "repeats": "keep"}
     return tg.Graph.from_edges(source, target, values, **options)
 
 
@@ -68,7 +68,7 @@ def answers(graph, source=0, **options):
     restart = np.arange(graph.num_vertices) % 3 + 1
     ranks = [
         host(tg.pagerank(graph, tol=0, max_iter=2, **more, **options).rank)
-        for more in ({}, {"weighted": True, "personalization": restart, "dtype": "float64"})
+        for more in ({"weighted": False}, {"personalization": restart, "dtype": "float64"})
     ]
     return exact, ranks
 

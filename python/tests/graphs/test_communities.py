@@ -31,7 +31,7 @@ def members_of(labels):
     return [set(np.flatnonzero(labels == label).tolist()) for label in np.unique(labels)]
 
 
-def expected_modularity(graph, labels, weighted=False, resolution=1):
+def expected_modularity(graph, labels, weighted=True, resolution=1):
     if graph.number_of_edges() == 0:
         return 0
     weight = "weight" if weighted else None
@@ -56,7 +56,7 @@ def check_leiden(graph, **options):
 def test_modularity(device, shape, form, directed):
     graph = awkward_graph(device, shape, form, directed)
     labels = np.random.default_rng(0).integers(-2, 3, graph.num_vertices) * 1000
-    for options in ({}, {"weighted": True, "resolution": 0.5}):
+    for options in ({}, {"weighted": False, "resolution": 0.5}):
         expected = expected_modularity(graph, labels, **options)
         assert tg.modularity(graph, labels, **options) == pytest.approx(expected, abs=1e-12)
 
@@ -167,7 +167,10 @@ def propagated(graph, rounds):
 @every_graph
 def test_propagation(device, shape, form, directed):
     graph = awkward_graph(device, shape, form, directed)
-    found, expected = tg.label_propagation(graph, max_iter=3), propagated(graph, 3)
+    found, expected = (
+        tg.label_propagation(graph, max_iter=3, synchronous=True),
+        propagated(graph, 3),
+    )
     assert (host(found.labels).tolist(), found.count) == (expected, len(set(expected)))
     assert (found.device, found.modularity) == (device, None)
 
@@ -177,14 +180,16 @@ def test_propagation(device, shape, form, directed):
 def test_propagation_with_every_way_of_paging(strategy):
     graph = skewed_graph(3, True, vertices=200, edges=6000)
     paged = graph._within("cuda", limit_for(graph, 0.1) + 8000, strategy)
-    assert host(tg.label_propagation(paged, max_iter=2).labels).tolist() == propagated(graph, 2)
+    assert host(
+        tg.label_propagation(paged, max_iter=2, synchronous=True).labels
+    ).tolist() == propagated(graph, 2)
 
 
 @pytest.mark.parametrize("directed", [True, False])
 def test_propagation_as_graphalytics(device, data, directed):
     for graph, expected, settings in graphalytics(data, "cdlp", directed):
         rounds = int(re.search(r"cdlp.max-iterations = (\d+)", settings)[1])
-        found = tg.label_propagation(graph.to(device), max_iter=rounds).to_arrow()
+        found = tg.label_propagation(graph.to(device), max_iter=rounds, synchronous=True).to_arrow()
         assert found["community"].to_pylist() == expected.tolist()
 
 
@@ -192,4 +197,55 @@ def test_propagation_as_graphalytics(device, data, directed):
 @pytest.mark.parametrize("name", REAL_GRAPHS)
 def test_propagation_on_real_graphs(device, data, name):
     graph = tg.read_graph(data / "graphs" / name).to(device)
-    assert host(tg.label_propagation(graph, max_iter=4).labels).tolist() == propagated(graph, 4)
+    assert host(
+        tg.label_propagation(graph, max_iter=4, synchronous=True).labels
+    ).tolist() == propagated(graph, 4)
+
+
+def assert_settled(graph, found):
+    """Check that every vertex has a label that is most frequent among its neighbours."""
+    labels, simple = host(found.labels), simple_networkx(graph)
+    assert found.converged
+    for vertex in simple:
+        votes = collections.Counter(labels[other] for other in nx.all_neighbors(simple, vertex))
+        assert votes[labels[vertex]] == max(votes.values(), default=0)
+
+
+@every_graph
+def test_label_propagation_converges_alike_on_every_device(device, shape, form, directed):
+    graph = awkward_graph(device, shape, form, directed)
+    found = tg.label_propagation(graph)
+    assert_settled(graph, found)
+    assert found.to_arrow() == tg.label_propagation(graph, device="cpu").to_arrow()
+
+
+@pytest.mark.parametrize(
+    ("other", "count"),
+    [
+        (nx.complete_bipartite_graph(30, 30), 1),
+        (nx.complete_bipartite_graph(2, 50), 1),
+        (nx.barbell_graph(3, 0), 2),
+        (nx.ring_of_cliques(12, 3), 12),
+        (nx.planted_partition_graph(6, 25, 0.6, 0.01, seed=1), 6),
+    ],
+)
+def test_label_propagation_finds_plain_communities(device, other, count):
+    graph = tg.Graph.from_networkx(other).to(device)
+    found = tg.label_propagation(graph)
+    assert_settled(graph, found)
+    assert found.count == count
+
+
+def test_the_label_of_a_hub_does_not_flood_the_graph():
+    graph = tg.Graph.from_networkx(nx.les_miserables_graph(), weight=None)
+    assert tg.modularity(graph, tg.label_propagation(graph)) > 0.5
+    assert tg.label_propagation(tg.Graph.from_networkx(nx.karate_club_graph())).count > 1
+
+
+def test_label_propagation_says_when_it_was_stopped(device):
+    grid = tg.Graph.from_networkx(nx.grid_2d_graph(9, 9)).to(device)
+    assert_settled(
+        tg.Graph.from_edges(*map(host, grid.edge_arrays()[:2])), tg.label_propagation(grid)
+    )
+    assert not tg.label_propagation(grid, max_iter=1).converged
+    assert not tg.label_propagation(grid, synchronous=True, max_iter=50).converged

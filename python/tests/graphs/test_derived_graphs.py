@@ -93,8 +93,8 @@ def test_a_vertex_table():
     assert (graph.vertex_ids.tolist(), listed(graph)) == (["a", "b", "d"], [("b", "d")])
     with pytest.raises(ValueError, match=r"target\[0\] is 'd', which is not a vertex"):
         tg.Graph.from_table(table, vertices=["a", "b"])
-    with pytest.raises(ValueError, match="contradicts"):
-        tg.Graph.from_table(table, keep_repeats=True, repeats="sum")
+    with pytest.raises(ValueError, match="repeats is 'both'"):
+        tg.Graph.from_table(table, repeats="both")
 
 
 @pytest.mark.parametrize("dtype", ["int32", "int64", "uint64", "float64"])
@@ -151,7 +151,7 @@ def test_few_and_many_strings_are_found_alike(count):
 
 def test_a_masked_view_has_an_edge_if_it_keeps_any_copy(device):
     random = np.random.default_rng(0)
-    graph = tg.Graph.from_edges(*random.integers(0, 12, (2, 500)), keep_repeats=True).to(device)
+    graph = tg.Graph.from_edges(*random.integers(0, 12, (2, 500)), repeats="keep").to(device)
     view = graph.masked(random.random(500) < 0.2)
     found = {(a, b) for a in range(12) for b in range(12) if view.has_edge(a, b)}
     assert found == set(zip(view.edges()["source"], view.edges()["target"], strict=True))

@@ -12,9 +12,9 @@ pytestmark = pytest.mark.usefixtures("in_scratch_folder")
 
 def test_mask_over_own_edges_drops_one_of_two_kept_repeats(device):
     source, target = [0, 0, 1], [1, 1, 2]
-    graph = tg.Graph.from_edges(source, target, [1, 9, 2], keep_repeats=True).to(device)
-    with pytest.raises(ValueError, match=r"repeat"):
-        graph.masked([False, True, True], edges=(source, target))
+    graph = tg.Graph.from_edges(source, target, [1, 9, 2], repeats="keep").to(device)
+    view = graph.masked([False, True, True], edges=(source, target))
+    assert edges_of(view) == [(0, 1, 9), (1, 2, 2)]
     assert edges_of(graph.masked([True, True, False], edges=(source, target))) == [
         (0, 1, 1),
         (0, 1, 9),

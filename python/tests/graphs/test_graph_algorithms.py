@@ -80,11 +80,11 @@ def test_pagerank_of_random_graphs(device):
         assert np.abs(host(ranks.rank) - list(expected.values())).sum() < tolerance
 
 
-def test_pagerank_stops_or_warns(device):
+def test_pagerank_stops_or_raises(device):
     graph = build(device, [0, 1, 2, 2], [1, 2, 0, 1])
     assert 5 < tg.pagerank(graph).iterations < 100
-    with pytest.warns(RuntimeWarning, match="max_iter=3"):
-        assert not tg.pagerank(graph, max_iter=3).converged
+    with pytest.raises(ValueError, match="in 3 iterations; raise max_iter"):
+        tg.pagerank(graph, max_iter=3)
 
 
 @pytest.mark.parametrize("directed", [True, False])
@@ -135,7 +135,7 @@ def test_unusable_weights_are_refused_unless_masked(device):
         graph = build(device, [0, 0, 1], [1, 1, 2], [1.0, bad, 1.0])
         with pytest.raises(ValueError, match="negative or NaN"):
             tg.sssp(graph, 0)
-        assert tg.sssp(graph.masked([False, True]), 1)[2] == 1
+        assert tg.sssp(graph.masked([True, False, True]), 0)[2] == 2
     with pytest.raises(ValueError, match=r"2\^53"):
         tg.sssp(build(device, [0, 1], [1, 2], [2**52, 2**52 + 1]), 0)
 
@@ -226,7 +226,7 @@ def test_pagerank_without_iterations_is_uniform(device):
 def test_pagerank_is_the_same_with_its_index_of_hubs(device, directed, case):
     size, rng = 140_000, np.random.default_rng(0)
     ends = rng.permutation(size)[(size * rng.random((2, 60_000)) ** 12).astype(int)]
-    options = {"directed": directed, "num_vertices": size, "keep_repeats": True}
+    options = {"directed": directed, "num_vertices": size, "repeats": "keep"}
     graph = build(device, *ends, rng.integers(1, 9, 60_000), **options)
     if case == "masked":
         graph = graph.masked(rng.random(60_000) < 0.8)

@@ -80,18 +80,19 @@ def test_graphalytics(data, device, tmp_path, algorithm, name, output, parameter
         labels = on_host(tg.connected_components(graph).labels)
         assert labels.tolist() == first_with_the_same(expected)
     else:
-        rank = tg.pagerank(graph, alpha=0.85, tol=0, max_iter=parameter).rank
+        rank = tg.pagerank(graph, alpha=0.85, tol=0, max_iter=parameter, weighted=False).rank
         np.testing.assert_allclose(on_host(rank), expected, rtol=1e-4)
 
 
 def read_independently(path):
-    """Return a NetworkX graph with ascending nodes and the lightest of repeated edges."""
-    graph = nx.DiGraph()
+    """Return a NetworkX multigraph with ascending nodes."""
+    graph = nx.MultiDiGraph()
     if path.suffix == ".mtx":
         matrix = scipy.io.mmread(path)
-        graph = nx.Graph() if scipy.io.mminfo(path)[-1] == "symmetric" else graph
+        graph = nx.MultiGraph() if scipy.io.mminfo(path)[-1] == "symmetric" else graph
         graph.add_nodes_from(range(1, matrix.shape[0] + 1))
         edges = np.column_stack([matrix.row + 1, matrix.col + 1, matrix.data])
+        edges = edges if graph.is_directed() else edges[matrix.row >= matrix.col]
     elif path.suffix == ".gr":
         (n,) = (int(row[2]) for row in rows_of(path) if row[0] == "p")
         graph.add_nodes_from(range(1, n + 1))
@@ -99,7 +100,7 @@ def read_independently(path):
     else:
         edges = np.loadtxt(path)
         graph.add_nodes_from(np.unique(edges[:, :2]).astype(int).tolist())
-    for u, v, *weight in sorted(edges.tolist(), reverse=True):
+    for u, v, *weight in edges.tolist():
         graph.add_edge(int(u), int(v), weight=weight[0] if weight else 1)
     return graph
 
@@ -139,6 +140,7 @@ def test_files_agree_with_networkx(data, device, name):
     labels = on_host(tg.connected_components(graph).labels)
     assert labels.tolist() == first_with_the_same([part_of[v] for v in ids])
 
-    ranks = nx.pagerank(reference, weight=None, tol=1e-12 / len(ids), max_iter=1000)
-    rank = tg.pagerank(graph, tol=1e-12, max_iter=1000, dtype=np.float64).rank
+    weight = None if nx.is_negatively_weighted(reference) else "weight"
+    ranks = nx.pagerank(reference, weight=weight, tol=1e-12 / len(ids), max_iter=1000)
+    rank = tg.pagerank(graph, tol=1e-12, weighted=bool(weight), dtype=np.float64).rank
     np.testing.assert_allclose(on_host(rank), [ranks[v] for v in ids], rtol=1e-7)

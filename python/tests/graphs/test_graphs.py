@@ -12,6 +12,7 @@ import pytest
 import scipy.sparse
 
 import trackgraph as tg
+from graphs.edge_rules import expected_edges, rows
 from support import CASES, host, placed
 
 
@@ -23,11 +24,6 @@ def build(device, source, target, weights=None, **options):
     )
     assert graph.device == device
     return graph
-
-
-def rows(graph):
-    edges = graph.edges()
-    return list(zip(*(edges[name].tolist() for name in edges.column_names), strict=True))
 
 
 def random_edges(seed):
@@ -46,18 +42,20 @@ def random_edges(seed):
         rng.choice([0, 1e-30, 0.1, 0.3, 7], m).astype("f4"),
         rng.random(m),
     ][rng.integers(6)]
-    options = {"directed": bool(rng.integers(2)), "keep_repeats": bool(rng.integers(3) == 0)}
+    options = {"directed": bool(rng.integers(2))}
+    options["repeats"] = [None, None, "keep", "min", "max"][rng.integers(5)]
+    if seed % 5 == 1:  # Every row gets a mirror.
+        source, target = np.r_[source, target], np.r_[target, source]
+        weights = None if weights is None else np.tile(weights, 2)
+    if seed % 3 == 1:
+        order = np.lexsort([target, source])
+        source, target, weights = (a if a is None else a[order] for a in (source, target, weights))
     return source, target, weights, options | {"num_vertices": n}
 
 
-def plain_edges(source, target, weights, directed, keep_repeats, **_):
-    ends = zip(source.tolist(), target.tolist(), strict=True)
-    ends = [pair if directed else tuple(sorted(pair)) for pair in ends]
-    edges = (
-        ends if weights is None else [(*e, w) for e, w in zip(ends, weights.tolist(), strict=True)]
-    )
-    lightest = {edge[:2]: edge for edge in sorted(edges, reverse=True)}
-    return sorted(edges if keep_repeats else lightest.values())
+def plain_edges(source, target, weights, directed, repeats, **_):
+    columns = (a.tolist() for a in (source, target, weights) if a is not None)
+    return expected_edges(zip(*columns, strict=True), directed, repeats)
 
 
 def plain_degrees(edges, n, directed, direction):
@@ -88,7 +86,7 @@ def test_random_graphs_masks_and_partitions(device):
     for seed in range(CASES // 15):
         *arrays, options = random_edges(seed)
         rng, graph = np.random.default_rng(seed), build(device, *arrays, **options)
-        assert sorted(rows(graph)) == plain_edges(*arrays, **options), seed
+        assert rows(graph) == plain_edges(*arrays, **options), seed
         for _ in range(3):  # the graph, a view, and a view of that
             edges = rows(graph)
             check_counts(device, graph, [graph], edges, rng)
@@ -126,7 +124,7 @@ def test_renumbering(device):
     ids = np.array([-(2**63), -7, 3, 2**32 + 1, 2**63 - 1])
     graph = build(device, ids[[4, 1, 0]], ids[[2, 3, 1]], renumber=True)
     assert np.array_equal(graph.vertex_ids, ids)
-    assert rows(graph) == [(-(2**63), -7), (-7, 2**32 + 1), (2**63 - 1, 3)]
+    assert rows(graph) == [(2**63 - 1, 3), (-7, 2**32 + 1), (-(2**63), -7)]
     assert graph.positions([3, -7]).tolist() == [2, 1]
     assert host(graph.degrees(range(-10, 10))).tolist() == [1, 0]
     with pytest.raises(ValueError, match=r"ids\[1\] is 4, which is not a vertex"):
@@ -134,7 +132,7 @@ def test_renumbering(device):
     for seed in range(8):
         source, target = np.random.default_rng(seed).integers(0, 10 ** (2 + seed), (2, 3000))
         graph = build(device, source, target, renumber=True)
-        assert rows(graph) == sorted(set(zip(source.tolist(), target.tolist(), strict=True)))
+        assert rows(graph) == plain_edges(source, target, None, True, None)
 
 
 @pytest.mark.parametrize("ids", [["b", "é", "a"], np.uint64([5, 2**64 - 1, 2])])
@@ -156,12 +154,13 @@ def test_more_ids_than_vertices_are_looked_up_like_a_few(ids):
 
 
 @pytest.mark.parametrize("layout", ["coo", "csr", "csc", "lil", "dok"])
-def test_a_matrix_sums_its_duplicates_before_its_triangles_merge(layout):
+def test_a_matrix_sums_its_duplicates_and_loses_neither_triangle(layout):
     entries = [4, 5, 7, 1], ([1, 1, 0, 2], [0, 0, 1, 2])
     matrix = scipy.sparse.coo_array(entries, shape=(3, 3)).asformat(layout)
     stored = matrix.nnz
     assert rows(tg.Graph.from_scipy(matrix)) == [(0, 1, 7), (1, 0, 9), (2, 2, 1)]
-    assert rows(tg.Graph.from_scipy(matrix, directed=False)) == [(0, 1, 7), (2, 2, 1)]
+    assert rows(tg.Graph.from_scipy(matrix, directed=False)) == [(0, 1, 7), (0, 1, 9), (2, 2, 1)]
+    assert rows(tg.Graph.from_scipy(matrix + matrix.T, directed=False)) == [(0, 1, 16), (2, 2, 2)]
     assert matrix.nnz == stored
 
 
@@ -251,5 +250,5 @@ def test_a_view_outlives_its_graph_and_everything_pickles(device):
 
 
 def test_a_sparse_partition_stores_only_its_rows():
-    (part,) = tg.Graph.from_edges([0, 99_999], [1, 1]).partition(1)
+    (part,) = tg.Graph.from_edges([0, 99_999], [1, 1], renumber=False).partition(1)
     assert "stored rows: 2" in repr(part)

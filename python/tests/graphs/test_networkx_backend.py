@@ -1,7 +1,10 @@
 import inspect
+import io
 import os
+import pickle
 import subprocess
 import sys
+from collections.abc import Iterator
 
 import networkx as nx
 import numpy as np
@@ -9,10 +12,13 @@ import pandas as pd
 import pytest
 
 from _trackgraph_networkx import FUNCTIONS
+from support import holdings
 from trackgraph._networkx import choice, paths, structure
 from trackgraph._networkx.backend import backend
+from trackgraph._networkx.converted import NETWORKX, Converted
 
-pytestmark = pytest.mark.filterwarnings("ignore:Note. conversions to backend graphs")
+needs_networkx_3_4 = pytest.mark.skipif(NETWORKX != (3, 4), reason="needs NetworkX 3.4")
+needs_networkx_3_7 = pytest.mark.skipif(NETWORKX < (3, 7), reason="needs NetworkX 3.7 or later")
 
 THEIR_TESTS = [
     "centrality.tests.test_betweenness_centrality",
@@ -44,6 +50,7 @@ def python(*arguments, **variables):
 
 def test_networkxs_own_tests_pass(in_scratch_folder):
     modules = [f"networkx.algorithms.{name}" for name in THEIR_TESTS]
+    modules = [name for name in modules if NETWORKX >= (3, 5) or "leiden" not in name]
     settings = {"NETWORKX_TEST_BACKEND": "trackgraph", "NETWORKX_FALLBACK_TO_NX": "True"}
     assert " 5 xfailed" in python(
         "-m", "pytest", "-q", "-p", "no:cacheprovider", "--pyargs", *modules, **settings
@@ -57,7 +64,7 @@ assert "numpy" not in sys.modules and "trackgraph" not in sys.modules
 for size in (10, 5000):
     graph = nx.path_graph(size)
     print(nx.number_connected_components(graph))
-    print("trackgraph" in graph.__networkx_cache__.get("backends", {}))
+    print(sys.modules["trackgraph._networkx.converted"].is_kept(graph))
 print(nx.single_source_bellman_ford_path_length(nx.DiGraph([(0, 1, {"weight": -1})]), 0)[1])
 """
     assert python("-c", program, NETWORKX_BACKEND_PRIORITY="trackgraph").split() == [
@@ -90,7 +97,7 @@ def odd_graph(kind):
 
 
 def comparable(value):
-    if inspect.isgenerator(value) or isinstance(value, (list, tuple)):
+    if isinstance(value, (Iterator, list, tuple)):
         parts = list(value)
         are_sets = parts and isinstance(parts[0], set)
         return set(map(frozenset, parts)) if are_sets else list(map(comparable, parts))
@@ -135,6 +142,8 @@ def test_it_answers_as_networkx(name, kind):
         )
         if has_ties or (weight is None and "weight" in parameters and hasattr(paths, name)):
             found, expected = lengths_of(found), lengths_of(expected)
+        if name == "single_target_shortest_path_length" and isinstance(expected, list):
+            found, expected = dict(found), dict(expected)  # NetworkX 3.4 yields pairs.
         assert found == expected
         tried += 1
     assert tried or (
@@ -152,19 +161,25 @@ def lengths_of(value):
     return list(map(lengths_of, value)) if holds_paths else len(value)
 
 
-def test_types_and_samples_are_networkxs():
+def test_types_are_networkxs():
     graph = odd_graph(nx.Graph)
     lengths = nx.single_source_dijkstra_path_length(graph, 3, weight="km", backend="trackgraph")
     assert set(map(type, lengths.values())) == {int}
     assert list(lengths) == list(nx.single_source_dijkstra_path_length(graph, 3, weight="km"))
+
+
+@pytest.mark.skipif(NETWORKX < (3, 5), reason="needs NetworkX 3.5 or later")
+def test_random_draws_follow_the_seed():
+    graph = odd_graph(nx.Graph)
     estimate = nx.betweenness_centrality(graph, k=5, seed=4, backend="trackgraph")
     assert estimate == pytest.approx(nx.betweenness_centrality(graph, k=5, seed=4))
-    assert nx.community.is_partition(
-        graph, nx.community.leiden_communities(graph, backend="trackgraph")
-    )
+    metric = {"metric": "modularity"} if NETWORKX >= (3, 7) else {}
+    for seed in (None, np.random.RandomState(1)):
+        found = nx.community.leiden_communities(graph, seed=seed, backend="trackgraph", **metric)
+        assert nx.community.is_partition(graph, found)
 
 
-@pytest.mark.parametrize("weight", [-1, None, "far", np.nan, np.inf, 2**53, np.float32(1)])
+@pytest.mark.parametrize("weight", [-1, None, "far", np.nan, np.inf, 2**53, 10**400, True])
 def test_an_inexact_weight_is_declined(weight):
     graph = nx.DiGraph([(0, 1, {"weight": weight}), (1, 2, {"weight": 1})])
     with pytest.raises(NotImplementedError):
@@ -230,11 +245,101 @@ with multiprocessing.get_context("fork").Pool(1) as pool:
 
 def test_unusual_arguments():
     graph = nx.karate_club_graph()
-    found = nx.community.leiden_communities(
-        graph, seed=np.random.RandomState(1), backend="trackgraph"
-    )
-    assert nx.community.is_partition(graph, found)
     with pytest.raises(NotImplementedError):
         nx.pagerank(graph, personalization=pd.Series(np.ones(34)), backend="trackgraph")
     with pytest.raises(nx.NetworkXError):
         nx.descendants(graph, None, backend="trackgraph")
+
+
+def in_networkx(kind, rows):
+    graph = kind()
+    graph.add_weighted_edges_from(rows)
+    return graph
+
+
+def test_backend_sees_a_weight_that_was_changed_in_place():
+    roads = in_networkx(nx.Graph, [(0, 1, 1), (1, 2, 1), (0, 2, 5)])
+    assert nx.dijkstra_path(roads, 0, 2, backend="trackgraph") == [0, 1, 2]
+    roads[0][1]["weight"] = 10
+    assert nx.dijkstra_path(roads, 0, 2, backend="trackgraph") == [0, 2]
+
+
+@pytest.mark.parametrize("number", [np.float32, np.int32])
+def test_backend_takes_numpy_weights(number):
+    roads = in_networkx(nx.Graph, [(0, 1, number(1)), (1, 2, number(2)), (0, 2, number(5))])
+    lengths = nx.single_source_dijkstra_path_length(roads, 0, backend="trackgraph")
+    assert lengths == {0: 0, 1: 1, 2: 3}
+
+
+def test_graph_pickled_after_a_backend_call_loads_without_trackgraph():
+    class WithoutTrackgraph(pickle.Unpickler):
+        def find_class(self, module, name):
+            assert "trackgraph" not in module, f"loading needs {module}"
+            return super().find_class(module, name)
+
+    ring = nx.cycle_graph(5)
+    nx.pagerank(ring, backend="trackgraph")
+    assert nx.utils.graphs_equal(WithoutTrackgraph(io.BytesIO(pickle.dumps(ring))).load(), ring)
+
+
+@needs_networkx_3_7
+def test_backend_closeness_takes_known_path_lengths():
+    path = in_networkx(nx.Graph, [(0, 1, 1), (1, 2, 6), (2, 3, 2)])
+    known = dict(nx.all_pairs_dijkstra_path_length(path))
+    expected = nx.closeness_centrality(path, sp=known, backend="networkx")
+    assert nx.closeness_centrality(path, sp=known, backend="trackgraph") == pytest.approx(expected)
+
+
+@needs_networkx_3_7
+def test_backend_leiden_follows_the_metric():
+    def found(**options):
+        barbell = nx.barbell_graph(4, 0)
+        return sorted(map(sorted, nx.community.leiden_communities(barbell, seed=1, **options)))
+
+    assert found(metric="modularity", backend="trackgraph") == [[0, 1, 2, 3], [4, 5, 6, 7]]
+    with pytest.raises(NotImplementedError):  # The default metric is another one.
+        found(backend="trackgraph")
+
+
+@needs_networkx_3_7
+def test_backend_modularity_without_edges_is_0():
+    assert nx.community.modularity(nx.empty_graph(3), [{0}, {1, 2}], backend="trackgraph") == 0
+
+
+@needs_networkx_3_4
+def test_backend_returns_the_types_of_networkx_3_4():
+    path = nx.path_graph(3)
+    by_pair = nx.shortest_path(path, backend="trackgraph")
+    to_target = nx.single_target_shortest_path_length(path, 0, backend="trackgraph")
+    assert (isinstance(by_pair, dict), isinstance(to_target, Iterator)) == (True, True)
+
+
+@pytest.mark.parametrize("kind", [nx.Graph, nx.DiGraph, nx.MultiGraph, nx.MultiDiGraph])
+def test_every_change_to_a_graph_is_seen(kind):
+    roads = kind([(0, 1), (1, 2), (0, 2)])
+    data = next(data for *ends, data in roads.edges(data=True) if ends == [0, 2])
+    for change in (
+        lambda: data.update(weight=0.5),
+        lambda: data.update(weight=7),
+        lambda: roads.remove_edge(0, 1),
+        data.clear,
+        lambda: roads.add_edge(0, 3, weight=2),
+    ):
+        change()
+        assert nx.single_source_dijkstra_path_length(
+            roads, 0, backend="trackgraph"
+        ) == nx.single_source_dijkstra_path_length(roads, 0)
+    data["weight"] = -1
+    with pytest.raises(NotImplementedError):
+        nx.single_source_dijkstra_path_length(roads, 0, backend="trackgraph")
+
+
+def test_a_conversion_is_used_again_and_ends_with_its_graph():
+    before, ring = holdings(), nx.cycle_graph(5)
+    nx.pagerank(ring, backend="trackgraph")
+    first = Converted(ring).graph("weight")
+    nx.pagerank(ring, backend="trackgraph")
+    assert Converted(ring).graph("weight") is first
+    assert b"trackgraph" not in pickle.dumps(ring)
+    del ring, first
+    assert holdings() == before

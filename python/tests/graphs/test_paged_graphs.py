@@ -172,9 +172,9 @@ def test_a_paged_graph_does_all_that_others_do():
 
 
 def csr_of(graph):
-    edges = graph.edges()
-    offsets = np.searchsorted(edges["source"], np.arange(graph.num_vertices + 1))
-    return offsets, np.array(edges["target"], np.int32)
+    source, target, _ = graph.edge_arrays()
+    order = source.argsort(kind="stable")
+    return np.searchsorted(source[order], np.arange(graph.num_vertices + 1)), target[order]
 
 
 def test_the_hosts_edges_are_read_in_place_and_kept_alive():
@@ -224,8 +224,9 @@ def test_a_bottom_up_level_misses_no_row_of_a_list_that_fills_every_warp():
     assert paths.transfers.bytes <= 4 * (len(spokes) + len(tips))
 
 
-def test_a_binary_file_goes_from_disk_to_an_answer(tmp_path):
-    # Only a file of 16 MiB or more is mapped, so the rest is a row that no search reaches.
+@pytest.mark.parametrize("memory_map", [False, True])
+def test_a_binary_file_goes_from_disk_to_an_answer(tmp_path, memory_map):
+    # Most of the file is a row that no search reaches.
     graph = case("directed")[0]
     offsets, targets = csr_of(graph)
     filler = np.zeros(1 << 22, np.int32)
@@ -233,7 +234,7 @@ def test_a_binary_file_goes_from_disk_to_an_answer(tmp_path):
     path = tmp_path / "large.bcsr"
     path.write_bytes(b"".join(a.tobytes() for a in (header, offsets, targets, filler)))
     limit = path.stat().st_size // 2
-    within = tg.read_graph(path).to("cuda", memory_limit=limit)
+    within = tg.read_graph(path, memory_map=memory_map).to("cuda", memory_limit=limit)
     assert within.resident_share < 0.5
     hops = host(tg.bfs(within, 0).distance)
     np.testing.assert_array_equal(hops, np.r_[tg.bfs(graph, 0).distance, -1])

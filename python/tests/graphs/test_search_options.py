@@ -74,7 +74,7 @@ def test_start_and_dangling(device, form):
     graph = awkward_graph(device, "sparse", form, True)
     other = nx.MultiDiGraph()
     other.add_nodes_from(range(160))
-    other.add_edges_from(zip(*(a.tolist() for a in arcs_of(graph)[:2]), strict=True))
+    other.add_weighted_edges_from(zip(*(a.tolist() for a in arcs_of(graph)), strict=True))
     options = {"dangling": {3: 1, 9: 3}, "personalization": {1: 1, 2: 1, 150: 5}}
     expected = nx.pagerank(other, tol=1e-13, max_iter=500, **options)
     cold = tg.pagerank(graph, tol=1e-7, dtype="float64", max_iter=500, **options)

@@ -1,3 +1,5 @@
+import re
+
 import networkx as nx
 import numpy as np
 import pyarrow.parquet as pq
@@ -8,16 +10,20 @@ from graphs.awkward import (
     awkward_graph,
     every_graph,
 )
+from support import edges_of
 
 
 def contents(graph):
     edges = graph.edges().to_arrow()
-    rows = sorted(tuple(row.values()) for row in edges.to_pylist())
-    return rows, graph.vertex_ids.tolist(), graph.directed
+    return (
+        [tuple(row.values()) for row in edges.to_pylist()],
+        graph.vertex_ids.tolist(),
+        graph.directed,
+    )
 
 
-def written(path, graph, **options):
-    tg.write_graph(path, graph)
+def written(path, graph, drop=(), **options):
+    tg.write_graph(path, graph, drop=drop)
     return tg.read_graph(path, **options)
 
 
@@ -98,14 +104,15 @@ def test_other_tools_read_the_files(tmp_path, directed):
     other = nx.read_weighted_edgelist(
         tmp_path / "g.txt", nodetype=int, create_using=nx.DiGraph if directed else nx.Graph
     )
-    assert contents(tg.Graph.from_networkx(other)) == contents(graph)
+    assert edges_of(tg.Graph.from_networkx(other)) == edges_of(graph)
 
 
 @pytest.mark.parametrize("directed", [True, False])
 def test_numbered_formats(tmp_path, directed):
     graph = awkward_graph("cpu", "skewed", "plain", directed)
-    assert contents(written(tmp_path / "g.bwcsr", graph, directed=directed)) == contents(graph)
-    matrix = written(tmp_path / "g.mtx", graph, repeats="keep")
+    binary = written(tmp_path / "g.bwcsr", graph, "direction", directed=directed)
+    assert (edges_of(binary), binary.num_vertices) == (edges_of(graph), graph.num_vertices)
+    matrix = written(tmp_path / "g.mtx", graph)
     assert (matrix.to_scipy() != graph.to_scipy()).nnz == 0
     merged = tg.read_graph(tmp_path / "g.bwcsr", directed=directed, repeats="sum")
     assert merged.number_of_edges() < graph.number_of_edges()
@@ -115,14 +122,34 @@ def test_numbered_formats(tmp_path, directed):
 @pytest.mark.parametrize(
     ("name", "graph", "lost"),
     [
-        ("g.csv", tg.Graph.from_edges([0], [3]), r"isolated vertices \(2\)"),
-        ("g.mtx", tg.Graph.from_edges(["a"], ["b"]), "ids"),
-        ("g.bcsr", tg.Graph.from_edges([0], [1], [2]), "weights"),
+        ("g.csv", tg.Graph.from_edges([0], [3]), ["isolated"]),
+        ("g.txt", tg.Graph.from_edges(["a"], ["b"], vertices=list("abc")), ["isolated"]),
+        ("g.mtx", tg.Graph.from_edges([10], [20], renumber=True), ["ids"]),
+        ("g.bcsr", tg.Graph.from_edges([0], [1], [2]), ["weights"]),
+        ("g.bwcsr", tg.Graph.from_edges([0], [0], [2], directed=False), ["direction"]),
+        ("g.bcsr", tg.Graph.from_edges(["a"], ["b"], [2]), ["ids", "weights"]),
     ],
 )
-def test_a_loss_is_named(tmp_path, name, graph, lost):
-    with pytest.warns(UserWarning, match=lost):
-        assert written(tmp_path / name, graph).number_of_edges() == 1
+def test_nothing_is_dropped_without_leave(tmp_path, name, graph, lost):
+    with pytest.raises(ValueError, match=f"cannot hold .*drop={re.escape(str(lost))}"):
+        tg.write_graph(tmp_path / name, graph, drop=lost[1:])
+    assert not list(tmp_path.iterdir())
+    assert written(tmp_path / name, graph, lost).number_of_edges() == 1
+
+
+@pytest.mark.parametrize("name", ["g.csv", "g.txt", "g.mtx", "g.parquet"])
+@pytest.mark.parametrize("weights", [None, [3, 4, 3, 5]])
+@pytest.mark.parametrize("directed", [True, False])
+def test_parallel_edges_and_their_order_read_back(tmp_path, name, weights, directed):
+    options = {"directed": directed, "repeats": "keep", "renumber": True}
+    graph = tg.Graph.from_edges([2, 1, 2, 1], [3, 2, 3, 2], weights, **options)
+    assert contents(written(tmp_path / name, graph)) == contents(graph)
+
+
+@pytest.mark.parametrize("ends", [([0, 10], [1, 20]), ([5, 1, 2, 4], [3, 2, 3, 5])])
+def test_a_first_edge_that_looks_like_a_header_reads_back(tmp_path, ends):
+    graph = tg.Graph.from_edges(*ends, renumber=True)
+    assert contents(written(tmp_path / "g.txt", graph)) == contents(graph)
 
 
 @pytest.mark.parametrize(
@@ -137,7 +164,7 @@ def test_a_loss_is_named(tmp_path, name, graph, lost):
 def test_a_refusal_leaves_the_old_file(tmp_path, name, ids, message):
     (tmp_path / name).write_text("old")
     with pytest.raises(ValueError, match=message):
-        tg.write_graph(tmp_path / name, tg.Graph.from_edges([ids], ["z"], [0.5]))
+        tg.write_graph(tmp_path / name, tg.Graph.from_edges([ids], ["z"], [0.5]), drop="ids")
     assert (tmp_path / name).read_text() == "old"
 
 

@@ -26,12 +26,6 @@ def test_callable_networkx_weight_is_used():
     assert edges_of(graph) == [(1, 2, 8), (2, 3, 10)]
 
 
-def test_from_table_says_that_it_leaves_out_a_column_named_weight():
-    table = pd.DataFrame({"source": [0, 1], "target": [1, 2], "weight": [4, 5]})
-    with pytest.warns(UserWarning, match="weight"):
-        assert not tg.Graph.from_table(table).weighted  # as in 0.1.0
-
-
 def test_personalization_series_is_taken_by_its_index():
     graph = tg.Graph.from_edges([10, 20, 30], [20, 30, 10], renumber=True)
     restart = {30: 1.0, 10: 0.0, 20: 0.0}
@@ -110,13 +104,6 @@ def test_a_series_with_a_named_index_is_matched_by_hit_id():
         assert (report.efficiency, report.tracks["particle_id"].tolist()) == (1, [7])
     with pytest.raises(ValueError, match="no entry for the id 11"):
         tg.evaluate(tracks, truth["particle_id"][:5], hit_ids=ids)
-
-
-def test_an_index_that_holds_no_vertices_is_passed_over_with_a_warning():
-    graph = tg.Graph.from_edges([0, 1], [1, 2])
-    with pytest.warns(UserWarning, match="taken by position"):
-        ranks = tg.pagerank(graph, personalization=pd.Series([1, 0, 0], [5, 8, 9]))
-    assert ranks.rank.tolist() == tg.pagerank(graph, personalization={0: 1}).rank.tolist()
 
 
 def test_results_over_nodes_of_any_kind_are_tables():

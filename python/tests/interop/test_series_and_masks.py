@@ -141,6 +141,21 @@ def test_a_named_index_is_matched_by_its_labels(event):
         tg.evaluate(tg.dwalk(*arrays, event.radius), hits.particle_id)
 
 
+@pytest.mark.filterwarnings("error")
+def test_a_series_whose_index_cannot_be_of_ids_goes_by_position_unless_it_was_reordered():
+    graph = tg.Graph.from_edges(["a", "c"], ["b", "d"], directed=False)
+    filtered = pd.Series([1.0, 1.0, 0.0, 0.0], index=[2, 3, 5, 8])
+    for use in (
+        lambda values: tg.pagerank(graph, personalization=values).rank.round(3).tolist(),
+        lambda values: tg.modularity(graph, values),
+        lambda values: graph.subgraph(values > 0).vertex_ids.tolist(),
+    ):
+        assert use(filtered) == use(filtered.to_numpy())
+        for other in (filtered[::-1], filtered.rename_axis("account")):
+            with pytest.raises(ValueError, match=r"index\[0\] is \d, which is not a vertex"):
+                use(other)
+
+
 def test_a_series_of_the_first_few_ids_goes_by_its_labels():
     graph, chosen = tg.Graph.from_edges(*PATH), {0: 1.0, 1: 3.0}
     found, expected = (tg.pagerank(graph, personalization=p) for p in (pd.Series(chosen), chosen))

@@ -21,6 +21,8 @@ from scaling.test_service import program  # noqa: F401
 
 FOLDER = Path(__file__).with_name("last_release")
 PAGES = [page for page in sorted(FOLDER.glob("*.txt")) if samples_in(page)]
+# The examples whose output has changed on purpose, with the changelog's upgrade step for each.
+UPGRADED = {"Graph": ('["b", "c", "c"])', '["b", "c", "c"], keep_order=False)')}
 
 pytestmark = pytest.mark.usefixtures("in_scratch_folder")
 
@@ -34,6 +36,7 @@ def test_its_docstring_examples_give_the_same_output():
     parser, runner = doctest.DocTestParser(), doctest.DocTestRunner()
     for example in (FOLDER / "docstrings.txt").read_text().split("## ")[1:]:
         name = example.partition("\n")[0]
+        example = example.replace(*UPGRADED.get(name, ("", "")))
         runner.run(parser.get_doctest(example, {"tg": tg, "np": np}, name, None, 0))
     assert runner.failures == 0
     assert runner.tries > 100

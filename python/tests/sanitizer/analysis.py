@@ -15,6 +15,7 @@ GRAPHS = [("skewed", "masked", True), ("star", "plain", False), ("chain of cycle
 
 def groups(graph):
     same_on_both(tg.strongly_connected_components, graph)
+    same_on_both(tg.label_propagation, graph, max_iter=2, synchronous=True)
     same_on_both(tg.label_propagation, graph, max_iter=2)
 
 

@@ -29,10 +29,31 @@ def algorithms(seed):
         assert degrees.sum() == len(graph.edges()) * (2 - graph.directed)
 
 
+def edge_order(directed):
+    rng = np.random.default_rng(0)
+    source, target, weights = rng.integers(0, 9, (3, 700))
+    listing = np.r_[source, target], np.r_[target, source], np.tile(weights, 2)
+    for arrays in ((source, target, weights), listing, listing[:2]):
+        for keep_order in (True, False):
+            options = {"directed": directed, "keep_order": keep_order}
+            pair = [tg.Graph.from_edges(*map(put, arrays), **options) for put in (np.array, upload)]
+            for _ in range(2):
+                chosen = rng.random(pair[0].number_of_edges()) < 0.7
+                own = pair[0].edge_arrays()[:2]
+                pair = [graph.masked(chosen, edges=own).masked(chosen[chosen]) for graph in pair]
+                pair = [
+                    graph.masked(own[0][::-1] > 0, edges=[e[::-1] for e in own]) for graph in pair
+                ]
+                assert pair[0].edges().to_arrow() == pair[1].edges().to_arrow()
+    assert (
+        tg.Graph.from_edges(upload(np.arange(1100)), upload(np.arange(1100))).num_vertices == 1100
+    )
+
+
 def hubs_first():
     # A graph must be this large for PageRank to renumber it.
     ends = (140_000 * np.random.default_rng(0).random((2, 60_000)) ** 12).astype(int)
-    graph = tg.Graph.from_edges(*map(upload, (*ends, ends[0] + 1)), keep_repeats=True)
+    graph = tg.Graph.from_edges(*map(upload, (*ends, ends[0] + 1)), renumber=False)
     assert_ranks_sum_to_one(graph, 4)
 
 
@@ -43,3 +64,4 @@ def assert_ranks_sum_to_one(graph, iterations):
 
 
 PARTS = [hubs_first, *(partial(algorithms, seed) for seed in (1, 2, 3, 6, 7, 11))]
+PARTS += [partial(edge_order, directed) for directed in (True, False)]

@@ -1,5 +1,6 @@
 import os
 import signal
+import time
 
 import numpy as np
 import pyarrow as pa
@@ -8,6 +9,7 @@ import pytest
 
 import trackgraph as tg
 from graphs.awkward import awkward_graph
+from graphs.cluster import one_process
 from scaling.test_cluster import two_workers
 
 
@@ -110,7 +112,7 @@ def test_a_worker_that_is_killed_costs_no_answer(tmp_path, monkeypatch):
 @pytest.mark.parametrize(
     ("columns", "message"),
     [
-        ({"target": [2]}, "odd.parquet: there is no column 'source'"),
+        ({"target": [2]}, "odd.parquet: an edge needs a source and a target"),
         (
             {"source": [1], "target": [2], "Type": ["Undirected"]},
             "Type is not read here; pass directed",
@@ -160,3 +162,46 @@ def test_columns_have_the_names_that_one_machine_knows(client, tmp_path, names):
     spread, whole = tg.ClusterGraph.read_parquet(tmp_path, client), tg.read_graph(tmp_path)
     assert whole.weighted
     assert tg.sssp(spread, 1).to_arrow() == tg.sssp(whole, 1).to_arrow()
+
+
+def test_mirrors_merge_only_if_the_rows_of_every_part_have_them(client, tmp_path):
+    edges = pa.table({"source": [0, 1], "target": [1, 0], "weight": [4, 4]})
+    for other in range(2, 6):  # The row without a mirror lands in either part.
+        alone = pa.table({"source": [1, 2, 3, 4], "target": [other, 2, 3, 4], "weight": [6] * 4})
+        pq.write_table(pa.concat_tables([edges, alone]), tmp_path / f"{other}.parquet")
+        spread = tg.ClusterGraph.read_parquet(tmp_path / f"{other}.parquet", client, directed=False)
+        assert spread.number_of_edges() == 6
+
+
+def test_it_is_not_rebuilt_from_files_that_have_changed(tmp_path):
+    def write(step):
+        ring = {"source": np.arange(50), "target": (np.arange(50) + step) % 50}
+        pq.write_table(pa.table(ring), tmp_path / "g.parquet", compression="none")
+        os.utime(tmp_path / "g.parquet", (0, 0))
+
+    def replace_worker():
+        client.cluster.scale(0)
+        while client.cluster.workers:
+            time.sleep(0.01)
+        client.cluster.scale(1)
+
+    with one_process(workers=1) as client:
+        write(1)
+        spread = tg.ClusterGraph.read_parquet(tmp_path, client, device="cpu")
+        write(1)
+        replace_worker()
+        assert tg.bfs(spread, 0)[2] == 2
+        write(2)  # The file has the same size and time.
+        replace_worker()
+        with pytest.raises(RuntimeError, match=r"g\.parquet has changed"):
+            spread.number_of_edges()
+
+
+def test_a_part_that_dask_moves_goes_to_its_new_workers_device(device):
+    graph = tg.Graph.from_edges([0, 1, 2], [1, 2, 3])
+    with one_process() as client:
+        spread = tg.ClusterGraph(graph.partition(2), client, device=device.removesuffix(":0"))
+        client.replicate(spread._shares)
+        assert all(len(holders) == 2 for holders in client.who_has(spread._shares).values())
+        assert set(spread._ask(lambda part: part.device)) == {device}
+        assert tg.bfs(spread, 0)[3] == 3

@@ -96,7 +96,7 @@ def tracking_objects(event):
 
 def graph_objects():
     named = tg.Graph.from_edges(list("aabd"), list("bcce"), [1, 5, 2, 1], directed=False)
-    plain = tg.Graph.from_edges([0, 0, 1, 2], [1, 1, 2, 2], num_vertices=4, keep_repeats=True)
+    plain = tg.Graph.from_edges([0, 0, 1, 2], [1, 1, 2, 2], num_vertices=4, repeats="keep")
     paged = tg.pagerank(plain)
     paged.transfers = tg.Transfers(resident_share=0.5, bytes=4096, iterations=3)  # as on a GPU
     return {

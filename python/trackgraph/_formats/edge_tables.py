@@ -8,13 +8,14 @@ from typing import Any
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from trackgraph._bridge import engine
+from trackgraph._bridge import checks, engine
 from trackgraph._formats.tables import columnar
 from trackgraph._formats.tables import row_blocks as blocks
 from trackgraph._interop.arrow_types import is_text
 from trackgraph._interop.tables import Column, columns_of
 
 _GEPHI_COLUMNS = ("type", "id", "label", "timeset")
+_INTEGERS, _REALS, _TEXT = range(3)  # graphio.ColumnKind
 
 
 def is_columnar(path: Path) -> bool:
@@ -72,8 +73,10 @@ def header_of(folder: Path, part: Path, is_named: bool = False) -> list[Column]:
 
 
 def _counts(key: str, names: list[str]) -> bool:
+    """Tell whether a folder's name could be one of the columns, whatever they hold."""
+    kinds = [_INTEGERS] * len(names) + [_REALS]
     try:
-        return len(names) in engine.choose_columns("cpu", header=[*names, key])
+        return len(names) in engine.choose_columns("cpu", header=[*names, key], kinds=kinds)
     except ValueError:
         return False
 
@@ -113,26 +116,51 @@ def directions_in(column: pa.Array) -> set[str]:
     return words if words <= {"directed", "undirected"} else set()
 
 
+def _kind_of(column: Column) -> int:
+    if column.values is None:  # It is in the folders' names.
+        return _INTEGERS
+    stored = column.values.type
+    stored = stored.value_type if pa.types.is_dictionary(stored) else stored
+    if pa.types.is_floating(stored) or pa.types.is_decimal(stored):
+        return _REALS
+    return _INTEGERS if pa.types.is_integer(stored) else _TEXT
+
+
 def chosen(path: Path, header: list[Column], wanted: list[dict[str, Any]] | None) -> list[str]:
     """Return the names of the source, the target and any weight."""
 
-    def choose(names: list[str]) -> list[str]:
+    def choose(columns: list[Column]) -> list[str]:
+        names, kinds = [column.name for column in columns], list(map(_kind_of, columns))
+        given = {} if wanted is None else {"wanted": wanted}
         try:
-            positions = engine.choose_columns(
-                "cpu", header=names, **({} if wanted is None else {"wanted": wanted})
-            )
+            return [
+                names[i] for i in engine.choose_columns("cpu", header=names, kinds=kinds, **given)
+            ]
         except ValueError as error:
             raise ValueError(f"{path}: {error}") from None
-        return [names[position] for position in positions]
 
-    as_stored = [column.name for column in header]
     if wanted is not None or not any(column.is_index for column in header):
-        return choose(as_stored)
+        return choose(header)
     # pandas shows an index first and stores it last. With two columns it can only be the source.
-    as_shown = choose([column.name for column in sorted(header, key=lambda c: not c.is_index)])
-    if len(header) > 2 and as_shown != choose(as_stored):
+    as_shown = choose(sorted(header, key=lambda column: not column.is_index))
+    if len(header) > 2 and as_shown != choose(header):
         what = "a folder's name" if header[-1].values is None else "the index"
+        names = [column.name for column in header]
         raise ValueError(
-            f"{path}: {what} may or may not be the source, among {as_stored}; choose with columns"
+            f"{path}: {what} may or may not be the source, among {names}; choose with columns"
         )
     return as_shown
+
+
+def wanted_columns(columns: Any) -> list[dict[str, Any]] | None:
+    """Return the engine's form of the option `columns`."""
+    if columns is None:
+        return None
+    if not isinstance(columns, (list, tuple)):
+        raise TypeError(f"columns must be a list or tuple of names or positions, not {columns!r}")
+    if "" in columns:
+        raise ValueError("columns has an empty name; give that column's position")
+    return [
+        {"name": c} if isinstance(c, str) else {"position": checks.integer(f"columns[{i}]", c)}
+        for i, c in enumerate(columns)
+    ]

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import os
 import re
+from collections.abc import Collection
 from pathlib import Path
 from typing import Any, Literal, get_args
 
@@ -11,11 +12,12 @@ import numpy as np
 import pyarrow as pa
 
 from trackgraph._bridge import checks
+from trackgraph._graphs.edge_lists import has_repeats
 from trackgraph._graphs.graph import Graph, as_graph
 from trackgraph._graphs.partition import EdgePartition
-from trackgraph._interop.caller import warn
 
 Format = Literal["parquet", "edges", "mtx", "bcsr", "bwcsr"]
+Loss = Literal["ids", "weights", "direction", "isolated"]
 
 _SEPARATORS = {".csv": ",", ".tsv": "\t", ".txt": " ", ".edges": " ", ".edgelist": " ", ".el": " "}
 _FORMATS = {
@@ -32,12 +34,16 @@ _FORMULAS = ("=", "+", "-", "@")
 
 
 def write_graph(
-    path: str | os.PathLike[str], graph: Graph | EdgePartition, *, format: Format | None = None
+    path: str | os.PathLike[str],
+    graph: Graph | EdgePartition,
+    *,
+    format: Format | None = None,
+    drop: Loss | Collection[Loss] = (),
 ) -> None:
     """Write a graph to a file, which is replaced only once the new one is complete.
 
     From Parquet, `read_graph` brings the graph back whole. The other formats are for other tools,
-    and a warning names what one of them cannot hold.
+    and it is an error if one cannot hold a part of the graph that `drop` does not name.
 
     Parameters
     ----------
@@ -46,6 +52,9 @@ def write_graph(
     graph : Graph
     format : {"parquet", "edges", "mtx", "bcsr", "bwcsr"}, optional
         By default the ending decides. Edge lists end in ``.csv``, ``.tsv``, ``.txt`` or ``.edges``.
+    drop : {"ids", "weights", "direction", "isolated"}, or several of them
+        What may be left out if the format cannot hold it: the vertex ids, the weights, the fact
+        that the graph is undirected, and the isolated vertices.
 
     Examples
     --------
@@ -64,13 +73,18 @@ def write_graph(
         raise ValueError(
             f"{file}: the ending names no format; pass format, one of {get_args(Format)}"
         )
-    match checks.choice("format", chosen, get_args(Format)):
+    chosen = checks.choice("format", chosen, get_args(Format))
+    if not isinstance(drop, Collection):
+        raise TypeError(f"drop must be a string or a list of strings, not {drop!r}")
+    words = [drop] if isinstance(drop, str) else drop
+    _refuse_losses(file, graph, chosen, {checks.choice("drop", w, get_args(Loss)) for w in words})
+    match chosen:
         case "parquet":
             if disk.plain_name(file) != file.name:
                 raise ValueError(f"{file}: Parquet compresses itself; leave out {file.suffix}")
             data = stored_graphs.encode(graph)
         case "edges":
-            table = stored_graphs.edge_table(graph, with_isolated=True)
+            table = stored_graphs.edge_table(graph, with_isolated=False)
             data = _edge_list(file, graph, table, _SEPARATORS.get(ending, " "))
         case "mtx":
             data = _matrix_market(file, graph)
@@ -79,8 +93,44 @@ def write_graph(
     disk.replace_contents(file, data)
 
 
-def _lose(file: Path, what: str) -> None:
-    warn(f"{file} cannot hold {what}; a .parquet file would")
+def _refuse_losses(file: Path, graph: Graph, format: str, allowed: set[str]) -> None:
+    losses = {}
+    if format == "edges":
+        is_isolated = np.ones(graph.num_vertices, bool)
+        for ends in graph._edges_on_host()[:2]:
+            is_isolated[ends] = False
+        if is_isolated.any():
+            losses["isolated"] = f"the isolated vertices ({is_isolated.sum()})"
+    elif format != "parquet":
+        # Matrix Market counts from 1 by definition, whichever way the vertices were counted before.
+        origins = (0, 1) if format == "mtx" else (0,)
+        if not any(_is_numbered_from(graph, first) for first in origins):
+            losses["ids"] = "the vertex ids"
+        if format == "bcsr" and graph.weighted:
+            losses["weights"] = "the weights"
+        if format != "mtx" and not graph.directed:
+            losses["direction"] = "the fact that the edges have no direction"
+    if refused := [what for loss, what in losses.items() if loss not in allowed]:
+        raise ValueError(
+            f"{file} cannot hold {' or '.join(refused)}; write a .parquet file, "
+            f"or pass drop={list(losses)} to write this one without"
+        )
+
+
+def _unmerged(graph: Graph, mark: str) -> list[str]:
+    """Return the comment that keeps parallel edges from merging when they have no weights."""
+    if graph.weighted or not has_repeats(*graph._edges_on_host()):
+        return []
+    return [f"{mark} Repeated edges are parallel edges"]
+
+
+def _may_pass_for_a_header(table: pa.Table) -> bool:
+    """Tell whether the first edge could be taken for the graph's size, or for pandas' 0 1 2."""
+    if len(table) < 2:
+        return False
+    first = [column[0].as_py() for column in table.columns]
+    is_low = (np.isin(ends[1:], [0, 1, 2]).any() for ends in table.columns[:2])
+    return first[-1] == len(table) - 1 or (first[:2] == [0, 1] and not any(is_low))
 
 
 def _text(head: list[str], columns: list[Any], separator: str, quotes: bool = False) -> Any:
@@ -107,7 +157,7 @@ def _escaped(ids: Any) -> Any:
 
 
 def _edge_list(file: Path, graph: Graph, table: pa.Table, separator: str) -> Any:
-    ids, head, quotes = graph._vertices.all_ids(), [], False
+    ids, head, quotes = graph._vertices.all_ids(), _unmerged(graph, "#"), False
     if ids.dtype.kind == "f" or (ids.dtype == np.uint64 and ids.max(initial=0) >= 2**63):
         raise ValueError(
             f"{file}: ids in text are strings or 64-bit signed integers; write .parquet"
@@ -125,9 +175,10 @@ def _edge_list(file: Path, graph: Graph, table: pa.Table, separator: str) -> Any
             )
         elif any(map(_LIKE_A_NUMBER.match, ids)):
             head.append("# Vertex ids are strings")
-    if isolated := table["target"].null_count:
-        _lose(file, f"the isolated vertices ({isolated})")
-        table = table[:-isolated]
+        if separator != " " and {"source", "target"}.intersection(ids):
+            head.append("# The first row is a header")
+    elif separator == " " and _may_pass_for_a_header(table):
+        head.append("# There is no header")
     if not graph.directed and separator != " " and len(table):
         # This is Gephi's way. A comment would trouble programs that read tables.
         table = table.append_column("type", pa.repeat("Undirected", len(table)))
@@ -144,8 +195,6 @@ def _is_numbered_from(graph: Graph, first: int) -> bool:
 
 
 def _matrix_market(file: Path, graph: Graph) -> Any:
-    if not (_is_numbered_from(graph, 0) or _is_numbered_from(graph, 1)):
-        _lose(file, "the ids, so it counts from 1 in the order of vertex_ids")
     source, target, *weights = graph._edges_as_given()
     field = "pattern" if not weights else "real" if weights[0].dtype.kind == "f" else "integer"
     symmetry = "general" if graph.directed else "symmetric"
@@ -153,7 +202,8 @@ def _matrix_market(file: Path, graph: Graph) -> Any:
     # A symmetric matrix lists its lower triangle.
     row, column = (source, target) if graph.directed else (target, source)
     columns = list(map(pa.array, (row + 1, column + 1, *weights)))
-    return _text([f"%%MatrixMarket matrix coordinate {field} {symmetry}", size], columns, " ")
+    banner = f"%%MatrixMarket matrix coordinate {field} {symmetry}"
+    return _text([banner, *_unmerged(graph, "%"), size], columns, " ")
 
 
 def _binary(file: Path, graph: Graph, has_weights: bool) -> Any:
@@ -163,10 +213,6 @@ def _binary(file: Path, graph: Graph, has_weights: bool) -> Any:
         if not ((given >= 0) & (given < 2**32) & (given == np.rint(given))).all():
             raise ValueError(f"{file}: weights in this format are integers from 0 to 2**32 - 1")
         target = np.column_stack([target, given])
-    elif weights:
-        _lose(file, "the weights")
-    if not _is_numbered_from(graph, 0):
-        _lose(file, "the ids, so it counts from 0 in the order of vertex_ids")
     lengths = np.bincount(source, minlength=graph.num_vertices)
     counts = np.concatenate([[len(lengths), len(source)], lengths.cumsum() - lengths])
     return (

@@ -15,6 +15,7 @@ from trackgraph._bridge import checks, engine
 from trackgraph._formats.tables.options import TextOptions
 from trackgraph._graphs.edge_lists import Repeats, repeats_of
 from trackgraph._graphs.graph import Graph
+from trackgraph._interop.arrays import ArrayLike
 from trackgraph._interop.keywords import takes
 
 if TYPE_CHECKING:
@@ -36,8 +37,11 @@ def read_graph(
     columns: Sequence[str | int] | None = None,
     header: bool | None = None,
     string_ids: bool | None = None,
-    keep_repeats: bool = False,
+    num_vertices: int | None = None,
+    vertices: ArrayLike | None = None,
     repeats: Repeats | None = None,
+    keep_order: bool = True,
+    memory_map: bool = False,
     **text: Unpack[TextOptions],
 ) -> Graph:
     r"""Read a graph from an edge list, or a Matrix Market, DIMACS, METIS or binary CSR file.
@@ -67,18 +71,22 @@ def read_graph(
         The number of lines to pass over at the top.
     string_ids : bool, optional
         Whether an edge list's vertex ids are strings and not integers.
-    keep_repeats : bool
-        The same as ``repeats="keep"``.
     encoding : str, optional
         The encoding of text that is not UTF-8 and has no byte-order mark, such as ``"cp1252"``.
-    repeats : {"min", "sum", "max", "keep"}, optional
-        How repeated edges merge, as in `Graph.from_edges`. By default binary CSR and the Parquet
-        of `write_graph` keep them, and other files merge them into the lightest.
+    num_vertices, vertices : optional
+        As in `Graph.from_edges`, for an edge list that does not say which vertices there are. By
+        default they are the ids that occur.
+    repeats, keep_order : optional
+        As in `Graph.from_edges`. By default, a file that declares parallel edges keeps them even
+        without weights. Binary CSR and the files of `write_graph` do.
+    memory_map : bool
+        Map the targets of a ``.bcsr`` file into memory instead of copying them. Writing into that
+        file while the graph is in use can crash the process.
 
     Returns
     -------
     Graph
-        On the host. A large ``.bcsr`` file is mapped, and must not change while the graph is used.
+        On the host.
 
     Raises
     ------
@@ -99,10 +107,11 @@ def read_graph(
     file = disk.as_path("path", path)
     if format is not None and format not in get_args(Format):
         raise ValueError(f"format is {format!r}, but must be one of {get_args(Format)}")
-    direction, wanted = _choice("directed", directed), _columns(columns)
-    keep_repeats = _choice("keep_repeats", keep_repeats) == _YES
-    if keep_repeats or repeats is not None:
-        repeats = get_args(Repeats)[repeats_of(repeats, keep_repeats)]
+    direction, wanted = _choice("directed", directed), edge_tables.wanted_columns(columns)
+    repeats_of(repeats)
+    building: dict[str, Any] = {"repeats": repeats, "keep_order": keep_order}
+    given = {"num_vertices": num_vertices, "vertices": vertices}
+    declared = {name: value for name, value in given.items() if value is not None}
     text_options = {
         "header": _choice("header", header),
         **text,
@@ -110,45 +119,60 @@ def read_graph(
     }
     file.stat()  # Python's own error for a missing file has errno and filename.
     if format == "parquet" or (format is None and edge_tables.is_columnar(file)):
-        if given := [name for name, value in text_options.items() if value]:
-            raise ValueError(f"{file}: {given[0]} does not apply to Parquet or Arrow files")
+        unused = text_options | {"memory_map": memory_map}
+        if names := [name for name, value in unused.items() if value]:
+            raise ValueError(f"{file}: {names[0]} does not apply to Parquet or Arrow files")
         if facts := stored_graphs.facts_of(file):
-            building = stored_graphs.options_of(facts, directed, repeats)
+            _refuse_vertices(file, declared)
+            building |= stored_graphs.options_of(facts, directed, repeats)
             return stored_graphs.read(file, facts, wanted, building)
         ends, says_undirected = edge_tables.read(file, wanted, direction == _DETECT)
         with _naming(file):
-            is_directed = direction != _NO and not says_undirected
-            return Graph.from_edges(*ends, directed=is_directed, renumber=True, repeats=repeats)
+            building["directed"] = direction != _NO and not says_undirected
+            return Graph.from_edges(*ends, **building | _or_renumber(declared))
     options = {"format": format or "", "directed": direction, **text_options}
+    options["memory_map"] = checks.flag("memory_map", memory_map)
     options |= {} if wanted is None else {"columns": wanted}
-    return _parse(file, options, repeats)
+    return _parse(file, options, building, declared)
 
 
-def _parse(file: Path, options: dict[str, Any], repeats: Repeats | None) -> Graph:
+def _parse(
+    file: Path, options: dict[str, Any], building: dict[str, Any], declared: dict[str, Any]
+) -> Graph:
     path = np.frombuffer(os.fsencode(file), np.uint8)
     parsed = engine.parse_graph("cpu", path=path, options=options)
     found, ids = parsed.contents, parsed.contents.vertex_ids
+    if ids is not None or found.offsets is not None:
+        _refuse_vertices(file, declared)
     if len(parsed.name_offsets):
         buffers = [None, pa.py_buffer(parsed.name_offsets), pa.py_buffer(parsed.name_text)]
         ids = pa.Array.from_buffers(pa.large_string(), len(parsed.name_offsets) - 1, buffers)
+    building["directed"] = found.directed
+    if found.parallel_edges and building["repeats"] is None:
+        building["repeats"] = "keep"
+    ends = found.source, found.target
     with _naming(file):
         if found.offsets is not None:
             rows = found.offsets, found.target, found.weights
             graph = Graph.from_csr(*rows, directed=found.directed, copy=False)
-            if repeats in (None, "keep"):
+            if building["repeats"] == "keep" and building["keep_order"]:
                 return graph
-            options = {"directed": graph.directed, "num_vertices": graph.num_vertices}
-            return Graph.from_edges(*graph._edges_as_given(), repeats=repeats, **options)
-        graph = Graph.from_edges(
-            found.source,
-            found.target,
-            found.weights,
-            directed=found.directed,
-            num_vertices=None if ids is None else len(ids),
-            renumber=ids is None,
-            repeats=repeats,
-        )
-        return graph if ids is None else graph._labelled(ids)
+            edges = graph._edges_as_given()
+            return Graph.from_edges(*edges, num_vertices=graph.num_vertices, **building)
+        if ids is not None and not declared:
+            graph = Graph.from_edges(*ends, found.weights, num_vertices=len(ids), **building)
+            return graph._labelled(ids)
+        ends = ends if ids is None else (ids.take(ends[0]), ids.take(ends[1]))
+        return Graph.from_edges(*ends, found.weights, **building | _or_renumber(declared))
+
+
+def _or_renumber(declared: dict[str, Any]) -> dict[str, Any]:
+    return declared or {"renumber": True}
+
+
+def _refuse_vertices(file: Path, declared: dict[str, Any]) -> None:
+    if declared:
+        raise ValueError(f"{file}: {min(declared)} does not apply, as the file lists its vertices")
 
 
 @contextlib.contextmanager
@@ -164,16 +188,3 @@ def _choice(name: str, value: Any) -> int:
     if value is None:
         return _DETECT
     return _YES if checks.flag(name, value) else _NO
-
-
-def _columns(columns: Any) -> list[dict[str, Any]] | None:
-    if columns is None:
-        return None
-    if not isinstance(columns, (list, tuple)):
-        raise TypeError(f"columns must be a list or tuple of names or positions, not {columns!r}")
-    if "" in columns:
-        raise ValueError("columns has an empty name; give that column's position")
-    return [
-        {"name": c} if isinstance(c, str) else {"position": checks.integer(f"columns[{i}]", c)}
-        for i, c in enumerate(columns)
-    ]

@@ -1,7 +1,8 @@
 """The Parquet file from which a graph comes back whole.
 
-It has a row for each edge, and a row without a target for each isolated vertex that has an id.
-Its metadata says whether the graph is directed, and how many vertices it has if they have no ids.
+It has a row for each edge, in their order, and a row without a target for each isolated vertex that
+has an id. Its metadata says whether the graph is directed, and how many vertices it has if they
+have no ids.
 """
 
 from __future__ import annotations
@@ -82,7 +83,7 @@ def _facts_of_parts(folder: Path) -> dict[str, Any] | None:
 def options_of(facts: dict[str, Any], directed: bool | None, repeats: Any) -> dict[str, Any]:
     """Return how to build a stored graph. Its repeats stay, unless it loses its directions."""
     is_directed = facts["directed"] if directed is None else directed
-    usual = "min" if facts["directed"] and not is_directed else "keep"
+    usual = None if facts["directed"] and not is_directed else "keep"
     return {"directed": is_directed, "repeats": repeats or usual}
 
 
@@ -103,7 +104,9 @@ def read(path: Path, facts: dict[str, Any], wanted: Any, options: dict[str, Any]
     else:
         ends = table["source"].chunks + edges["target"].chunks
         vertices = {"vertices": pa.chunked_array(ends, table["source"].type).unique()}
-    names = edge_tables.chosen(path, [Column(name, None) for name in table.column_names], wanted)
+    names = edge_tables.chosen(
+        path, [Column(name, table[name]) for name in table.column_names], wanted
+    )
     if "weight" in names[:2]:
         raise ValueError(f"{path}: columns takes this graph's weights for its vertices")
     source, target, *weights = edges.select(names).columns

@@ -10,16 +10,14 @@ from numpy.typing import DTypeLike
 
 from trackgraph._bridge import checks, engine
 from trackgraph._bridge.gpu_array import on_host
-from trackgraph._graphs import rounds
+from trackgraph._graphs import rounds, series
 from trackgraph._graphs.graph import Graph, as_graph
 from trackgraph._graphs.partition import EdgePartition
 from trackgraph._graphs.results import Components, Ranks
 from trackgraph._graphs.rounds import InParts
 from trackgraph._interop.arrays import ArrayLike, as_optional
-from trackgraph._interop.caller import warn
 from trackgraph._interop.host import host_array
 from trackgraph._interop.ids import picked
-from trackgraph._interop.labels import labelled
 
 
 def _is_float64(dtype: DTypeLike) -> bool:
@@ -31,19 +29,13 @@ def _is_float64(dtype: DTypeLike) -> bool:
 
 def _by_position(graph: Graph, name: str, values: Any) -> Any:
     """Return a value for each position, if they come as a mapping or a Series by id."""
-    by_id = labelled(values)
-    if hasattr(values, "iloc") and values.ndim == 1 and len(values) < graph.num_vertices:
-        by_id = values.index, values  # pandas makes a range of the ids 0, 1, 2.
-    if not by_id:
+    keyed = graph._vertices.keyed(name, values)
+    if not keyed and series.index_of(values) is not None and len(values) < graph.num_vertices:
+        # pandas makes a range of the ids 0, 1, 2, which otherwise only counts the rows.
+        keyed = graph._vertices.positions(f"{name}.index", values.index), values
+    if not keyed:
         return values
-    try:
-        chosen = graph._vertices.positions(name, by_id[0])
-    except ValueError:
-        if isinstance(values, Mapping) or values.index.name or len(values) != graph.num_vertices:
-            raise
-        warn(f"the index of {name} does not hold vertex ids, so it is taken by position")
-        return values
-    return np.bincount(chosen, host_array(name, by_id[1]), graph.num_vertices)
+    return np.bincount(keyed[0], host_array(name, keyed[1]), graph.num_vertices)
 
 
 def _carried_over(ranks: Ranks, graph: Graph) -> Any:
@@ -93,8 +85,8 @@ def pagerank(
     *,
     alpha: float = 0.85,
     tol: float = 1e-6,
-    max_iter: int = 100,
-    weighted: bool = False,
+    max_iter: int | None = None,
+    weighted: bool = True,
     personalization: ArrayLike | Mapping[Any, float] | None = None,
     dtype: DTypeLike = "float32",
     device: str = "auto",
@@ -110,10 +102,12 @@ def pagerank(
         The chance of following an edge rather than restarting.
     tol : float
         Stop once the summed absolute change is below this. 0 runs exactly `max_iter` iterations.
-    max_iter : int
-        Reaching it before a positive `tol` gives a RuntimeWarning.
+    max_iter : int, optional
+        By default, as many iterations as `alpha` and `tol` can need. Reaching your own limit
+        before a positive `tol` is a ValueError. The default is 100 if `tol` is 0, and 10,000 if
+        `alpha` is 1.
     weighted : bool
-        Follow edges in proportion to their weights.
+        Follow edges in proportion to their weights, if they have any. Parallel edges add up.
     personalization : array by position, or mapping or Series by id, optional
         Each vertex's weight as a place to restart.
     dtype : {"float32", "float64"}
@@ -131,15 +125,13 @@ def pagerank(
     >>> round(ranks[2], 3), ranks.converged
     (0.574, True)
     """
-    local, tol = rounds.local(graph, device), checks.real("tol", tol)
-    max_iter = checks.integer("max_iter", max_iter)
+    local = rounds.local(graph, device)
     if isinstance(start, Ranks):
         start = _carried_over(start, local)
     options = {
         "alpha": alpha,
-        # Go takes three zeros for its defaults. Without iterations, the tolerance has no effect.
-        "tolerance": tol or float(max_iter == 0),
-        "max_iterations": max_iter,
+        "tolerance": checks.real("tol", tol),
+        "max_iterations": rounds.limit_of(max_iter),
         "weighted": weighted,
         "personalization": as_optional(
             "personalization", _by_position(local, "personalization", personalization)
@@ -149,12 +141,5 @@ def pagerank(
         "float64": _is_float64(dtype),
     }
     if isinstance(graph, InParts):
-        ranks = Ranks(local._vertices, rounds.pagerank(graph, options))
-    else:
-        ranks = Ranks(
-            local._vertices, engine.pagerank(device, graph=local._handle, options=options)
-        )
-    if tol > 0 and not ranks.converged:
-        message = f"PageRank did not reach tol={tol} in max_iter={max_iter} iterations"
-        warn(message, RuntimeWarning)
-    return ranks
+        return Ranks(local._vertices, rounds.pagerank(graph, options))
+    return Ranks(local._vertices, engine.pagerank(device, graph=local._handle, options=options))

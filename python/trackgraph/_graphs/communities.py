@@ -4,20 +4,20 @@ from __future__ import annotations
 
 from collections.abc import Iterable, Iterator, Mapping, Set
 from itertools import chain
-from typing import Any
+from typing import Any, ClassVar
 
 import numpy as np
 from numpy.typing import NDArray
 
 from trackgraph._bridge import checks, engine
 from trackgraph._bridge.gpu_array import Array
+from trackgraph._graphs import rounds
 from trackgraph._graphs.graph import Graph, as_graph
 from trackgraph._graphs.partition import EdgePartition
 from trackgraph._graphs.results import Groups
 from trackgraph._graphs.vertices import Vertices, as_labels
 from trackgraph._interop.arrays import ArrayLike
 from trackgraph._interop.host import host_array
-from trackgraph._interop.labels import labelled
 from trackgraph._interop.progress import gauge
 
 
@@ -28,18 +28,23 @@ class Communities(Groups):
     ----------
     modularity : float or None
         What Leiden reached, at the resolution and with the weights that it was given.
+    converged : bool or None
+        False if `label_propagation` reached ``max_iter`` while labels were still changing. It is
+        None in a result that version 0.2.0 stored.
     device : str
         Where the call ran.
     transfers : Transfers or None
         How the edges reached the GPU, if they were paged.
     """
 
-    __slots__ = ("modularity",)
+    __slots__ = ("converged", "modularity")
+    _ADDED_FIELDS: ClassVar[dict[str, Any]] = {"converged": None}
     _COLUMN = "community"
 
     def __init__(self, vertices: Vertices, reply: Any) -> None:
         super().__init__(vertices, reply.labels, reply)
         self.modularity: float | None = reply.modularity
+        self.converged: bool | None = reply.converged
 
     @property
     def labels(self) -> Array:
@@ -54,6 +59,8 @@ class Communities(Groups):
     def _facts(self) -> dict[str, object]:
         quality = {} if self.modularity is None else {"modularity": round(self.modularity, 4)}
         facts = {"vertices": len(self), "communities": self.count}
+        if self.modularity is None and self.converged is not None:
+            facts["converged"] = self.converged
         return {**facts, **quality, "computed on": self.device}
 
 
@@ -61,7 +68,7 @@ def leiden(
     graph: Graph | EdgePartition,
     *,
     resolution: float = 1.0,
-    weighted: bool = False,
+    weighted: bool = True,
     seed: int = 0,
     progress: bool | None = None,
     device: str = "auto",
@@ -75,7 +82,7 @@ def leiden(
     resolution : float
         A higher one gives smaller communities.
     weighted : bool
-        Take the weights as the strengths of ties.
+        Take any weights as the strengths of ties. Parallel edges add up.
     seed : int
         One seed gives one answer, on any device and number of threads.
     progress : bool, optional
@@ -100,14 +107,26 @@ def leiden(
 def label_propagation(
     graph: Graph | EdgePartition,
     *,
-    max_iter: int = 10,
+    max_iter: int | None = None,
+    synchronous: bool = False,
     progress: bool | None = None,
     device: str = "auto",
 ) -> Communities:
-    """Let all vertices at once take their neighbours' most frequent label, for some rounds.
+    """Find communities by letting each vertex take its neighbours' most frequent label.
 
-    This is LDBC Graphalytics' CDLP. Labels start as positions, the smallest wins a tie, and an arc
-    counts from both ends. Loops, repeats and weights are ignored.
+    It runs until no label changes, and gives the same answer on every run and device. Labels start
+    as positions, and an arc counts from both ends. Loops, repeats and weights are ignored.
+
+    Parameters
+    ----------
+    graph : Graph
+    max_iter : int, optional
+        The most rounds. The result's `converged` says whether they were enough.
+    synchronous : bool
+        Use LDBC Graphalytics' rule, CDLP: all vertices change at once, and the smallest label wins
+        a tie. That never converges on a bipartite graph, so `max_iter` is then 10 by default.
+    progress, device
+        As for `leiden`.
 
     Examples
     --------
@@ -116,7 +135,10 @@ def label_propagation(
     [0, 0, 0, 3, 3, 3]
     """
     graph = as_graph(graph)
-    options = {"max_iterations": checks.at_least("max_iter", max_iter, 1)}
+    options = {
+        "max_iterations": rounds.limit_of(max_iter),
+        "synchronous": checks.flag("synchronous", synchronous),
+    }
     with gauge("label propagation", progress) as reading:
         reply = engine.label_propagation(
             device, graph=graph._handle, options=options, gauge=reading
@@ -129,7 +151,7 @@ def modularity(
     labels: Groups | ArrayLike | Mapping[Any, Any] | Iterable[Set[Any]],
     *,
     resolution: float = 1.0,
-    weighted: bool = False,
+    weighted: bool = True,
     device: str = "auto",
 ) -> float:
     """Measure how much more of the edges lie within communities than chance would put there.
@@ -173,13 +195,13 @@ def _numbered(vertices: Vertices, labels: Any) -> Any:
         return labels._values
     if isinstance(labels, Iterator):
         labels = list(labels)
-    by_id = labelled(labels)
     if isinstance(labels, (list, tuple)) and labels and _is_a_group(labels[0]):
-        numbers = np.arange(len(labels)).repeat([len(members) for members in labels])
-        by_id = list(chain.from_iterable(labels)), numbers
-    if by_id is None:
+        positions = vertices.positions("labels", list(chain.from_iterable(labels)))
+        labels = np.arange(len(labels)).repeat([len(members) for members in labels])
+    elif keyed := vertices.keyed("labels", labels):
+        positions, labels = keyed
+    else:
         return _ranks(labels)
-    positions = vertices.positions("labels", by_id[0])
     listings = np.bincount(positions, minlength=vertices.size)
     if (listings != 1).any():
         first = int(np.argmax(listings != 1))
@@ -188,7 +210,7 @@ def _numbered(vertices: Vertices, labels: Any) -> Any:
             f"vertex {vertex!r} is in {listings[first]} communities, but must be in one"
         )
     numbered = np.empty(vertices.size, np.int32)
-    numbered[positions] = _ranks(by_id[1])
+    numbered[positions] = _ranks(labels)
     return numbered
 
 

@@ -10,32 +10,49 @@ import pyarrow as pa
 from numpy.typing import NDArray
 
 from trackgraph._bridge import checks, engine, native
+from trackgraph._graphs import series
 from trackgraph._graphs.vertices import Vertices, as_labels, beyond_int64, number_labels
 from trackgraph._interop.arrays import ArrayLike, as_array, as_optional
-from trackgraph._interop.caller import warn
 from trackgraph._interop.host import host_array
 from trackgraph._interop.tables import columns_of
 
-Repeats = Literal["min", "keep", "sum", "max"]  # in the order of graph.Repeats
+Repeats = Literal["min", "keep", "sum", "max"]  # as graph.Repeats has them, after its default
 _ENDS = "source", "target"
 
 
-def repeats_of(repeats: str | None, keep_repeats: bool = False) -> int:
-    """Return the engine's number for a way to merge repeated edges."""
-    keeps = checks.flag("keep_repeats", keep_repeats)
+class _Usual(str):
+    """The name of a column that is taken if the table has it."""
+
+
+USUAL_WEIGHT = _Usual("weight")
+
+
+def repeats_of(repeats: str | None) -> int:
+    """Return the engine's number for a way to treat repeated edges."""
     if repeats is None:
-        repeats = "keep" if keeps else "min"
-    repeats = checks.choice("repeats", repeats, get_args(Repeats))
-    if keeps and repeats != "keep":
-        raise ValueError(f"keep_repeats=True contradicts repeats={repeats!r}")
-    return get_args(Repeats).index(repeats)
+        return 0
+    return 1 + get_args(Repeats).index(checks.choice("repeats", repeats, get_args(Repeats)))
+
+
+def has_repeats(source: NDArray[Any], target: NDArray[Any]) -> bool:
+    """Tell whether some edge occurs twice in a list of positions."""
+    pairs = np.sort(source.astype(np.int64) << 32 | target)
+    return bool((pairs[1:] == pairs[:-1]).any())
+
+
+def aligned(source: Any, target: Any, weights: Any) -> tuple[Any, Any, Any]:
+    """Return the ends and the weights of edges in one order, and any named index that they have."""
+    first = source if hasattr(source, "iloc") else target
+    labels = series.labels_of(first)
+    ends = source, series.in_order("target", target, labels, first)
+    return ends, series.in_order("weights", weights, labels, first), labels
 
 
 def build(
     given: tuple[Any, Any],
     weights: ArrayLike | None,
     num_vertices: int | None,
-    renumber: bool,
+    renumber: bool | None,
     options: dict[str, Any],
 ) -> tuple[native.Handle, NDArray[Any] | None]:
     """Return the graph of some sources and targets, and its ids unless they are positions."""
@@ -60,7 +77,8 @@ def build(
     if num_vertices == 0 and ends[0].shape[0]:
         raise ValueError("num_vertices is 0, but there are edges")
     edges = {"source": ends[0], "target": ends[1], "weights": as_optional("weights", weights)}
-    options = options | {"num_vertices": count, "renumber": renumber}
+    options = options | {"num_vertices": count, "renumber": bool(renumber)}
+    options["allow_isolated"] = renumber is not None
     handle = engine.from_edges("auto", edges=edges, options=options)
     return handle, engine.vertex_ids("cpu", graph=handle) if renumber else ids
 
@@ -90,13 +108,16 @@ def columns(table: Any, source: str, target: str, weight: str | None) -> list[An
     """Return a table's sources, targets and any weights."""
     found = columns_of("table", table)
     names = [column.name for column in found]
-    wanted = [source, target] + ([] if weight is None else [weight])
+    wanted = [source, target]
+    if weight is USUAL_WEIGHT:
+        spellings = [n for n in names if str(n).lower() == weight and n not in wanted]
+        if len(set(spellings)) > 1:
+            raise ValueError(f"the table has the columns {spellings}; choose one with weight")
+        wanted += spellings[:1]
+    elif weight is not None:
+        wanted.append(weight)
     for name in wanted:
         if names.count(name) != 1:
             cause = "several columns" if name in names else "no column"
             raise ValueError(f"the table has {cause} {name!r}")
-    if weight is None and (
-        left_out := [n for n in names if str(n).lower() == "weight" and n not in wanted]
-    ):
-        warn(f"the column {left_out[0]!r} is left out; pass weight={left_out[0]!r} to use it")
     return [found[names.index(name)].values for name in wanted]

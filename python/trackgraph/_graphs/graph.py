@@ -18,7 +18,7 @@ from trackgraph._graphs.partition import EdgePartition
 from trackgraph._graphs.vertices import Vertices, ordered_ids
 from trackgraph._interop import extras
 from trackgraph._interop.arrays import ArrayLike, as_array, as_optional
-from trackgraph._interop.labels import refuse_reordered
+from trackgraph._interop.host import host_array
 from trackgraph._results import pickling
 from trackgraph._results.table import Table
 
@@ -34,11 +34,12 @@ class Graph(Counting):
     >>> g = tg.Graph.from_edges(["a", "b", "a"], ["b", "c", "c"])
     >>> g.vertex_ids.tolist(), g.degrees().tolist(), g.number_of_edges()
     (['a', 'b', 'c'], [2, 1, 0], 3)
-    >>> g.masked([True, False, True]).degrees(["a"]).tolist()
+    >>> g.masked([True, True, False]).degrees(["a"]).tolist()
     [1]
     """
 
-    __slots__ = ("_integer_weights", "_paged", "_resident_share", "_weighted")
+    __slots__ = ("_edge_labels", "_integer_weights", "_paged", "_resident_share", "_weighted")
+    _edge_labels: Any  # The named pandas index of the rows that became the edges, or None.
     _weighted: bool
     _integer_weights: bool
     _paged: bool
@@ -55,6 +56,7 @@ class Graph(Counting):
         graph._edges, graph._directed, graph._weighted = facts.edges, facts.directed, facts.weighted
         graph._device, graph._paged = facts.device, facts.paged
         graph._resident_share, graph._integer_weights = facts.resident_share, facts.integer_weights
+        graph._edge_labels = None
         return graph
 
     def _labelled(self, ids: Any) -> Graph:
@@ -71,45 +73,59 @@ class Graph(Counting):
         *,
         directed: bool = True,
         num_vertices: int | None = None,
-        renumber: bool = False,
-        keep_repeats: bool = False,
-        repeats: Repeats | None = None,
+        renumber: bool | None = None,
         vertices: ArrayLike | None = None,
+        repeats: Repeats | None = None,
+        keep_order: bool = True,
     ) -> Graph:
         """Build a graph where its arrays live, which may be a GPU. Self-loops stay.
 
         Parameters
         ----------
         source, target : array of integers or of strings
-            The ends of each edge.
+            The ends of each edge. Integers are indices, unless `renumber` or `vertices` is given.
         weights : array, optional
             A number for each edge.
         directed : bool
-            An undirected graph is the same whether one direction of an edge is listed or both.
+            For an undirected graph the list may have one direction of each edge, or both.
         num_vertices : int, optional
-            Adds isolated vertices after the highest id.
-        renumber : bool
-            Make the ids that occur the vertices, in ascending order, as is always done for strings.
-            Otherwise ids are positions, and gaps are isolated vertices.
-        keep_repeats : bool
-            The same as ``repeats="keep"``.
-        repeats : {"min", "sum", "max", "keep"}
-            How an edge that is listed several times gets one weight, by default the smallest.
-            Without weights, "sum" counts the listings, in both directions if undirected.
+            The number of vertices. By default the highest index decides it.
+        renumber : bool, optional
+            True makes the ids that occur the vertices, in ascending order, as is always done for
+            strings. False takes the ends for indices, however many vertices then have no edge.
         vertices : array of ids, optional
             All vertices, such as the ids of a vertex table, so that isolated ones exist too.
+        repeats : {"keep", "min", "sum", "max"}, optional
+            What becomes of an edge that is listed several times. By default, repeats with weights
+            stay as parallel edges, and those without merge. An undirected list in which every row
+            has a mirror of equal weight gives one edge for each pair. "keep" makes an edge of
+            every row, and the others merge repeats. Without weights, "sum" counts the rows.
+        keep_order : bool
+            Keep the edges in the order of the list, with a merged edge where it first occurred.
+            That takes 4 bytes for each arc, unless the list is sorted. False sorts the edges.
+
+        Raises
+        ------
+        ValueError
+            If the ends look like ids and not indices: over half of the vertices, and over 1,000,
+            would have no edge. Pass one of `num_vertices`, `renumber` and `vertices`.
         """
         options = {
             "undirected": not checks.truth("directed", directed),
-            "repeats": edge_lists.repeats_of(repeats, keep_repeats),
+            "repeats": edge_lists.repeats_of(repeats),
+            "sort_edges": not checks.flag("keep_order", keep_order),
         }
+        ends, weights, labels = edge_lists.aligned(source, target, weights)
         if vertices is None:
-            built = edge_lists.build((source, target), weights, num_vertices, renumber, options)
+            built = edge_lists.build(ends, weights, num_vertices, renumber, options)
         elif num_vertices is None:
-            built = edge_lists.build_among(vertices, (source, target), weights, options)
+            built = edge_lists.build_among(vertices, ends, weights, options)
         else:
             raise ValueError("num_vertices cannot be combined with vertices")
-        return cls._of(*built)
+        graph = cls._of(*built)
+        if keep_order and labels is not None and len(labels) == graph._edges:
+            graph._edge_labels = labels
+        return graph
 
     @classmethod
     def from_csr(
@@ -142,31 +158,47 @@ class Graph(Counting):
         *,
         source: str = "source",
         target: str = "target",
-        weight: str | None = None,
+        weight: str | None = edge_lists.USUAL_WEIGHT,
         directed: bool = True,
         num_vertices: int | None = None,
-        renumber: bool = False,
-        keep_repeats: bool = False,
-        repeats: Repeats | None = None,
+        renumber: bool | None = None,
         vertices: ArrayLike | None = None,
+        repeats: Repeats | None = None,
+        keep_order: bool = True,
     ) -> Graph:
         """Build a graph from named columns of a DataFrame, a dict, or an Arrow or Awkward table.
 
-        A named index is a column like any other. Further options are those of `from_edges`.
+        The vertices are the ids that occur, unless you pass `num_vertices`, `vertices` or
+        ``renumber=False``. A column named "weight" gives the weights, unless you name another or
+        pass ``weight=None``. A named index is a column like any other. Further options are those
+        of `from_edges`.
+
+        Examples
+        --------
+        >>> paid = {"source": [520, 17, 520], "target": [17, 999, 17], "weight": [5, 8, 70]}
+        >>> g = tg.Graph.from_table(paid)
+        >>> g.vertex_ids.tolist(), g.degrees(weighted=True).tolist()
+        ([17, 520, 999], [8.0, 75.0, 0.0])
         """
         return cls.from_edges(
             *edge_lists.columns(table, source, target, weight),
             directed=directed,
             num_vertices=num_vertices,
-            renumber=renumber,
-            keep_repeats=keep_repeats,
-            repeats=repeats,
+            renumber=num_vertices is None if renumber is None else renumber,
             vertices=vertices,
+            repeats=repeats,
+            keep_order=keep_order,
         )
 
     @classmethod
-    def from_scipy(cls, matrix: Any, *, directed: bool = True) -> Graph:
-        """Build a graph from a square sparse matrix. Every stored entry is an edge, even a 0."""
+    def from_scipy(
+        cls, matrix: Any, *, directed: bool = True, repeats: Repeats | None = None
+    ) -> Graph:
+        """Build a graph from a square sparse matrix. Every stored entry is an edge, even a 0.
+
+        Duplicate entries add up, as in SciPy. Without directions, the entries at (i, j) and (j, i)
+        are repeats as in `from_edges`, so a symmetric matrix gives one edge for each pair.
+        """
         if not extras.require("scipy.sparse", "scipy").issparse(matrix):
             raise TypeError(f"matrix must be a SciPy sparse matrix, not {type(matrix).__name__}")
         if matrix.shape != (matrix.shape[0],) * 2:
@@ -175,16 +207,24 @@ class Graph(Counting):
         rows.sum_duplicates()
         entries = rows.tocoo(copy=False)
         arrays = entries.row, entries.col, entries.data
-        return cls.from_edges(*arrays, directed=directed, num_vertices=matrix.shape[0])
+        size = matrix.shape[0]
+        return cls.from_edges(*arrays, directed=directed, num_vertices=size, repeats=repeats)
 
     @classmethod
     def from_networkx(
-        cls, graph: Any, *, weight: str | Callable[..., Any] | None = "weight"
+        cls,
+        graph: Any,
+        *,
+        weight: str | Callable[..., Any] | None = "weight",
+        repeats: Repeats | None = None,
+        keep_order: bool = True,
     ) -> Graph:
         """Build a graph from a NetworkX graph, whose nodes become the vertex ids.
 
         If any edge has the attribute `weight`, those without it weigh 1. A function is called as
-        ``weight(u, v, data)``, and hides an edge by returning None. A multigraph keeps its repeats.
+        ``weight(u, v, data)``, and hides an edge by returning None. The edges have the order of
+        ``graph.edges``. The other options are those of `from_edges`, so a multigraph keeps its
+        parallel edges if they have weights.
         """
         if not hasattr(graph, "is_multigraph"):
             raise TypeError(f"graph must be a NetworkX graph, not {type(graph).__name__}")
@@ -192,7 +232,7 @@ class Graph(Counting):
         source, target, weights = networkx_edges.arrays(
             graph, networkx_edges.numbered(ids.tolist()), weight
         )
-        options = {"directed": graph.is_directed(), "keep_repeats": graph.is_multigraph()}
+        options = {"directed": graph.is_directed(), "repeats": repeats, "keep_order": keep_order}
         built = cls.from_edges(source, target, weights, num_vertices=len(ids), **options)
         return built._labelled(ids)
 
@@ -269,7 +309,8 @@ class Graph(Counting):
     def edges(self) -> Table:
         """Return a row for each edge, with source, target and any weight, on the host.
 
-        An undirected edge appears once, with its lower end as the source.
+        The rows are in the order of the graph's input. An undirected edge appears once, with its
+        lower end as the source.
         """
         source, target, *weights = self._edges_on_host()
         columns = self._vertices.ids_at(source), self._vertices.ids_at(target), *weights
@@ -281,16 +322,20 @@ class Graph(Counting):
         Parameters
         ----------
         mask : array of booleans, or an Arrow boolean array
-            Whether to keep each row of `edges()`.
+            Whether to keep each row of `edges()`. Those are the rows that the graph was built from,
+            unless some merged. A Series is matched by its index if that is named and the graph was
+            built from rows with that index.
         edges : array of shape (2, E), or a pair of arrays, optional
             Your own edge list, if the mask follows that. An edge stays if any copy of it is kept.
-            Copies that the graph holds too, by ``keep_repeats``, must be kept or dropped together.
+            Parallel edges can be told apart only if the list is in the graph's own order.
         """
-        if edges is None:
-            refuse_reordered("mask", mask)
+        mask, edges = masks.aligned(mask, edges, self._edge_labels)
         given = masks.values(mask) | masks.ends(self._vertices, edges)
         handle = engine.mask_graph("auto", graph=self._handle, mask=given)
-        return self._of(handle, self._vertices.ids, self._handle.borrowed)
+        view = self._of(handle, self._vertices.ids, self._handle.borrowed)
+        if self._edge_labels is not None and edges is None:
+            view._edge_labels = self._edge_labels[host_array("mask", mask).astype(bool)]
+        return view
 
     def subgraph(self, vertices: ArrayLike) -> Graph:
         """Return some vertices with all edges among them, where this graph lives. Ids are kept.
@@ -320,7 +365,7 @@ class Graph(Counting):
     def to_undirected(self, repeats: Repeats | None = None) -> Graph:
         """Return the graph without directions.
 
-        Edges between the same two vertices merge as in `from_edges`, by default into the lightest.
+        Edges between the same two vertices are repeats as in `from_edges`, so no weight is lost.
         Without `repeats`, an undirected graph is returned as it is.
         """
         if repeats is None and not self._directed:
@@ -400,6 +445,7 @@ class Graph(Counting):
         # Only paging shares the host's rows. A copy must not keep them alive.
         if not (self._paged or (moved._paged and self._device == "cpu")):
             handle.borrowed = None
+        moved._edge_labels = self._edge_labels
         return moved
 
     def partition(self, rows: int, columns: int = 1) -> list[EdgePartition]:
@@ -423,7 +469,7 @@ class Graph(Counting):
 
     def _restore(self, state: dict[str, Any]) -> None:
         size, ids = state["vertices"]
-        options = {"directed": state["directed"], "num_vertices": size, "keep_repeats": True}
+        options = {"directed": state["directed"], "num_vertices": size, "repeats": "keep"}
         built = Graph.from_edges(*state["edges"], **options)._labelled(ids)
         for name in pickling.slots_of(Graph):
             setattr(self, name, getattr(built, name))
@@ -440,7 +486,8 @@ def as_graph(graph: Graph | EdgePartition) -> Graph:
     if not isinstance(graph, EdgePartition):
         raise TypeError(f"graph must be a trackgraph Graph, not {type(graph).__name__}")
     if graph._subgraph is None:
-        built = Graph.from_edges(*graph._arcs, num_vertices=graph.num_vertices, keep_repeats=True)
+        size = graph.num_vertices
+        built = Graph.from_edges(*graph._arcs, num_vertices=size, repeats="keep", keep_order=False)
         graph._subgraph = built._labelled(graph._vertices.ids).to(graph.device)
     subgraph: Graph = graph._subgraph
     return subgraph

@@ -8,10 +8,30 @@ import numpy as np
 import pyarrow as pa
 
 from trackgraph._bridge import arrow_device
+from trackgraph._graphs import series
 from trackgraph._graphs.vertices import Vertices
 from trackgraph._interop import gpu_arrow
 from trackgraph._interop.arrays import ArrayLike, as_array, as_pair
 from trackgraph._interop.arrow_types import as_arrow, refuse_nulls
+
+
+def aligned(mask: Any, edges: Any, labels: Any) -> tuple[Any, Any]:
+    """Return a mask in the order of the edges that it follows, and any list of those edges.
+
+    `labels` is the named index of the graph's own edges, or None.
+    """
+    index = series.index_of(mask)
+    if index is None:
+        return mask, edges
+    if edges is None:
+        if index.names == ["source", "target"] and getattr(labels, "names", None) != index.names:
+            return mask.to_numpy(), [index.get_level_values(end) for end in index.names]
+        return series.in_order("mask", mask, labels), None
+    # A list that is no Series was made from the same rows as the mask, for all that can be known.
+    first = edges[0] if isinstance(edges, (tuple, list)) and edges else None
+    if series.index_of(first) is not None:
+        mask = series.in_order("mask", mask, series.labels_of(first), first)
+    return mask, edges
 
 
 def values(mask: ArrayLike) -> dict[str, Any]:

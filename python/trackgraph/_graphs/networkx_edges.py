@@ -2,14 +2,24 @@
 
 from __future__ import annotations
 
+from collections.abc import Iterable, Iterator
 from itertools import chain, compress
 from operator import methodcaller
 from typing import Any
 
 import numpy as np
 
+from trackgraph._graphs.edge_lists import has_repeats
 from trackgraph._graphs.vertices import Vertices
 from trackgraph._interop import extras
+
+
+class Absent(int):
+    """The weight of an edge that has none, which can be told from an equal one that was given."""
+
+
+ABSENT = Absent(1)
+_VALUES = methodcaller("values")
 
 
 def numbered(nodes: list[Any]) -> dict[Any, int]:
@@ -19,52 +29,55 @@ def numbered(nodes: list[Any]) -> dict[Any, int]:
 
 def arrays(graph: Any, position: dict[Any, int], weight: Any) -> tuple[Any, Any, list[Any] | None]:
     """Return the positions of each edge's ends, and the weights if there are any."""
-    if not (callable(weight) or graph.is_multigraph()):
-        return _in_bulk(graph, position, weight)
-    edges = list(graph.edges(data=True))
-    weights = None
-    if callable(weight):
-        # In a multigraph NetworkX hands the function the data of all edges between two nodes.
-        is_multi = graph.is_multigraph()
-        found = [weight(u, v, graph[u][v] if is_multi else data) for u, v, data in edges]
-        edges = [edge for edge, value in zip(edges, found, strict=True) if value is not None]
-        weights = [value for value in found if value is not None]
-    elif weight is not None and any(weight in data for *_, data in edges):
-        weights = [data.get(weight, 1) for *_, data in edges]
-    source, target = (np.array([position[edge[end]] for edge in edges], np.int32) for end in (0, 1))
-    return source, target, weights
+    source, target, data = listed(graph, position, weight is not None and not callable(weight))
+    if not callable(weight):
+        return source, target, given(weights_in(data, weight))
+    # In a multigraph NetworkX hands the function the data of all edges between two nodes.
+    found = [weight(u, v, graph[u][v]) for u, v in graph.edges()]
+    is_shown = np.array([value is not None for value in found], bool)
+    return source[is_shown], target[is_shown], list(compress(found, is_shown))
 
 
-def _in_bulk(graph: Any, position: dict[Any, int], weight: Any) -> tuple[Any, Any, Any]:
-    """Walk the adjacency dictionaries with iterators that are written in C."""
+def listed(graph: Any, position: dict[Any, int], with_data: bool) -> tuple[Any, Any, list[Any]]:
+    """Return the ends of the edges in the order of ``graph.edges``, and perhaps their attributes.
+
+    This walks the adjacency dictionaries with iterators that are written in C.
+    """
     rows = dict(graph.adjacency())
-    lengths = np.fromiter(map(len, rows.values()), np.int64, len(rows))
-    source = np.fromiter(map(position.__getitem__, rows), np.int32, len(rows)).repeat(lengths)
+    owners = np.fromiter(map(position.__getitem__, rows), np.int32, len(rows))
+    source = owners.repeat(np.fromiter(map(len, rows.values()), np.int64, len(rows)))
     neighbours = chain.from_iterable(rows.values())
     target = np.fromiter(map(position.__getitem__, neighbours), np.int32, len(source))
-    # An undirected edge is listed at both of its ends, and is taken from the lower.
-    is_taken = np.ones(len(source), bool) if graph.is_directed() else source <= target
-    weights = None
-    if weight is not None:
-        data = chain.from_iterable(map(methodcaller("values"), rows.values()))
-        absent = Absent(1)
-        found = list(map(methodcaller("get", weight, absent), compress(data, is_taken.tolist())))
-        if any(value is not absent for value in found):
-            weights = found
-    return source[is_taken], target[is_taken], weights
+    data: Iterator[Any] = chain.from_iterable(map(_VALUES, rows.values()))
+    if not graph.is_directed():
+        # An edge is listed at both of its ends, and is taken from the one that comes first.
+        turn = owners.argsort()
+        is_first = turn[source] <= turn[target]
+        source, target = source[is_first], target[is_first]
+        data = compress(data, is_first.tolist() if with_data or graph.is_multigraph() else ())
+    if graph.is_multigraph():
+        bundles = list(data)
+        copies = np.fromiter(map(len, bundles), np.int64, len(bundles))
+        source, target = source.repeat(copies), target.repeat(copies)
+        data = chain.from_iterable(map(_VALUES, bundles))
+    return source, target, list(data) if with_data else []
 
 
-class Absent(int):
-    """The weight of an edge that has none, which can be told from an equal one that was given."""
+def weights_in(data: Iterable[Any], weight: Any) -> list[Any]:
+    """Return an attribute of each edge, and ABSENT where an edge lacks it."""
+    return list(map(methodcaller("get", weight, ABSENT), data))
+
+
+def given(weights: list[Any]) -> list[Any] | None:
+    """Return the weights, or None if no edge has one."""
+    return weights if any(value is not ABSENT for value in weights) else None
 
 
 def graph(vertices: Vertices, edges: list[Any], directed: bool) -> Any:
     """Return the NetworkX graph of some source and target positions and any weights."""
     nx = extras.require("networkx", "networkx")
     source, target, *weights = edges
-    pairs = np.sort(source.astype(np.int64) << 32 | target)
-    has_repeats = bool((pairs[1:] == pairs[:-1]).any())
-    built = getattr(nx, "Multi" * has_repeats + "Di" * directed + "Graph")()
+    built = getattr(nx, "Multi" * has_repeats(source, target) + "Di" * directed + "Graph")()
     built.add_nodes_from(vertices.all_ids().tolist())
     columns = [vertices.ids_at(source), vertices.ids_at(target), *weights]
     add = built.add_weighted_edges_from if weights else built.add_edges_from

@@ -129,7 +129,7 @@ class Ranks(ByVertex):
     iterations : int
         How many were run.
     converged : bool
-        Whether the change fell below ``tol``.
+        True, unless ``tol=0`` asked for a fixed number of iterations.
     device : str
         Where the call ran.
     transfers : Transfers or None

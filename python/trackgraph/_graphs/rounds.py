@@ -19,6 +19,12 @@ from trackgraph._graphs.graph import Graph, as_graph
 from trackgraph._graphs.partition import EdgePartition
 
 _NO_VERTEX = np.iinfo(np.int32).max
+_AS_NEEDED = -(2**63)  # graph.AsNeeded
+
+
+def limit_of(max_iter: int | None) -> int:
+    """Return the engine's MaxIterations."""
+    return _AS_NEEDED if max_iter is None else checks.at_least("max_iter", max_iter, 0)
 
 
 class InParts:
@@ -154,7 +160,7 @@ def connected_components(graph: InParts) -> Any:
     positions = labels = np.arange(graph._outline.num_vertices, dtype=np.int32)
     for found in graph._ask(_of_part_components):
         ends = np.concatenate([positions, positions]), np.concatenate([labels, found])
-        labels = _of_part_components(Graph.from_edges(*ends))
+        labels = _of_part_components(Graph.from_edges(*ends, renumber=False, keep_order=False))
     return _reply(labels=labels, count=int((labels == positions).sum()))
 
 
@@ -166,12 +172,13 @@ def pagerank(graph: InParts, options: dict[str, Any]) -> Any:
     """Iterate in float64, as gocore/graph/pagerank.go describes."""
     outline = graph._outline
     # The engine checks the options, and on a graph without edges one iteration is quick.
-    briefly = {"max_iterations": min(checks.integer("max_iter", options["max_iterations"]), 1)}
+    briefly = {"max_iterations": 1, "tolerance": min(options["tolerance"], 0.0)}
     engine.pagerank("cpu", graph=outline._handle, options=options | briefly)
+    limit = engine.pagerank_limit("cpu", options=options)
 
     def shares(name: str) -> Any:
         """Return the option's values, or equal ones, scaled to a sum of 1."""
-        at_start = {"start": options[name], "tolerance": 1.0, "float64": True}
+        at_start = {"start": options[name], "float64": True}
         return engine.pagerank("cpu", graph=outline._handle, options=at_start).ranks
 
     def spread(values: Any, direction: int) -> Any:
@@ -187,13 +194,18 @@ def pagerank(graph: InParts, options: dict[str, Any]) -> Any:
     if not np.isfinite(leaving).all():
         raise ValueError("the weights that leave a vertex must have a finite sum")
     iterations, converged = 0, len(ranks) == 0
-    while not converged and iterations < options["max_iterations"]:
+    while not converged and iterations < limit.iterations:
         sent = np.divide(ranks, leaving, out=np.zeros(len(ranks)), where=leaving > 0)
         arrived = spread(sent, 0) + ranks[leaving == 0].sum() * dangling
         before, ranks = ranks, alpha * arrived + (1 - alpha) * restart
         iterations, converged = (
             iterations + 1,
             bool(np.abs(ranks - before).sum() < options["tolerance"]),
+        )
+    if not (converged := converged or limit.suffices) and options["tolerance"] > 0:
+        raise ValueError(
+            f"PageRank did not reach a tol of {options['tolerance']} in {iterations} iterations; "
+            "raise max_iter, or pass tol=0 for the ranks after exactly that many"
         )
     ranks = ranks.astype(np.float64 if options["float64"] else np.float32)
     return _reply(ranks=ranks, iterations=iterations, converged=converged)

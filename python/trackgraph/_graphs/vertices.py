@@ -135,6 +135,23 @@ class Vertices(NamedTuple):
             return (None, vertices.start, vertices.stop) if vertices else (None, 0, 0)
         return self.as_positions("vertices", vertices), 0, 0
 
+    def keyed(self, name: str, values: Any) -> tuple[NDArray[np.int32], Any] | None:
+        """Return the positions that a mapping or a Series has values for, and those values.
+
+        The result is None for what goes by position: an array, or a Series with a row for each
+        vertex whose index has no name, ascends, and either counts the rows or cannot be of ids.
+        """
+        if not (by_id := labelled(values)):
+            return None
+        index = getattr(values, "index", None)
+        try:
+            return self.positions(name if index is None else f"{name}.index", by_id[0]), by_id[1]
+        except ValueError:
+            is_plain = index is not None and index.name is None and index.dtype.kind in "iu"
+            if is_plain and len(by_id[1]) == self.size and by_id[0].is_monotonic_increasing:
+                return None
+            raise
+
     def mask_or_positions(self, name: str, chosen: ArrayLike) -> Input:
         """Like `as_positions`, but booleans are a mask."""
         mask = self._mask(name, chosen)
@@ -150,9 +167,9 @@ class Vertices(NamedTuple):
         """Return booleans by position, or None for ids. A Series goes by its index."""
         if not _are_booleans(name, chosen):
             return None
-        if by_id := labelled(chosen):
+        if by_position := self.keyed(name, chosen):
             mask = np.zeros(self.size, bool)
-            mask[self.positions(f"{name}.index", by_id[0])[host_array(name, by_id[1])]] = True
+            mask[by_position[0][host_array(name, by_position[1])]] = True
             return mask
         given = as_array(name, chosen)
         if given.shape[0] != self.size:

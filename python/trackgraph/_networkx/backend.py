@@ -11,7 +11,7 @@ import networkx as nx
 
 from _trackgraph_networkx import FUNCTIONS
 from trackgraph._networkx import choice, paths, structure
-from trackgraph._networkx.converted import Converted, is_view, original_of
+from trackgraph._networkx.converted import Converted, original_of
 
 _TIE = "it expects one of several equally short paths"
 _UNPROMISED = {
@@ -49,20 +49,27 @@ def _is_for_networkx(name: str, graph: Any, given: dict[str, Any]) -> bool:
             not any(value for node, value in values.items() if node in graph)
             for values in choice.shares_of(given)
         )
+        or given.get("sp") is not None
         or (name == "core_number" and any(True for _ in nx.nodes_with_selfloops(graph)))
     )
+
+
+def _theirs(name: str, args: Any, kwargs: Any) -> Any:
+    """Make a call with NetworkX's own function."""
+    function = getattr(nx, name, None) or getattr(nx.community, name)
+    options = {key: original_of(value) for key, value in kwargs.items()}
+    return function.orig_func(*map(original_of, args), **options)
 
 
 def _run(name: str, *args: Any, **kwargs: Any) -> Any:
     given = _arguments(name, args, kwargs)
     original = given["G"].original
     if _is_for_networkx(name, original, given):
-        theirs = getattr(nx, name, None) or getattr(nx.community, name)
-        return theirs.orig_func(**given | {"G": original})
-    if is_view(original):  # NetworkX keeps its conversion even when the graph behind it changes.
-        given["G"] = Converted(original)
+        return _theirs(name, args, kwargs)
     # Bad weights are to be declined now, and not when a generator is first asked for a value.
-    given["G"].graph(choice.weight_of(name, given))
+    least = given["G"].edges(choice.weight_of(name, given)).least_weight
+    if objection := choice.objection_to_least_weight(name, least):
+        raise NotImplementedError(objection)
     return _implementation(name)[0](**given)
 
 

@@ -14,7 +14,8 @@ from trackgraph._bridge import native
 from trackgraph._networkx import paths
 from trackgraph._networkx.converted import (
     INEXACT_WEIGHTS,
-    Converted,
+    NETWORKX,
+    is_kept,
     is_view,
     least_weight,
     original_of,
@@ -42,16 +43,6 @@ def shares_of(given: Arguments) -> list[Any]:
     return [values for values in found if values is not None]
 
 
-def _cached(graph: Any) -> Converted | None:
-    """Return the conversion that NetworkX has kept, if there is one that can be used again."""
-    if is_view(original_of(graph)):
-        return None
-    if isinstance(graph, Converted):
-        return graph
-    kept = (getattr(graph, "__networkx_cache__", None) or {}).get("backends", {})
-    return next(iter(kept.get("trackgraph", {}).values()), None)
-
-
 def _hides_directions(view: Any) -> bool:
     viewed = getattr(view, "_graph", None)
     if viewed is None:
@@ -71,11 +62,13 @@ def objection(name: str, given: Arguments) -> str | None:
         return "clustering is only done for simple, undirected graphs without weights"
     if name == "leiden_communities" and (original.is_directed() or given["max_level"] is not None):
         return "Leiden is only done for undirected graphs, without max_level"
+    if name == "leiden_communities" and given["metric"] != "modularity":
+        return "Leiden is only done for modularity"
     if given.get("endpoints") or (
         given.get("k") is not None and not 1 < given["k"] <= len(original)
     ):
         return "betweenness is only done without endpoints, from two or more sources"
-    if given.get("k") is not None and nx.__version__.startswith("3.4"):
+    if given.get("k") is not None and NETWORKX < (3, 5):
         return "before NetworkX 3.5, an estimate of betweenness was scaled otherwise"
     if limit is not None and not (
         isinstance(limit, numbers.Real)
@@ -106,11 +99,16 @@ def _objection_to_weights(name: str, given: Arguments, weight: Any) -> str | Non
     if _hides_directions(original):
         return "in an undirected view of a directed graph, an edge may have two weights"
     # This is asked before every call, even one that will stay with NetworkX and be far quicker than
-    # a look at all weights. If such a call comes here after all, the conversion checks them.
-    if len(original) >= _FEW_NODES_FOR_ALL_PAIRS and lack_of_gain(name, given):
+    # a look at all weights. A call that comes here checks them in any case.
+    if is_kept(original) or (
+        len(original) >= _FEW_NODES_FOR_ALL_PAIRS and lack_of_gain(name, given)
+    ):
         return None
-    cached = _cached(given["G"])
-    least = cached.least_weight(weight) if cached else least_weight(original, weight)
+    return objection_to_least_weight(name, least_weight(original, weight))
+
+
+def objection_to_least_weight(name: str, least: float) -> str | None:
+    """Return why a call cannot be made with weights that go so low."""
     if name == "betweenness_centrality" and least == 0:
         return "betweenness needs weights above 0"
     return None if least >= 0 else INEXACT_WEIGHTS
@@ -120,8 +118,10 @@ def lack_of_gain(name: str, given: Arguments) -> str | None:
     """Return why NetworkX will be faster."""
     original = original_of(given["G"])
     named = {key for key, value in given.items() if value is not None}
-    if name == "leiden_communities":  # NetworkX has none of its own.
+    if name == "leiden_communities":  # Before 3.7, NetworkX has none of its own.
         return None
+    if "sp" in named:
+        return "the lengths of the paths are known"
     has_ends = {"source", "target"} <= named
     if (
         {"cutoff", "nodes"} & named
@@ -132,7 +132,7 @@ def lack_of_gain(name: str, given: Arguments) -> str | None:
     is_all_pairs = not named & {"source", "sources", "target", "u"} and (
         hasattr(paths, name) or name.endswith("ness_centrality")
     )
-    if (has_ends or is_view(original)) and not is_all_pairs and not _cached(given["G"]):
+    if (has_ends or is_view(original)) and not is_all_pairs and not is_kept(original):
         return "converting would take longer than this call"
     if len(original) < (_FEW_NODES_FOR_ALL_PAIRS if is_all_pairs else _FEW_NODES):
         return "the graph is small"

@@ -10,7 +10,7 @@ import numpy as np
 
 from trackgraph._bridge.gpu_array import on_host
 from trackgraph._graphs.searches import bfs, sssp
-from trackgraph._networkx.converted import Converted
+from trackgraph._networkx.converted import NETWORKX, Converted
 
 ByNode = dict[Any, Any]
 
@@ -109,7 +109,8 @@ def shortest_path(
     method: str = "dijkstra",
 ) -> Any:
     if source is None and target is None:
-        return all_pairs_dijkstra_path(G, weight=weight)
+        by_source = all_pairs_dijkstra_path(G, weight=weight)
+        return dict(by_source) if NETWORKX < (3, 5) else by_source
     if source is None:
         return _Search(G, [target], weight, paths=True, backwards=True).paths()
     search = _Search(G, [source], weight, target=target, paths=True)
@@ -135,8 +136,9 @@ def single_source_shortest_path_length(G: Converted, source: Any, cutoff: Any = 
     return _Search(G, [source], cutoff=cutoff).lengths()
 
 
-def single_target_shortest_path_length(G: Converted, target: Any, cutoff: Any = None) -> ByNode:
-    return _Search(G, [target], cutoff=cutoff, backwards=True).lengths()
+def single_target_shortest_path_length(G: Converted, target: Any, cutoff: Any = None) -> Any:
+    lengths = _Search(G, [target], cutoff=cutoff, backwards=True).lengths()
+    return iter(lengths.items()) if NETWORKX < (3, 5) else lengths
 
 
 def single_source_shortest_path(G: Converted, source: Any, cutoff: Any = None) -> ByNode:

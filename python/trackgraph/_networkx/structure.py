@@ -16,7 +16,7 @@ from trackgraph._graphs.betweenness import betweenness
 from trackgraph._graphs.communities import leiden
 from trackgraph._graphs.cores import core_numbers
 from trackgraph._graphs.searches import bfs, sssp
-from trackgraph._networkx.converted import Converted
+from trackgraph._networkx.converted import NETWORKX, Converted
 
 
 def connected_components(G: Converted) -> Iterator[set[Any]]:
@@ -69,13 +69,13 @@ def pagerank(
         if values is not None
     }
     settings = {"alpha": alpha, "tolerance": tol * len(G.nodes), "max_iterations": max_iter}
-    reply = engine.pagerank(
-        "auto",
-        graph=G.graph(weight)._handle,
-        options=options | settings | {"weighted": True, "float64": True},
-    )
-    if not reply.converged:
-        raise nx.PowerIterationFailedConvergence(max_iter)
+    settings |= {"weighted": True, "float64": True}
+    try:
+        reply = engine.pagerank("auto", graph=G.graph(weight)._handle, options=options | settings)
+    except ValueError as error:
+        if "max_iter" not in str(error):
+            raise
+        raise nx.PowerIterationFailedConvergence(max_iter) from None
     return G.by_node(reply.ranks)
 
 
@@ -132,7 +132,7 @@ def betweenness_centrality(
 
 
 def closeness_centrality(
-    G: Converted, u: Any = None, distance: Any = None, wf_improved: bool = True
+    G: Converted, u: Any = None, distance: Any = None, wf_improved: bool = True, *, sp: Any = None
 ) -> Any:
     graph = G.graph(distance)
     search = sssp if graph.weighted else bfs
@@ -154,6 +154,8 @@ def leiden_communities(
     resolution: float = 1,
     max_level: None = None,
     seed: Any = None,
+    metric: str = "modularity" if NETWORKX < (3, 7) else "cpm",
+    theta: float = 0.01,
 ) -> list[set[Any]]:
     found = leiden(
         G.graph(weight),
@@ -172,7 +174,8 @@ def modularity(
     if not nx.community.is_partition(G.original, listed):
         raise nx.community.quality.NotAPartition(G.original, listed)
     if not on_host(graph.degrees(weighted=True)).any():
-        raise ZeroDivisionError("the edges have no weight")
+        # NetworkX's answer to this differs between its versions.
+        return float(nx.community.modularity.orig_func(G.original, listed, weight, resolution))
     labels = np.empty(len(G.nodes), np.int32)
     for members in listed:
         positions = [G.position[node] for node in members if node in G.position]

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import os
 from collections import deque
-from collections.abc import Callable, Iterable, Iterator
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from itertools import chain
 from typing import Any, Literal
 
@@ -74,6 +74,7 @@ class ClusterGraph(Summarised, InParts):
         client: Any,
         *,
         directed: bool | None = None,
+        columns: Sequence[str | int] | None = None,
         repeats: Repeats | None = None,
         device: str = "auto",
     ) -> ClusterGraph:
@@ -84,15 +85,16 @@ class ClusterGraph(Summarised, InParts):
         folder : str or path
             Parquet files, or one, with the columns ``source``, ``target`` and perhaps ``weight``,
             or their other names that `read_graph` knows. Ids are integers or strings. Every worker
-            must see the files, for as long as the graph is used.
+            must see the files, for as long as the graph is used. If a worker is lost and the files
+            have changed, later calls raise.
         client : distributed.Client
             The cluster. Each of its present workers gets one part.
-        directed, repeats
+        directed, columns, repeats
             As for `read_graph`.
         device : {"auto", "cpu", "cuda", "cuda:N"}
             Where the workers keep their parts. "auto" and "cuda" give each a GPU of its machine.
         """
-        from trackgraph._formats import stored_graphs
+        from trackgraph._formats import edge_tables, stored_graphs
         from trackgraph._formats.tables import file_io as disk
         from trackgraph._scaling import cluster, shuffle
 
@@ -100,7 +102,9 @@ class ClusterGraph(Summarised, InParts):
         path, device = disk.as_path("folder", folder).absolute(), checks.device(device)
         repeats_of(repeats)
         directed = None if directed is None else checks.flag("directed", directed)
-        found = client.submit(shuffle.survey, path, directed is not None, pure=False).result()
+        found = shuffle.survey(
+            client, path, directed is not None, edge_tables.wanted_columns(columns)
+        )
         options = {"directed": directed is not False, "repeats": repeats}
         if found.stored:
             options = stored_graphs.options_of(found.stored, directed, repeats)
@@ -110,14 +114,22 @@ class ClusterGraph(Summarised, InParts):
         are_positions = found.stored and found.stored["num_vertices"] is not None
         graph._known_outline = _outline_of(len(known), None if are_positions else known)
         graph._client = client
+        parts = shuffle.edges_by_part(client, found, ids, workers)
+        if (
+            options["repeats"] is None
+            and not options["directed"]
+            and "weight" in found.schema.names
+        ):
+            # A part may have a mirror for each of its rows by chance, so all parts have to agree.
+            verdicts = client.gather(client.map(shuffle.lists_both_directions, parts, pure=False))
+            options["repeats"] = None if all(verdicts) else "keep"
         graph._shares = [
             client.submit(
                 _built, edges, ids, options, device, workers=worker, allow_other_workers=True
             )
-            for worker, edges in zip(
-                workers, shuffle.edges_by_part(client, found, ids, len(workers)), strict=True
-            )
+            for worker, edges in zip(workers, parts, strict=True)
         ]
+        del parts  # The workers free the lists once their graphs are built.
         graph.number_of_edges()
         return graph
 
@@ -201,16 +213,17 @@ class Share:
     """The parts that one worker holds, on its own device."""
 
     def __init__(self, parts: list[Graph | EdgePartition], device: str) -> None:
-        from trackgraph._scaling import cluster
-
-        own = cluster.own_device(device)
-        self.parts, self.device = (
-            [part.to("cpu" if own == "auto" else own) for part in parts],
-            device,
-        )
+        self.parts, self.device, self._is_placed = parts, device, False
 
     def answer(self, asked: tuple[Any, ...]) -> list[Any]:
         """Call a function with each part and some arguments."""
+        from trackgraph._scaling import cluster
+
+        # Only a task can ask for its worker's GPU, and Dask unpickles a moved share outside any.
+        if not self._is_placed:
+            own = cluster.own_device(self.device)
+            self.parts = [part.to("cpu" if own == "auto" else own) for part in self.parts]
+            self._is_placed = True
         question, *arguments = asked
         return [question(part, *arguments) for part in self.parts]
 
@@ -223,9 +236,8 @@ class Share:
 
 
 def _built(edges: list[Any], ids: Any, options: dict[str, Any], device: str) -> Share:
-    from trackgraph._scaling import shuffle
-
-    return Share([shuffle.build(edges, ids, options)], device)
+    part = Graph.from_edges(*edges, num_vertices=len(ids), keep_order=False, **options)
+    return Share([part], device)
 
 
 def _outline_of(size: int, ids: NDArray[Any] | None) -> Graph:

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import itertools
 import operator
+import zlib
 from pathlib import Path
 from typing import Any, NamedTuple
 
@@ -12,9 +13,9 @@ import pyarrow as pa
 import pyarrow.compute as pc
 import pyarrow.parquet as pq
 
+from trackgraph._bridge import engine
 from trackgraph._formats import edge_tables, stored_graphs
-from trackgraph._formats.tables import columnar
-from trackgraph._graphs.graph import Graph
+from trackgraph._formats.tables import columnar, file_io
 from trackgraph._interop.arrow_types import plain
 
 _PIECE_ROWS = 1 << 20
@@ -28,6 +29,8 @@ class Piece(NamedTuple):
     path: Path
     groups: list[int]
     columns: list[str]  # its names for the source, the target and any weight
+    spans: list[range]  # the bytes that hold those row groups, and the footer
+    checksum: int = 0  # of those bytes, when the graph was opened
 
 
 class Survey(NamedTuple):
@@ -38,8 +41,37 @@ class Survey(NamedTuple):
     stored: dict[str, Any] | None  # the facts of a file that write_graph wrote
 
 
-def survey(folder: Path, knows_direction: bool) -> Survey:
-    """Find the files and check their columns."""
+def survey(client: Any, folder: Path, knows_direction: bool, wanted: Any) -> Survey:
+    """Find the files, check their columns and note their checksums."""
+    found: Survey = client.submit(_footers, folder, knows_direction, wanted, pure=False).result()
+    checksums = client.gather([client.submit(_checksum, p, pure=False) for p in found.pieces])
+    pieces = [p._replace(checksum=c) for p, c in zip(found.pieces, checksums, strict=True)]
+    return found._replace(pieces=pieces)
+
+
+def _checksum(piece: Piece) -> int:
+    checksum = 0
+    with piece.path.open("rb") as file:
+        for span in piece.spans:
+            file.seek(span.start)
+            for first in span[:: file_io.PIECE]:
+                checksum = zlib.crc32(file.read(min(file_io.PIECE, span.stop - first)), checksum)
+    return checksum
+
+
+def _piece(path: Path, footer: pq.FileMetaData, groups: list[int], names: list[str]) -> Piece:
+    chunks = [footer.row_group(i).column(j) for i in groups for j in range(footer.num_columns)]
+    starts = [chunk.dictionary_page_offset or chunk.data_page_offset for chunk in chunks]
+    ends = (
+        start + chunk.total_compressed_size for start, chunk in zip(starts, chunks, strict=True)
+    )
+    # The footer is followed by 8 bytes. One more is asked for, to see whether the file has grown.
+    size = path.stat().st_size
+    spans = [range(min(starts), max(ends)), range(size - footer.serialized_size - 8, size + 1)]
+    return Piece(path, groups, names, spans)
+
+
+def _footers(folder: Path, knows_direction: bool, wanted: Any) -> Survey:
     folder.stat()
     files = columnar.parts_of(folder) if folder.is_dir() else [folder]
     if not files:
@@ -50,7 +82,7 @@ def survey(folder: Path, knows_direction: bool) -> Survey:
             schema, footer = file.schema_arrow, file.metadata
             if not knows_direction and _has_directions(file):
                 raise ValueError(f"{path}: Gephi's column Type is not read here; pass directed")
-        names = _edge_columns(folder, path)
+        names = edge_tables.chosen(path, edge_tables.header_of(folder, path, bool(wanted)), wanted)
         if keys := [name for name in names if name not in schema.names]:
             raise ValueError(
                 f"{path}: the {keys[0]} must be a column, not an index or a folder's name"
@@ -65,20 +97,8 @@ def survey(folder: Path, knows_direction: bool) -> Survey:
             raise ValueError(f"{path}: either all files have a column 'weight', or none")
         ends = np.cumsum([footer.row_group(i).num_rows for i in range(footer.num_row_groups)])
         by_piece = itertools.groupby(enumerate((ends - 1) // _PIECE_ROWS), operator.itemgetter(1))
-        pieces += [Piece(path, [i for i, _ in groups], names) for _, groups in by_piece]
+        pieces += [_piece(path, footer, [i for i, _ in groups], names) for _, groups in by_piece]
     return Survey(pieces, _common(folder, types), stored_graphs.facts_of(folder))
-
-
-def _edge_columns(folder: Path, path: Path) -> list[str]:
-    """Choose as `read_graph` does. Where that would ask, the plain names decide."""
-    header = edge_tables.header_of(folder, path)
-    try:
-        return edge_tables.chosen(path, header, None)
-    except ValueError:
-        names = [column.name for column in header]
-        if missing := [role for role in _ROLES[:2] if role not in names]:
-            raise ValueError(f"{path}: there is no column {missing[0]!r} among {names}") from None
-        return [role for role in _ROLES if role in names]
 
 
 def _has_directions(file: pq.ParquetFile) -> bool:
@@ -110,7 +130,13 @@ def _common(folder: Path, types: list[dict[str, pa.DataType]]) -> pa.Schema:
 
 
 def _read(piece: Piece, schema: pa.Schema, may_be_isolated: bool) -> pa.Table:
-    with columnar.open_parquet(piece.path) as file, columnar.blaming(piece.path):
+    if not piece.path.is_file() or _checksum(piece) != piece.checksum:
+        raise RuntimeError(
+            f"{piece.path} has changed since the ClusterGraph was opened; read the graph again"
+        )
+    # The survey has verified the whole file, which need not be done again for each piece.
+    footer = pq.read_metadata(piece.path)
+    with columnar.open_parquet(piece.path, footer=footer) as file, columnar.blaming(piece.path):
         table = file.read_row_groups(piece.groups, piece.columns[: len(schema)], use_threads=False)
     try:
         table = table.select(piece.columns[: len(schema)]).rename_columns(schema.names).cast(schema)
@@ -164,16 +190,28 @@ def _dealt(
     ]
 
 
-def edges_by_part(client: Any, found: Survey, ids: Any, parts: int) -> list[list[Any]]:
-    """Return futures of the edges that each piece gives to each part."""
-    given = found.schema, found.stored is not None, ids, parts
+def edges_by_part(client: Any, found: Survey, ids: Any, workers: list[str]) -> list[Any]:
+    """Return a future of each worker's edges, as columns."""
+    given = found.schema, found.stored is not None, ids, len(workers)
     dealt = [client.submit(_dealt, piece, *given, pure=False) for piece in found.pieces]
     return [
-        [client.submit(operator.getitem, edges, part) for edges in dealt] for part in range(parts)
+        client.submit(
+            _joined,
+            [client.submit(operator.getitem, edges, part) for edges in dealt],
+            workers=worker,
+            allow_other_workers=True,
+            pure=False,
+        )
+        for part, worker in enumerate(workers)
     ]
 
 
-def build(edges: list[Any], ids: pa.Array, options: dict[str, Any]) -> Graph:
-    """Return one part."""
-    columns: Any = [np.concatenate(column) for column in zip(*edges, strict=True)] or [[], []]
-    return Graph.from_edges(*columns, num_vertices=len(ids), **options)
+def _joined(edges: list[Any]) -> list[Any]:
+    columns = [np.concatenate(column) for column in zip(*edges, strict=True)]
+    return columns or [np.zeros(0, np.int32)] * 2
+
+
+def lists_both_directions(edges: list[Any]) -> bool:
+    """Tell whether every row of a part has a mirror of equal weight."""
+    columns = dict(zip(("source", "target", "weights"), edges, strict=False))
+    return bool(engine.lists_both_directions("cpu", edges=columns))
