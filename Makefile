@@ -1,11 +1,14 @@
 # Every target installs what it needs, given Go, a C compiler and Python.
 # `make kernels` also needs micromamba and g++, or NVCC set to an nvcc 12.4 command.
+# `make test-versions` needs micromamba too.
 
 PYTHON ?= python3
 BIN := .venv/bin
 EXTENSION := python/trackgraph/_core.abi3.so
 GOLANGCI := .tools/bin/golangci-lint
 CUDA := .tools/cuda/bin/nvcc
+OLDEST := .tools/oldest
+NEWEST := .tools/newest
 NVCC ?= $(abspath $(CUDA)) -ccbin g++
 
 # Zig's C compiler links against an old glibc whatever the host has. Debian keeps a part of
@@ -27,7 +30,7 @@ EMULATOR_SOURCES := $(wildcard scripts/emulator/*.cc scripts/emulator/*.h)
 EMULATOR := build/emulator/libcuda.so.1
 EMULATE := LD_LIBRARY_PATH=$(abspath $(dir $(EMULATOR))) TRACKGRAPH_EMULATED=1 TRACKGRAPH_REQUIRE_GPU=1
 
-.PHONY: demo test test-emulated test-gpu test-arm lint format api notebooks kernels bench wheel bundle clean
+.PHONY: demo test test-emulated test-gpu test-versions test-arm lint format api notebooks kernels bench wheel bundle clean
 
 demo: $(EXTENSION)
 	$(BIN)/python scripts/demo.py
@@ -45,6 +48,12 @@ test-emulated: $(EXTENSION) $(EMULATOR) .venv/.test
 test-gpu: $(EXTENSION) .venv/.test
 	TRACKGRAPH_REQUIRE_GPU=1 go test -count=1 ./...
 	TRACKGRAPH_REQUIRE_GPU=1 $(BIN)/pytest -m gpu
+
+# The usual environment has the newest distributed, but the newest NetworkX may need a newer Python.
+test-versions: $(EXTENSION) $(OLDEST)/.done $(NEWEST)/.done
+	PYTHONPATH=$(abspath $(OLDEST)) $(BIN)/pytest -m 'not gpu' python/tests/graphs/test_networkx_backend.py \
+		python/tests/scaling/test_cluster.py python/tests/scaling/test_cluster_graph.py
+	$(NEWEST)/bin/pytest python/tests/graphs/test_networkx_backend.py
 
 test-arm:
 	$(MAKE) wheel ARCH=aarch64
@@ -111,6 +120,16 @@ $(BIN)/python:
 .venv/.%: pyproject.toml | $(BIN)/python
 	$(BIN)/pip install --quiet --group $*
 	$(BIN)/python scripts/use_in_place.py
+	touch $@
+
+$(OLDEST)/.done: pyproject.toml | .venv/.test
+	$(BIN)/pip install --quiet --no-deps --upgrade --target $(@D) --group oldest
+	touch $@
+
+$(NEWEST)/.done: pyproject.toml
+	micromamba create --quiet --yes --prefix $(abspath $(@D)) --channel conda-forge python=3.13 'pip>=25.1'
+	$(@D)/bin/pip install --quiet --group newest
+	$(@D)/bin/python scripts/use_in_place.py
 	touch $@
 
 $(GOLANGCI):
