@@ -20,7 +20,8 @@ JOBS: dict[str, Callable[[tg.Graph], Any]] = {
     "Core numbers": tg.core_numbers,
     "Betweenness": partial(tg.betweenness, samples=SAMPLES),
     "Leiden": tg.leiden,
-    "Label propagation": tg.label_propagation,
+    "Label propagation": partial(tg.label_propagation, synchronous=True),
+    "Converged labels": tg.label_propagation,
     "Strong components": tg.strongly_connected_components,
 }
 
@@ -46,7 +47,7 @@ def analysis_on_gpu() -> Iterator[Row]:
         "kron22": undirected(kron),
         "arrows22": arrows(cupy, 22),
     }
-    rows: list[tuple[str, str, str, float | None, float, Callable[[Any], bool]]] = [
+    rows: list[tuple[str, str, str, float | None, float | None, Callable[[Any], bool]]] = [
         ("Triangles", "planted22", "GAP", 599, 10, lambda t: t.total == 4_933_120),
         ("Triangles", "kron22", "GAP", 10_884, 200, lambda t: t.total == 2_111_662_710),
         (
@@ -61,6 +62,7 @@ def analysis_on_gpu() -> Iterator[Row]:
         ("Betweenness", "kron22", "GAP", 5618, 100, lambda b: b.top(1)["centrality"][0] > 0),
         ("Leiden", "planted22", "NetworKit", 18_400, 900, lambda c: c.modularity >= 0.69),
         ("Label propagation", "planted22", "", None, 80, lambda c: c.count < 1 << 22),
+        ("Converged labels", "planted22", "", None, None, lambda c: c.converged),
         (
             "Strong components",
             "arrows22",
@@ -121,6 +123,7 @@ def _peers(graph: tg.Graph, sources: list[int]) -> dict[str, dict[str, Callable[
             "igraph": lambda: ig.community_leiden("modularity"),
         },
         "Label propagation": {"NetworKit": lambda: nk.community.PLP(kit, 0, 10).run()},
+        "Converged labels": {"NetworKit": lambda: nk.community.PLP(kit, 0).run()},
     }
 
 

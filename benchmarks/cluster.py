@@ -46,7 +46,7 @@ def _run(device: str, counts: tuple[int, ...]) -> Iterator[Row]:
                         partial(tg.bfs, graphs[0], 0),
                         partial(tg.sssp, graphs[0], 0),
                         partial(tg.connected_components, graphs[0]),
-                        partial(tg.pagerank, graphs[0]),
+                        partial(tg.pagerank, graphs[0], weighted=False),
                     )
                 ]
                 answers.add(tg.sssp(graphs[0], 0).distance.sum())

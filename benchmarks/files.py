@@ -39,8 +39,8 @@ def read_graph_on_cpu() -> Iterator[Row]:
             job = f"read_graph, 10M lines, {kind}"
             pa.csv.write_csv(table.select(columns), path)
             graph, matrix = tg.read_graph(path), read_with_pyarrow(path)
-            verify(job, graph.number_of_edges() == matrix.nnz)
-            verify(job, np.array_equal(graph.degrees(), np.diff(matrix.indptr)[graph.vertex_ids]))
+            verify(job, graph.number_of_edges() == (LINES if graph.weighted else matrix.nnz))
+            verify(job, np.allclose(graph.degrees(weighted=True), matrix.sum(1)[graph.vertex_ids]))
             theirs = median_ms(partial(read_with_pyarrow, path), least=3)
             ours = median_ms(partial(tg.read_graph, path), least=3)
             yield Row(job, ours, "pyarrow.csv + SciPy", theirs, target=theirs)

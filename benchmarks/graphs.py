@@ -47,7 +47,7 @@ def jobs(graph: tg.Graph, sources: list[int], weighted: tg.Graph | None = None) 
     def search(function: Any, graph: tg.Graph) -> float:
         return statistics.median(median_ms(partial(function, graph, s), 0, 2) for s in sources)
 
-    pagerank = partial(tg.pagerank, graph, tol=0, max_iter=ITERATIONS)
+    pagerank = partial(tg.pagerank, graph, tol=0, max_iter=ITERATIONS, weighted=False)
     return {
         "BFS": search(tg.bfs, graph),
         "SSSP": search(tg.sssp, weighted or graph),
@@ -88,7 +88,7 @@ def graphs_on_gpu() -> Iterator[Row]:
         verify(name, (*sums, tg.connected_components(graph).count) == ANSWERS[name])
         ones = cupy.ones(len(csr.targets)), csr.targets, csr.offsets.astype("i4")
         expected = pagerank_by(cupy, cupyx.scipy.sparse.csr_matrix(ones, shape=(len(hops),) * 2))
-        ranks = cupy.asarray(tg.pagerank(graph, tol=0, max_iter=ITERATIONS).rank)
+        ranks = cupy.asarray(tg.pagerank(graph, tol=0, max_iter=ITERATIONS, weighted=False).rank)
         verify(name, cupy.abs(ranks - expected).sum() < 1e-5)
 
         times = jobs(graph, sources)
@@ -106,6 +106,16 @@ def graphs_on_gpu() -> Iterator[Row]:
         build = partial(tg.Graph.from_edges, *ends, directed=False, num_vertices=len(hops))
         verify(name, cupy.array_equal(cupy.asarray(build().degrees()), cupy.diff(csr.offsets)))
         yield Row(f"Building from edges, {name}", median_ms(build, 0, 1), note=size)
+
+        shuffle = cupy.random.default_rng(0).random(len(ends[0]), "f4").argsort()
+        ends = [end[shuffle] for end in ends]
+        build = partial(tg.Graph.from_edges, *ends, directed=False, num_vertices=len(hops))
+        verify(name, cupy.array_equal(cupy.asarray(build().edge_arrays()[1]), ends[1]))
+        note = f"{median_ms(partial(build, keep_order=False), 0, 1):.1f} with keep_order=False"
+        yield Row(f"Building from shuffled edges, {name}", median_ms(build, 0, 1), note=note)
+
+        ranking = partial(tg.pagerank, graph, tol=0, max_iter=ITERATIONS)
+        yield Row(f"PageRank iteration with weights, {name}", median_ms(ranking, 0, 1) / ITERATIONS)
 
 
 def sixteen_threads_on_gpu() -> Iterator[Row]:
@@ -190,7 +200,7 @@ def graphs_on_cpu() -> Iterator[Row]:
         plain = {job: call() for job, call in scipy_peer(matrix, source).items()}
         verify(name, np.array_equal(tg.sssp(graph, source).distance, plain["SSSP"]))
         verify(name, tg.connected_components(graph).count == plain["Components"][0])
-        ranks = tg.pagerank(graph, tol=0, max_iter=ITERATIONS).rank
+        ranks = tg.pagerank(graph, tol=0, max_iter=ITERATIONS, weighted=False).rank
         verify(name, np.abs(ranks - plain["PageRank iteration"]).sum() < 1e-4)
 
         theirs: dict[str, dict[str, float]] = {}

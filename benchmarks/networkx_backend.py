@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import warnings
 from collections.abc import Iterator
 from functools import partial
 from typing import Any
@@ -18,7 +17,6 @@ def networkx_on_cpu() -> Iterator[Row]:
     """Time a first call, which converts the graph, and a second, which does not."""
     import networkx as nx
 
-    warnings.filterwarnings("ignore", "Note: conversions")
     graph = tg.Graph.from_csr(*generators.planted(np, 17)[:3], directed=False).to_networkx()
     edges = graph.number_of_edges()
     converting = once_ms(partial(tg.Graph.from_networkx, graph))

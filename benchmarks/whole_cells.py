@@ -127,6 +127,11 @@ def vertex_ids_on_cpu() -> Iterator[Row]:
         "hashes": pa.array(np.sort(random.integers(2**63, size=vertices))),
         "strings": pa.array([f"user{i:06}" for i in range(vertices)]),
     }.items():
-        call = partial(tg.Graph.from_edges, *map(ids.take, ends), renumber=kind != "positions")
+        call = partial(
+            tg.Graph.from_edges,
+            *map(ids.take, ends),
+            renumber=kind != "positions",
+            keep_order=False,
+        )
         verify(kind, np.array_equal(call().degrees(), degrees))
         yield Row(f"from_edges, 4M edges, {kind}", median_ms(call, least=3))
