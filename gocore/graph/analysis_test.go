@@ -39,7 +39,7 @@ func ExampleLabelPropagation() {
 	g := twoTriangles(graph.EdgeOptions{})
 	found := must(graph.LabelPropagation(context.Background(), nil, g, graph.PropagationOptions{}))
 	fmt.Println(must(found.Values()))
-	// Output: [0 0 0 3 3 3]
+	// Output: [0 0 0 4 4 4]
 }
 
 func ExampleStronglyConnectedComponents() {
