@@ -143,7 +143,8 @@ def test_it_answers_as_networkx(name, kind):
         if has_ties or (weight is None and "weight" in parameters and hasattr(paths, name)):
             found, expected = lengths_of(found), lengths_of(expected)
         if name == "single_target_shortest_path_length" and isinstance(expected, list):
-            found, expected = dict(found), dict(expected)  # NetworkX 3.4 yields pairs.
+            # NetworkX 3.4 yields pairs, and promises no order among equally distant nodes.
+            found, expected = sorted(found, key=repr), sorted(expected, key=repr)
         assert found == expected
         tried += 1
     assert tried or (
