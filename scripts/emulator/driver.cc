@@ -1,5 +1,6 @@
 // The CUDA driver calls that gocore/internal/driver makes. All work happens at once, in order.
 #include <dlfcn.h>
+#include <unistd.h>
 
 #include <cstdlib>
 #include <cstring>
@@ -17,7 +18,9 @@ enum Status {
   success = 0,
   invalid_value = 1,
   out_of_memory = 2,
+  not_initialized = 3,
   no_device = 100,
+  no_binary_for_gpu = 209,
   not_found = 500,
   already_registered = 712
 };
@@ -66,6 +69,9 @@ void emulatorLeaveFree(long bytes) {
 }
 
 int cuInit() {
+  // Like the real driver, this one refuses a child that was forked after it had started.
+  static const pid_t first_process = getpid();
+  if (getpid() != first_process) return not_initialized;
   const char* visible = std::getenv("CUDA_VISIBLE_DEVICES");
   return visible && !*visible ? no_device : success;
 }
@@ -132,6 +138,12 @@ int cuPointerGetAttribute(int* ordinal, int, char* address) {
   return address < block->first + block->second ? give(ordinal, 0) : invalid_value;
 }
 
+// Machine code is an ELF file, which only a real GPU can run.
+int cuModuleLoadData(std::string** module, const char* code) {
+  if (std::strncmp(code, "\177ELF", 4) == 0) return no_binary_for_gpu;
+  return give(module, new std::string(code));
+}
+
 int cuModuleGetFunction(Kernel** kernel, const std::string* ptx, const char* name) {
   static void* const self = dlopen("libcuda.so.1", RTLD_NOW);
   const std::string parameter = std::string(" ") + name + "_param_0[";
@@ -166,13 +178,13 @@ int cuMemHostAlloc(void** memory, size_t size) { return give(memory, std::malloc
 int cuMemHostGetDevicePointer_v2(void** address, void* host) { return give(address, host); }
 int cuMemcpyAsync(void* to, void* from, size_t size) { std::memcpy(to, from, size); return success; }
 int cuMemsetD8Async(void* to, char value, size_t size) { std::memset(to, value, size); return success; }
-int cuModuleLoadData(std::string** module, const char* ptx) { return give(module, new std::string(ptx)); }
 int cuFuncGetAttribute(unsigned* threads) { return give(threads, emulator::block_threads); }
 int cuOccupancyMaxActiveBlocksPerMultiprocessor(int* blocks) { return give(blocks, 1); }
 int cuFuncSetAttribute() { return success; }
 int cuCtxPushCurrent_v2() { return success; }
 int cuCtxPopCurrent_v2() { return success; }
 int cuCtxSynchronize() { return success; }
+int cuCtxRecordEvent() { return success; }
 int cuStreamIsCapturing(long stream, int* capturing) { return give(capturing, int(stream == captured_stream)); }
 int cuStreamWaitEvent() { return success; }
 int cuEventRecord() { return success; }

@@ -28,8 +28,9 @@ const (
 )
 
 type function struct {
-	name    string
-	address uintptr
+	name     string
+	address  uintptr
+	optional bool
 }
 
 var functions []*function
@@ -37,6 +38,13 @@ var functions []*function
 func declare(name string) *function {
 	f := &function{name: name}
 	functions = append(functions, f)
+	return f
+}
+
+// declareOptional is declare for a function that older drivers lack. Its address is then 0.
+func declareOptional(name string) *function {
+	f := declare(name)
+	f.optional = true
 	return f
 }
 
@@ -119,11 +127,17 @@ func load() error {
 			version/1000, version%1000/10)
 	}
 	for _, f := range functions {
-		if f.address == 0 {
+		if f.address == 0 && !f.optional {
 			return fmt.Errorf("the NVIDIA driver lacks %s", f.name)
 		}
 	}
 	err = Context(0).call(initialize, 0)
+	// The driver answers so in a child of a process in which any library has started it.
+	if hasStatus(err, statusNotInitialized) {
+		return fmt.Errorf("CUDA cannot start (%w). It does not work in a process that was forked after its parent "+
+			"had used CUDA. Work on the CPU here, or start the workers with the 'spawn' method, as in "+
+			"DataLoader(..., multiprocessing_context='spawn')", err)
+	}
 	if !hasStatus(err, statusNoDevice) {
 		return err
 	}

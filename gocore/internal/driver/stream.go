@@ -1,6 +1,9 @@
 package driver
 
-import "unsafe"
+import (
+	"errors"
+	"unsafe"
+)
 
 var (
 	streamCreate      = declare("cuStreamCreate")
@@ -9,6 +12,7 @@ var (
 	eventCreate       = declare("cuEventCreate")
 	eventRecord       = declare("cuEventRecord")
 	eventQuery        = declare("cuEventQuery")
+	ctxRecordEvent    = declareOptional("cuCtxRecordEvent")
 )
 
 // Stream is a CUstream.
@@ -35,6 +39,15 @@ func (c Context) NewEvent() (Event, error) {
 
 // Record makes the event stand for the work queued on the stream so far.
 func (c Context) Record(e Event, s Stream) error { return c.call(eventRecord, uintptr(e), uintptr(s)) }
+
+// RecordAll makes the event stand for the work queued so far on all streams, whoever owns them. It
+// needs a driver for CUDA 12.5, and returns errors.ErrUnsupported with an older one.
+func (c Context) RecordAll(e Event) error {
+	if ctxRecordEvent.address == 0 {
+		return errors.ErrUnsupported
+	}
+	return c.call(ctxRecordEvent, uintptr(c), uintptr(e))
+}
 
 // Await makes the stream's later work wait for what the event now stands for.
 func (c Context) Await(s Stream, e Event) error {

@@ -8,6 +8,7 @@ import (
 	"sync/atomic"
 
 	"github.com/trackgraph/trackgraph/gocore"
+	"github.com/trackgraph/trackgraph/gocore/internal/driver"
 	"github.com/trackgraph/trackgraph/gocore/internal/fault"
 )
 
@@ -17,15 +18,23 @@ type Memory interface {
 	Free(address uintptr) error
 	FreeMemory() (int, error)
 	Synchronize() error
+	NewEvent() (driver.Event, error)
+	RecordAll(driver.Event) error
+	Finished(driver.Event) (bool, error)
 }
 
 // Pool keeps freed blocks for reuse, so that a repeated call allocates nothing from the driver.
 type Pool struct {
 	memory Memory
 
-	mu     sync.Mutex
-	cached []*Block // oldest first
-	usage  Usage
+	mu       sync.Mutex
+	cached   []*Block // ready for reuse, oldest first
+	withheld withheld // not yet ready, but counted in usage.Cached too
+	usage    Usage
+
+	// Put has its own lock, because mu may be held while the driver waits for the GPU.
+	returnedMu sync.Mutex
+	returned   []*Block
 }
 
 // Usage counts a pool's bytes.
@@ -44,7 +53,7 @@ type Block struct {
 }
 
 // NewPool returns an empty pool.
-func NewPool(memory Memory) *Pool { return &Pool{memory: memory} }
+func NewPool(memory Memory) *Pool { return &Pool{memory: memory, withheld: withheld{memory: memory}} }
 
 // BlockSize rounds a request up, by at most an eighth and at most 2 MiB, so that similar calls
 // share blocks.
@@ -56,23 +65,18 @@ func BlockSize(bytes int) int {
 // Get returns a block of at least the given size, with undefined contents.
 func (p *Pool) Get(bytes int) (*Block, error) {
 	size := BlockSize(bytes)
-	block, err := p.take(size)
+	p.lock()
+	defer p.mu.Unlock()
+	safe, err := p.withheld.advance()
 	if err != nil {
 		return nil, err
 	}
-	if block.lent.Swap(false) {
-		if err := p.memory.Synchronize(); err != nil {
-			block.Put()
-			return nil, err
-		}
-	}
-	return block, nil
-}
-
-func (p *Pool) take(size int) (*Block, error) {
-	p.mu.Lock()
-	defer p.mu.Unlock()
+	p.cached = append(p.cached, safe...)
 	block := p.reuse(size)
+	if block == nil && len(p.withheld.fences) > 0 {
+		p.cached = append(p.cached, p.withheld.collect(size)...)
+		block = p.reuse(size)
+	}
 	if block == nil {
 		address, err := p.allocate(size)
 		if err != nil {
@@ -84,6 +88,23 @@ func (p *Pool) take(size int) (*Block, error) {
 	p.usage.InUse += size
 	p.usage.Peak = max(p.usage.Peak, p.usage.InUse)
 	return block, nil
+}
+
+// lock takes mu, and files the blocks that have come back since it was last taken.
+func (p *Pool) lock() {
+	p.mu.Lock()
+	p.returnedMu.Lock()
+	defer p.returnedMu.Unlock()
+	for _, block := range p.returned {
+		if block.lent.Swap(false) {
+			p.withheld.add(block)
+		} else {
+			p.cached = append(p.cached, block)
+		}
+		p.usage.InUse -= block.Size
+		p.usage.Cached += block.Size
+	}
+	p.returned = p.returned[:0]
 }
 
 func (p *Pool) reuse(size int) *Block {
@@ -119,7 +140,16 @@ func (p *Pool) allocate(size int) (uintptr, error) {
 	return address, err
 }
 
+// shrinkTo gives cached blocks back to the driver, which waits for the whole device to free them.
 func (p *Pool) shrinkTo(bytes int) error {
+	if p.usage.Cached <= bytes {
+		return nil
+	}
+	safe, err := p.withheld.drain()
+	if err != nil {
+		return err
+	}
+	p.cached = append(p.cached, safe...)
 	for p.usage.Cached > bytes {
 		block := p.cached[0]
 		p.cached = p.cached[1:]
@@ -133,7 +163,7 @@ func (p *Pool) shrinkTo(bytes int) error {
 
 // Trim gives the cached blocks back to the driver and starts a new peak.
 func (p *Pool) Trim() error {
-	p.mu.Lock()
+	p.lock()
 	defer p.mu.Unlock()
 	p.usage.Peak = p.usage.InUse
 	return p.shrinkTo(0)
@@ -147,21 +177,18 @@ func (p *Pool) Available() (int, error) {
 
 // Usage returns the present counts.
 func (p *Pool) Usage() Usage {
-	p.mu.Lock()
+	p.lock()
 	defer p.mu.Unlock()
 	return p.usage
 }
 
 // Lend notes that another library knows the block's address. It may still be reading on a stream
-// of its own when the block comes back, so the block's next use waits for the whole device.
+// of its own when the block comes back, so the pool withholds the block until that work has ended.
 func (b *Block) Lend() { b.lent.Store(true) }
 
-// Put returns the block to its pool. Our own work on it must have ended.
+// Put returns the block to its pool, without ever waiting. Our own work on it must have ended.
 func (b *Block) Put() {
-	p := b.pool
-	p.mu.Lock()
-	defer p.mu.Unlock()
-	p.cached = append(p.cached, b)
-	p.usage.InUse -= b.Size
-	p.usage.Cached += b.Size
+	b.pool.returnedMu.Lock()
+	defer b.pool.returnedMu.Unlock()
+	b.pool.returned = append(b.pool.returned, b)
 }

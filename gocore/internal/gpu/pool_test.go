@@ -1,12 +1,15 @@
 package gpu_test
 
 import (
+	"errors"
+	"math/rand/v2"
 	"testing"
 
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
 
 	"github.com/trackgraph/trackgraph/gocore"
+	"github.com/trackgraph/trackgraph/gocore/internal/driver"
 	"github.com/trackgraph/trackgraph/gocore/internal/gpu"
 )
 
@@ -14,6 +17,29 @@ type fakeMemory struct {
 	free, syncs int
 	next        uintptr
 	sizes       map[uintptr]int
+
+	// Another library has queued so many kernels, of which the first ones have ended.
+	queued, ended int
+	// Each event stands for the kernels that were queued when it was recorded.
+	events    []int
+	oldDriver bool
+}
+
+func (m *fakeMemory) NewEvent() (driver.Event, error) {
+	m.events = append(m.events, 0)
+	return driver.Event(len(m.events) - 1), nil
+}
+
+func (m *fakeMemory) RecordAll(event driver.Event) error {
+	if m.oldDriver {
+		return errors.ErrUnsupported
+	}
+	m.events[event] = m.queued
+	return nil
+}
+
+func (m *fakeMemory) Finished(event driver.Event) (bool, error) {
+	return m.events[event] <= m.ended, nil
 }
 
 func newPool(bytes int) (*gpu.Pool, *fakeMemory) {
@@ -38,7 +64,7 @@ func (m *fakeMemory) Free(address uintptr) error {
 func (m *fakeMemory) FreeMemory() (int, error) { return m.free, nil }
 
 func (m *fakeMemory) Synchronize() error {
-	m.syncs++
+	m.syncs, m.ended = m.syncs+1, m.queued
 	return nil
 }
 
@@ -79,14 +105,60 @@ func TestEverNewSizesDoNotFillTheGPU(t *testing.T) {
 	assert.Less(t, pool.Usage().Cached, 3<<30)
 }
 
-func TestOnlyALentBlockWaitsForTheDevice(t *testing.T) {
-	pool, memory := newPool(1 << 20)
-	get(t, pool, 100).Put()
-	block := get(t, pool, 100)
-	assert.Equal(t, 0, memory.syncs)
+// lend frees a block that the other library reads in a kernel that it has just queued.
+func lend(block *gpu.Block, memory *fakeMemory) {
+	memory.queued++
 	block.Lend()
 	block.Put()
-	get(t, pool, 100).Put()
-	get(t, pool, 100)
+}
+
+func TestALentBlockIsNotReusedBeforeItsReaderEnds(t *testing.T) {
+	for _, oldDriver := range []bool{false, true} {
+		pool, memory := newPool(1 << 30)
+		memory.oldDriver = oldDriver
+		random, readUntil := rand.New(rand.NewPCG(1, 2)), map[uintptr]int{}
+		for range 3000 {
+			block := get(t, pool, 1000*random.IntN(4))
+			require.LessOrEqual(t, readUntil[block.Address], memory.ended)
+			lend(block, memory)
+			readUntil[block.Address] = memory.queued
+			memory.ended = max(memory.ended, memory.queued-random.IntN(200))
+		}
+		if oldDriver {
+			assert.Less(t, memory.syncs, 10)
+			assert.Less(t, pool.Usage().Allocations, 1000)
+		} else {
+			assert.Zero(t, memory.syncs)
+			assert.Less(t, pool.Usage().Allocations, 200)
+		}
+	}
+}
+
+func TestOnAnIdleGPUFewBlocksAreWithheld(t *testing.T) {
+	for size, blocks := range map[int]int{100: 16, 10 << 20: 1} {
+		pool, memory := newPool(1 << 30)
+		for range 500 {
+			lend(get(t, pool, size), memory)
+			memory.ended = memory.queued
+		}
+		assert.Equal(t, []int{blocks, 0, 1}, []int{pool.Usage().Allocations, memory.syncs, len(memory.events)})
+	}
+}
+
+func TestLentBlocksAreAwaitedBeforeMemoryRunsOut(t *testing.T) {
+	pool, memory := newPool(10 << 20)
+	lend(get(t, pool, 6<<20), memory)
+	assert.Equal(t, 6<<20, pool.Usage().Cached)
+	lend(get(t, pool, 6<<20), memory)
 	assert.Equal(t, 1, memory.syncs)
+	require.NoError(t, pool.Trim())
+	assert.Equal(t, []int{2, 10 << 20}, []int{memory.ended, memory.free})
+}
+
+func TestLentBlocksDoNotFillABusyGPU(t *testing.T) {
+	pool, memory := newPool(1 << 40)
+	for range 1000 {
+		lend(get(t, pool, 10<<20), memory)
+	}
+	assert.Less(t, pool.Usage().Cached, 300<<20)
 }
