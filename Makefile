@@ -23,6 +23,12 @@ PORTABLE_CC = $(shell $(BIN)/python -c 'import ziglang; print(*ziglang.__path__)
 TARGET = GOARCH=$(subst x86_64,amd64,$(subst aarch64,arm64,$(ARCH))) CC="$(PORTABLE_CC)" \
 	_PYTHON_HOST_PLATFORM=linux-$(ARCH)
 
+# The wheel has the kernels as machine code for these compute capabilities, so that the driver need
+# not compile them. The code for 8.0 also serves 8.6 and 8.9. Each entry adds about 1.5 MB.
+GPUS ?= 70 75 80 90
+PTXAS := .tools/ptxas/nvidia/cuda_nvcc/bin/ptxas
+MACHINE_CODE := $(foreach gpu,$(GPUS),$(patsubst cuda/ptx/%.ptx,build/machine_code/%.sm_$(gpu).cubin,$(wildcard cuda/ptx/*.ptx)))
+
 ENGINE := go.mod go.sum pybind/build_extension.py $(shell find cuda gocore internal pybind \
 	\( -name _generated -o -name '*_test.go' \) -prune -o \( -name '*.go' -o -name '*.[chs]' -o -name '*.ptx' \) -print)
 KERNELS := $(wildcard cuda/*/*.cu cuda/*/*.cuh)
@@ -91,8 +97,9 @@ bench: $(EXTENSION) .venv/.bench
 
 # The wheel is built from the sdist. auditwheel gives it the tag only if the binary deserves it.
 wheel: .venv/.wheel
+	$(if $(MACHINE_CODE),$(MAKE) --silent --jobs $(shell nproc) $(MACHINE_CODE))
 	rm -rf dist build/dist
-	$(TARGET) $(BIN)/python -m build --outdir build/dist
+	@$(TARGET) TRACKGRAPH_MACHINE_CODE="$(abspath $(MACHINE_CODE))" $(BIN)/python -m build --outdir build/dist
 	$(BIN)/auditwheel repair --patcher none --only-plat --plat $(PLATFORM) --wheel-dir dist build/dist/*.whl
 	mv build/dist/*.tar.gz dist
 
@@ -111,6 +118,17 @@ $(EMULATOR): $(KERNELS) $(EMULATOR_SOURCES)
 	cd $(@D) && touch cuda_fp16.h cooperative_groups.h cooperative_groups/reduce.h cooperative_groups/scan.h
 	$(CXX) -std=c++17 -O1 -g -shared -fPIC -pthread -U_FORTIFY_SOURCE -ffp-contract=off -fno-strict-aliasing \
 		-I $(@D) -I cuda -include scripts/emulator/device.h -o $@ -x c++ $(filter %.cu %.cc,$^)
+
+# dwalk.sm_90.cubin is made from dwalk.ptx. Fused multiply-add is off, as it is for the PTX.
+# ptxas would warn of launch bounds that ask for more threads than a T4 has, and then ignore them.
+.SECONDEXPANSION:
+build/machine_code/%.cubin: cuda/ptx/$$(basename $$*).ptx | $(PTXAS)
+	mkdir -p $(@D)
+	$(PTXAS) --gpu-name $(subst .,,$(suffix $*)) --fmad=false --disable-warnings --output-file $@.part $<
+	mv $@.part $@
+
+$(PTXAS): | $(BIN)/python
+	$(BIN)/pip install --quiet --no-deps --target .tools/ptxas nvidia-cuda-nvcc-cu12==12.4.131
 
 $(BIN)/python:
 	$(PYTHON) -m venv .venv

@@ -4,6 +4,7 @@ import (
 	"os"
 	"strings"
 	"testing"
+	"testing/fstest"
 
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
@@ -31,6 +32,16 @@ func TestGeneratedFilesAreCurrent(t *testing.T) {
 	got, err := os.ReadFile(sources.GoFile)
 	require.NoError(t, err)
 	assert.Equal(t, string(want), string(got), "run `make kernels`")
+}
+
+func TestMachineCodeServesLaterMinorVersionsOnly(t *testing.T) {
+	assert.Nil(t, cuda.Cubin("fit", 8, 0))
+	cuda.MachineCode = fstest.MapFS{"fit.sm_80.cubin": {Data: []byte("80")}, "fit.sm_75.cubin": {Data: []byte("75")}}
+	defer func() { cuda.MachineCode = nil }()
+	for capability, want := range map[int]string{70: "", 75: "75", 80: "80", 89: "80", 90: "", 120: ""} {
+		assert.Equal(t, want, string(cuda.Cubin("fit", capability/10, capability%10)), capability)
+	}
+	assert.Nil(t, cuda.Cubin("bfs", 8, 0))
 }
 
 func TestUntranslatableDeclarationsAreRefused(t *testing.T) {

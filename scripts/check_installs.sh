@@ -8,7 +8,9 @@ fail() { echo "$*" >&2 && exit 1; }
 
 make wheel
 wheel=$(realpath dist/*-cp310-abi3-manylinux_*.whl)
-[ "$(stat -c %s "$wheel")" -lt 10000000 ] || fail "the wheel is not under 10 MB"
+[ "$(stat -c %s "$wheel")" -lt 20000000 ] || fail "the wheel is not under 20 MB"
+files=$(python3 -m zipfile --list "$wheel")
+grep -q trackgraph/_machine_code/dwalk.sm_90.cubin <<< "$files" || fail "the wheel has no machine code"
 .venv/bin/abi3audit --strict "$wheel"
 junk=$(comm -23 <(tar -tf dist/*.tar.gz | cut -d/ -f2- | sort) <(git ls-files | sort))
 [ "$junk" = PKG-INFO ] || fail "the sdist has files that git does not: $junk"

@@ -22,9 +22,9 @@ type Kernel struct {
 	BlocksPerMultiprocessor int32
 }
 
-// LoadModule compiles PTX, or finds it in the driver's cache.
-func (c Context) LoadModule(ptx []byte) (Module, error) {
-	text := append(ptx[:len(ptx):len(ptx)], 0)
+// LoadModule loads machine code or PTX. The driver compiles PTX, unless its cache has the result.
+func (c Context) LoadModule(code []byte) (Module, error) {
+	text := append(code[:len(code):len(code)], 0)
 	var m Module
 	err := c.call(moduleLoadData, uintptr(unsafe.Pointer(&m)), uintptr(unsafe.Pointer(&text[0])))
 	return m, err

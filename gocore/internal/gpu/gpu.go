@@ -31,6 +31,8 @@ type GPU struct {
 
 	queueMu    sync.Mutex
 	idleQueues []*Queue
+	// acquired counts the queues that calls are using.
+	acquired atomic.Int32
 }
 
 var (
@@ -118,6 +120,20 @@ func Holding(address uintptr) (*GPU, error) {
 // cache, which is the same hardware.
 func (g *GPU) SpareSharedBytes() int { return int(g.device.SharedMemory) / 10 * 7 }
 
+// loadModule prefers machine code, and falls back on PTX if there is none that the driver accepts.
+func (g *GPU) loadModule(name string) (driver.Module, error) {
+	if cubin := cuda.Cubin(name, int(g.device.Major), int(g.device.Minor)); cubin != nil {
+		if module, err := g.context.LoadModule(cubin); err == nil {
+			return module, nil
+		}
+	}
+	ptx, err := cuda.PTX(name)
+	if err != nil {
+		return 0, err
+	}
+	return g.context.LoadModule(ptx)
+}
+
 // kernel loads a module when one of its kernels is first needed.
 func (g *GPU) kernel(entry cuda.Entry) (driver.Kernel, error) {
 	g.codeMu.Lock()
@@ -127,11 +143,8 @@ func (g *GPU) kernel(entry cuda.Entry) (driver.Kernel, error) {
 	}
 	module, ok := g.modules[entry.Module]
 	if !ok {
-		ptx, err := cuda.PTX(entry.Module)
-		if err != nil {
-			return driver.Kernel{}, err
-		}
-		if module, err = g.context.LoadModule(ptx); err != nil {
+		var err error
+		if module, err = g.loadModule(entry.Module); err != nil {
 			return driver.Kernel{}, err
 		}
 		g.modules[entry.Module] = module
