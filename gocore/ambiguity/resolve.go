@@ -92,6 +92,7 @@ func (r Result) Close() {
 // thousands of measurements. No ordinary event does.
 func Resolve(ctx context.Context, dev *device.Device, candidates Candidates, options Options) (Result, error) {
 	return engine.Run(ctx, (*engine.Device)(dev), func(c *engine.Call) (Result, error) {
+		c.ShareGPU()
 		options = defaults.Fill(options, DefaultOptions())
 		c.Fail(options.check())
 		in := prepare(c, candidates)

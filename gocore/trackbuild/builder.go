@@ -34,6 +34,7 @@ func (b builder[Options]) build(ctx context.Context, dev *device.Device, event E
 	return engine.Run(ctx, (*engine.Device)(dev), func(c *engine.Call) (track.Tracks, error) {
 		options, err := b.options(given)
 		c.Fail(err)
+		c.ShareGPU()
 		in := prepare(c, event)
 		if err := c.Err(); err != nil {
 			return track.Tracks{}, err

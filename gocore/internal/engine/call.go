@@ -28,6 +28,7 @@ type Call struct {
 	queue     *gpu.Queue
 	aside     *gpu.Queue // for uploads that overlap the queue's work
 	detached  bool
+	shared    bool // see ShareGPU
 	offloaded bool // whether an automatic device chose a GPU for host input
 
 	temporaries, results []mem.Array

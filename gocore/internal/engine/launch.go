@@ -11,9 +11,19 @@ import (
 func (c *Call) ready() bool {
 	if c.err == nil && c.queue == nil {
 		c.queue, c.err = c.gpu.Acquire(c.target.Streams)
+		if c.err == nil && c.shared {
+			c.queue.Share()
+		}
 	}
 	return c.err == nil
 }
+
+// ShareGPU makes the call's kernels use only a part of the GPU while other calls are running.
+//
+// An event's kernel spends most of its time at barriers. Kernels that each fill the GPU run one
+// after the other, while smaller ones overlap. Call this only if the results do not depend on the
+// size of the grid, as floating-point sums do.
+func (c *Call) ShareGPU() { c.shared = true }
 
 // Link returns the GridLink for the call's kernels.
 func (c *Call) Link() cuda.GridLink {

@@ -21,6 +21,7 @@ type Queue struct {
 	event     driver.Event
 	partials  uintptr
 	busy      bool
+	sharers   int    // the number of calls among which its launches divide the multiprocessors
 	staging   []byte // page-locked, once a copy has needed it
 	staged    int    // the bytes of it that queued uploads still read
 }
@@ -33,7 +34,8 @@ func (g *GPU) Acquire(streams []uintptr) (*Queue, error) {
 		return nil, err
 	}
 	*q.Mailbox = cuda.Mailbox{}
-	q.stream, q.busy = q.ownStream, false
+	q.stream, q.busy, q.sharers = q.ownStream, false, 1
+	g.acquired.Add(1)
 	if len(streams) == 0 {
 		return q, nil
 	}
@@ -118,6 +120,7 @@ func (q *Queue) Follow(other *Queue) error { return q.follow(other.stream) }
 
 // Release gives the queue up. Its work must have been waited for.
 func (q *Queue) Release() {
+	q.GPU.acquired.Add(-1)
 	q.GPU.queueMu.Lock()
 	defer q.GPU.queueMu.Unlock()
 	q.GPU.idleQueues = append(q.GPU.idleQueues, q)
@@ -131,6 +134,26 @@ func (q *Queue) Link() cuda.GridLink {
 	}
 }
 
+// Share makes the queue's launches leave room for the other calls that are using the GPU now.
+func (q *Queue) Share() {
+	q.sharers = min(int(q.GPU.acquired.Load()), mostSharers)
+}
+
+// mostSharers bounds how much slower a call gets if the others are only waiting for their streams.
+const mostSharers = 4
+
+// residentBlocks returns the most blocks that a launch may have.
+//
+// A cooperative kernel starts only when all its blocks fit at once. If it needed every
+// multiprocessor, one small kernel on another stream would hold it up until that kernel ended.
+func residentBlocks(kernel driver.Kernel, cooperative bool, multiprocessors, sharers int) int {
+	const leastToSpareOne = 16
+	if cooperative && multiprocessors >= leastToSpareOne {
+		multiprocessors--
+	}
+	return int(kernel.BlocksPerMultiprocessor) * max(1, multiprocessors/sharers)
+}
+
 // Launch queues a kernel with enough blocks for the given number of threads, but no more than can
 // run at once. Kernels loop over what remains.
 func (q *Queue) Launch(entry cuda.Entry, threads int, args unsafe.Pointer) error {
@@ -138,7 +161,7 @@ func (q *Queue) Launch(entry cuda.Entry, threads int, args unsafe.Pointer) error
 	if err != nil {
 		return err
 	}
-	resident := int(kernel.BlocksPerMultiprocessor * q.GPU.device.Multiprocessors)
+	resident := residentBlocks(kernel, entry.Cooperative, int(q.GPU.device.Multiprocessors), q.sharers)
 	wanted := (threads + int(kernel.Threads) - 1) / int(kernel.Threads)
 	q.busy = true
 	return q.GPU.context.Launch(kernel, entry.Cooperative, max(1, min(wanted, resident, cuda.MaxGridBlocks)), q.stream, args)
