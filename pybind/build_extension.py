@@ -46,10 +46,13 @@ def build(output: Path = EXTENSION) -> None:
         (
             r'#include "core_go.h"',
             '#include <stdlib.h>\n#include <string.h>\n#include "_cgo_export.h"\n'
-            '#include "../fp_traps.h"',
+            '#include "../fork_guard.h"\n#include "../fp_traps.h"',
         ),
-        (r"(retval = pybind_\w+\(.*\));", r"WITHOUT_TRAPS(\1);"),
-        (r"(MOD_INIT\(_core\)\n\{)", r"\1 restore_traps(&traps_of_importer);"),
+        (r"(retval = pybind_\w+\(.*\));", r"RETURN_IF_DEAD(); WITHOUT_TRAPS(\1);"),
+        (
+            r"(MOD_INIT\(_core\)\n\{)",
+            r"\1 restore_traps(&traps_of_importer); guard_against_forks();",
+        ),
     )
     library = GENERATED / "core.so"
     flags = ["-buildmode=c-shared", "-trimpath", "-buildvcs=false", "-ldflags=-s -extldflags=-s"]

@@ -28,6 +28,8 @@ var functions = map[string]binding.Function{
 	"locate":            binding.Bind(locate, "array"),
 	"await_event":       binding.Bind((*device.Device).AwaitEvent, "stream", "event"),
 	"holdings":          binding.Bind(currentHoldings),
+	"address_of":        binding.Bind(addressOf, "value"),
+	"inherit_graph":     binding.Bind(inheriting((*graph.Graph).Borrow), "address"),
 	"frame_layout":      binding.Bind(frame.Layout),
 
 	"check_tracks":           binding.Bind(checkTracks, "offsets", "hits"),

@@ -6,13 +6,28 @@
 package pybind
 
 import (
+	"encoding/hex"
 	"fmt"
+	"os"
 
+	"github.com/trackgraph/trackgraph/cuda" //nolint:depguard // Only the wheel has machine code to offer.
 	"github.com/trackgraph/trackgraph/gocore"
 	"github.com/trackgraph/trackgraph/gocore/array"
 	"github.com/trackgraph/trackgraph/pybind/internal/frame"
 	"github.com/trackgraph/trackgraph/pybind/internal/handles"
 )
+
+// Start prepares a runtime for its first call, and reports whether its arguments were valid.
+//
+// Handles are numbered from firstHandle on, so that a forked child can tell them from its parent's.
+// The folder holds the kernels' machine code, if it exists. Its path is in hexadecimal, because
+// gopy passes only UTF-8.
+func Start(firstHandle int64, folder string) bool {
+	handles.NumberFrom(firstHandle)
+	path, err := hex.DecodeString(folder)
+	cuda.MachineCode = os.DirFS(string(path))
+	return err == nil
+}
 
 // Describe replies with the signature of one of the functions.
 func Describe(name string) string {

@@ -15,14 +15,21 @@ typedef struct {
 typedef struct {
   _Atomic int64_t owners;
   int64_t size;
+  void* allocation;
 } Block;
+
+// JAX copies an array that is not aligned to this many bytes.
+enum { alignment = 64 };
 
 static _Atomic int64_t bytes_in_blocks;
 
 void* new_block(int64_t size) {
-  Block* block = malloc(sizeof *block + size);
-  if (!block) return NULL;
-  block->owners = 1, block->size = size, bytes_in_blocks += size;
+  char* allocation = malloc(sizeof(Block) + alignment + size);
+  if (!allocation) return NULL;
+  char* memory = allocation + sizeof(Block);
+  Block* block = (Block*)(memory + -(uintptr_t)memory % alignment) - 1;
+  block->owners = 1, block->size = size, block->allocation = allocation;
+  bytes_in_blocks += size;
   return block + 1;
 }
 
@@ -30,7 +37,7 @@ void release_block(void* memory) {
   Block* block = (Block*)memory - 1;
   if (--block->owners > 0) return;
   bytes_in_blocks -= block->size;
-  free(block);
+  free(block->allocation);
 }
 
 int64_t live_bytes(void) {

@@ -18,6 +18,13 @@ var (
 	values = map[int64]Closer{}
 )
 
+// NumberFrom sets the number of the next handle.
+func NumberFrom(first int64) {
+	mu.Lock()
+	defer mu.Unlock()
+	last = first - 1
+}
+
 // New registers a value.
 func New(value Closer) int64 {
 	mu.Lock()

@@ -1,4 +1,4 @@
-"""Loading, interrupts, forks and threads."""
+"""Loading, interrupts and threads."""
 
 import os
 from concurrent.futures import ThreadPoolExecutor
@@ -71,35 +71,6 @@ def test_ctrl_c_stops_a_call_that_would_take_many_minutes(device, press_ctrl_c):
     assert len(tg.dwalk([[0, 1], [1, 2]], [1, 1], [1, 2, 3], device=device)) == 1
 
 
-FORK = """
-    import os, sys, trackgraph as tg
-    from trackgraph._bridge import frame
-    frame.room_for_copies = 0  # so that the tracks hold Go's memory
-    build = lambda: tg.dwalk([[0, 1], [1, 2]], [1, 1], [1, 2, 3], device="{device}")
-    tracks = build() if {loaded} else None
-    if os.fork() == 0:
-        try:
-            print(tracks and tracks.to_list())
-            del tracks
-            print(len(build()))
-        except RuntimeError as error:
-            print(error)
-        sys.exit()
-    assert os.wait()[1] == 0
-    assert len(build()) == 1
-"""
-
-
-def test_a_child_forked_before_the_first_call_works(device):
-    assert run_python(FORK.format(loaded=False, device=device)) == "None\n1"
-
-
-def test_a_child_forked_later_reads_results_but_is_told_to_spawn(device):
-    read, refusal = run_python(FORK.format(loaded=True, device=device)).splitlines()
-    assert read == "[[0, 1, 2]]"
-    assert "'spawn'" in refusal
-
-
 @pytest.mark.large
 def test_sixteen_threads_get_their_own_answers(device):
     events = [tg.simulate_event(particles=100 + 20 * seed, seed=seed) for seed in range(16)]
@@ -121,22 +92,3 @@ def test_the_tests_of_ctrl_c_end_where_it_is_ignored():
         raise SystemExit(pytest.main(["-q", "-p", "no:cacheprovider", {test!r}]))
     """
     assert "1 passed" in run_python(code)
-
-
-@pytest.mark.parametrize("value", ["graph", "graph.partition(1)[0]", "tg.read_events('one.csv')"])
-def test_a_forked_pool_says_to_spawn_and_does_not_hang(value, tmp_path):
-    (tmp_path / "one.csv").write_text("event,r\n1,30\n")
-    code = f"""
-        import multiprocessing, trackgraph as tg
-
-        def use(value):
-            return value[0] if isinstance(value, tg.Events) else value.number_of_edges()
-
-        graph = tg.Graph.from_edges([0, 1], [1, 2])
-        with multiprocessing.get_context("fork").Pool(1) as pool:
-            try:
-                pool.map_async(use, [{value}]).get(60)
-            except RuntimeError as error:
-                print(error)
-    """
-    assert "'spawn'" in run_python(code, cwd=tmp_path)

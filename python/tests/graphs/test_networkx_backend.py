@@ -231,13 +231,13 @@ def test_a_call_that_stays_with_networkx_looks_at_no_weights(monkeypatch):
         nx.all_pairs_dijkstra(graph, cutoff=1, backend="trackgraph")
 
 
-def test_a_forked_worker_leaves_the_calls_to_networkx():
+def test_a_forked_worker_uses_the_graph_that_its_parent_converted():
     program = """
 import multiprocessing, networkx as nx
 graph = nx.path_graph(3000)
 assert nx.is_connected(graph) and graph.__networkx_cache__
 def reach(source):
-    return len(nx.single_source_shortest_path_length(graph, source))
+    return len(nx.single_source_shortest_path_length(graph, source, backend="trackgraph"))
 with multiprocessing.get_context("fork").Pool(1) as pool:
     print(pool.apply(reach, [0]))
 """

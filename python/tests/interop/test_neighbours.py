@@ -111,7 +111,7 @@ def test_pools_of_workers_return_results_or_say_why_not(device, tmp_path):
     script.write_text(WORKERS.format(device=device))
     printed = run_python(f"import runpy; runpy.run_path({str(script)!r}, run_name='__main__')")
     working = [f"{method} [[[0, 1, 2]], [[2, 1, 0]]]" for method in ("fork", "spawn", "forkserver")]
-    assert printed.splitlines() == [*working, "fork is refused"]
+    assert printed.splitlines() == [*working, working[0] if device == "cpu" else "fork is refused"]
 
 
 def test_jupyters_interrupt_stops_a_call_and_the_kernel_lives_on():

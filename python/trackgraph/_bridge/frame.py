@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import ctypes
 import functools
+import os
 import threading
 from collections.abc import Callable, Sequence
 from typing import Any, TypeAlias
@@ -52,12 +53,16 @@ def build(inputs: Sequence[Any], room: int) -> tuple[bytearray, int]:
 
 @functools.cache
 def _main_thread() -> int | None:
-    # Only a fork changes it, and no call follows one that comes after the first call.
     return threading.main_thread().ident
+
+
+# The thread that forks becomes the main thread of the child.
+os.register_at_fork(after_in_child=_main_thread.cache_clear)
 
 
 @functools.cache
 def _borrowed_release() -> int:
+    # The callback is plain C, so a forked child can go on using its parent's.
     return int(native.function("BorrowedRelease")())
 
 

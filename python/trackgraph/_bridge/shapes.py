@@ -28,7 +28,7 @@ _LINES = {
     " else checks.integer({name!r}, _value))",
     "real": "repr(_value if type(_value) is float else checks.real({name!r}, _value))",
     "text": "quoted(_value if type(_value) is str else checks.string({name!r}, _value))",
-    "handle": "str(int(_value))",
+    "handle": "str(native.number_of(_value))",
 }
 _DEFAULTS = {"array": "None", "struct": "{}"}
 _RESULTS = {

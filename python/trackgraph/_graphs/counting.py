@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from typing import TYPE_CHECKING, Any, Literal
+from typing import Any, Literal
 
 from trackgraph._bridge import engine, native
 from trackgraph._bridge.gpu_array import Array
@@ -33,20 +33,10 @@ class Counting(Summarised):
 
     def __setstate__(self, state: dict[str, Any]) -> None:
         pickling.check_format(type(self), state)
-        # An error here would kill a pool's worker, and the pool would wait for it for ever. So in a
-        # forked process the object stays empty, and says why when it is used.
-        if not native.is_forked():
-            self._restore(state)
+        self._restore(state)
 
     def _restore(self, state: dict[str, Any]) -> None:
         raise NotImplementedError
-
-    if not TYPE_CHECKING:  # It would hide misspelt attributes from the type checker.
-
-        def __getattr__(self, name: str) -> Any:
-            if name in pickling.slots_of(type(self)):
-                native.refuse_if_forked()
-            return object.__getattribute__(self, name)
 
     @property
     def num_vertices(self) -> int:

@@ -11,6 +11,7 @@ from numpy.typing import NDArray
 
 from trackgraph._bridge import checks, engine, native
 from trackgraph._bridge.gpu_array import Array, on_host
+from trackgraph._bridge.inherit import make_inheritable
 from trackgraph._graphs import edge_lists, masks, networkx_edges
 from trackgraph._graphs.counting import Counting, direction_of
 from trackgraph._graphs.edge_lists import Repeats
@@ -52,6 +53,8 @@ class Graph(Counting):
     def _of(cls, handle: native.Handle, ids: NDArray[Any] | None, borrowed: object = None) -> Graph:
         handle.borrowed = borrowed
         graph, facts = object.__new__(cls), engine.graph_facts("cpu", graph=handle)
+        if facts.device == "cpu":
+            make_inheritable(handle, "inherit_graph")
         graph._handle, graph._vertices = handle, Vertices(facts.vertices, ids)
         graph._edges, graph._directed, graph._weighted = facts.edges, facts.directed, facts.weighted
         graph._device, graph._paged = facts.device, facts.paged

@@ -32,9 +32,12 @@ class EdgePartition(Counting):
         self, arcs: tuple[NDArray[Any], ...], vertices: Vertices, directed: bool, device: str
     ) -> EdgePartition:
         block = {"source": arcs[0], "target": arcs[1], "num_vertices": vertices.size}
-        self._handle = engine.new_partition(device, block=block | {"undirected": not directed})
+        block["undirected"] = not directed
+        self._handle = engine.new_partition(device, block=block)
         facts = engine.partition_facts("cpu", partition=self._handle)
         self._edges, self._stored_rows, self._device = facts.edges, facts.stored_rows, facts.device
+        if self._device == "cpu":
+            self._handle.remake = lambda: engine.new_partition("cpu", block=block)
         self._arcs, self._vertices, self._directed = arcs, vertices, directed
         self._subgraph = None
         return self

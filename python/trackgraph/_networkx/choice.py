@@ -10,7 +10,6 @@ from typing import Any
 
 import networkx as nx
 
-from trackgraph._bridge import native
 from trackgraph._networkx import paths
 from trackgraph._networkx.converted import (
     INEXACT_WEIGHTS,
@@ -54,8 +53,6 @@ def objection(name: str, given: Arguments) -> str | None:
     """Return why the engine's answer would not be NetworkX's."""
     original, weight = original_of(given["G"]), weight_of(name, given)
     limit = given.get("cutoff", given.get("distance") if hasattr(paths, name) else None)
-    if native.is_forked():
-        return "the engine does not survive a fork"
     if name in _OF_SIMPLE_GRAPHS and (
         original.is_directed() or original.is_multigraph() or weight is not None
     ):

@@ -6,6 +6,7 @@ import collections
 import contextlib
 import functools
 import itertools
+import os
 import sys
 import threading
 from collections.abc import Callable, Iterator, Sequence
@@ -54,7 +55,8 @@ class EventTable:
         self.header = InputTable(
             next(self._parts[0].read(None)).take(np.arange(0)), vocabulary, options
         )
-        self._lock = threading.Lock()
+        self._places: dict[int | str, list[tuple[int, int]]] | None = None
+        self._locks: dict[int, threading.Lock] = {}
         self._cursor = Cursor(functools.partial(_grouped_part, self._parts, options))
         self._copy: SortedCopy | None = None
         self._rows_allowed = 0  # how many the cursor may read before a sorted copy is made
@@ -62,9 +64,20 @@ class EventTable:
         self._watch = input_files.FolderWatch(source, self.files) if is_folder else None
         self._added_to: dict[int | str, Path] = {}  # a part that is new, for each of its events
 
-    @functools.cached_property
+    @property
+    def _lock(self) -> threading.Lock:
+        # A forked child needs its own, because another thread may have held the parent's.
+        return self._locks.setdefault(os.getpid(), threading.Lock())
+
+    @property
     def places(self) -> dict[int | str, list[tuple[int, int]]]:
         """For each event, in order, the (part, block) pairs that hold its rows."""
+        # Before Python 3.12, cached_property takes a lock that a fork could leave held.
+        if self._places is None:
+            self._places = self._find_places()
+        return self._places
+
+    def _find_places(self) -> dict[int | str, list[tuple[int, int]]]:
         places = collections.defaultdict(list)
         for index, part in enumerate(self._parts):
             for number, block in enumerate(part.read(self._event_column)):
