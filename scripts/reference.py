@@ -65,7 +65,7 @@ def _entries(name: str, public: Any) -> Iterator[str]:
         member = getattr(public, attribute)
         if attribute.startswith("_") or getattr(tuple, attribute, None) is member:
             continue
-        if isinstance(member, property):
+        if isinstance(member, property) and member.__doc__:
             yield f"**`.{attribute}`** {_markdown(member)}"
         elif inspect.isroutine(member):
             yield f"**`.{_call(attribute, member)}`** {_markdown(member)}"

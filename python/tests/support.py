@@ -31,9 +31,19 @@ class EmulatedTensor:
         ctypes.memmove(self.memory._address, other.memory._address, len(self.memory))
 
 
+class PlainTensor:
+    """A tensor that hides its library, so that results are GpuArrays as they are when emulated."""
+
+    def __init__(self, tensor):
+        self.tensor, self.__cuda_array_interface__ = tensor, tensor.__cuda_array_interface__
+
+    def __setitem__(self, everything, other):
+        self.tensor[everything] = other.tensor
+
+
 def host(array):
     """Return any result array as NumPy."""
-    return np.asarray(array)
+    return tg.to_numpy(array) if hasattr(array, "__dlpack__") else np.asarray(array)
 
 
 def placed(device, array):
@@ -42,7 +52,7 @@ def placed(device, array):
         return np.asarray(array)
     if EMULATED:
         return EmulatedTensor(np.asarray(array))
-    return pytest.importorskip("torch").as_tensor(np.array(array), device=device)
+    return PlainTensor(pytest.importorskip("torch").as_tensor(np.array(array), device=device))
 
 
 def holdings():
@@ -52,10 +62,10 @@ def holdings():
     return held.handles, held.host_result_bytes, tg.memory_usage().in_use
 
 
-def run_python(code, **options):
+def run_python(code, timeout=120, **options):
     """Run code in a fresh interpreter, and return what it printed."""
     command = [sys.executable, "-c", textwrap.dedent(code)]
-    done = subprocess.run(command, capture_output=True, text=True, timeout=120, **options)
+    done = subprocess.run(command, capture_output=True, text=True, timeout=timeout, **options)
     assert done.returncode == 0, done.stderr
     return done.stdout.strip()
 

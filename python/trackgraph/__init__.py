@@ -1,9 +1,10 @@
 """Particle track building and graph algorithms, on CPUs and NVIDIA GPUs."""
 
 import ast as _ast
-import importlib as _importlib
 import pathlib as _pathlib
 import sys as _sys
+
+from trackgraph._interop.imports import export as _export
 
 __version__ = "0.2.0"
 
@@ -21,8 +22,7 @@ __all__ = sorted(_MODULE_OF)
 def __getattr__(name: str) -> object:
     if name not in _MODULE_OF:
         raise AttributeError(f"module {__name__!r} has no attribute {name!r}")
-    value = globals()[name] = getattr(_importlib.import_module(_MODULE_OF[name]), name)
-    return value
+    return globals().setdefault(name, _export(_MODULE_OF[name], name))
 
 
 def __dir__() -> list[str]:

@@ -46,6 +46,7 @@ from trackgraph._graphs.searches import bfs as bfs
 from trackgraph._graphs.searches import sssp as sssp
 from trackgraph._graphs.triangles import Triangles as Triangles
 from trackgraph._graphs.triangles import triangles as triangles
+from trackgraph._interop.host import to_numpy as to_numpy
 from trackgraph._plots.component import plot_component as plot_component
 from trackgraph._plots.event import plot_event as plot_event
 from trackgraph._plots.results import plot_efficiency as plot_efficiency

@@ -71,7 +71,7 @@ def test_objects_and_files(graph, torch, tmp_path):
 @pytest.mark.hardware
 def test_a_graph_on_the_gpu_stays_there(graph, torch, tmp_path):
     graph = graph.to("cuda")
-    assert isinstance(check(tg.read_event(graph)).hits, tg.GpuArray)
+    assert check(tg.read_event(graph)).hits.is_cuda
     torch.save(graph, tmp_path / "event.pyg")
     assert isinstance(check(tg.read_event(tmp_path / "event.pyg")).hits, np.ndarray)
 

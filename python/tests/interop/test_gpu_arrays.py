@@ -73,11 +73,11 @@ def test_only_input_that_needs_converting_takes_memory(tensors):
 def test_results_are_shared_and_outlive_everything(torch, cupy, tensors, expected):
     gc.collect()
     before = tg.memory_usage().in_use
-    tracks = tg.dwalk(*tensors)
+    tracks = tg.dwalk(*map(OnlyDlpack, tensors))
     views = [torch.from_dlpack(tracks.hits), torch.as_tensor(tracks.hits, device="cuda")]
     views += [cupy.from_dlpack(tracks.hits), cupy.asarray(tracks.hits)]
     addresses = {v.data_ptr() for v in views[:2]} | {v.data.ptr for v in views[2:]}
-    assert addresses == {tracks.hits._address}
+    assert addresses == {tracks._hits._address}
     unconsumed = tracks.labels.__dlpack__(), tracks.offsets.__dlpack__(max_version=(1, 0))
 
     del tracks
@@ -88,18 +88,6 @@ def test_results_are_shared_and_outlive_everything(torch, cupy, tensors, expecte
     del unconsumed
     gc.collect()
     assert tg.memory_usage().in_use == before
-
-
-def test_a_result_is_not_reused_while_another_stream_reads_it(torch, tensors, expected):
-    flipped = -tensors[2]
-    hits = torch.from_dlpack(tg.dwalk(*tensors).hits)
-    with torch.cuda.stream(torch.cuda.Stream()):
-        torch.cuda._sleep(100_000_000)
-        late_copy = hits.clone()
-    del hits
-    tg.dwalk(tensors[0], tensors[1], flipped)
-    torch.cuda.synchronize()
-    assert late_copy.tolist() == [hit for track in expected for hit in track]
 
 
 @pytest.mark.parametrize("device", ["auto", "cpu"])
@@ -123,7 +111,7 @@ def test_a_tensor_from_a_busy_side_stream_is_awaited(
         view = cupy.ndarray(late.shape, "f4", cupy.asarray(late).data)
         with cupy.cuda.ExternalStream(side.cuda_stream):
             tracks = tg.dwalk(edges, view, radius, device=device)
-    assert isinstance(tracks.hits, tg.GpuArray)
+    assert tracks.hits.is_cuda
     assert tracks.to_list() == expected
 
 
@@ -163,7 +151,7 @@ def test_jax_arrays_go_in_and_out(monkeypatch, arrays, expected):
 def test_gpu_results_copy_to_the_host_on_request(tensors, expected):
     tracks = tg.dwalk(*tensors)
     assert pa.array(tracks).to_pylist() == expected
-    assert tracks[3].to_numpy().tolist() == expected[3]
+    assert tg.to_numpy(tracks[3]).tolist() == expected[3]
     restored = pickle.loads(pickle.dumps(tracks))
     assert isinstance(restored.hits, np.ndarray)
     assert restored.to_list() == expected

@@ -17,6 +17,7 @@ import pytest
 
 import trackgraph as tg
 from _trackgraph_networkx import FUNCTIONS
+from interop.libraries import library  # noqa: F401
 from scaling.test_service import program, running  # noqa: F401
 from support import EMULATED
 from trackgraph._formats import registry
@@ -85,6 +86,39 @@ def test_the_example_of_a_new_format_serves_every_reader(in_scratch_folder, monk
     assert tg.read_tracks(names["run"].files["first"]).to_arrow().to_pylist() == [[11, 12, 13]]
     assert tg.process_folder("events", "results", progress=False).resumed == 1
     assert tg.read_events("events", columns={"radius": "r", "z": 1})[0].z.tolist() == [30, 70, 110]
+
+
+@pytest.mark.parametrize(
+    "page", [p for p in PAGES if python_samples(p)], ids=lambda page: page.name
+)
+def test_samples_with_the_arrays_of_other_libraries(page, library, monkeypatch, in_scratch_folder):  # noqa: F811
+    """The samples make their own input, so the functions through which it enters move it."""
+
+    def moved(value):
+        is_array = isinstance(value, (list, np.ndarray)) and np.asarray(value).dtype.kind in "biuf"
+        return library.make(value) if is_array else value
+
+    def moved_event(event):
+        names = [name for name in tg.Event.__slots__ if not name.startswith("_")]
+        arrays = {n: moved(a) for n in names if isinstance(a := getattr(event, n), np.ndarray)}
+        if (lists := event.candidates) is not None:
+            flat = moved(lists.offsets), moved(lists.hits)
+            arrays["candidates"] = tg.Tracks.from_offsets(*flat, refer_to=lists.refer_to)
+        return event.replace(**arrays)
+
+    def giving_moved(function):
+        return lambda *args, **options: moved_event(function(*args, **options))
+
+    def taking_moved(function):
+        return lambda *args, **options: function(*map(moved, args), **options)
+
+    for name in ("simulate_event", "read_event"):
+        monkeypatch.setattr(tg, name, giving_moved(getattr(tg, name)))
+    for name in ("radius_graph", "knn_graph", "dbscan", "condense"):
+        monkeypatch.setattr(tg, name, taking_moved(getattr(tg, name)))
+    monkeypatch.setattr(tg.Graph, "from_edges", taking_moved(tg.Graph.from_edges))
+    assert library.owns(tg.dwalk(tg.simulate_event(particles=5)).hits)
+    assert "tg" in run_samples(page, library.device)
 
 
 def test_the_reference_is_current():
@@ -177,5 +211,5 @@ def test_notebooks_run_on_a_gpu_host_without_jupyter(path, tmp_path, monkeypatch
             exec(compile("".join(cell["source"]), f"{path.name}, {cell['id']}", "exec"), names)
     assert "tg" in names
     if path.stem == "hits_to_efficiency":
-        assert isinstance(names["tracks"].hits, tg.GpuArray)
+        assert names["tracks"].hits.is_cuda
         assert tg.evaluate(names["tracks"], names["event"]).efficiency > 0.8

@@ -249,13 +249,11 @@ def test_a_training_step_stays_on_the_gpu(event):
     before = tg._bridge.engine.memory_usage("cuda").downloaded
     points = network(hits)[:, :8]
     edges = tg.radius_graph(points, 0.1, max_neighbors=20)
-    labels = torch.from_dlpack(tg.label_edges(edges, tg.true_edges(ids, radius)))
+    labels = tg.label_edges(edges, tg.true_edges(ids, radius))
     assert tg._bridge.engine.memory_usage("cuda").downloaded == before
-    for edge_index in torch.from_dlpack(edges), torch.as_tensor(edges):
-        assert edge_index.data_ptr() == edges.__cuda_array_interface__["data"][0]
-        assert (edge_index.dtype, edge_index.is_contiguous()) == (torch.int64, True)
-    convolution(hits, edge_index)[edge_index[0, labels]].sum().backward()
-    assert np.array_equal(edge_index.cpu(), tg.radius_graph(points.cpu(), 0.1, max_neighbors=20))
+    assert (edges.dtype, edges.is_contiguous()) == (torch.int64, True)
+    convolution(hits, edges)[edges[0, labels]].sum().backward()
+    assert torch.equal(edges.cpu(), tg.radius_graph(points.cpu(), 0.1, max_neighbors=20))
 
 
 @pytest.mark.parametrize("noise", [-(2**63), 2**63 - 1])

@@ -50,7 +50,7 @@ def test_a_batch_works_as_it_is(side, names, num_nodes):
     events, batch = graphs(names, num_nodes=num_nodes)
     tracks = tg.dwalk_batch(batch.to(side))
     assert_same(tracks, [alone(event, names) for event in events])
-    assert isinstance(tracks[0].hits, np.ndarray if side == "cpu" else tg.GpuArray)
+    assert tracks[0].hits.device == batch.edge_index.device
 
 
 def test_a_model_may_score_and_filter_the_edges_after_batching(side):

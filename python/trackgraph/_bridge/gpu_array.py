@@ -1,26 +1,34 @@
-"""The array that results on a GPU come in."""
+"""The package's own array on a GPU."""
 
 from __future__ import annotations
 
 import operator
-from typing import Any, TypeAlias
+from collections.abc import Callable
+from typing import Any, NoReturn, TypeAlias
 
 import numpy as np
 import pyarrow as pa
 from numpy.typing import NDArray
 
-from trackgraph._bridge import arrow_device, dlpack, elements, native
+from trackgraph._bridge import arrow_device, dlpack, elements, native, streams
 from trackgraph._bridge.calls import Engine
-from trackgraph._bridge.gpu_view import LEGACY_STREAM, GpuView
+from trackgraph._bridge.gpu_view import GpuView
 from trackgraph._bridge.layout import pack_gpu_slot
+
+_ADVICE = (
+    'Convert it without a copy, with torch.as_tensor(array, device="cuda") or cupy.asarray(array), '
+    "or copy it to the host with trackgraph.to_numpy(array)"
+)
 
 
 class GpuArray:
     """An array on a GPU, which is complete and may be read on any stream.
 
-    ``torch.from_dlpack`` and ``cupy.asarray`` take it without a copy, and so do the libraries that
-    know Arrow's device arrays. Its memory is freed when neither it nor any such view is left.
-    Pickling it gives a NumPy array. An edge list has two dimensions, and unpacks into its rows.
+    Results come in this type if the input was on a GPU, but not from PyTorch, CuPy or JAX. It has
+    no arithmetic. ``torch.as_tensor`` and ``cupy.asarray`` take it without a copy, and so do the
+    libraries that know Arrow's device arrays. Its memory is freed when neither it nor any such view
+    is left. Pickling it gives a NumPy array. An edge list has two dimensions, and unpacks into its
+    rows.
     """
 
     __module__ = "trackgraph"
@@ -44,9 +52,12 @@ class GpuArray:
 
     @property
     def _stream(self) -> int:
-        # Memory that is another library's may be written again. A kernel that checked it before
-        # such a write and used it afterwards could fault.
-        return 0 if type(self._owner) is native.Handle else LEGACY_STREAM
+        # The user may have queued a write to memory that their library can reach. A kernel that
+        # checked the values before such a write and used them afterwards could fault.
+        owner = self._owner
+        if type(owner) is not native.Handle:
+            return streams.of_owner(owner, self._ordinal)
+        return owner.current_stream(self._ordinal) if owner.current_stream else 0
 
     @property
     def _view(self) -> GpuView:
@@ -78,7 +89,7 @@ class GpuArray:
 
     def __getitem__(self, row: int) -> GpuArray:
         if not self._rows:
-            raise TypeError("only an edge list's rows can be indexed; see to_numpy")
+            raise TypeError(f"a GpuArray of one dimension cannot be indexed. {_ADVICE}")
         first = range(self._rows)[operator.index(row)] * self.shape[1]
         return self._slice(first, first + self.shape[1])
 
@@ -121,9 +132,11 @@ class GpuArray:
         address = self._address + first * elements.SIZES[self._element] if limit > first else 0
         return GpuArray._of(self._element, address, limit - first, self._ordinal, self._owner)
 
-    def _shared_address(self) -> int:
+    def _shared_address(self, current_stream: Callable[[int], int] | None = None) -> int:
+        """Return the address for another library, and note how to find its stream if we can."""
         if isinstance(self._owner, native.Handle):
             native.function("Share")(self._owner)
+            self._owner.current_stream = current_stream or self._owner.current_stream
         return self._address if self._length else 0
 
     @property
@@ -156,6 +169,17 @@ class GpuArray:
         return dlpack.export(array, array.ctypes.data, device, versioned, copied=True)
 
 
+def _refuse_operator(*_operands: object) -> NoReturn:
+    raise TypeError(f"a GpuArray has no arithmetic and no comparisons. {_ADVICE}")
+
+
+_BINARY = ["add", "sub", "mul", "matmul", "truediv", "floordiv", "mod", "divmod", "pow"]
+_BINARY += ["lshift", "rshift", "and", "or", "xor"]
+_OTHERS = ["lt", "le", "eq", "ne", "gt", "ge", "neg", "pos", "abs", "invert"]
+for _name in (*_BINARY, *(f"r{name}" for name in _BINARY), *_OTHERS):
+    setattr(GpuArray, f"__{_name}__", staticmethod(_refuse_operator))
+
+
 Array: TypeAlias = NDArray[Any] | GpuArray
 
 engine = Engine(on_gpu=GpuArray._of)
@@ -180,7 +204,11 @@ def section(array: Array, first: int, limit: int) -> Array:
 
 
 def settled(array: NDArray[Any] | GpuView) -> Array:
-    """Make an input fit to keep: contiguous, complete, and tied to no stream that can end."""
+    """Prepare an input array to be kept in a result.
+
+    It is made contiguous, and the work that is queued on it is awaited. Its stream is forgotten,
+    because the user may destroy that stream while the result lives.
+    """
     if not isinstance(array, GpuView):
         return array
     if array.strides[0] != elements.SIZES[array.element] and array.shape[0] > 1:

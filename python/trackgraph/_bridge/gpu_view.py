@@ -11,8 +11,7 @@ import numpy as np
 
 from trackgraph._bridge import dlpack, elements
 from trackgraph._bridge.layout import pack_gpu_slot
-
-LEGACY_STREAM = 1  # CUDA's handle for the default stream
+from trackgraph._bridge.streams import LEGACY_STREAM
 
 
 @dataclass(slots=True, eq=False)

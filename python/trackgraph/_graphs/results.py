@@ -29,11 +29,12 @@ class Paths(ByVertex):
 
     __slots__ = ("_source", "predecessor")
     _COLUMN = "distance"
+    predecessor: Array | None
 
     def __init__(self, vertices: Vertices, source: int | NDArray[np.int32], reply: Any) -> None:
         super().__init__(vertices, reply.distances, reply)
         self._source = source
-        self.predecessor: Array | None = reply.predecessors
+        self.predecessor = reply.predecessors
 
     @property
     def distance(self) -> Array:

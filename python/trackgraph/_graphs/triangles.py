@@ -31,11 +31,12 @@ class Triangles(ByVertex):
 
     __slots__ = ("clustering", "total")
     _COLUMN = "triangles"
+    clustering: Array
 
     def __init__(self, vertices: Vertices, reply: Any) -> None:
         super().__init__(vertices, reply.triangles, reply)
         self.total: int = reply.total
-        self.clustering: Array = reply.clustering
+        self.clustering = reply.clustering
 
     @property
     def triangles(self) -> Array:

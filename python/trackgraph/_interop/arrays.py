@@ -29,7 +29,7 @@ def as_array(name: str, value: ArrayLike) -> Input:
     """Return a one-dimensional array that Go can read, copying only if there is no other way."""
     if type(value) is np.ndarray and value.ndim == 1:
         return _packed(name, value)
-    array = _view(name, value)
+    array = as_view(name, value)
     shape = array.shape
     if len(shape) != 1:
         if len(shape) != 2 or shape[1] != 1:
@@ -51,7 +51,7 @@ def as_pair(name: str, value: ArrayLike) -> tuple[Input, Input]:
         if len(value) != 2:
             raise ValueError(f"{name} has {len(value)} rows, but must be a pair (source, target)")
         return as_array(f"{name}[0]", value[0]), as_array(f"{name}[1]", value[1])
-    array = _view(name, value)
+    array = as_view(name, value)
     shape = array.shape
     if len(shape) != 2 or shape[0] != 2:
         hint = "; transpose it" if len(shape) == 2 and shape[1] == 2 else ""
@@ -63,7 +63,7 @@ def as_pair(name: str, value: ArrayLike) -> tuple[Input, Input]:
 
 def as_points(name: str, value: ArrayLike) -> tuple[Input, int]:
     """Return the values of an (N, D) array row by row, and D."""
-    array = _view(name, np.asarray(value) if hasattr(value, "columns") else value)
+    array = as_view(name, np.asarray(value) if hasattr(value, "columns") else value)
     # pandas holds a column of lists as objects.
     if isinstance(array, np.ndarray) and array.dtype == object and array.ndim == 1:
         array = _from_numbers(name, array.tolist())
@@ -82,7 +82,8 @@ def as_points(name: str, value: ArrayLike) -> tuple[Input, int]:
     raise ValueError(f"{name} is on a GPU, and its rows must be contiguous there")
 
 
-def _view(name: str, value: Any) -> Input:
+def as_view(name: str, value: Any) -> Input:
+    """Return an array of any shape and layout as NumPy, or as a view of GPU memory."""
     if type(value) is np.ndarray:
         return value
     torch = sys.modules.get("torch")
@@ -90,7 +91,7 @@ def _view(name: str, value: Any) -> Input:
         if value.layout is not torch.strided:
             raise TypeError(f"{name} must be a dense tensor, not {value.layout}")
         if value.is_cuda:
-            return tensors.view(name, value, torch)
+            return tensors.view(name, value)
         widened = value.float() if value.dtype is torch.bfloat16 else value
         return np.asarray(widened.numpy(force=True))
     if isinstance(value, GpuArray):

@@ -11,7 +11,8 @@ from numpy.typing import NDArray
 
 from trackgraph._bridge import elements, engine
 from trackgraph._bridge.arrow_device import Imported
-from trackgraph._bridge.gpu_view import LEGACY_STREAM, GpuView
+from trackgraph._bridge.gpu_view import GpuView
+from trackgraph._bridge.streams import LEGACY_STREAM
 
 
 def numbers(name: str, array: Imported) -> GpuView:

@@ -1,19 +1,22 @@
-"""Reads PyTorch's GPU tensors directly. DLPack would take a tenth of an event's time for each."""
+"""Reads the address and layout of PyTorch's GPU tensors directly.
+
+Going through DLPack for one tensor would take a tenth as long as a whole D-Walk.
+"""
 
 from __future__ import annotations
 
 import sys
 from typing import Any
 
-from trackgraph._bridge import elements
-from trackgraph._bridge.gpu_view import LEGACY_STREAM, GpuView, element_named
+from trackgraph._bridge import elements, streams
+from trackgraph._bridge.gpu_view import GpuView, element_named
 from trackgraph._bridge.layout import pack_gpu_slot
 
 # The element type and size of each dtype that `view` has seen.
 _known: dict[object, tuple[int, int]] = {}
 
 
-def view(name: str, tensor: Any, torch: Any) -> GpuView:
+def view(name: str, tensor: Any) -> GpuView:
     """View a dense CUDA tensor."""
     if tensor.is_neg():
         tensor = tensor.resolve_neg()
@@ -23,7 +26,7 @@ def view(name: str, tensor: Any, torch: Any) -> GpuView:
     element, size = _known[tensor.dtype]
     steps = tensor.stride()
     strides = (size * steps[0],) if len(steps) == 1 else tuple([size * step for step in steps])
-    stream = _current_stream(tensor.get_device(), torch)
+    stream = streams.of_torch(tensor.get_device())
     return GpuView(element, tensor.data_ptr(), tensor.shape, strides, stream, tensor)
 
 
@@ -53,18 +56,10 @@ def event_slots(edge_index: Any, scores: Any, radius: Any) -> tuple[bytes, ...] 
         return None
     if rows != 2 or not edges:
         return None
-    source, stream = edge_index.data_ptr(), _current_stream(ordinal, torch)
+    source, stream = edge_index.data_ptr(), streams.of_torch(ordinal)
     return (
         pack_gpu_slot(index, 1, edges, source, index_size * step, stream),
         pack_gpu_slot(index, 1, edges, source + index_size * row_step, index_size * step, stream),
         pack_gpu_slot(score, 1, scores.numel(), scores.data_ptr(), score_size * score_step, stream),
         pack_gpu_slot(real, 1, radius.numel(), radius.data_ptr(), real_size * radius_step, stream),
     )
-
-
-def _current_stream(ordinal: int, torch: Any) -> int:
-    try:
-        stream: int = torch._C._cuda_getCurrentRawStream(ordinal)
-    except AttributeError:
-        stream = torch.cuda.current_stream(ordinal).cuda_stream
-    return stream or LEGACY_STREAM

@@ -5,6 +5,8 @@ from __future__ import annotations
 import copy
 from typing import Any, ClassVar
 
+from trackgraph._results.boundary import Remembering
+
 FORMAT = 1
 
 
@@ -18,8 +20,9 @@ def check_format(cls: type, state: dict[str, Any]) -> None:
 
 
 def slots_of(cls: type) -> list[str]:
-    """Return the attributes that a class and its bases declare."""
-    return [name for base in cls.__mro__ for name in vars(base).get("__slots__", ())]
+    """Return the attributes that a class and its bases declare, apart from the inputs' origin."""
+    bases = [base for base in cls.__mro__ if base is not Remembering]
+    return [name for base in bases for name in vars(base).get("__slots__", ())]
 
 
 class Pickled:

@@ -4,13 +4,16 @@ from __future__ import annotations
 
 from html import escape
 
+from trackgraph._results.boundary import Remembering
 
-class Summarised:
+
+class Summarised(Remembering):
     """Shows the facts from `_facts` as text and as an HTML table."""
 
     __slots__ = ()
 
     def __init_subclass__(cls) -> None:
+        super().__init_subclass__()
         # A pickle names its class's module. With the public name there, private files can move.
         if cls.__module__.startswith("trackgraph._"):
             cls.__module__ = "trackgraph"

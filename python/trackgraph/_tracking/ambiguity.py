@@ -34,6 +34,9 @@ class Resolution(Summarised, Tabular, Pickled):
     """
 
     __slots__ = ("accepted", "converged", "mask", "tracks")
+    accepted: Array
+    mask: Array
+    tracks: Tracks
 
     def __init__(self, accepted: Array, mask: Array, tracks: Tracks, converged: bool) -> None:
         self.accepted, self.mask, self.tracks, self.converged = accepted, mask, tracks, converged

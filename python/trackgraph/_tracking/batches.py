@@ -13,6 +13,7 @@ from trackgraph._bridge import checks, engine
 from trackgraph._interop.arrays import ArrayLike
 from trackgraph._interop.caller import warn
 from trackgraph._interop.keywords import takes
+from trackgraph._interop.origins import Origin, origin_of
 from trackgraph._tracking import pyg_batch
 from trackgraph._tracking.ambiguity import (
     Resolution,
@@ -204,10 +205,13 @@ def _in_calls(
                 f"{name} has {len(column)} entries, but there are {len(events)} events"
             )
 
+    origins: list[Origin] = []
+
     def inputs() -> Iterator[Any]:
         filled = (given.get(name, itertools.repeat(None)) for name in columns)
         for i, row in enumerate(zip(events, *filled, strict=False)):
             try:
+                origins.append(origin_of(row))
                 yield convert(*row)
             except (TypeError, ValueError) as error:
                 kind = TypeError if isinstance(error, TypeError) else ValueError
@@ -220,6 +224,8 @@ def _in_calls(
         with _counting_from(len(replies)):
             replies += run(device, events=group, options=options)
         if len(group) != at_once:
+            for reply, origin in zip(replies, origins, strict=True):
+                reply._stamp = origin  # The events may come from different libraries.
             return replies
         del group  # so that it is freed before the next one is read
 

@@ -8,6 +8,7 @@ from collections.abc import Callable, Mapping
 from typing import Annotated, Any, Literal, NamedTuple, TypedDict
 
 from trackgraph._interop.keywords import Option
+from trackgraph._results.boundary import unwrapped
 from trackgraph._tracking.ambiguity import resolve_ambiguities
 from trackgraph._tracking.building import BUILDERS
 from trackgraph._tracking.event import Event
@@ -37,7 +38,7 @@ class Builder(NamedTuple):
             return cls.of(function.func, function.keywords | dict(options))
         if not callable(function):
             raise TypeError(f"builder must be a function such as dwalk, not {function!r}")
-        chosen = cls(function, dict(options))
+        chosen = cls(unwrapped(function), dict(options))
         if chosen.is_ours and (unknown := sorted(options.keys() - chosen.defaults.keys())):
             raise TypeError(f"{function.__name__} has no option {unknown[0]!r}")
         return chosen

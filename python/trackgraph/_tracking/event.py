@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import contextlib
+import operator
 from collections.abc import Mapping
 from typing import Any, ClassVar
 
@@ -15,6 +16,8 @@ from trackgraph._interop.arrays import ArrayLike, as_array, as_pair
 from trackgraph._interop.host import host_array
 from trackgraph._interop.ids import find_ids, picked
 from trackgraph._interop.labels import aligned, named_labels, refuse_reordered
+from trackgraph._interop.origins import Origin, origin_of
+from trackgraph._results.boundary import public
 from trackgraph._results.pickling import Pickled
 from trackgraph._results.summary import Summarised
 from trackgraph._results.table import Table, as_column, named_arrays
@@ -30,6 +33,8 @@ from trackgraph._tracking.tracks import Tracks, as_tracks
 _HIT_FIELDS = ("radius", "hit_ids", "x", "y", "z", "particle_id", "pt", "eta", "weight", "module")
 _EDGE_FIELDS = ("scores", "edge_truth")
 _CANDIDATE_FIELDS = ("pvalue", "chi2", "ndf")
+_ARRAY_FIELDS = ("edge_index", *_EDGE_FIELDS, *_HIT_FIELDS, "candidates", *_CANDIDATE_FIELDS)
+_arrays_of = operator.attrgetter(*_ARRAY_FIELDS)
 # The fields that are out of date once another field is replaced.
 _DESCRIBED_BY = {
     "particle_id": ("particles", "contributions", "_acorn_particle_id", "_true_edges"),
@@ -52,7 +57,8 @@ class Event(Summarised, Pickled):
     """Hits, scored edges and track candidates, with their truth. A missing field is None.
 
     Each argument becomes an attribute. Host arrays are held as NumPy arrays, and GPU arrays as they
-    were given. They are copied only if necessary. Lengths are in mm.
+    were given. They are copied only if necessary. The event remembers their library, so the tracks
+    of an event that was made of tensors hold tensors. Lengths are in mm.
 
     Parameters
     ----------
@@ -125,6 +131,7 @@ class Event(Summarised, Pickled):
         **dict.fromkeys(["field", "true_edges", "endcap", "module"]),
     }
 
+    @public
     def __init__(
         self,
         edge_index: ArrayLike | None = None,
@@ -221,7 +228,14 @@ class Event(Summarised, Pickled):
             event._carry_into_particles(tuple(name for name in ("eta", "pt") if name in fields))
         for name, value in private.items():
             setattr(event, name, value)
+        on_host = (name for name in _ARRAY_FIELDS if isinstance(getattr(event, name), np.ndarray))
+        if (first := next(on_host, None)) in fields:
+            event._stamp = origin_of([fields[first]])
         return event
+
+    def _origin(self) -> Origin:
+        # GPU arrays are held as they were given, so they show their own library.
+        return super()._origin()[0], origin_of(_arrays_of(self))[1]
 
     def _has_same_ids(self, name: str, new: Any) -> bool:
         """Tell whether a new field only holds the old ids elsewhere, as on a GPU."""

@@ -54,7 +54,7 @@ def radius_graph(
     Returns
     -------
     array of shape (2, E)
-        Sorted int64 indices. ``torch.as_tensor`` takes them without a copy on either device.
+        Sorted int64 indices, in a tensor if the points are one.
 
     Examples
     --------

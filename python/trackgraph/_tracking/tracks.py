@@ -37,7 +37,7 @@ class Tracks(Summarised, Pickled):
     """Tracks in flat arrays: track ``i`` is ``hits[offsets[i]:offsets[i + 1]]``.
 
     Tracks refer to hits by row index, by id, or by both, and `refer_to` says which. The arrays are
-    NumPy arrays for host input, and `GpuArray` for GPU input.
+    of the same library as the input, and on the same device.
 
     Examples
     --------
