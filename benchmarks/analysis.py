@@ -56,7 +56,7 @@ def analysis_on_gpu() -> Iterator[Row]:
             "NetworKit",
             364,
             10,
-            lambda c: c.core.to_numpy().sum() == 45_613_743,
+            lambda c: int(c.core.sum()) == 45_613_743,
         ),
         ("Betweenness", "planted22", "GAP", 6146, 100, lambda b: b.top(1)["centrality"][0] > 0),
         ("Betweenness", "kron22", "GAP", 5618, 100, lambda b: b.top(1)["centrality"][0] > 0),

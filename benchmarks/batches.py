@@ -38,7 +38,8 @@ def _resolve(data: Path, place: Callable[[Any], Any], device: str) -> tuple[Any,
     ]
     fits = [place(table["pvalue"]) for _ in events]
     batch = partial(tg.resolve_ambiguities_batch, events, pvalue=fits, device=device)
-    verify("batch", all(np.array_equal(k.mask, expected) and k.device == device for k in batch()))
+    for kept in batch():
+        verify("batch", np.array_equal(tg.to_numpy(kept.mask), expected) and kept.device == device)
     pairs = list(zip(events, fits, strict=True))
     return batch, lambda: [tg.resolve_ambiguities(e, pvalue=p, device=device) for e, p in pairs]
 

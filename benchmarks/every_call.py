@@ -46,6 +46,7 @@ tg.evaluate(tracks, event, track_variables=fit).fake_rate_by("pt")
 tracks.select(fit.valid)
 tracks[7]
 tracks.to_list()
+tg.to_numpy(tracks.labels)
 tg.Tracks.from_offsets(tracks.offsets, tracks.hits)
 tg.write_tracks(folder / "tracks.parquet", tracks)
 truth = tg.true_edges(event)

@@ -37,7 +37,7 @@ def hit_graphs_on_gpu(data: Path) -> Iterator[Row]:
         verify("radius", call().shape == (2, edges))
         yield Row(f"Radius graph, {radius}", median_ms(call), "libFRNN", frnn, True, target)
     call = partial(tg.radius_graph, points, np.inf, max_neighbors=16)
-    verify("nearest", np.array_equal(call().to_numpy(), call(device="cpu").to_numpy()))
+    verify("nearest", np.array_equal(tg.to_numpy(call()), tg.to_numpy(call(device="cpu"))))
     yield Row("16 nearest neighbours", median_ms(call))
     call = partial(tg.radius_graph, 0 * points, 0.1, max_neighbors=16)
     yield Row("16 nearest neighbours, all in one spot", median_ms(call, 0, 2))
@@ -52,11 +52,11 @@ def hit_graphs_on_gpu(data: Path) -> Iterator[Row]:
     yield Row("True edges", median_ms(partial(tg.true_edges, there)))
     call = partial(tg.label_edges, tg.radius_graph(points, 0.1), tg.true_edges(there))
     expected = tg.label_edges(tg.radius_graph(host, 0.1), tg.true_edges(event), device="cpu")
-    verify("labels", np.array_equal(call().to_numpy(), expected))
+    verify("labels", np.array_equal(tg.to_numpy(call()), expected))
     yield Row("Labels of the edges at radius 0.1", median_ms(call), target=0.5)
     call = partial(tg.fit_tracks, tg.dwalk(there), there)
     expected = tg.fit_tracks(tg.dwalk(event), event, device="cpu").eta
-    verify("fit", np.allclose(call().eta.to_numpy(), expected, atol=1e-4, equal_nan=True))
+    verify("fit", np.allclose(tg.to_numpy(call().eta), expected, atol=1e-4, equal_nan=True))
     yield Row("Fit, clean", median_ms(call), target=0.15)
 
 

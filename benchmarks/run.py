@@ -15,8 +15,7 @@ from harness import HEADING, Row, data_folder
 
 # The suites that have the targets, by parts of their names.
 DEFAULT = ["dwalk", "ambiguities", "batches_on_gpu", "graph", "sixteen", "paged", "overheads"]
-DEFAULT += ["clustering", "validation"]
-DEFAULT += ["module_maps"]
+DEFAULT += ["clustering", "validation", "module_maps", "training_loop", "first_calls"]
 
 
 def suites() -> list[Callable[..., Iterator[Row]]]:

@@ -28,7 +28,7 @@ class Case(NamedTuple):
 
 def answer_of(result: Any) -> Array:
     """Return the part of a result that a case knows, on the host."""
-    return np.asarray(result.labels if isinstance(result, tg.Tracks) else result.mask)
+    return tg.to_numpy(result.labels if isinstance(result, tg.Tracks) else result.mask)
 
 
 def _dwalk(edge_index: Array, scores: Array, radius: Array) -> Callable[..., Any]:

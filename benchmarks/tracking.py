@@ -92,7 +92,7 @@ def _resolver(table: Any, column: str, place: Any, **options: Any) -> Any:
     names = ["chi2", "ndf"] if column.startswith("acts") else ["pvalue"]
     fits = {name: place(table[name].to_numpy()) for name in names}
     call = partial(tg.resolve_ambiguities, candidates, **fits, **options)
-    verify(column, np.array_equal(call().mask, table[column].to_numpy()))
+    verify(column, np.array_equal(tg.to_numpy(call().mask), table[column].to_numpy()))
     return call
 
 

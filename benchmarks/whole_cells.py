@@ -90,7 +90,7 @@ def weights_on_gpu() -> Iterator[Row]:
     csr, times = generators.grid(cupy, 2048), {}
     for kind in generators.WEIGHTINGS:
         call = partial(tg.sssp, _weighted(cupy, csr, kind)[0], int(csr.sources[0]))
-        verify(kind, np.array_equal(call().distance, call(device="cpu").distance))
+        verify(kind, cupy.array_equal(call().distance, call(device="cpu").distance))
         times[kind] = median_ms(call, 0, 3)
         yield Row(f"SSSP, grid2048, {kind}", times[kind], target=3 * times["uniform"])
 

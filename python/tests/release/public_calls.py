@@ -233,7 +233,6 @@ RESULTS |= {*BY_VERTEX, "EdgeReport", "Fits", "GpuArray.__getitem__"}
 RESULTS |= {"Transfers", "Device", "MemoryUsage", "Events", "ModuleMap"}
 # interop/test_mirroring.py tries these. The operators always raise, and to_numpy keeps any shape.
 RESULTS |= {"GpuArray.__add__", "GpuArray.__radd__", "to_numpy"}
-RESULTS |= {"Transfers", "Device", "MemoryUsage", "Events"}
 
 
 def made(value, device):
