@@ -62,6 +62,7 @@ var functions = map[string]binding.Function{
 	"module_map_text":        binding.Bind(moduleMapText, "module_map", "first", "limit"),
 	"read_module_map":        binding.Bind(readModuleMap, "path", "options"),
 	"move_module_map":        binding.Bind((*modulemap.Map).To, "module_map"),
+	"inherit_module_map":     binding.Bind(inheriting((*modulemap.Map).Borrow), "address"),
 	"add_module_maps":        binding.Bind(addModuleMaps, "first", "second"),
 	"new_learner":            binding.Bind(modulemap.NewLearner, "options"),
 	"learn_event":            binding.Bind((*modulemap.Learner).Add, "learner", "hits", "truth"),

@@ -74,6 +74,15 @@ func (m *Map) To(ctx context.Context, dev *device.Device) (*Map, error) {
 	})
 }
 
+// Borrow returns a map on the host that shares only its data with this one, and takes no lock of
+// this one. The Python package uses it in a forked child, as it does graph.Graph.Borrow.
+func (m *Map) Borrow() (*Map, error) {
+	if m == nil {
+		return nil, fault.Value("the module map is nil")
+	}
+	return &Map{index: m.index}, nil
+}
+
 // Close frees the map's GPU memory, once its running calls have ended. It may be called more than once.
 func (m *Map) Close() {
 	if m == nil {

@@ -42,6 +42,7 @@ view = graph.masked(graph.edges()["weight"] > 0.5)
 named = tg.Graph.from_edges(["b", "a", "a"], ["c", "c", "b"], directed=False)
 borrowing = tg.Graph.from_csr(np.int64([0, 1, 2, 2]), np.int32([1, 2]), copy=False)
 part = graph.partition(2)[0]
+module_map = tg.ModuleMap.learn([event], progress=False)
 
 def answers():
     return [
@@ -57,6 +58,7 @@ def answers():
         named.subgraph(["a", "c"]).edges()["source"].tolist(),
         tg.bfs(borrowing, 0).distance.tolist(),
         part.degrees().tolist(),
+        tg.module_map_graph(module_map, event).tolist(),
     ]
 
 expected = answers()

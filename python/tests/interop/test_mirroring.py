@@ -28,6 +28,7 @@ def result_arrays(event, make):
     candidates = tg.Tracks.from_offsets(make(lists.offsets), make(lists.hits))
     kept = tg.resolve_ambiguities(candidates, pvalue=make(event.pvalue))
     graph = tg.Graph.from_edges(*map(make, (*event.edge_index, event.scores)), directed=False)
+    module_map, module = tg.ModuleMap.learn([event], progress=False), make(event.module)
     event = moved(event, make)
     tracks, truth = tg.dwalk(event), tg.true_edges(event)
     fit, paths = tg.fit_tracks(tracks, event), tg.sssp(graph, 0, predecessors=True)
@@ -53,6 +54,7 @@ def result_arrays(event, make):
         "nearest": tg.knn_graph(points, 2),
         "clusters": tg.dbscan(points, 40.0).labels,
         "condensed": tg.condense(points, np.linspace(0, 1, len(points)), 40.0).labels,
+        "mapped": tg.module_map_graph(module_map, event, module=module),
         "truth": truth,
         "is true": tg.label_edges(truth, truth),
         "distance": paths.distance,

@@ -11,9 +11,11 @@ from numpy.typing import NDArray
 
 from trackgraph._bridge import checks, engine
 from trackgraph._bridge.gpu_array import Array, in_rows
+from trackgraph._bridge.inherit import make_inheritable
 from trackgraph._bridge.native import Handle
 from trackgraph._interop.arrays import ArrayLike, as_array, as_optional, as_points
 from trackgraph._interop.labels import aligned, named_labels
+from trackgraph._interop.origins import NO_ARRAYS, Origin
 from trackgraph._interop.progress import with_bar
 from trackgraph._results import pickling
 from trackgraph._results.summary import Summarised
@@ -65,6 +67,11 @@ class ModuleMap(Summarised, Tabular):
     def _adopt(self, handle: Handle) -> None:
         self._handle, self._kept = handle, None
         self._known = engine.module_map_facts("cpu", module_map=handle)
+        if self._known.device == "cpu":
+            make_inheritable(handle, "inherit_module_map")
+
+    def _origin(self) -> Origin:
+        return NO_ARRAYS  # The hits decide the library of the edges, and the map has no say.
 
     @classmethod
     def learn(
