@@ -118,7 +118,7 @@ CALLS = {
     "evaluate_edges": lambda: tg.evaluate_edges(chain()[0], chain()[0]).efficiency,
     "scan_edges": lambda: tg.scan_edges(chain()[0], chain()[0], scores=chain()[1])["efficiency"],
     "fit_tracks": lambda: (
-        tg.fit_tracks(tg.dwalk(*chain()), x=[30, 60, 90], y=[1, 3, 6], z=[1, 2, 3]).pt
+        tg.fit_tracks(tg.dwalk(*chain()), x=[30, 60, 90], y=[1, 3, 6], z=[1, 2, 3], field=2.0).pt
     ),
     "Graph.from_csr": lambda: tg.Graph.from_csr(
         placed("cuda", [0, 1, 2]), placed("cuda", [1, 0])

@@ -209,6 +209,7 @@ def test_every_public_class_copies_and_pickles(device, chain):
             tg.fit_tracks(tracks, x=30 * CHAIN[2] + 30, y=CHAIN[2] ** 2, z=CHAIN[2], field=2.0),
             *(tg.devices()[0], tg.memory_usage(), tg.Transfers(0.5, 8, 1)),
             tg.read_events({"event": [4, 3], "r": [1.0, 2.0]}),
+            tg.ModuleMap.learn([event], progress=False),
         ]
 
     before, originals = holdings(), instances()
