@@ -17,8 +17,8 @@ from trackgraph._devices import set_num_threads as set_num_threads
 from trackgraph._formats.events import Events as Events
 from trackgraph._formats.events import read_event as read_event
 from trackgraph._formats.events import read_events as read_events
-from trackgraph._formats.graph_writing import write_graph as write_graph
-from trackgraph._formats.graphs import read_graph as read_graph
+from trackgraph._formats.graphs.reading import read_graph as read_graph
+from trackgraph._formats.graphs.writing import write_graph as write_graph
 from trackgraph._formats.module_maps.files import read_module_map as read_module_map
 from trackgraph._formats.module_maps.files import write_module_map as write_module_map
 from trackgraph._formats.track_files import read_tracks as read_tracks

@@ -5,6 +5,7 @@ from __future__ import annotations
 import os
 from collections import deque
 from collections.abc import Callable, Iterable, Iterator, Sequence
+from concurrent.futures import CancelledError
 from itertools import chain
 from typing import Any, Literal
 
@@ -13,6 +14,8 @@ from numpy.typing import NDArray
 
 from trackgraph._bridge import checks, engine
 from trackgraph._bridge.gpu_array import on_host
+from trackgraph._formats.graphs import edge_tables, stored_graphs
+from trackgraph._formats.tables import file_io
 from trackgraph._graphs.counting import question
 from trackgraph._graphs.edge_lists import Repeats, repeats_of
 from trackgraph._graphs.graph import Graph, as_graph
@@ -21,6 +24,7 @@ from trackgraph._graphs.rounds import InParts
 from trackgraph._graphs.vertices import Vertices
 from trackgraph._interop.arrays import ArrayLike
 from trackgraph._results.summary import Summarised
+from trackgraph._scaling import cluster, shuffle
 
 
 class ClusterGraph(Summarised, InParts):
@@ -45,8 +49,6 @@ class ClusterGraph(Summarised, InParts):
     _known_outline: Graph | None
 
     def __init__(self, partitions: Iterable[Any], client: Any, *, device: str = "auto") -> None:
-        from trackgraph._scaling import cluster
-
         cluster.check(client)
         device, dask = checks.device(device), cluster.dask()
         local, shares = [], []
@@ -94,12 +96,8 @@ class ClusterGraph(Summarised, InParts):
         device : {"auto", "cpu", "cuda", "cuda:N"}
             Where the workers keep their parts. "auto" and "cuda" give each a GPU of its machine.
         """
-        from trackgraph._formats import edge_tables, stored_graphs
-        from trackgraph._formats.tables import file_io as disk
-        from trackgraph._scaling import cluster, shuffle
-
         cluster.check(client)
-        path, device = disk.as_path("folder", folder).absolute(), checks.device(device)
+        path, device = file_io.as_path("folder", folder).absolute(), checks.device(device)
         repeats_of(repeats)
         directed = None if directed is None else checks.flag("directed", directed)
         found = shuffle.survey(
@@ -182,8 +180,6 @@ class ClusterGraph(Summarised, InParts):
 
     def _each(self, question: Callable[..., Any], *arguments: Any) -> Iterator[list[Any]]:
         """Yield each share's answers, one at a time, since each may be a vector by vertex."""
-        from concurrent.futures import CancelledError
-
         import dask.config
 
         submit = self._client.submit
@@ -217,8 +213,6 @@ class Share:
 
     def answer(self, asked: tuple[Any, ...]) -> list[Any]:
         """Call a function with each part and some arguments."""
-        from trackgraph._scaling import cluster
-
         # Only a task can ask for its worker's GPU, and Dask unpickles a moved share outside any.
         if not self._is_placed:
             own = cluster.own_device(self.device)

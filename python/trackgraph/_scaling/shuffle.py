@@ -14,7 +14,7 @@ import pyarrow.compute as pc
 import pyarrow.parquet as pq
 
 from trackgraph._bridge import engine
-from trackgraph._formats import edge_tables, stored_graphs
+from trackgraph._formats.graphs import edge_tables, stored_graphs
 from trackgraph._formats.tables import columnar, file_io
 from trackgraph._interop.arrow_types import plain
 

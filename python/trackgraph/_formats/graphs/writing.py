@@ -1,4 +1,4 @@
-"""Graphs to files."""
+"""`write_graph`, and the text and binary formats that it writes."""
 
 from __future__ import annotations
 
@@ -10,8 +10,12 @@ from typing import Any, Literal, get_args
 
 import numpy as np
 import pyarrow as pa
+import pyarrow.compute as pc
+import pyarrow.csv
 
 from trackgraph._bridge import checks
+from trackgraph._formats.graphs import stored_graphs
+from trackgraph._formats.tables import file_io
 from trackgraph._graphs.edge_lists import has_repeats
 from trackgraph._graphs.graph import Graph, as_graph
 from trackgraph._graphs.partition import EdgePartition
@@ -43,7 +47,7 @@ def write_graph(
     """Write a graph to a file, which is replaced only once the new one is complete.
 
     From Parquet, `read_graph` brings the graph back whole. The other formats are for other tools,
-    and it is an error if one cannot hold a part of the graph that `drop` does not name.
+    and cannot hold everything. It is an error if something would be lost, unless `drop` names it.
 
     Parameters
     ----------
@@ -63,11 +67,8 @@ def write_graph(
     >>> g.vertex_ids.tolist(), g.directed
     (['al', 'bo'], False)
     """
-    from trackgraph._formats import stored_graphs
-    from trackgraph._formats.tables import file_io as disk
-
-    file, graph = disk.as_path("path", path), as_graph(graph)
-    ending = disk.plain_suffix(file)
+    file, graph = file_io.as_path("path", path), as_graph(graph)
+    ending = file_io.plain_suffix(file)
     chosen = format or ("edges" if ending in _SEPARATORS else _FORMATS.get(ending))
     if chosen is None:
         raise ValueError(
@@ -80,7 +81,7 @@ def write_graph(
     _refuse_losses(file, graph, chosen, {checks.choice("drop", w, get_args(Loss)) for w in words})
     match chosen:
         case "parquet":
-            if disk.plain_name(file) != file.name:
+            if file_io.plain_name(file) != file.name:
                 raise ValueError(f"{file}: Parquet compresses itself; leave out {file.suffix}")
             data = stored_graphs.encode(graph)
         case "edges":
@@ -90,7 +91,7 @@ def write_graph(
             data = _matrix_market(file, graph)
         case binary:
             data = _binary(file, graph, binary == "bwcsr")
-    disk.replace_contents(file, data)
+    file_io.replace_contents(file, data)
 
 
 def _refuse_losses(file: Path, graph: Graph, format: str, allowed: set[str]) -> None:
@@ -113,7 +114,7 @@ def _refuse_losses(file: Path, graph: Graph, format: str, allowed: set[str]) -> 
     if refused := [what for loss, what in losses.items() if loss not in allowed]:
         raise ValueError(
             f"{file} cannot hold {' or '.join(refused)}; write a .parquet file, "
-            f"or pass drop={list(losses)} to write this one without"
+            f"or pass drop={list(losses)} to leave that out"
         )
 
 
@@ -134,8 +135,6 @@ def _may_pass_for_a_header(table: pa.Table) -> bool:
 
 
 def _text(head: list[str], columns: list[Any], separator: str, quotes: bool = False) -> Any:
-    import pyarrow.csv
-
     if any(pa.types.is_floating(c.type) and np.isnan(c).any() for c in columns):
         raise ValueError("a weight is NaN, which would not be read back; write .parquet")
     # Written in full, a float32 is read back as the same number.
@@ -151,8 +150,6 @@ def _text(head: list[str], columns: list[Any], separator: str, quotes: bool = Fa
 
 def _escaped(ids: Any) -> Any:
     """Keep a spreadsheet from taking ids for formulas."""
-    import pyarrow.compute as pc
-
     return pc.replace_substring_regex(ids, f"^(['{re.escape(''.join(_FORMULAS))}])", r"'\1")
 
 

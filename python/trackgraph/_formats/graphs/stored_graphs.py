@@ -14,7 +14,7 @@ from typing import Any
 import numpy as np
 import pyarrow as pa
 
-from trackgraph._formats import edge_tables
+from trackgraph._formats.graphs import edge_tables
 from trackgraph._formats.tables import columnar
 from trackgraph._graphs.graph import Graph
 from trackgraph._interop.tables import Column

@@ -9,8 +9,7 @@ import pyarrow as pa
 import pyarrow.compute as pc
 
 from trackgraph._bridge import checks, engine
-from trackgraph._formats.tables import columnar
-from trackgraph._formats.tables import row_blocks as blocks
+from trackgraph._formats.tables import columnar, row_blocks
 from trackgraph._interop.arrow_types import is_text
 from trackgraph._interop.tables import Column, columns_of
 
@@ -38,28 +37,26 @@ def read(
     files = columnar.parts_of(path) if path.is_dir() else [path]
     with files[0].open("rb") as opened:
         is_ipc = opened.read(len(columnar.IPC_FILE)) == columnar.IPC_FILE
-    if is_ipc:
-        whole = blocks.read("path", path, (), {})
-        header = list(map(Column, whole.names or (), whole.columns))
-    else:
+    whole = row_blocks.read("path", path, (), {}) if is_ipc else None
+
+    def columns(names: list[str]) -> list[pa.Array]:
+        block = _read_parts(path, files, names) if whole is None else whole
+        return [block.columns[(block.names or []).index(name)] for name in names]
+
+    if whole is None:
         header = _header(path, files, wanted)
+    else:
+        header = list(map(Column, whole.names or (), whole.columns))
+    # The column Type is read first, because it shows whether Gephi has added other columns.
     types = [column.name for column in header if column.name.lower() == "type"]
-    if not is_ipc:
-        # The type is read first, because it decides which other columns are remarks.
-        whole = _read_parts(path, files, types)
-    directions = (
-        directions_in(whole.columns[(whole.names or []).index(types[0])]) if types else set()
-    )
+    directions = directions_in(columns(types)[0]) if types else set()
     if len(directions) > 1 and ask_direction:
         raise ValueError(
             f"{path}: the table has both directed and undirected edges; choose with directed"
         )
     if directions and wanted is None:
         header = [column for column in header if column.name.lower() not in _GEPHI_COLUMNS]
-    names = chosen(path, header, wanted)
-    whole = whole if is_ipc else _read_parts(path, files, names)
-    columns = [whole.columns[(whole.names or []).index(name)] for name in names]
-    return columns, ask_direction and directions == {"undirected"}
+    return columns(chosen(path, header, wanted)), ask_direction and directions == {"undirected"}
 
 
 def header_of(folder: Path, part: Path, is_named: bool = False) -> list[Column]:
@@ -91,23 +88,23 @@ def _header(folder: Path, files: list[Path], wanted: object) -> list[Column]:
     return header
 
 
-def _read_parts(folder: Path, files: list[Path], names: list[str]) -> blocks.Block:
+def _read_parts(folder: Path, files: list[Path], names: list[str]) -> row_blocks.Block:
     """Read some columns of Parquet files, and any named index."""
 
-    def read_part(path: Path) -> blocks.Block:
+    def read_part(path: Path) -> row_blocks.Block:
         with columnar.open_parquet(path) as file:
             stored = [name for name in names if name in file.schema_arrow.names]
             table = columnar.read_parquet(path, file, stored)
             # A selection of columns loses what the file says about its index.
-            block = blocks.of_table(
+            block = row_blocks.of_table(
                 str(path), table.replace_schema_metadata(file.schema_arrow.metadata)
             )
-        block = blocks.with_keys(folder, path, block)
+        block = row_blocks.with_keys(folder, path, block)
         if lost := [name for name in names if name not in (block.names or ())]:
             raise ValueError(f"{path}: this part of {folder} has no column {lost[0]!r}")
         return block
 
-    return blocks.concatenated(map(read_part, files if names else files[:1]))
+    return row_blocks.concatenated(map(read_part, files))
 
 
 def directions_in(column: pa.Array) -> set[str]:

@@ -1,4 +1,4 @@
-"""Graphs from files. Go parses all but Parquet."""
+"""`read_graph`, which hands each file to the reader of its format."""
 
 from __future__ import annotations
 
@@ -12,6 +12,8 @@ import numpy as np
 import pyarrow as pa
 
 from trackgraph._bridge import checks, engine
+from trackgraph._formats.graphs import edge_tables, stored_graphs
+from trackgraph._formats.tables import file_io
 from trackgraph._formats.tables.options import TextOptions
 from trackgraph._graphs.edge_lists import Repeats, repeats_of
 from trackgraph._graphs.graph import Graph
@@ -46,8 +48,8 @@ def read_graph(
 ) -> Graph:
     r"""Read a graph from an edge list, or a Matrix Market, DIMACS, METIS or binary CSR file.
 
-    Vertex ids stay as the file writes them. The options are for files that leave something open,
-    and the error for such a file names the one to use.
+    Vertex ids stay as the file writes them. Most files need no options. If a file is ambiguous,
+    the error names the option that settles it.
 
     Parameters
     ----------
@@ -66,9 +68,9 @@ def read_graph(
     separator : str, optional
         The character between an edge list's fields. ``" "`` is any run of spaces and tabs.
     decimal : {".", ","}, optional
-        The decimal mark, where a number such as ``1,250`` leaves it open.
+        The decimal mark, if the file has only ambiguous numbers such as ``1,250``.
     skip_lines : int
-        The number of lines to pass over at the top.
+        The number of lines to skip at the top.
     string_ids : bool, optional
         Whether an edge list's vertex ids are strings and not integers.
     encoding : str, optional
@@ -101,10 +103,7 @@ def read_graph(
     >>> g.vertex_ids.tolist(), tg.sssp(g, 10).distance.tolist()
     ([10, 20, 30], [0.0, 4.0, 5.0])
     """
-    from trackgraph._formats import edge_tables, stored_graphs
-    from trackgraph._formats.tables import file_io as disk
-
-    file = disk.as_path("path", path)
+    file = file_io.as_path("path", path)
     if format is not None and format not in get_args(Format):
         raise ValueError(f"format is {format!r}, but must be one of {get_args(Format)}")
     direction, wanted = _choice("directed", directed), edge_tables.wanted_columns(columns)
