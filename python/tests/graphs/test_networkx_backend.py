@@ -2,6 +2,7 @@ import inspect
 import io
 import os
 import pickle
+import re
 import subprocess
 import sys
 from collections.abc import Iterator
@@ -83,7 +84,9 @@ def test_every_function_is_claimed():
         for name, member in (vars(paths) | vars(structure)).items()
         if inspect.isfunction(member) and member.__module__ in modules and name[0] != "_"
     ]
-    assert sorted(written) == list(FUNCTIONS)
+    written.remove("shortest")
+    served = filter(re.compile("shortest_path|dijkstra|bellman_ford").search, FUNCTIONS)
+    assert sorted([*written, *served]) == list(FUNCTIONS)
 
 
 def odd_graph(kind):
@@ -140,7 +143,7 @@ def test_it_answers_as_networkx(name, kind):
         found, expected = (
             outcome(function, graph, **options, backend=b) for b in ("trackgraph", "networkx")
         )
-        if has_ties or (weight is None and "weight" in parameters and hasattr(paths, name)):
+        if has_ties or (weight is None and "weight" in parameters and not hasattr(structure, name)):
             found, expected = lengths_of(found), lengths_of(expected)
         if name == "single_target_shortest_path_length" and isinstance(expected, list):
             # NetworkX 3.4 yields pairs, and promises no order among equally distant nodes.

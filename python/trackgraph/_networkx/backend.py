@@ -25,8 +25,13 @@ _UNPROMISED = {
 
 @cache
 def _implementation(name: str) -> tuple[Callable[..., Any], inspect.Signature]:
-    function = getattr(paths, name, None) or getattr(structure, name)
-    return function, inspect.signature(function)
+    if function := getattr(paths, name, None) or getattr(structure, name, None):
+        return function, inspect.signature(function)
+    # An argument that a later NetworkX adds is left out, so a call that uses it is declined.
+    known = inspect.signature(paths.shortest).parameters
+    theirs = inspect.signature(getattr(nx, name).orig_func).parameters
+    parameters = [parameter for parameter in theirs.values() if parameter.name in known]
+    return partial(paths.shortest, name), inspect.Signature(parameters)
 
 
 def _arguments(name: str, args: Any, kwargs: Any) -> dict[str, Any]:

@@ -10,7 +10,7 @@ from typing import Any
 
 import networkx as nx
 
-from trackgraph._networkx import paths
+from trackgraph._networkx import structure
 from trackgraph._networkx.converted import (
     INEXACT_WEIGHTS,
     NETWORKX,
@@ -31,9 +31,13 @@ _SAMPLED_SOURCES = 8
 _OF_SIMPLE_GRAPHS = ("triangles", "clustering", "average_clustering", "transitivity")
 
 
+def _is_search(name: str) -> bool:
+    return not hasattr(structure, name)
+
+
 def weight_of(name: str, given: Arguments) -> Any:
     """Return the attribute that a call takes for the weight, or None."""
-    return given.get("weight", None if hasattr(paths, name) else given.get("distance"))
+    return given.get("weight", None if _is_search(name) else given.get("distance"))
 
 
 def shares_of(given: Arguments) -> list[Any]:
@@ -52,7 +56,7 @@ def _hides_directions(view: Any) -> bool:
 def objection(name: str, given: Arguments) -> str | None:
     """Return why the engine's answer would not be NetworkX's."""
     original, weight = original_of(given["G"]), weight_of(name, given)
-    limit = given.get("cutoff", given.get("distance") if hasattr(paths, name) else None)
+    limit = given.get("cutoff", given.get("distance") if _is_search(name) else None)
     if name in _OF_SIMPLE_GRAPHS and (
         original.is_directed() or original.is_multigraph() or weight is not None
     ):
@@ -127,13 +131,13 @@ def lack_of_gain(name: str, given: Arguments) -> str | None:
     ):
         return "NetworkX looks at only a part of the graph"
     is_all_pairs = not named & {"source", "sources", "target", "u"} and (
-        hasattr(paths, name) or name.endswith("ness_centrality")
+        _is_search(name) or name.endswith("ness_centrality")
     )
     if (has_ends or is_view(original)) and not is_all_pairs and not is_kept(original):
         return "converting would take longer than this call"
     if len(original) < (_FEW_NODES_FOR_ALL_PAIRS if is_all_pairs else _FEW_NODES):
         return "the graph is small"
-    is_search = hasattr(paths, name) or name in ("closeness_centrality", "node_connected_component")
+    is_search = _is_search(name) or name in ("closeness_centrality", "node_connected_component")
     if is_search and not _reaches_far(name, original, given):
         return "the search reaches few nodes"
     return None

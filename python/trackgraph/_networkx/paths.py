@@ -1,8 +1,7 @@
-"""Shortest paths and reachability, under NetworkX's names and signatures."""
+"""Shortest paths and reachability, with the arguments and results of NetworkX's functions."""
 
 from __future__ import annotations
 
-from collections.abc import Iterator
 from typing import Any
 
 import networkx as nx
@@ -101,156 +100,35 @@ def descendants_at_distance(G: Converted, source: Any, distance: int) -> set[Any
     return {node for node, hops in lengths.items() if hops == distance}
 
 
-def shortest_path(
+def shortest(
+    name: str,
     G: Converted,
     source: Any = None,
+    sources: Any = None,
     target: Any = None,
+    cutoff: Any = None,
     weight: Any = None,
-    method: str = "dijkstra",
+    method: Any = None,
 ) -> Any:
-    if source is None and target is None:
-        by_source = all_pairs_dijkstra_path(G, weight=weight)
-        return dict(by_source) if NETWORKX < (3, 5) else by_source
-    if source is None:
-        return _Search(G, [target], weight, paths=True, backwards=True).paths()
-    search = _Search(G, [source], weight, target=target, paths=True)
-    return search.paths() if target is None else search.path()
+    """Answer any of NetworkX's functions for shortest paths.
 
-
-def shortest_path_length(
-    G: Converted,
-    source: Any = None,
-    target: Any = None,
-    weight: Any = None,
-    method: str = "dijkstra",
-) -> Any:
-    if source is None and target is None:
-        return all_pairs_dijkstra_path_length(G, weight=weight)
-    if source is None:
-        return _Search(G, [target], weight, backwards=True).lengths()
-    search = _Search(G, [source], weight, target=target)
-    return search.lengths() if target is None else search.length()
-
-
-def single_source_shortest_path_length(G: Converted, source: Any, cutoff: Any = None) -> ByNode:
-    return _Search(G, [source], cutoff=cutoff).lengths()
-
-
-def single_target_shortest_path_length(G: Converted, target: Any, cutoff: Any = None) -> Any:
-    lengths = _Search(G, [target], cutoff=cutoff, backwards=True).lengths()
-    return iter(lengths.items()) if NETWORKX < (3, 5) else lengths
-
-
-def single_source_shortest_path(G: Converted, source: Any, cutoff: Any = None) -> ByNode:
-    return _Search(G, [source], cutoff=cutoff, paths=True).paths()
-
-
-def single_target_shortest_path(G: Converted, target: Any, cutoff: Any = None) -> ByNode:
-    return _Search(G, [target], cutoff=cutoff, paths=True, backwards=True).paths()
-
-
-def bidirectional_shortest_path(G: Converted, source: Any, target: Any) -> list[Any]:
-    return dijkstra_path(G, source, target, None)
-
-
-def all_pairs_shortest_path_length(G: Converted, cutoff: Any = None) -> Iterator[Any]:
-    return all_pairs_dijkstra_path_length(G, cutoff, None)
-
-
-def all_pairs_shortest_path(G: Converted, cutoff: Any = None) -> Iterator[Any]:
-    return all_pairs_dijkstra_path(G, cutoff, None)
-
-
-def multi_source_dijkstra(
-    G: Converted, sources: Any, target: Any = None, cutoff: Any = None, weight: Any = "weight"
-) -> Any:
-    search = _Search(G, sources, weight, cutoff, target, paths=True)
-    return (
-        (search.lengths(), search.paths()) if target is None else (search.length(), search.path())
-    )
-
-
-def multi_source_dijkstra_path(
-    G: Converted, sources: Any, cutoff: Any = None, weight: Any = "weight"
-) -> ByNode:
-    return _Search(G, sources, weight, cutoff, paths=True).paths()
-
-
-def multi_source_dijkstra_path_length(
-    G: Converted, sources: Any, cutoff: Any = None, weight: Any = "weight"
-) -> ByNode:
-    return _Search(G, sources, weight, cutoff).lengths()
-
-
-def single_source_dijkstra(
-    G: Converted, source: Any, target: Any = None, cutoff: Any = None, weight: Any = "weight"
-) -> Any:
-    return multi_source_dijkstra(G, [source], target, cutoff, weight)
-
-
-def single_source_dijkstra_path(
-    G: Converted, source: Any, cutoff: Any = None, weight: Any = "weight"
-) -> ByNode:
-    return multi_source_dijkstra_path(G, [source], cutoff, weight)
-
-
-def single_source_dijkstra_path_length(
-    G: Converted, source: Any, cutoff: Any = None, weight: Any = "weight"
-) -> ByNode:
-    return multi_source_dijkstra_path_length(G, [source], cutoff, weight)
-
-
-def bidirectional_dijkstra(G: Converted, source: Any, target: Any, weight: Any = "weight") -> Any:
-    return multi_source_dijkstra(G, [source], target, weight=weight)
-
-
-def dijkstra_path(G: Converted, source: Any, target: Any, weight: Any = "weight") -> list[Any]:
-    return _Search(G, [source], weight, target=target, paths=True).path()
-
-
-def dijkstra_path_length(G: Converted, source: Any, target: Any, weight: Any = "weight") -> Any:
-    return _Search(G, [source], weight, target=target).length()
-
-
-def all_pairs_dijkstra(G: Converted, cutoff: Any = None, weight: Any = "weight") -> Iterator[Any]:
-    return ((node, single_source_dijkstra(G, node, None, cutoff, weight)) for node in G.position)
-
-
-def all_pairs_dijkstra_path(
-    G: Converted, cutoff: Any = None, weight: Any = "weight"
-) -> Iterator[Any]:
-    return ((node, single_source_dijkstra_path(G, node, cutoff, weight)) for node in G.position)
-
-
-def all_pairs_dijkstra_path_length(
-    G: Converted, cutoff: Any = None, weight: Any = "weight"
-) -> Iterator[Any]:
-    return ((node, _Search(G, [node], weight, cutoff).lengths()) for node in G.position)
-
-
-# Negative weights are declined, so Bellman and Ford's answers are Dijkstra's.
-bellman_ford_path, bellman_ford_path_length = dijkstra_path, dijkstra_path_length
-
-
-def single_source_bellman_ford(
-    G: Converted, source: Any, target: Any = None, weight: Any = "weight"
-) -> Any:
-    return single_source_dijkstra(G, source, target, weight=weight)
-
-
-def single_source_bellman_ford_path(G: Converted, source: Any, weight: Any = "weight") -> ByNode:
-    return single_source_dijkstra_path(G, source, weight=weight)
-
-
-def single_source_bellman_ford_path_length(
-    G: Converted, source: Any, weight: Any = "weight"
-) -> ByNode:
-    return single_source_dijkstra_path_length(G, source, weight=weight)
-
-
-def all_pairs_bellman_ford_path(G: Converted, weight: Any = "weight") -> Iterator[Any]:
-    return all_pairs_dijkstra_path(G, weight=weight)
-
-
-def all_pairs_bellman_ford_path_length(G: Converted, weight: Any = "weight") -> Iterator[Any]:
-    return all_pairs_dijkstra_path_length(G, weight=weight)
+    The arguments say which search is meant. The name's ending says whether it returns lengths,
+    paths or both. Negative weights are declined earlier, so `method` makes no difference.
+    """
+    is_old = NETWORKX < (3, 5)
+    if source is None and sources is None and target is None:
+        each = (
+            (node, shortest(name, G, node, cutoff=cutoff, weight=weight)) for node in G.position
+        )
+        return dict(each) if is_old and name == "shortest_path" else each
+    if backwards := source is None and sources is None:
+        source, target = target, None
+    starts, with_paths = [source] if sources is None else sources, not name.endswith("_length")
+    search = _Search(G, starts, weight, cutoff, target, paths=with_paths, backwards=backwards)
+    if name.endswith("_path"):
+        return search.paths() if target is None else search.path()
+    lengths = search.lengths() if target is None else search.length()
+    if with_paths:
+        return lengths, search.paths() if target is None else search.path()
+    yields_pairs = is_old and name == "single_target_shortest_path_length"
+    return iter(lengths.items()) if yields_pairs else lengths
