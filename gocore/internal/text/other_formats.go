@@ -1,25 +1,27 @@
 package text
 
 import (
-	"fmt"
 	"regexp"
+	"strconv"
+	"strings"
 )
 
-// graphFormats are those that NetworkX reads and we do not, by what their first lines look like. The
-// first that matches counts.
-var graphFormats = []struct {
-	name, reader, arguments string
-	opening                 *regexp.Regexp
+// otherText lists text formats that are not tables, by their first lines. The first that matches counts.
+var otherText = []struct {
+	what    string
+	opening *regexp.Regexp
 }{
-	{"GraphML", "read_graphml", "", regexp.MustCompile(`(?s)^\s*(<[?!].*)?<graphml\b`)},
-	{"GEXF", "read_gexf", "", regexp.MustCompile(`(?s)^\s*(<[?!].*)?<gexf\b`)},
-	{"GML", "read_gml", "", regexp.MustCompile(gmlOpening + `(?s:.*?)\bnode\s*\[[^\[\]]*\blabel\s`)},
-	{"GML", "read_gml", `, label="id"`, regexp.MustCompile(gmlOpening)},
-	{"Pajek", "read_pajek", "", regexp.MustCompile(`(?i)^(\s*(%|\*network\b).*\n)*\s*\*vertices\s+\d`)},
-	{"DOT", "nx_pydot.read_dot", "", regexp.MustCompile(`^(\s*(//|#|/\*).*\n)*\s*(strict\s+)?(di)?graph\b[^\n,;]*\s*\{`)},
-	{adjacencyList, "read_multiline_adjlist", asDirected, regexp.MustCompile(adjacencyOpening + `(?s:.*)\n\S+ \{`)},
-	{adjacencyList, "read_adjlist", asDirected, regexp.MustCompile(adjacencyOpening)},
-	{"LEDA", "read_leda", "", regexp.MustCompile(`^(\s*#.*\n)*\s*LEDA\.GRAPH`)},
+	{viaNetworkX("GraphML", "read_graphml(PATH)"), regexp.MustCompile(`(?s)^\s*(<[?!].*)?<graphml\b`)},
+	{viaNetworkX("GEXF", "read_gexf(PATH)"), regexp.MustCompile(`(?s)^\s*(<[?!].*)?<gexf\b`)},
+	{viaNetworkX("GML", "read_gml(PATH)"), regexp.MustCompile(gmlOpening + `(?s:.*?)\bnode\s*\[[^\[\]]*\blabel\s`)},
+	{viaNetworkX("GML", `read_gml(PATH, label="id")`), regexp.MustCompile(gmlOpening)},
+	{viaNetworkX("Pajek", "read_pajek(PATH)"), regexp.MustCompile(`(?i)^(\s*(%|\*network\b).*\n)*\s*\*vertices\s+\d`)},
+	{viaNetworkX("DOT", "nx_pydot.read_dot(PATH)"), regexp.MustCompile(`^(\s*(//|#|/\*).*\n)*\s*(strict\s+)?(di)?graph\b[^\n,;]*\s*\{`)},
+	{viaNetworkX(adjacencyList, "read_multiline_adjlist"+asDirected), regexp.MustCompile(adjacencyOpening + `(?s:.*)\n\S+ \{`)},
+	{viaNetworkX(adjacencyList, "read_adjlist"+asDirected), regexp.MustCompile(adjacencyOpening)},
+	{viaNetworkX("LEDA", "read_leda(PATH)"), regexp.MustCompile(`^(\s*#.*\n)*\s*LEDA\.GRAPH`)},
+	{"XML or a web page, and not a table", regexp.MustCompile(`^\s*(<\?xml|<!(?i:doctype)|<html)`)},
+	{"JSON; read it with pandas.read_json or networkx.node_link_graph, and pass the result", regexp.MustCompile(`^\s*(\{\s*"[^"]*"\s*:|\[\s*[\[{])`)},
 }
 
 const (
@@ -27,13 +29,12 @@ const (
 	adjacencyOpening = `^#.*\n# GMT \w{3} \w{3} .*\n#`
 	// An adjacency list does not say whether it is directed, and NetworkX would drop the directions.
 	adjacencyList = "an adjacency list (leave out the Di below if it is undirected)"
-	asDirected    = ", create_using=networkx.MultiDiGraph"
+	asDirected    = "(PATH, create_using=networkx.MultiDiGraph)"
 )
 
-var (
-	markup = regexp.MustCompile(`^\s*(<\?xml|<!(?i:doctype)|<html)`)
-	json   = regexp.MustCompile(`^\s*(\{\s*"[^"]*"\s*:|\[\s*[\[{])`)
-)
+func viaNetworkX(name, call string) string {
+	return name + ", which you can read through NetworkX:\n    g = networkx." + call + "\n    graph = trackgraph.Graph.from_networkx(g)"
+}
 
 // containers are binary files, by the bytes that they have at an offset.
 var containers = []struct {
@@ -49,7 +50,8 @@ var containers = []struct {
 	{0, "root\x00", "a ROOT file; read it with uproot, and pass the arrays"},
 }
 
-// RefuseOtherFormats names a format that is not delimited text, and that could pass for it.
+// RefuseOtherFormats returns an error that names the file's format, if it is a known one that we do
+// not read. Such a file could otherwise be misread as delimited text.
 func (f *File) RefuseOtherFormats() error {
 	opening := f.Data[:min(len(f.Data), 4096)]
 	for _, c := range containers {
@@ -57,17 +59,10 @@ func (f *File) RefuseOtherFormats() error {
 			return f.Fail("this is %s", c.what)
 		}
 	}
-	for _, format := range graphFormats {
+	for _, format := range otherText {
 		if format.opening.Match(opening) {
-			lines := fmt.Sprintf("    g = networkx.%s(%q%s)\n    graph = trackgraph.Graph.from_networkx(g)", format.reader, f.Path, format.arguments)
-			return f.Fail("this is %s, which NetworkX can bring here:\n%s", format.name, lines)
+			return f.Fail("this is %s", strings.Replace(format.what, "PATH", strconv.Quote(f.Path), 1))
 		}
-	}
-	switch {
-	case markup.Match(opening):
-		return f.Fail("this is XML or a web page, and not a table")
-	case json.Match(opening):
-		return f.Fail("this is JSON; read it with pandas.read_json or networkx.node_link_graph, and pass the result")
 	}
 	return nil
 }
