@@ -151,8 +151,8 @@ func prepare(c *engine.Call, candidates Candidates) input {
 // survivors is the algorithm's output, on the side that computed it.
 type survivors struct {
 	mask, accepted, offsets mem.Array
-	entries                 mem.Array // positions in the candidates' hits
-	ids                     mem.Array // the hits at those positions, if they have been gathered
+	entries                 mem.Array // indices in the candidates' hits
+	ids                     mem.Array // the hits at those indices, if they have been gathered
 	converged               bool
 }
 

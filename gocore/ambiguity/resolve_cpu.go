@@ -28,7 +28,7 @@ type contest struct {
 // in random order.
 type holders struct {
 	tracks uint32
-	xor    int32 // of their positions, which names the last one
+	xor    int32 // of their indices, which names the last one
 }
 
 func resolveOnCPU(c *engine.Call, in input, options Options) survivors {

@@ -1,6 +1,6 @@
-// Package device says where algorithms run, and manages what they hold on a GPU.
+// Package device selects the CPU or GPU on which algorithms run, and manages GPU memory.
 //
-// A Device is a light handle. The With methods derive handles with other settings, which share the
+// A Device is a cheap handle. The With methods derive handles with other settings, which share the
 // GPU's memory pool and are closed with the handle that they came from. Closing a derived handle
 // leaves that one open.
 package device
@@ -72,8 +72,9 @@ func (d *Device) String() string {
 	}
 }
 
-// WithStream returns a handle whose GPU work runs on the caller's CUstream, after what is queued
-// there and on the others. Without one, calls use a private stream and GPU input must be complete.
+// WithStream returns a handle whose GPU work runs on the caller's CUstream, after the work that is
+// already queued there and on any further streams given. Without a stream, calls use a private
+// stream and GPU input must be complete.
 func (d *Device) WithStream(stream uintptr, others ...uintptr) *Device {
 	t := d.derived()
 	t.Streams = append([]uintptr{stream}, others...)

@@ -11,7 +11,7 @@ import (
 type Info struct {
 	// Name is what Open takes.
 	Name string
-	// Description is for people.
+	// Description is text to show to a user, such as a GPU's model.
 	Description string
 	// Memory is a GPU's size in bytes, and 0 for the CPU.
 	Memory int

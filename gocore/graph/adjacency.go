@@ -14,8 +14,8 @@ import (
 	"github.com/trackgraph/trackgraph/gocore/internal/mem"
 )
 
-// Neighbors returns the distinct int32 positions to which a vertex has an edge, in ascending
-// order. With In they are those from which it has one.
+// Neighbors returns the distinct int32 indices to which a vertex has an edge, in ascending order.
+// With In, it returns those that have an edge to the vertex.
 func (g *Graph) Neighbors(ctx context.Context, dev *device.Device, position int, direction Direction) (array.Array, error) {
 	return csr.Use(ctx, dev, g.store(), func(c *engine.Call) (array.Array, error) {
 		if err := g.checkVertex("position", position); err != nil {
@@ -27,7 +27,7 @@ func (g *Graph) Neighbors(ctx context.Context, dev *device.Device, position int,
 	})
 }
 
-// HasEdge reports whether an edge leads from one position to another.
+// HasEdge reports whether an edge leads from one index to another.
 func (g *Graph) HasEdge(ctx context.Context, dev *device.Device, source, target int) (bool, error) {
 	return csr.Use(ctx, dev, g.store(), func(c *engine.Call) (bool, error) {
 		if err := cmp.Or(g.checkVertex("source", source), g.checkVertex("target", target)); err != nil {
@@ -37,8 +37,8 @@ func (g *Graph) HasEdge(ctx context.Context, dev *device.Device, source, target 
 	})
 }
 
-// WeightedDegrees is Degrees with each edge counted by its weight, in float64. A paged graph's are
-// summed on the CPU.
+// WeightedDegrees is Degrees with each edge counted by its weight, in float64. For a paged graph
+// they are summed on the CPU.
 func WeightedDegrees(ctx context.Context, dev *device.Device, g *Graph, vertices Vertices, direction Direction) (array.Array, error) {
 	return csr.Use(ctx, dev, g.store(), func(c *engine.Call) (array.Array, error) {
 		q, rows := newQuery(c, g, vertices, direction), g.along(c, direction)

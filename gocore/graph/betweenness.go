@@ -16,9 +16,11 @@ import (
 
 // BetweennessOptions are the settings of Betweenness. The zero value is exact and normalised.
 type BetweennessOptions struct {
-	// Sources, if present, holds the positions whose paths give an estimate.
+	// Sources, if present, holds vertex indices. The result is then an estimate from the paths that
+	// start at them.
 	Sources array.Array
-	// Samples, if not 0, is a number of sources to draw from the Seed instead.
+	// Samples, if not 0, is the number of sources to draw at random for an estimate. Seed decides
+	// which.
 	Samples int
 	Seed    uint64
 	// Unnormalized counts pairs of vertices. Otherwise a centrality is a share of all pairs.
@@ -33,7 +35,7 @@ type Centrality struct {
 	Centrality array.Array
 	// Device names where the call ran.
 	Device string
-	// Transfers is nil unless the call was paged.
+	// Transfers says what was copied to the GPU. It is nil unless the graph is paged.
 	Transfers *Transfers
 }
 

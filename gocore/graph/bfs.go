@@ -22,13 +22,13 @@ type BFSOptions struct {
 	MaxDepth int
 	// Predecessors asks for a tree of shortest paths.
 	Predecessors bool
-	// Sources, if present, holds positions to search from at once, in place of the one source.
+	// Sources, if present, holds indices to search from at once, in place of the one source.
 	Sources array.Array
 	// Target, if set, leaves the vertices that are farther away than it unreached.
 	Target *int
 	// Direction is In to follow the edges backwards.
 	Direction Direction
-	// KeepZeros takes every field as it stands. Otherwise a zero or false stands for the default.
+	// KeepZeros uses every field as it is. Otherwise a field that is zero or false gets its default.
 	KeepZeros bool
 }
 

@@ -30,20 +30,20 @@ func (e Edges) Close() {
 
 // EdgeOptions are the settings of FromEdges. The zero value gives a directed graph.
 //
-// Without NumVertices, Renumber or Vertices, the ends are positions and the highest decides the number
+// Without NumVertices, Renumber or Vertices, the ends are indices and the highest decides the number
 // of vertices. Since ids such as account numbers would then make a vast, empty graph, it is an error
 // if over half of the vertices, and over 1,000, would have no edge.
 type EdgeOptions struct {
-	// Undirected takes the list to hold either one direction of each edge, or both.
+	// Undirected makes an undirected graph. The list may have one direction of each edge, or both.
 	Undirected bool
-	// NumVertices is the number of vertices, of which the ends are positions.
+	// NumVertices is the number of vertices. Source and Target then hold indices below it.
 	NumVertices int
 	// Renumber makes the ids that occur the vertices, in ascending order.
 	Renumber bool
 	// Vertices, if present, are the ids of all vertices, so that those without edges exist too.
 	// They are renumbered in ascending order.
 	Vertices array.Array
-	// AllowIsolated takes the ends for positions, however many vertices have no edge.
+	// AllowIsolated accepts the ends as indices, however many vertices have no edge.
 	AllowIsolated bool
 	// Repeats says what becomes of an edge that is listed several times.
 	Repeats Repeats
@@ -75,12 +75,12 @@ var merging = map[Repeats]csr.Repeats{
 	DefaultRepeats: csr.Least, MinWeight: csr.Least, KeepAll: csr.Keep, SumWeights: csr.Sum, MaxWeight: csr.Greatest,
 }
 
-// assemble makes a graph of edges whose ends are positions below options.NumVertices. Integral says
+// assemble makes a graph of edges whose ends are indices below options.NumVertices. Integral says
 // that any weights were given as integers.
 func assemble(c *engine.Call, list csr.EdgeList, ids mem.Array, integral bool, options EdgeOptions) *csr.Store {
 	repeats, known := merging[options.Repeats]
 	if !known {
-		c.Fail(fault.Value("{Repeats} is %d, which is none of its constants", options.Repeats))
+		c.Fail(fault.Value("{Repeats} is %d, which is not one of the Repeats constants", options.Repeats))
 	}
 	if options.Repeats == DefaultRepeats && list.Weights.Present() {
 		repeats = csr.Keep
@@ -105,7 +105,7 @@ func FromEdges(ctx context.Context, dev *device.Device, edges Edges, options Edg
 	}))
 }
 
-// numberVertices returns the edges by position, any ids, and the options with their NumVertices set.
+// numberVertices returns the edges by index, any ids, and the options with their NumVertices set.
 func (o EdgeOptions) numberVertices(c *engine.Call, list csr.EdgeList) (_ csr.EdgeList, ids mem.Array, _ EdgeOptions) {
 	const toleratedIsolated = 1000
 	switch listed := mem.Array(o.Vertices); {
@@ -124,7 +124,7 @@ func (o EdgeOptions) numberVertices(c *engine.Call, list csr.EdgeList) (_ csr.Ed
 	default:
 		if o.NumVertices = list.CountVertices(c, 0); list.MostlyIsolated(c, o.NumVertices, toleratedIsolated) {
 			c.Fail(fault.Value("the highest end is %d, so most of the %d vertices would have no edge; if the ends are ids, "+
-				"pass {Renumber: true}, and if they are positions, pass {NumVertices}", o.NumVertices-1, o.NumVertices))
+				"pass {Renumber: true}, and if they are indices, pass {NumVertices}", o.NumVertices-1, o.NumVertices))
 		}
 	}
 	if ids.Present() {
@@ -134,7 +134,7 @@ func (o EdgeOptions) numberVertices(c *engine.Call, list csr.EdgeList) (_ csr.Ed
 	return list, ids, o
 }
 
-// ListsBothDirections reports whether every row of a list of positions has a mirror of equal weight.
+// ListsBothDirections reports whether every row of a list of indices has a mirror of equal weight.
 // It is for a list that is built in parts. DefaultRepeats merges mirrors within each part, which is
 // right only if this holds for them all.
 func ListsBothDirections(ctx context.Context, dev *device.Device, edges Edges) (bool, error) {
@@ -145,7 +145,7 @@ func ListsBothDirections(ctx context.Context, dev *device.Device, edges Edges) (
 	})
 }
 
-// Edges returns a row for each edge, as int32 positions, in the order of the graph's input. An
+// Edges returns a row for each edge, as int32 indices, in the order of the graph's input. An
 // undirected edge has its lower end first. Those of a paged graph are on the host.
 func (g *Graph) Edges(ctx context.Context, dev *device.Device) (Edges, error) {
 	return csr.Use(ctx, dev, g.store(), func(c *engine.Call) (Edges, error) {

@@ -15,14 +15,14 @@ import (
 
 // CommunityOptions are the settings of Leiden and Modularity.
 type CommunityOptions struct {
-	// Resolution weighs the edges that chance would put inside communities. A higher one gives
-	// smaller communities. The default is 1.
+	// Resolution scales the number of edges that a random graph would have inside communities. A higher
+	// one gives smaller communities. The default is 1.
 	Resolution float64
 	// Weighted uses the graph's weights, if it has any. It is true by default.
 	Weighted bool
 	// Seed decides the order in which Leiden visits the vertices.
 	Seed uint64
-	// KeepZeros takes every field as it stands. Otherwise a zero or false stands for the default.
+	// KeepZeros uses every field as it is. Otherwise a field that is zero or false gets its default.
 	KeepZeros bool
 }
 
@@ -33,7 +33,7 @@ func DefaultCommunityOptions() CommunityOptions {
 
 // Communities is the result of Leiden and LabelPropagation.
 type Communities struct {
-	// Labels holds an int32 position for each vertex, which is equal within a community.
+	// Labels holds an int32 index for each vertex, which is equal within a community.
 	Labels array.Array
 	// Modularity is that of the labels. Only Leiden sets it.
 	Modularity *float64
@@ -41,7 +41,7 @@ type Communities struct {
 	Converged bool
 	// Device names where the call ran.
 	Device string
-	// Transfers is nil unless the call was paged.
+	// Transfers says what was copied to the GPU. It is nil unless the graph is paged.
 	Transfers *Transfers
 }
 
@@ -52,8 +52,8 @@ func (c Communities) Close() { c.Labels.Close() }
 func (c Communities) Values() ([]int32, error) { return array.Values[int32](c.Labels) }
 
 // Leiden finds connected communities of high modularity in an undirected graph (Traag, Waltman and
-// van Eck, 2019). A label is its community's smallest position. One seed gives one answer, on any
-// device and number of threads. A paged graph is worked on by the CPU.
+// van Eck, 2019). A label is its community's smallest index. One seed gives one answer, on any
+// device and number of threads. For a paged graph it runs on the CPU.
 func Leiden(ctx context.Context, dev *device.Device, g *Graph, options CommunityOptions) (Communities, error) {
 	return csr.Traverse(ctx, dev, g.store(), func(t *csr.Traversal) (Communities, error) {
 		if g.Directed() {
@@ -71,7 +71,7 @@ func Leiden(ctx context.Context, dev *device.Device, g *Graph, options Community
 
 // Modularity is the share of the edges that lie within communities, less the share that chance
 // would put there (Newman, 2006; Leicht and Newman, 2008). It is 0 for a graph without edges. There
-// is a label for each vertex, and every label must be a position.
+// is a label for each vertex, and every label must be an index.
 func Modularity(ctx context.Context, dev *device.Device, g *Graph, labels array.Array, options CommunityOptions) (float64, error) {
 	return csr.Traverse(ctx, dev, g.store(), func(t *csr.Traversal) (float64, error) {
 		t.Admit(mem.Array(labels))

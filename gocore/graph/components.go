@@ -17,12 +17,12 @@ func DefaultComponentOptions() ComponentOptions { return ComponentOptions{} }
 
 // Components is the result of ConnectedComponents.
 type Components struct {
-	// Labels holds, for each vertex, the smallest int32 position in its component.
+	// Labels holds, for each vertex, the smallest int32 index in its component.
 	Labels array.Array
 	Count  int
 	// Device names where the call ran.
 	Device string
-	// Transfers is nil unless the call was paged.
+	// Transfers says what was copied to the GPU. It is nil unless the graph is paged.
 	Transfers *Transfers
 }
 

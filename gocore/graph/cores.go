@@ -18,7 +18,7 @@ type Cores struct {
 	Cores array.Array
 	// Device names where the call ran.
 	Device string
-	// Transfers is nil unless the call was paged.
+	// Transfers says what was copied to the GPU. It is nil unless the graph is paged.
 	Transfers *Transfers
 }
 

@@ -35,19 +35,19 @@ func (g *Graph) along(c *engine.Call, direction Direction) csr.Rows {
 	return g.rows.Out()
 }
 
-// Vertices selects vertices by position. The zero value selects all.
+// Vertices selects vertices by index. The zero value selects all.
 type Vertices struct {
 	list         mem.Array
 	first, limit int
 	isRange      bool
 }
 
-// VertexRange selects the positions from first up to limit.
+// VertexRange selects the indices from first up to limit.
 func VertexRange(first, limit int) Vertices {
 	return Vertices{first: first, limit: limit, isRange: true}
 }
 
-// VertexList selects the positions in an array, which may be on the GPU and may repeat.
+// VertexList selects the indices in an array, which may be on the GPU and may repeat.
 func VertexList(positions array.Array) Vertices { return Vertices{list: mem.Array(positions)} }
 
 // Counter is a Graph or a Partition.
@@ -94,9 +94,9 @@ func CountEdges(ctx context.Context, dev *device.Device, g Counter, vertices Ver
 	})
 }
 
-// QueueDegrees is Degrees and CountEdges without the wait. It queues the work on the stream that
-// dev is bound to, and that work writes the degrees and their sum into the caller's int64 arrays,
-// either of which may be absent. A position that is no vertex gets the degree -1.
+// QueueDegrees is an asynchronous Degrees and CountEdges. It queues the work on the stream that dev
+// is bound to, and that work writes the degrees and their sum into the caller's int64 arrays, either
+// of which may be absent. An index that is out of range gets the degree -1.
 //
 // Everything must be on that GPU, and stay open until the stream has passed the work. A call that
 // has to convert the list or build the transpose does wait, as does one on a paged graph.

@@ -40,7 +40,7 @@ func (g *Graph) withEdges(c *engine.Call, edges csr.EdgeList, undirected bool, r
 }
 
 // Subgraph returns some vertices with all edges among them. They keep their ids and their order.
-// They are given as positions, which may repeat, or as a bool for each vertex.
+// They are given as indices, which may repeat, or as a bool for each vertex.
 func (g *Graph) Subgraph(ctx context.Context, dev *device.Device, vertices array.Array) (*Graph, error) {
 	return g.derive(ctx, dev, func(c *engine.Call) *csr.Store {
 		s, given := selection{vertices: g.NumVertices()}, mem.Array(vertices)
@@ -67,7 +67,7 @@ func (g *Graph) Subgraph(ctx context.Context, dev *device.Device, vertices array
 	})
 }
 
-// selection has a list of positions or a mask. Its methods return the selected positions in order,
+// selection has a list of indices or a mask. Its methods return the selected indices in order,
 // and the edges among them with their ends renumbered.
 type selection struct {
 	list, mask mem.Array

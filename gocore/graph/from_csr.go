@@ -23,7 +23,8 @@ type CSROptions struct {
 	Borrow bool
 }
 
-// FromCSR checks rows and takes them as they are, unsorted or with repeats.
+// FromCSR makes a graph from CSR arrays, after checking them. Rows may be unsorted and may have
+// repeated edges, and they stay that way.
 func FromCSR(ctx context.Context, dev *device.Device, csr CSR, options CSROptions) (*Graph, error) {
 	return wrap(engine.Run(ctx, (*engine.Device)(dev), func(c *engine.Call) (*storage.Store, error) {
 		offsets, targets, weights := mem.Array(csr.Offsets), mem.Array(csr.Targets), mem.Array(csr.Weights)

@@ -1,12 +1,13 @@
 // Package graph runs graph algorithms on all CPU cores or on a GPU.
 //
-// A Graph is immutable. Its vertices are the positions 0 to NumVertices-1. Functions take positions,
-// and results are indexed by position. Every vertex also has an id, which is what your data calls
+// A Graph is immutable. Its vertices are the indices 0 to NumVertices-1. Functions take indices,
+// and results are ordered by vertex index. Every vertex also has an id, which is what your data calls
 // it: see ID and Position.
 //
-// Results live where the graph does. An automatic device runs there too. Any other copies what it
-// needs for each call, so move a graph with To if it is used more than once. A graph that is larger
-// than a GPU's memory is paged: see ToWithin.
+// Results live where the graph does. With device.Auto, algorithms run there too. Any other device
+// copies the graph for each call, so move a graph with To if it is used more than once. A graph that
+// is larger than a GPU's memory is paged, which means that it is processed out of core: see
+// ToWithin.
 package graph
 
 import (
@@ -19,7 +20,7 @@ import (
 	"github.com/trackgraph/trackgraph/gocore/internal/fault"
 )
 
-// Graph is a directed or undirected graph in compressed rows.
+// Graph is a directed or undirected graph in compressed sparse rows (CSR).
 type Graph struct{ rows *csr.Store }
 
 // store returns nil for a nil graph, which the calls that return errors then refuse.

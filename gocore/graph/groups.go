@@ -1,6 +1,6 @@
 package graph
 
-// These read the labels of components or communities where they live. Every label must be a position.
+// These read the labels of components or communities where they live. Every label must be an index.
 
 import (
 	"context"
@@ -15,7 +15,7 @@ import (
 )
 
 // ComponentSizes returns the int64 size of each component on the host, in the order of the labels.
-// Every label must be a position.
+// Every label must be an index.
 func ComponentSizes(ctx context.Context, dev *device.Device, labels array.Array) (array.Array, error) {
 	return engine.Run(ctx, (*engine.Device)(dev), func(c *engine.Call) (array.Array, error) {
 		_, sizes := countLabels(c, locateLabels(c, labels))
@@ -23,7 +23,7 @@ func ComponentSizes(ctx context.Context, dev *device.Device, labels array.Array)
 	})
 }
 
-// LargestGroups returns the count most frequent labels as positions, with how often each occurs.
+// LargestGroups returns the count most frequent labels as indices, with how often each occurs.
 func LargestGroups(ctx context.Context, dev *device.Device, labels array.Array, count int) (Leaders, error) {
 	return engine.Run(ctx, (*engine.Device)(dev), func(c *engine.Call) (Leaders, error) {
 		members, sizes := countLabels(c, locateLabels(c, labels))
@@ -31,7 +31,7 @@ func LargestGroups(ctx context.Context, dev *device.Device, labels array.Array, 
 	})
 }
 
-// Members returns the int32 positions that have a label, where the labels live.
+// Members returns the int32 indices that have a label, where the labels live.
 func Members(ctx context.Context, dev *device.Device, labels array.Array, label int) (array.Array, error) {
 	return engine.Run(ctx, (*engine.Device)(dev), func(c *engine.Call) (array.Array, error) {
 		given := locateLabels(c, labels)
@@ -58,7 +58,7 @@ func locateLabels(c *engine.Call, labels array.Array) mem.Array {
 	return c.Here(c.Input("labels", mem.Array(labels), mem.Int32))
 }
 
-// countLabels returns an int32 count for every position, and those that are not 0 as int64.
+// countLabels returns an int32 count for every index, and those that are not 0 as int64.
 func countLabels(c *engine.Call, labels mem.Array) (members, sizes mem.Array) {
 	n := labels.Len()
 	if c.OnGPU() {
@@ -73,7 +73,7 @@ func countLabels(c *engine.Call, labels mem.Array) (members, sizes mem.Array) {
 	counts := engine.Temporary[int32](c, n)
 	for i, label := range mem.Slice[int32](c.ToHost(labels)) {
 		if uint(label) >= uint(n) {
-			c.Fail(fault.Value("labels[%d] is %d, which is not a position", i, label))
+			c.Fail(fault.Value("labels[%d] is %d, which is not a vertex index", i, label))
 			break
 		}
 		counts[label]++

@@ -12,10 +12,10 @@ import (
 	"github.com/trackgraph/trackgraph/gocore/internal/mem"
 )
 
-// ID returns the id of the vertex at a position. Ids ascend with positions, and are the positions
+// ID returns the id of the vertex at an index. Ids ascend with indices, and are the indices
 // themselves unless the graph was renumbered, read from a file or given ids by WithIDs.
 //
-// A position that is out of range, such as the -1 of a missing predecessor, gets an id that no vertex
+// An index that is out of range, such as the -1 of a missing predecessor, gets an id that no vertex
 // has. That is -1, unless -1 is a vertex.
 func (g *Graph) ID(position int) int64 {
 	ids := g.described().IDs().OnHost
@@ -37,7 +37,7 @@ func (g *Graph) unusedID() int64 {
 	}
 }
 
-// Position returns the position of the vertex that has an id, and whether there is one.
+// Position returns the index of the vertex that has an id, and whether there is one.
 func (g *Graph) Position(id int64) (int, bool) {
 	if ids := g.described().IDs().OnHost; ids != nil {
 		return slices.BinarySearch(ids, id)
@@ -45,11 +45,11 @@ func (g *Graph) Position(id int64) (int, bool) {
 	return int(id), id >= 0 && id < int64(g.NumVertices())
 }
 
-// VertexIDs returns a view of each position's int64 id, or an absent array if the positions are the
+// VertexIDs returns a view of each vertex's int64 id, or an absent array if the indices are the
 // ids. Do not write to it: ID and Position have a copy of their own, but derived graphs read it.
 func (g *Graph) VertexIDs() array.Array { return array.Array(g.described().IDs().AtHome) }
 
-// WithIDs returns a view of the graph whose positions have the given ids, which must ascend.
+// WithIDs returns a view of the graph whose indices have the given ids, which must ascend.
 func (g *Graph) WithIDs(ctx context.Context, dev *device.Device, ids array.Array) (*Graph, error) {
 	return g.derive(ctx, dev, func(c *engine.Call) *csr.Store {
 		given := mem.Array(ids)

@@ -29,7 +29,7 @@ func (g *Graph) Masked(ctx context.Context, dev *device.Device, mask Mask) (*Gra
 	return g.derive(ctx, dev, func(c *engine.Call) *csr.Store { return g.rows.Masked(c, mask.choice, true) })
 }
 
-// MaskedByEdges is Masked for a mask that follows the caller's own list of edges, as positions. An
+// MaskedByEdges is Masked for a mask that follows the caller's own list of edges, as indices. An
 // edge of the graph stays if the mask keeps any copy of it. If the graph has parallel edges, the
 // list must be in the graph's own order, or else the mask must treat the copies of an edge alike.
 func (g *Graph) MaskedByEdges(ctx context.Context, dev *device.Device, source, target array.Array, mask Mask) (*Graph, error) {

@@ -32,12 +32,12 @@ type PageRankOptions struct {
 	Personalization array.Array
 	// Float64 asks for float64 ranks rather than float32.
 	Float64 bool
-	// Start, if present, is in proportion to the first ranks.
+	// Start, if present, is the first guess of the ranks. It need not sum to 1.
 	Start array.Array
 	// Dangling, if present, holds each vertex's weight as a place to go from a vertex without
 	// outgoing edges. Otherwise such a walk restarts.
 	Dangling array.Array
-	// KeepZeros takes every field as it stands. Otherwise a zero or false stands for the default.
+	// KeepZeros uses every field as it is. Otherwise a field that is zero or false gets its default.
 	KeepZeros bool
 }
 
@@ -65,8 +65,8 @@ func (o PageRankOptions) check(g *Graph) error {
 }
 
 // IterationLimit returns the most iterations that PageRank will run, and whether that many are sure
-// to reach the Tolerance. The first changes the ranks by at most 2, and each further one by at most
-// Alpha times as much as the one before. Any change beyond that is only rounding.
+// to reach the Tolerance. The first iteration changes the ranks by at most 2, and each further one
+// by at most Alpha times as much as the one before. Any change beyond that is only rounding.
 func (o PageRankOptions) IterationLimit() (limit int, suffices bool) {
 	o = defaults.Fill(o, DefaultPageRankOptions())
 	const most = engine.MaxLength - 1
@@ -98,7 +98,7 @@ type Ranks struct {
 	Converged bool
 	// Device names where the call ran.
 	Device string
-	// Transfers is nil unless the call was paged.
+	// Transfers says what was copied to the GPU. It is nil unless the graph is paged.
 	Transfers *Transfers
 }
 

@@ -15,12 +15,12 @@ import (
 type Paths struct {
 	// Distances holds int32 hops after BFS, and float32 or float64 after SSSP.
 	Distances array.Array
-	// Predecessors, if asked for, holds the int32 position before each vertex, and -1 for the source
+	// Predecessors, if asked for, holds the int32 index before each vertex, and -1 for the source
 	// and the unreached. It is the same on every run and device.
 	Predecessors array.Array
 	// Device names where the search ran.
 	Device string
-	// Transfers is nil unless the call was paged.
+	// Transfers says what was copied to the GPU. It is nil unless the graph is paged.
 	Transfers *Transfers
 }
 
@@ -48,7 +48,7 @@ func (p Paths) Lengths() ([]float64, error) {
 	return lengths, err
 }
 
-// PathTo returns the positions on a shortest path from the source to a vertex, or nil if that was
+// PathTo returns the indices on a shortest path from the source to a vertex, or nil if that was
 // not reached. The search must have been asked for Predecessors.
 func (p Paths) PathTo(position int) ([]int, error) {
 	if p.Predecessors.Type() == array.Absent {

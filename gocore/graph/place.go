@@ -18,13 +18,14 @@ func (g *Graph) To(ctx context.Context, dev *device.Device) (*Graph, error) {
 	return g.derive(ctx, dev, g.store().To)
 }
 
-// ToWithin returns a paged graph, which with all its algorithms' scratch and one call's results
-// takes at most memoryLimit bytes of a GPU. It keeps as many edges there as fit. The others are
-// fetched on demand from the host's rows, which it shares, and page-locks if it can.
+// ToWithin returns a paged (out-of-core) graph that uses at most memoryLimit bytes of a GPU. The
+// limit includes the algorithms' scratch memory and one call's results. It keeps as many edges there
+// as fit. The others are fetched on demand from the graph's host memory, which is shared and, if
+// possible, pinned.
 //
 // Results equal those of a graph that is wholly on the GPU. A limit that is too low for the
-// per-vertex state is a gocore.ErrOutOfMemory that states the least that will do. Calls on a paged
-// graph and its views take turns.
+// per-vertex state is a gocore.ErrOutOfMemory that states the least that will do. Only one call at a
+// time runs on a paged graph and its views, and the others wait.
 func (g *Graph) ToWithin(ctx context.Context, dev *device.Device, memoryLimit int) (*Graph, error) {
 	return g.derive(ctx, dev, func(c *engine.Call) *csr.Store {
 		switch {

@@ -22,7 +22,7 @@ import (
 type StepOptions struct {
 	// Direction is Out to move values along the edges, and In to move them against.
 	Direction Direction
-	// Weighted uses the graph's weights. Otherwise each is 1.
+	// Weighted uses the graph's weights. Otherwise every edge weighs 1.
 	Weighted bool
 }
 

@@ -19,7 +19,7 @@ type PropagationOptions struct {
 	// Synchronous selects LDBC Graphalytics' CDLP: in each round all vertices change at once, and the
 	// smallest label wins a tie. That never converges on a star or any other bipartite graph.
 	Synchronous bool
-	// KeepZeros takes every field as it stands. Otherwise a zero or false stands for the default.
+	// KeepZeros uses every field as it is. Otherwise a field that is zero or false gets its default.
 	KeepZeros bool
 }
 
@@ -29,7 +29,7 @@ func DefaultPropagationOptions() PropagationOptions {
 }
 
 // LabelPropagation finds communities by letting each vertex take the most frequent label among its
-// neighbours (Raghavan, Albert and Kumara, 2007). Labels start as positions. An arc counts from both
+// neighbours (Raghavan, Albert and Kumara, 2007). Labels start as indices. An arc counts from both
 // ends. Loops, repeats and weights are ignored. The answer is the same on every run and device.
 //
 // In the first round every vertex takes the label of the lowest degree among itself and its neighbours.

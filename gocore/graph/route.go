@@ -32,7 +32,7 @@ func (g *Graph) route(c *engine.Call, source int, sources array.Array, target *i
 	return r
 }
 
-// distinctVertices checks a list of positions that must not be empty, and returns them ascending.
+// distinctVertices checks a list of indices that must not be empty, and returns them ascending.
 func (g *Graph) distinctVertices(c *engine.Call, name fault.Field, list array.Array) []int32 {
 	c.Admit(mem.Array(list))
 	given := c.Int64s(c.Indices(name, mem.Array(list)))

@@ -29,7 +29,8 @@ type SSSPOptions struct {
 func DefaultSSSPOptions() SSSPOptions { return SSSPOptions{} }
 
 // SSSP returns the distances from a source, and infinity where it does not reach. They are float32
-// for float32 weights, and otherwise float64, which is exact for integers. No weights means 1.
+// for float32 weights, and otherwise float64, which is exact for integers. In a graph without
+// weights, every edge has the length 1.
 //
 // Both devices settle the vertices in strides of distance. Those within a horizon relax their arcs
 // in parallel until none improves, and then the horizon moves on. A longer stride gives the threads

@@ -30,7 +30,7 @@ func (s shortestPaths) tree(distances mem.Array) mem.Array {
 	return predecessors
 }
 
-// noPredecessor has the bits of -1, and is above every position.
+// noPredecessor has the bits of -1, and is above every index.
 const noPredecessor = math.MaxUint32
 
 func treeOnCPU[D prim.Word](s shortestPaths, distances []D, predecessors []uint32) {

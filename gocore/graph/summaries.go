@@ -77,7 +77,7 @@ func measureOnCPU[D prim.Word](c *engine.Call, distances []D, wide []float64) (r
 	return reach
 }
 
-// TracePath follows a search's predecessors back from a vertex, and returns the positions that
+// TracePath follows a search's predecessors back from a vertex, and returns the indices that
 // lead to it. For the source and for a vertex that was not reached, that is the vertex alone.
 func TracePath(ctx context.Context, dev *device.Device, predecessors array.Array, position int) ([]int32, error) {
 	return engine.Run(ctx, (*engine.Device)(dev), func(c *engine.Call) (path []int32, _ error) {

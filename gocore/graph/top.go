@@ -14,14 +14,15 @@ import (
 	"github.com/trackgraph/trackgraph/gocore/internal/mem"
 )
 
-// Leaders holds the highest values in descending order, with their positions.
+// Leaders holds the highest values in descending order, with their indices.
 type Leaders struct {
 	Positions []int32
 	Values    []float64
 }
 
-// Top finds the count highest values of a result where it lives. A tie goes to the lower position.
-// Values that are negative or not finite stand for unreached vertices, and are left out.
+// Top finds the count highest values of a result, on the device that holds it. A tie goes to the
+// lower index. Values that are negative or not finite stand for unreached vertices, and are left
+// out.
 func Top(ctx context.Context, dev *device.Device, values array.Array, count int) (Leaders, error) {
 	return engine.Run(ctx, (*engine.Device)(dev), func(c *engine.Call) (Leaders, error) {
 		c.Locate(mem.Array(values))

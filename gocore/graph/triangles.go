@@ -14,10 +14,10 @@ type TriangleOptions struct{}
 
 // Triangles is the result of CountTriangles.
 type Triangles struct {
-	// Triangles holds the int64 number that each vertex is part of.
+	// Triangles holds the int64 number of triangles that each vertex is part of.
 	Triangles array.Array
-	// Clustering holds the float64 share of the possible arcs among each vertex's neighbours that
-	// exist, and 0 below two neighbours. An undirected edge is two arcs.
+	// Clustering holds the float64 clustering coefficient. That is the share of the possible arcs among
+	// each vertex's neighbours that exist, and 0 below two neighbours. An undirected edge is two arcs.
 	Clustering array.Array
 	Total      int
 	// Device names where the call ran.
@@ -33,7 +33,8 @@ func (t Triangles) Close() {
 // Values returns each vertex's triangles on the host.
 func (t Triangles) Values() ([]int64, error) { return array.Values[int64](t.Triangles) }
 
-// CountTriangles ignores directions, loops, repeats and weights. A paged graph's are counted on the CPU.
+// CountTriangles counts the triangles at each vertex, and computes clustering coefficients. It
+// ignores directions, loops, repeats and weights. For a paged graph it runs on the CPU.
 //
 // Each edge is kept only at its end of lower degree, which leaves no row longer than the square root
 // of the number of arcs (Schank and Wagner, 2005). A triangle is then found once: at its first corner,

@@ -10,7 +10,8 @@ import (
 	"github.com/trackgraph/trackgraph/gocore/internal/text"
 )
 
-// Column is the column with a Name, in any case, or if that is empty the one at a Position from 0.
+// Column selects a column by its Name, in any letter case. If Name is empty, Position is the
+// column's index from 0.
 type Column struct {
 	Name     string
 	Position int
@@ -77,9 +78,9 @@ func checkColumnCount(columns []Column) error {
 	return nil
 }
 
-// ChooseColumns returns the positions of the source, the target and any weight among a table's
-// columns: the wanted ones, or without any those that an edge list with this header would use. There
-// is a kind for each column.
+// ChooseColumns returns the indices of the source, the target and any weight among a table's
+// columns: the wanted ones, or if wanted is nil, those that Read would choose for this header. kinds
+// has an entry for each column.
 func ChooseColumns(header []string, kinds []ColumnKind, wanted []Column) ([]int, error) {
 	if err := checkColumnCount(wanted); err != nil {
 		return nil, err
@@ -160,13 +161,13 @@ func findColumns(header []string, wanted []Column) ([]int, error) {
 			if position < 0 {
 				return nil, fault.Value("there is no column %q among %.40q", column.Name, header)
 			} else if slices.Contains(header[position+1:], header[position]) {
-				return nil, fault.Value("two columns are named %q; give {Columns} a position", column.Name)
+				return nil, fault.Value("two columns are named %q; give {Columns} the index of one", column.Name)
 			}
 		}
 		if position < 0 || position >= len(header) {
-			return nil, fault.Value("{Columns} asks for position %d, but there are %d columns, counted from 0", position, len(header))
+			return nil, fault.Value("{Columns} asks for column %d, but there are %d columns, counted from 0", position, len(header))
 		} else if slices.Contains(positions, position) {
-			return nil, fault.Value("{Columns} asks for the column at position %d twice", position)
+			return nil, fault.Value("{Columns} asks for column %d twice", position)
 		}
 		positions = append(positions, position)
 	}

@@ -2,10 +2,10 @@
 // coordinate files, DIMACS .gr, METIS .graph, and the binary .bcsr, .bwcsr and .bcsc. Any may be
 // compressed with gzip, bzip2 or zstd.
 //
-// A text file's first lines settle its layout. The rest is cut into pieces at line ends, and the
+// A text file's first lines determine its layout. The rest is cut into pieces at line ends, and the
 // pieces are parsed in parallel, straight into the result. A line of plain numbers takes one pass
-// over its bytes. Any other goes to a careful parser, which also words the errors, with the file's
-// name, the line, the cause and the option that settles it.
+// over its bytes. Any other line goes to a slower, general parser, which also reports errors, with
+// the file's name, the line, the cause and the option that settles it.
 package graphio
 
 import (
@@ -30,11 +30,12 @@ type Contents struct {
 	// Weights are absent, int64 if all are written as integers, float64, or a .bwcsr's uint32.
 	Weights array.Array
 	// VertexIDs holds the vertices, ascending, if the file declares them, and Names does if they
-	// are strings. With either, Source and Target hold positions in it. Otherwise they hold ids.
+	// are strings. With either, Source and Target hold indices in it. Otherwise they hold ids.
 	VertexIDs array.Array
 	Names     []string
 	Directed  bool
-	// ParallelEdges says that every row is an edge of its own, by the format's rule or the file's word.
+	// ParallelEdges says that every row is an edge of its own, because the format defines it so or a
+	// comment in the file says so.
 	ParallelEdges bool
 }
 
@@ -45,7 +46,8 @@ func (c Contents) Close() {
 	}
 }
 
-// Parse reads a file's arrays. The device gives the threads and the allocator.
+// Parse reads a file's arrays. It runs on the CPU, with the device's number of threads and its
+// allocator.
 func Parse(ctx context.Context, dev *device.Device, path string, options Options) (Contents, error) {
 	var f *file
 	contents, err := engine.Run(ctx, (*engine.Device)(dev), func(c *engine.Call) (contents Contents, err error) {

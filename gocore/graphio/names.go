@@ -53,7 +53,7 @@ func (p *piece) affordNames() error {
 	return mem.Afford(2 * p.room * bytesOfEntry)
 }
 
-// mergeNames returns all names, ascending, and turns the pieces' numbers into positions among them.
+// mergeNames returns all names, ascending, and turns the pieces' numbers into indices among them.
 func (t *table) mergeNames(pieces []piece) []string {
 	positions := map[string]int64{}
 	for i := 0; i < len(pieces) && t.Call.Err() == nil; i++ {

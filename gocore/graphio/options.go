@@ -27,7 +27,7 @@ const (
 	BCSC         Format = "bcsc"
 )
 
-// Choice answers a question about a file, or leaves it to the file.
+// Choice is Yes, No, or Detect to work the answer out from the file.
 type Choice int
 
 // The choices.
@@ -37,13 +37,13 @@ const (
 	No
 )
 
-// Options settle what a file leaves open. The zero value detects everything.
+// Options say how to read a file, where that cannot be detected. The zero value detects everything.
 type Options struct {
 	// Format overrides the file's first line and its extension.
 	Format Format
 	// Directed by default is Yes, unless the file says that it is undirected or symmetric.
 	Directed Choice
-	// SkipLines is the number of lines to pass over at the top of a text file.
+	// SkipLines is the number of lines to skip at the top of a text file.
 	SkipLines int
 	// Repeats and SortEdges are for Read, as in graph.EdgeOptions. DefaultRepeats keeps all edges of a
 	// file that has ParallelEdges.

@@ -11,15 +11,15 @@ import (
 	"github.com/trackgraph/trackgraph/gocore/internal/mem"
 )
 
-// Vertices say what a file calls each position of its graph. They ascend. A file has IDs or Names,
-// or neither if it is binary, where ids are positions. The graph's own ID and Position give the
+// Vertices lists the file's id or name for each vertex index, in ascending order. A file has IDs or
+// Names, or neither if it is binary, where ids are indices. The graph's own ID and Position give the
 // same IDs.
 type Vertices struct {
 	IDs   []int64
 	Names []string
 }
 
-// Position returns the position of the vertex that has a name, and whether there is one.
+// Position returns the index of the vertex that has a name, and whether there is one.
 func (v Vertices) Position(name string) (int, bool) { return slices.BinarySearch(v.Names, name) }
 
 // Read returns a file's graph on the host. It has its own copy of the edges. To use a mapped file

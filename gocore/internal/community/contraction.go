@@ -34,7 +34,7 @@ func (o *Objective) numberParts(parts mem.Array) (nodes, founders mem.Array) {
 	return nodes, founders.Sub(0, int(count))
 }
 
-// nameBySmallest replaces each label, which is below the limit, by the first position that has it.
+// nameBySmallest replaces each label, which is below the limit, by the first index that has it.
 func (o *Objective) nameBySmallest(labels mem.Array, limit int) mem.Array {
 	smallest := o.Filled(mem.Int32, limit, 0xFF)
 	if o.OnGPU() {

@@ -32,7 +32,7 @@ func effort(edges int) (starts, descents int) {
 	}
 }
 
-// Leiden returns connected communities, labelled by smallest position, and their modularity.
+// Leiden returns connected communities, labelled by smallest index, and their modularity.
 func (o *Objective) Leiden(seed uint64) (best mem.Array, highest float64) {
 	o.rows, highest = o.RowsHere(o.rows), math.Inf(-1)
 	if !o.OnGPU() {

@@ -41,7 +41,7 @@ func NewObjective(t *csr.Traversal, rows csr.Rows, facts csr.Facts, resolution f
 	return o
 }
 
-// Of returns the modularity of int32 labels, which are positions.
+// Of returns the modularity of int32 labels, which are indices.
 func (o *Objective) Of(labels mem.Array) float64 {
 	w := o.weigh(labels)
 	if w.Total == 0 || o.Err() != nil {

@@ -41,7 +41,7 @@ func (l Layout) weightType(listed mem.Array) mem.Type {
 	}
 }
 
-// Build sorts edges whose ends are positions into rows, on the side where the call runs.
+// Build sorts edges whose ends are indices into rows, on the side where the call runs.
 func Build(c *engine.Call, l EdgeList, layout Layout) Rows {
 	rows, _ := build(c, l, layout, false)
 	return rows
@@ -71,7 +71,7 @@ type Plan struct {
 	SortsEdges, Integral bool
 }
 
-// Assemble makes a graph of edges whose ends are positions. Ids may be absent.
+// Assemble makes a graph of edges whose ends are indices. Ids may be absent.
 func Assemble(c *engine.Call, l EdgeList, ids mem.Array, plan Plan) *Store {
 	keepsOrder, layout := plan.Shuffled && !plan.SortsEdges, plan.Layout
 	if keepsOrder && l.Source.Len() > math.MaxUint32 {

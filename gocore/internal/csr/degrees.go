@@ -38,7 +38,7 @@ func (s *Store) Counted(c *engine.Call, entering bool) Counted {
 	}
 }
 
-// Query asks for the degrees of a list of positions or, if that is absent, of a range.
+// Query asks for the degrees of a list of indices or, if that is absent, of a range.
 type Query struct {
 	Of           Counted
 	List         mem.Array
@@ -56,7 +56,7 @@ func (q Query) Answer(c *engine.Call, degrees, total mem.Array) {
 	}
 }
 
-// Queue is Answer on a GPU, without the wait. A bad position is reported to the mailbox, if any.
+// Queue is Answer on a GPU, without the wait. A bad index is reported to the mailbox, if any.
 func (q Query) Queue(c *engine.Call, degrees, total mem.Array, mailbox cuda.Ptr[cuda.Mailbox]) {
 	r := q.Of.rows.withoutArcs().with(c.ToGPU)
 	if s := q.Of.paged; s != nil {

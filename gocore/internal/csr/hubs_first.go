@@ -12,7 +12,7 @@ import (
 	"github.com/trackgraph/trackgraph/gocore/internal/prim"
 )
 
-// Renumbering gives each vertex a slot. The zero value leaves each at its position.
+// Renumbering gives each vertex a slot. The zero value leaves each at its index.
 type Renumbering struct {
 	slots, order mem.Array // int32: the slot of each vertex, and the vertex in each slot
 }
@@ -20,7 +20,7 @@ type Renumbering struct {
 // Present reports whether it moves anything.
 func (r Renumbering) Present() bool { return r.slots.Present() }
 
-// BySlot returns values that are given by position, where the call runs. They may be absent.
+// BySlot returns values that are given by index, where the call runs. They may be absent.
 func (r Renumbering) BySlot(c *engine.Call, values mem.Array) mem.Array {
 	if !r.Present() {
 		return values

@@ -54,7 +54,7 @@ func StoredWeights(c *engine.Call, weights mem.Array) mem.Array {
 	return c.Input("Weights", weights, mem.Float64)
 }
 
-// Renumber replaces ids by their positions among the distinct ids, which it returns in ascending order.
+// Renumber replaces ids by their indices among the distinct ids, which it returns in ascending order.
 func (l EdgeList) Renumber(c *engine.Call) (positions EdgeList, ids mem.Array) {
 	switch {
 	case c.Err() != nil:
@@ -96,7 +96,7 @@ func (l EdgeList) refuseUnlisted(c *engine.Call, ascending []int64) {
 
 var endNames = [2]fault.Field{"Source", "Target"}
 
-// CountVertices checks that the ids can serve as positions. If the given number of vertices is 0,
+// CountVertices checks that the ids can serve as indices. If the given number of vertices is 0,
 // the highest id decides it.
 func (l EdgeList) CountVertices(c *engine.Call, given int) int {
 	if c.Err() != nil || l.Source.Len() == 0 {
@@ -114,7 +114,7 @@ func (l EdgeList) CountVertices(c *engine.Call, given int) int {
 		for end, id := range [2]int64{source[i], target[i]} {
 			name := endNames[end]
 			if id < 0 || given == 0 && id >= int64(limit) {
-				c.Fail(fault.Value("%s[%d] is %d, which cannot be a position; use {Renumber}", name, i, id))
+				c.Fail(fault.Value("%s[%d] is %d, which cannot be a vertex index; use {Renumber}", name, i, id))
 			} else if id >= int64(limit) {
 				c.Fail(fault.Value("%s[%d] is %d, but {NumVertices} is lower", name, i, id))
 			}
@@ -149,7 +149,7 @@ func (l EdgeList) MostlyIsolated(c *engine.Call, vertices, tolerated int) bool {
 	}
 }
 
-// Narrowed brings a list of positions to the side where the call runs. On the CPU its ends become int32.
+// Narrowed brings a list of indices to the side where the call runs. On the CPU its ends become int32.
 func (l EdgeList) Narrowed(c *engine.Call) EdgeList {
 	if c.OnGPU() { // Kernels read either width.
 		return EdgeList{c.Here(l.Source), c.Here(l.Target), c.Here(l.Weights)}
@@ -157,7 +157,7 @@ func (l EdgeList) Narrowed(c *engine.Call) EdgeList {
 	return EdgeList{c.Input("Source", c.ToHost(l.Source), mem.Int32), c.Input("Target", c.ToHost(l.Target), mem.Int32), c.ToHost(l.Weights)}
 }
 
-// ListFacts is what is known of a list of positions.
+// ListFacts is what is known of a list of indices.
 type ListFacts struct {
 	// Unsorted is by source and then target, and UnsortedPairs by lower end and then higher end.
 	Unsorted, UnsortedPairs bool
@@ -165,7 +165,7 @@ type ListFacts struct {
 	Mirrored bool
 }
 
-// Survey looks through a list of positions. Mirrored stays false unless it is asked for.
+// Survey looks through a list of indices. Mirrored stays false unless it is asked for.
 func (l EdgeList) Survey(c *engine.Call, findMirrors bool) ListFacts {
 	var found cuda.ListFindings
 	if c.OnGPU() {

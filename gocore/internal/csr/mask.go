@@ -30,7 +30,7 @@ func (m Choice) check(c *engine.Call, edges int) {
 	case m.Length != edges:
 		c.Fail(fault.Value("mask has %d entries, but there are %d edges", m.Length, edges))
 	case m.Packed && (m.Values.Type() != mem.Uint8 || m.FirstBit < 0 || m.FirstBit > 8*m.Values.Len()-m.Length):
-		c.Fail(fault.Value("mask's %d bits from bit %d on are not within %d bytes of uint8", m.Length, m.FirstBit, m.Values.Len()))
+		c.Fail(fault.Value("the mask needs %d bits from bit %d on, which must lie within its %d bytes of uint8", m.Length, m.FirstBit, m.Values.Len()))
 	case !m.Packed && m.Length > 0 && m.Values.Type() != mem.Bool:
 		c.Fail(fault.Type("mask must hold booleans, not %s", m.Values.Type()))
 	}
@@ -188,7 +188,7 @@ func (s *Store) keepGivenEdges(c *engine.Call, r *Host, choice Choice, kept prim
 				continue
 			}
 			if lastSource[target] == vertex+1 {
-				c.Fail(fault.Value("the mask keeps some repeats of the edge between positions %d and %d but not others, and "+
+				c.Fail(fault.Value("the mask keeps some repeats of the edge between the vertex indices %d and %d but not others, and "+
 					"the graph holds several; give the mask in the order of the graph's own edges", vertex, target))
 			}
 			lastSource[target] = vertex + 1

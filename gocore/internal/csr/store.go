@@ -1,7 +1,8 @@
 // Package csr holds graphs in compressed sparse rows. It builds, masks, indexes and moves them, and
 // hands them to algorithms in the same way whether they are on the host, on a GPU or paged.
 //
-// An algorithm starts at Traverse. Its CPU form reads a Host, and its GPU form calls Run.
+// An algorithm starts at Traverse. Its CPU code reads the rows through a Host, and its GPU code
+// calls Run.
 package csr
 
 import (
@@ -41,7 +42,7 @@ type Store struct {
 	owned   []mem.Array // freed with the last user
 }
 
-// IDs gives each position an int64 id. They ascend. The zero value makes positions their own ids.
+// IDs gives each index an int64 id. They ascend. The zero value makes indices their own ids.
 type IDs struct {
 	AtHome mem.Array // where the graph's rows are
 	OnHost []int64

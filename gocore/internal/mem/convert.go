@@ -3,7 +3,7 @@ package mem
 import "math"
 
 // Convert copies one host array into another of type int32, int64, float32 or float64. Floats may
-// round. It returns the position of the first value that an integer cannot hold exactly, or -1.
+// round. It returns the index of the first value that an integer cannot hold exactly, or -1.
 func Convert(to, from Array) int {
 	switch from.kind {
 	case Int8:

@@ -1,5 +1,6 @@
-// Package text reads delimited text as people and programs save it. Every reader of tables and of
-// graph files goes through it, so they share one guess of a file's dialect and one rule for numbers.
+// Package text detects the dialect of delimited text (its separator, header, titles and comments),
+// and parses its fields. Every reader of tables and of graph files goes through it, so they share
+// one guess of a file's dialect and one rule for numbers.
 package text
 
 import (

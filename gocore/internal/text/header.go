@@ -82,7 +82,7 @@ func (s *Sample) looksLikeRow(l Line, width int, numeric bool) bool {
 	return len(fields) == width && (slices.ContainsFunc(fields, IsNumber) || !numeric && s.hints.TextIDs != No)
 }
 
-// findExpectedNames returns the position of the header among the rows, if only titles are above it.
+// findExpectedNames returns the index of the header among the rows, if only titles are above it.
 func (s *Sample) findExpectedNames(width int, numeric bool) int {
 	for i, row := range s.Rows[:min(len(s.Rows), mostTitleLines)] {
 		// A title may mention a column or two, but is then not as wide as the rows.

@@ -47,7 +47,7 @@ CALLS = {
     "Graph.from_edges([0], [2_000_000_000], renumber=False)": f"MemoryError: {NO_ROOM}",
     "Graph.from_edges([0], [1], num_vertices=2**31 - 1)": f"MemoryError: {NO_ROOM}",
     "Graph.from_edges([0], [1], num_vertices=2**31)": OVER_THE_LIMIT,
-    "Graph.from_edges([0], [2**31 - 1])": "ValueError: .*cannot be a position",
+    "Graph.from_edges([0], [2**31 - 1])": "ValueError: .*cannot be a vertex index",
     "Graph.from_edges(*np.zeros((2, 25_000_000), 'i4'))": f"MemoryError: {NO_ROOM}",
     "Graph.from_edges(*np.zeros((2, 25_000_000), 'i4'), renumber=True)": f"MemoryError: {NO_ROOM}",
     "tg.simulate_event(particles=10**6)": f"MemoryError: {NO_ROOM}",

@@ -326,7 +326,7 @@ def test_a_pipe_is_read_once(tmp_path):
         ({"directed": "no"}, TypeError, "directed must be True or False"),
         ({"columns": "ab"}, TypeError, "columns must be a list"),
         ({"columns": []}, ValueError, "columns has 0 entries"),
-        ({"columns": [0, 3]}, ValueError, "position 3, but there are 3 columns"),
+        ({"columns": [0, 3]}, ValueError, "column 3, but there are 3 columns"),
         ({"columns": ["source", "x"]}, ValueError, 'there is no column "x"'),
         ({"separator": "1"}, ValueError, "cannot be part of a number"),
         ({"skip_lines": 9}, ValueError, "there are only 4 lines"),

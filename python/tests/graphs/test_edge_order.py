@@ -36,7 +36,7 @@ def test_a_list_in_another_order_must_treat_parallel_edges_alike(device):
     graph, turned = payments(device), (SOURCE[::-1], TARGET[::-1])
     assert amounts(graph.masked([True, False, True, False, True], edges=turned)) == [900, 8, 300]
     with pytest.raises(
-        ValueError, match="keeps some repeats of the edge between positions 0 and 2"
+        ValueError, match="keeps some repeats of the edge between the vertex indices 0 and 2"
     ):
         graph.masked([True, False, False, False, True], edges=turned)
 

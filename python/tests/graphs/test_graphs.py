@@ -199,8 +199,8 @@ def test_bad_csr_is_named(device, arrays, message):
 @pytest.mark.parametrize(
     ("target", "options", "message"),
     [
-        ([1, 2**32], {}, "target[1] is 4294967296, which cannot be a position; use renumber"),
-        ([-1, 1], {}, "target[0] is -1, which cannot be a position; use renumber"),
+        ([1, 2**32], {}, "target[1] is 4294967296, which cannot be a vertex index; use renumber"),
+        ([-1, 1], {}, "target[0] is -1, which cannot be a vertex index; use renumber"),
         ([1, 2], {"num_vertices": 2}, "target[1] is 2, but num_vertices is lower"),
         ([1], {}, "target has 1 entries, but there are 2 edges"),
     ],

@@ -28,7 +28,7 @@ def _is_float64(dtype: DTypeLike) -> bool:
 
 
 def _by_position(graph: Graph, name: str, values: Any) -> Any:
-    """Return a value for each position, if they come as a mapping or a Series by id."""
+    """Return a value for each index, if they come as a mapping or a Series by id."""
     keyed = graph._vertices.keyed(name, values)
     if not keyed and series.index_of(values) is not None and len(values) < graph.num_vertices:
         # pandas makes a range of the ids 0, 1, 2, which otherwise only counts the rows.
@@ -39,7 +39,7 @@ def _by_position(graph: Graph, name: str, values: Any) -> Any:
 
 
 def _carried_over(ranks: Ranks, graph: Graph) -> Any:
-    """Return earlier ranks by a graph's positions. A new vertex gets the average."""
+    """Return earlier ranks by a graph's indices. A new vertex gets the average."""
     old, new = ranks._vertices, graph._vertices
     if old.size == new.size and (
         old.ids is new.ids or np.array_equal(old.all_ids(), new.all_ids())
@@ -51,7 +51,7 @@ def _carried_over(ranks: Ranks, graph: Graph) -> Any:
 def connected_components(
     graph: Graph | EdgePartition | InParts, *, device: str = "auto"
 ) -> Components:
-    """Find the weak components. A label is the smallest position in its component.
+    """Find the weak components. A label is the smallest index in its component.
 
     Examples
     --------
@@ -68,7 +68,7 @@ def connected_components(
 def strongly_connected_components(
     graph: Graph | EdgePartition, *, device: str = "auto"
 ) -> Components:
-    """Find the largest sets of vertices that all reach each other, labelled by smallest position.
+    """Find the largest sets of vertices that all reach each other, labelled by smallest index.
 
     Examples
     --------
@@ -89,9 +89,9 @@ def pagerank(
     weighted: bool = True,
     personalization: ArrayLike | Mapping[Any, float] | None = None,
     dtype: DTypeLike = "float32",
-    device: str = "auto",
     start: Ranks | ArrayLike | Mapping[Any, float] | None = None,
     dangling: ArrayLike | Mapping[Any, float] | None = None,
+    device: str = "auto",
 ) -> Ranks:
     """Rank the vertices as NetworkX defines it.
 
@@ -108,7 +108,7 @@ def pagerank(
         `alpha` is 1.
     weighted : bool
         Follow edges in proportion to their weights, if they have any. Parallel edges add up.
-    personalization : array by position, or mapping or Series by id, optional
+    personalization : array by index, or mapping or Series by id, optional
         Each vertex's weight as a place to restart.
     dtype : {"float32", "float64"}
         The type of the ranks.

@@ -27,7 +27,7 @@ class Centrality(ByVertex):
 
     @property
     def centrality(self) -> Array:
-        """Each position's centrality (float64)."""
+        """Each vertex's centrality (float64)."""
         return self._values
 
     def _facts(self) -> dict[str, object]:
@@ -58,7 +58,7 @@ def betweenness(
     samples : int, optional
         Estimate from this many sources, drawn at random.
     seed : int
-        Decides the draw, alike on every device.
+        The seed for drawing them. It gives the same sources on every device.
     normalized : bool
         Give a share of all pairs of other vertices, and not a number of pairs.
     weighted : bool

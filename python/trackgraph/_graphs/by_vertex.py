@@ -69,7 +69,7 @@ class ByVertex(Summarised, Tabular, Pickled):
         return {self._COLUMN: on_host(self._values)}
 
     def _vertex_columns(self) -> dict[str, Any]:
-        """Return the further columns, which hold a position or -1."""
+        """Return the further columns, which hold an index or -1."""
         return {}
 
     def _objects(self) -> dict[str, Any]:

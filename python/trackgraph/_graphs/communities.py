@@ -27,7 +27,7 @@ class Communities(Groups):
     Attributes
     ----------
     modularity : float or None
-        What Leiden reached, at the resolution and with the weights that it was given.
+        The modularity that Leiden reached, with the resolution and weights that it was given.
     converged : bool or None
         False if `label_propagation` reached ``max_iter`` while labels were still changing. It is
         None in a result that version 0.2.0 stored.
@@ -48,7 +48,7 @@ class Communities(Groups):
 
     @property
     def labels(self) -> Array:
-        """Each position's label (int32). Leiden's is the smallest position in the community."""
+        """Each vertex's label (int32). Leiden's is the smallest index in the community."""
         return self._values
 
     @property
@@ -78,7 +78,7 @@ def leiden(
     Parameters
     ----------
     graph : Graph
-        A paged one is worked on by the CPU.
+        If it is paged, the call runs on the CPU.
     resolution : float
         A higher one gives smaller communities.
     weighted : bool
@@ -115,7 +115,7 @@ def label_propagation(
     """Find communities by letting each vertex take its neighbours' most frequent label.
 
     It runs until no label changes, and gives the same answer on every run and device. Labels start
-    as positions, and an arc counts from both ends. Loops, repeats and weights are ignored.
+    as indices, and an arc counts from both ends. Loops, repeats and weights are ignored.
 
     Parameters
     ----------
@@ -161,7 +161,7 @@ def modularity(
     Parameters
     ----------
     graph : Graph
-    labels : Communities, array by position, mapping or Series by id, or sets of ids
+    labels : Communities, array by index, mapping or Series by id, or sets of ids
         Every vertex must be in one community. A label may be any number or string.
     resolution, weighted, device
         As for `leiden`.
@@ -186,7 +186,7 @@ def _is_a_group(label: Any) -> bool:
 
 
 def _numbered(vertices: Vertices, labels: Any) -> Any:
-    """Return a label for each position that is itself a position."""
+    """Return a label for each index that is itself an index."""
     if isinstance(labels, Groups):
         if labels._ids is not vertices.ids and not np.array_equal(
             labels._vertices.all_ids(), vertices.all_ids()

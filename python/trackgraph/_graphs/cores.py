@@ -25,7 +25,7 @@ class Cores(ByVertex):
 
     @property
     def core(self) -> Array:
-        """Each position's core number (int32)."""
+        """Each vertex's core number (int32)."""
         return self._values
 
     def _facts(self) -> dict[str, object]:

@@ -22,7 +22,7 @@ def direction_of(direction: str) -> int:
 
 
 class Counting(Summarised):
-    """Something with edges on the Go side."""
+    """The base of Graph and EdgePartition, whose edges the engine holds."""
 
     __slots__ = ("_device", "_directed", "_edges", "_handle", "_vertices")
     _handle: native.Handle
@@ -61,7 +61,7 @@ class Counting(Summarised):
         Parameters
         ----------
         vertices : range or array of ids, optional
-            By default all, by position. An array may be on the GPU and may repeat ids.
+            By default all, by index. An array may be on the GPU and may repeat ids.
         direction : {"out", "in"}
             Count the edges that leave a vertex, or those that enter it.
         """

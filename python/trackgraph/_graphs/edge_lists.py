@@ -35,7 +35,7 @@ def repeats_of(repeats: str | None) -> int:
 
 
 def has_repeats(source: NDArray[Any], target: NDArray[Any]) -> bool:
-    """Tell whether some edge occurs twice in a list of positions."""
+    """Tell whether some edge occurs twice in a list of indices."""
     pairs = np.sort(source.astype(np.int64) << 32 | target)
     return bool((pairs[1:] == pairs[:-1]).any())
 
@@ -55,7 +55,7 @@ def build(
     renumber: bool | None,
     options: dict[str, Any],
 ) -> tuple[native.Handle, NDArray[Any] | None]:
-    """Return the graph of some sources and targets, and its ids unless they are positions."""
+    """Return the graph of some sources and targets, and its ids unless they are indices."""
     source, target = given
     labels = [as_labels("source", source), as_labels("target", target)]
     if (labels[0] is None) != (labels[1] is None):

@@ -27,8 +27,8 @@ from trackgraph._results.table import Table
 class Graph(Counting):
     """An immutable graph, on the host or on a GPU.
 
-    Arguments and tables use your vertex ids. Result arrays are indexed by position and hold
-    positions, which are the same as the ids unless the graph was renumbered.
+    Arguments and tables use your vertex ids. Result arrays are ordered by vertex index and hold
+    indices, which are the same as the ids unless the graph was renumbered.
 
     Examples
     --------
@@ -63,7 +63,7 @@ class Graph(Counting):
         return graph
 
     def _labelled(self, ids: Any) -> Graph:
-        """Give a graph that was just built from positions its ascending ids."""
+        """Give a graph that was just built from indices its ascending ids."""
         self._vertices = Vertices(self.num_vertices, None if ids is None else np.asarray(ids))
         return self
 
@@ -140,7 +140,7 @@ class Graph(Counting):
         directed: bool = True,
         copy: bool = True,
     ) -> Graph:
-        """Check compressed sparse rows and take them as they are, unsorted or with repeats.
+        """Build a graph from CSR arrays. Its rows may be unsorted and may have repeated edges.
 
         An undirected graph's rows must list both directions. With ``copy=False``, int32 targets
         are used in place, and you must not change the arrays afterwards.
@@ -251,13 +251,13 @@ class Graph(Counting):
 
     @property
     def vertex_ids(self) -> NDArray[Any]:
-        """The id of each position, ascending, on the host."""
+        """The id of each index, ascending, on the host."""
         ids = self._vertices.all_ids().view()
         ids.flags.writeable = False
         return ids
 
     def positions(self, ids: ArrayLike) -> NDArray[np.int32]:
-        """Return the positions of vertex ids, on the host."""
+        """Return the indices of vertex ids, on the host."""
         return self._vertices.positions("ids", ids)
 
     def degrees(
@@ -272,7 +272,7 @@ class Graph(Counting):
         Parameters
         ----------
         vertices : range or array of ids, optional
-            By default all, by position. An array may be on the GPU and may repeat ids.
+            By default all, by index. An array may be on the GPU and may repeat ids.
         direction : {"out", "in"}
             Count the edges that leave a vertex, or those that enter it.
         weighted : bool
@@ -283,7 +283,7 @@ class Graph(Counting):
         return degrees
 
     def edge_arrays(self) -> tuple[Array, Array, Array | None]:
-        """Return the source and target positions and any weights, in the order of `edges`.
+        """Return the source and target indices and any weights, in the order of `edges`.
 
         They are where the graph lives, or on the host if it is paged. So a mask for `masked` can be
         computed from them without leaving the GPU.
@@ -343,7 +343,7 @@ class Graph(Counting):
     def subgraph(self, vertices: ArrayLike) -> Graph:
         """Return some vertices with all edges among them, where this graph lives. Ids are kept.
 
-        `vertices` holds ids, or booleans by position, or is a Series of booleans by id. What is
+        `vertices` holds ids, or booleans by index, or is a Series of booleans by id. What is
         derived from a paged graph, here or by `reverse` and `to_undirected`, is on the host.
 
         Examples
@@ -397,7 +397,7 @@ class Graph(Counting):
         return bool(engine.has_edge("auto", graph=self._handle, source=first, target=second))
 
     def to_scipy(self) -> Any:
-        """Return a ``csr_array`` by position. Repeats add up, and an unweighted edge is a 1."""
+        """Return a ``csr_array`` by index. Repeats add up, and an unweighted edge is a 1."""
         source, target, *weights = self._arcs_on_host()
         data = weights[0] if weights else np.ones(len(source), np.int32)
         if data.dtype == np.int32:
@@ -425,7 +425,7 @@ class Graph(Counting):
         Raises
         ------
         MemoryError
-            If the limit is too low for the per-vertex state, with the least that will do.
+            If the limit is too low for the per-vertex state. The message gives the minimum.
         """
         name = checks.device(device)
         if memory_limit is not None:
@@ -452,7 +452,7 @@ class Graph(Counting):
         return moved
 
     def partition(self, rows: int, columns: int = 1) -> list[EdgePartition]:
-        """Split the edges into a grid by equal ranges of source and target positions.
+        """Split the edges into a grid by equal ranges of source and target indices.
 
         The partitions come row by row, on the host.
         """

@@ -52,7 +52,7 @@ def values(mask: ArrayLike) -> dict[str, Any]:
 
 
 def ends(vertices: Vertices, edges: Any) -> dict[str, Any]:
-    """Return the positions of the user's own edge list, if the mask follows one."""
+    """Return the indices of the user's own edge list, if the mask follows one."""
     if edges is None:
         return {}
     has_labels = isinstance(edges, np.ndarray) and edges.ndim == 2 and edges.dtype.kind in "OUT"

@@ -23,12 +23,12 @@ _VALUES = methodcaller("values")
 
 
 def numbered(nodes: list[Any]) -> dict[Any, int]:
-    """Return each node's position."""
+    """Return each node's index."""
     return dict(zip(nodes, range(len(nodes)), strict=True))
 
 
 def arrays(graph: Any, position: dict[Any, int], weight: Any) -> tuple[Any, Any, list[Any] | None]:
-    """Return the positions of each edge's ends, and the weights if there are any."""
+    """Return the indices of each edge's ends, and the weights if there are any."""
     source, target, data = listed(graph, position, weight is not None and not callable(weight))
     if not callable(weight):
         return source, target, given(weights_in(data, weight))
@@ -74,7 +74,7 @@ def given(weights: list[Any]) -> list[Any] | None:
 
 
 def graph(vertices: Vertices, edges: list[Any], directed: bool) -> Any:
-    """Return the NetworkX graph of some source and target positions and any weights."""
+    """Return the NetworkX graph of some source and target indices and any weights."""
     nx = extras.require("networkx", "networkx")
     source, target, *weights = edges
     built = getattr(nx, "Multi" * has_repeats(source, target) + "Di" * directed + "Graph")()

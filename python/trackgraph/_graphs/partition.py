@@ -15,7 +15,7 @@ from trackgraph._results import pickling
 class EdgePartition(Counting):
     """The edges from one range of a graph's vertices to another, from `Graph.partition`.
 
-    It answers for any of the graph's vertices, and the answers of all partitions add up to the
+    It gives degrees and edge counts for any vertex, and those of all partitions add up to the
     graph's. Where most of its rows are empty, it stores only the others. It pickles to the host.
 
     The algorithms take it as a subgraph with all the vertices. That is directed, since the reverse

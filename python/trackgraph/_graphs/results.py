@@ -20,7 +20,7 @@ class Paths(ByVertex):
     Attributes
     ----------
     predecessor : array of int32, or None
-        If asked for, the position before each vertex, and -1 for the source and the unreached.
+        If asked for, the index before each vertex, and -1 for the source and the unreached.
     device : str
         Where the search ran.
     transfers : Transfers or None
@@ -38,7 +38,7 @@ class Paths(ByVertex):
 
     @property
     def distance(self) -> Array:
-        """Each position's hops (-1 if unreached), or its distance (infinity if unreached)."""
+        """Each vertex's hops (-1 if unreached), or its distance (infinity if unreached)."""
         return self._values
 
     def path_to(self, vertex: Any) -> list[Any]:
@@ -61,7 +61,7 @@ class Paths(ByVertex):
 
 
 class Groups(ByVertex):
-    """Vertices in groups. A group's label is a position."""
+    """Vertices in groups. A group's label is an index."""
 
     __slots__ = ()
 
@@ -115,7 +115,7 @@ class Components(Groups):
 
     @property
     def labels(self) -> Array:
-        """For each position, the smallest position in its component (int32)."""
+        """For each vertex, the smallest index in its component (int32)."""
         return self._values
 
     def _facts(self) -> dict[str, object]:
@@ -128,7 +128,7 @@ class Ranks(ByVertex):
     Attributes
     ----------
     iterations : int
-        How many were run.
+        The number of iterations that were run.
     converged : bool
         True, unless ``tol=0`` asked for a fixed number of iterations.
     device : str
@@ -147,7 +147,7 @@ class Ranks(ByVertex):
 
     @property
     def rank(self) -> Array:
-        """Each position's rank. They sum to 1."""
+        """Each vertex's rank. They sum to 1."""
         return self._values
 
     def _facts(self) -> dict[str, object]:

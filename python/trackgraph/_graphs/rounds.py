@@ -56,7 +56,7 @@ def _reply(**fields: Any) -> Any:
 
 
 def _lowest(answers: Iterator[Any], size: int, absent: Any) -> NDArray[Any]:
-    """Merge answers that are pairs of distinct positions and their values."""
+    """Merge answers that are pairs of distinct indices and their values."""
     lowest = np.full(size, absent)
     for positions, values in answers:
         lowest[positions] = np.minimum(lowest[positions], values)

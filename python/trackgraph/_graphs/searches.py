@@ -20,10 +20,10 @@ def bfs(
     *,
     max_depth: int | None = None,
     predecessors: bool = False,
-    device: str = "auto",
     sources: ArrayLike | None = None,
     target: Any = None,
     direction: Literal["out", "in"] = "out",
+    device: str = "auto",
 ) -> Paths:
     """Count the hops from a source, as int32, with -1 where it does not reach.
 
@@ -63,17 +63,17 @@ def sssp(
     source: Any = None,
     *,
     predecessors: bool = False,
-    device: str = "auto",
     sources: ArrayLike | None = None,
     target: Any = None,
     direction: Literal["out", "in"] = "out",
     cutoff: float | None = None,
+    device: str = "auto",
 ) -> Paths:
     """Find the distances from a source, with infinity where it does not reach.
 
     They are float32 for float32 weights. Otherwise they are float64, and exact for integer weights.
-    No weights means 1, and a negative or NaN weight is an error. Vertices that are farther than
-    `cutoff` stay unreached. The other options are those of `bfs`.
+    Without weights every edge has the length 1. A negative or NaN weight is an error. Vertices that
+    are farther than `cutoff` stay unreached. The other options are those of `bfs`.
 
     Examples
     --------

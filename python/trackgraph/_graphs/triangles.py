@@ -21,7 +21,7 @@ class Triangles(ByVertex):
     total : int
         The number of triangles in the graph.
     clustering : array of float64
-        The share of the possible arcs among each position's neighbours that exist, and 0 below two
+        The share of the possible arcs among each vertex's neighbours that exist, and 0 below two
         neighbours. An undirected edge is two arcs.
     device : str
         Where the call ran.
@@ -40,7 +40,7 @@ class Triangles(ByVertex):
 
     @property
     def triangles(self) -> Array:
-        """The number of triangles that each position is part of (int64)."""
+        """The number of triangles that each index is part of (int64)."""
         return self._values
 
     def _columns(self) -> dict[str, Any]:
@@ -55,7 +55,7 @@ def triangles(
 ) -> Triangles:
     """Count triangles, ignoring directions, loops, repeats and weights, and measure clustering.
 
-    A paged graph's are counted on the CPU. `progress` is as for `betweenness`.
+    For a paged graph this runs on the CPU. `progress` is as for `betweenness`.
 
     Examples
     --------

@@ -1,4 +1,4 @@
-"""Between users' vertex ids and the positions that Go works with."""
+"""Between users' vertex ids and the indices that Go works with."""
 
 from __future__ import annotations
 
@@ -26,7 +26,7 @@ _WORTH_HASHING = 8
 
 
 class Vertices(NamedTuple):
-    """A graph's vertices. Without ids, each vertex is its own position."""
+    """A graph's vertices. Without ids, each vertex is its own index."""
 
     size: int
     ids: NDArray[Any] | None  # in the order of `ordered_ids`
@@ -42,15 +42,15 @@ class Vertices(NamedTuple):
         )
 
     def all_ids(self) -> NDArray[Any]:
-        """Return the id of each position."""
+        """Return the id of each index."""
         return np.arange(self.size, dtype=np.int32) if self.ids is None else self.ids
 
     def ids_at(self, positions: NDArray[Any]) -> NDArray[Any]:
-        """Return the ids of some positions."""
+        """Return the ids of some indices."""
         return positions if self.ids is None else self.ids[positions]
 
     def position(self, name: str, vertex: Any) -> int:
-        """Return one vertex's position."""
+        """Return one vertex's index."""
         if hasattr(vertex, "item") and math.prod(getattr(vertex, "shape", ())) == 1:
             vertex = vertex.item()
         if self.ids is None and type(vertex) is int and 0 <= vertex < self.size:
@@ -65,7 +65,7 @@ class Vertices(NamedTuple):
             raise ValueError(f"{name} is {vertex!r}, which is not a vertex") from None
 
     def positions(self, name: str, ids: ArrayLike) -> NDArray[np.int32]:
-        """Return the positions of an array or a set of ids."""
+        """Return the indices of an array or a set of ids."""
         if isinstance(ids, Set):
             ids = list(ids)
         if self.ids is not None and self.are_objects:
@@ -91,7 +91,7 @@ class Vertices(NamedTuple):
         return positions.astype(np.int32)
 
     def find(self, others: Vertices) -> NDArray[np.intp]:
-        """Return our position of each of another graph's vertices, or -1."""
+        """Return our index of each of another graph's vertices, or -1."""
         known, wanted = self.all_ids(), others.all_ids()
         if known.dtype.kind in "iu" and wanted.dtype.kind in "iu":
             return find_ids(known, wanted)
@@ -99,14 +99,14 @@ class Vertices(NamedTuple):
         return np.array([position.get(vertex, -1) for vertex in wanted.tolist()], np.intp)
 
     def _places(self, ids: NDArray[Any]) -> NDArray[Any]:
-        """Return the positions of ids of our own type, and any number for one that is no vertex."""
+        """Return the indices of ids of our own type, and any number for one that is no vertex."""
         if self.ids is None:
             return ids
         repays_hashing = ids.dtype.kind in "iu" and len(ids) > self.size
         return find_ids(self.ids, ids) if repays_hashing else np.searchsorted(self.ids, ids)
 
     def _hashed(self, labels: pa.Array) -> NDArray[np.int32] | None:
-        """Return the positions of many strings, or None for a few, or if one is no vertex."""
+        """Return the indices of many strings, or None for a few, or if one is no vertex."""
         if (
             self.ids is None
             or self.ids.dtype != object
@@ -119,7 +119,7 @@ class Vertices(NamedTuple):
         return None if found.null_count else np.array(found, np.int32)
 
     def select(self, vertices: ArrayLike | range | None) -> tuple[Input | None, int, int]:
-        """Return a list of positions, or None and a range of them."""
+        """Return a list of indices, or None and a range of them."""
         if vertices is None:
             return None, 0, self.size
         if self.ids is not None and isinstance(vertices, range) and vertices.step == 1:
@@ -136,9 +136,9 @@ class Vertices(NamedTuple):
         return self.as_positions("vertices", vertices), 0, 0
 
     def keyed(self, name: str, values: Any) -> tuple[NDArray[np.int32], Any] | None:
-        """Return the positions that a mapping or a Series has values for, and those values.
+        """Return the indices that a mapping or a Series has values for, and those values.
 
-        The result is None for what goes by position: an array, or a Series with a row for each
+        The result is None for what goes by index: an array, or a Series with a row for each
         vertex whose index has no name, ascends, and either counts the rows or cannot be of ids.
         """
         if not (by_id := labelled(values)):
@@ -164,7 +164,7 @@ class Vertices(NamedTuple):
         return np.flatnonzero(host_array(name, mask)).astype(np.int32)
 
     def _mask(self, name: str, chosen: ArrayLike) -> Input | None:
-        """Return booleans by position, or None for ids. A Series goes by its index."""
+        """Return booleans by index, or None for ids. A Series goes by its index."""
         if not _are_booleans(name, chosen):
             return None
         if by_position := self.keyed(name, chosen):
@@ -179,7 +179,7 @@ class Vertices(NamedTuple):
         return given
 
     def as_positions(self, name: str, ids: ArrayLike) -> Input:
-        """Like `positions`, but ids that are positions stay where they are, for Go to check."""
+        """Like `positions`, but ids that are indices stay where they are, for Go to check."""
         is_as_given = self.ids is None and not isinstance(ids, Set)
         return as_array(name, ids) if is_as_given else self.positions(name, ids)
 
@@ -204,7 +204,7 @@ def ordered_ids(nodes: list[Any]) -> NDArray[Any]:
     return np.fromiter(nodes, object, len(nodes))
 
 
-# The position of each id, for as long as the array of ids with this address lives.
+# The index of each id, for as long as the array of ids with this address lives.
 _positions_of_objects: dict[int, dict[Any, int]] = {}
 
 
@@ -247,7 +247,7 @@ def as_labels(name: str, ids: Any) -> pa.Array | None:
 
 
 def number_labels(source: pa.Array, target: pa.Array) -> tuple[Any, Any, NDArray[Any]]:
-    """Return the positions of ids that Go cannot renumber, and the distinct ids in order."""
+    """Return the indices of ids that Go cannot renumber, and the distinct ids in order."""
     import pyarrow.compute as pc
 
     encoded = pa.concat_arrays([source, target]).dictionary_encode()

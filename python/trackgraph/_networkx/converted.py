@@ -60,7 +60,7 @@ def is_kept(original: Any) -> bool:
 
 
 class Converted:
-    """A graph during one call. Its positions follow NetworkX's order of nodes, as do its results.
+    """A graph during one call. Its indices follow NetworkX's order of nodes, as do its results.
 
     The edges are converted when they are first needed, once for each weight.
     """

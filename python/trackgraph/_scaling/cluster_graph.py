@@ -138,11 +138,11 @@ class ClusterGraph(Summarised, InParts):
 
     @property
     def vertex_ids(self) -> NDArray[Any]:
-        """The id of each position, ascending."""
+        """The id of each index, ascending."""
         return self._outline.vertex_ids
 
     def positions(self, ids: ArrayLike) -> NDArray[np.int32]:
-        """Return the positions of vertex ids."""
+        """Return the indices of vertex ids."""
         return self._outline.positions(ids)
 
     def degrees(
@@ -165,7 +165,7 @@ class ClusterGraph(Summarised, InParts):
         return self._known_outline
 
     def _chosen(self, vertices: Any) -> Any:
-        """Return a range or an array of positions, since the parts need not know the ids."""
+        """Return a range or an array of indices, since the parts need not know the ids."""
         if vertices is None:
             return None
         if isinstance(vertices, range) and vertices.step == 1:

@@ -176,7 +176,7 @@ def vertex_ids(client: Any, found: Survey) -> Any:
 def _dealt(
     piece: Piece, schema: pa.Schema, is_stored: bool, ids: pa.Array, parts: int
 ) -> list[Any]:
-    """Turn ids into positions, and deal the edges out so that repeats meet, in either direction."""
+    """Turn ids into indices, and deal the edges out so that repeats meet, in either direction."""
     table = _read(piece, schema, is_stored)
     table = table.filter(table["target"].is_valid()) if is_stored else table
     source, target = (pc.index_in(end, ids).to_numpy() for end in table.columns[:2])

@@ -154,9 +154,9 @@ def wanted_columns(columns: Any) -> list[dict[str, Any]] | None:
     if columns is None:
         return None
     if not isinstance(columns, (list, tuple)):
-        raise TypeError(f"columns must be a list or tuple of names or positions, not {columns!r}")
+        raise TypeError(f"columns must be a list or tuple of names or indices, not {columns!r}")
     if "" in columns:
-        raise ValueError("columns has an empty name; give that column's position")
+        raise ValueError("columns has an empty name; give that column's index")
     return [
         {"name": c} if isinstance(c, str) else {"position": checks.integer(f"columns[{i}]", c)}
         for i, c in enumerate(columns)

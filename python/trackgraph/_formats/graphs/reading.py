@@ -62,7 +62,7 @@ def read_graph(
         "edges", "graphalytics", "parquet", "mtx", "dimacs", "metis", "bcsr", "bwcsr" or "bcsc".
         By default the file's first lines decide, and then its extension.
     columns : sequence of str or int, optional
-        The names, or the positions from 0, of an edge list's source, target and any weight.
+        The names, or the indices from 0, of an edge list's source, target and any weight.
     header : bool, optional
         Whether an edge list's first line, comments aside, names the columns.
     separator : str, optional
