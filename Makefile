@@ -80,7 +80,7 @@ format: $(GOLANGCI) .venv/.lint
 	$(BIN)/ruff format
 	$(BIN)/clang-format -i $(KERNELS) $(EMULATOR_SOURCES)
 
-# Records the public interface. Once it is released, no line may leave these files.
+# Records the public interface, so that a review sees what a change does to it.
 api: $(EXTENSION) .venv/.test
 	go run ./scripts/api > api/go.txt
 	$(BIN)/python python/tests/release/test_api.py

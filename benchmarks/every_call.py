@@ -20,7 +20,7 @@ import generators
 import trackgraph as tg
 from harness import Row, median_ms, to_gpu, verify
 from trackgraph._bridge import engine
-from whole_cells import event_on_gpu
+from whole_cells import uploaded_event
 
 WITHOUT_GPU_INPUT = {"process_folder", "read_event", "read_events", "read_graph", "read_tracks"}
 WITHOUT_GPU_INPUT |= {"read_results", "read_module_map"}
@@ -114,7 +114,7 @@ def _inputs(data: Path) -> dict[str, Any]:
     assert lists is not None
     edges = tg.Graph.from_csr(*csr[:3], directed=False).edge_arrays()
     return {
-        "given": event_on_gpu(event),
+        "given": uploaded_event(event),
         "points": to_gpu(np.load(data / "events/embedding-1005.npy").astype("f4")),
         "candidates": tg.Tracks.from_offsets(to_gpu(lists.offsets), to_gpu(lists.hits)),
         "pvalue": to_gpu(simulated.pvalue),

@@ -12,7 +12,7 @@ from scipy.spatial import cKDTree
 
 import trackgraph as tg
 from harness import Row, median_ms, once_ms, to_gpu, verify
-from whole_cells import event_on_gpu
+from whole_cells import uploaded_event
 
 # For each radius: the edges, libFRNN's time on an H100, and our target.
 RADII = {0.06: (314_111, 6.3, 2.1), 0.1: (1_203_398, 12.5, 4.0), 0.14: (4_912_850, 24.0, 8.0)}
@@ -48,7 +48,7 @@ def hit_graphs_on_gpu(data: Path) -> Iterator[Row]:
         yield Row(f"Radius graph, 0.1, {events} side by side", ours, note=note)
 
     event = tg.read_event(data / "events/hits-1005.parquet", data / "events/clean-edges.parquet")
-    there = event_on_gpu(event)
+    there = uploaded_event(event)
     yield Row("True edges", median_ms(partial(tg.true_edges, there)))
     call = partial(tg.label_edges, tg.radius_graph(points, 0.1), tg.true_edges(there))
     expected = tg.label_edges(tg.radius_graph(host, 0.1), tg.true_edges(event), device="cpu")

@@ -13,7 +13,7 @@ import trackgraph as tg
 from harness import Row, median_ms, to_gpu, verify
 from shapes import overlay
 from tracking import EVENTS, read_event
-from whole_cells import event_on_gpu
+from whole_cells import uploaded_event
 
 COUNTINGS = "acorn", "acts"
 
@@ -38,7 +38,7 @@ def validation_on_gpu(data: Path) -> Iterator[Row]:
         yield Row(f"Walkthrough, {name}", median_ms(call, 0.1), target=target)
 
     host = _loose(data)
-    event, fast = event_on_gpu(host), host.particles["pt"] >= 1
+    event, fast = uploaded_event(host), host.particles["pt"] >= 1
     for counting in COUNTINGS:
         for mask, words in [(None, ""), (fast, ", with a mask")]:
             options = {"counting": counting, "particles": mask}

@@ -18,7 +18,7 @@ from harness import Row, median_ms, once_ms, to_gpu, verify
 from tracking import read_event
 
 
-def event_on_gpu(event: tg.Event) -> tg.Event:
+def uploaded_event(event: tg.Event) -> tg.Event:
     """Return an event with all its hits' and edges' fields as tensors."""
     names = "edge_index", "scores", "radius", "particle_id", "x", "y", "z", "pt", "eta", "weight"
     fields = {name: getattr(event, name) for name in names}
@@ -28,7 +28,7 @@ def event_on_gpu(event: tg.Event) -> tg.Event:
 def tracking_cells_on_gpu(data: Path) -> Iterator[Row]:
     """Time the judging of tracks, and D-Walk with the scores of an untrained network."""
     host = tg.read_event(data / "events/hits-1005.parquet", data / "events/loose-edges.parquet")
-    event = event_on_gpu(host)
+    event = uploaded_event(host)
     call = partial(tg.evaluate, tg.dwalk(event), event)
     verify("evaluate", call().counts == tg.evaluate(tg.dwalk(host, device="cpu"), host).counts)
     yield Row("Evaluate, loose", median_ms(call), target=0.4)

@@ -20,7 +20,7 @@ def uniform(count, seed):
 
 def graph(device):
     ends = (2000 * uniform(20_000, 1)).astype(int).reshape(2, -1)
-    return tg.Graph.from_edges(*ends, uniform(10_000, 2), directed=False).to(device)
+    return tg.Graph.from_edges(*ends, uniform(10_000, 2), directed=False, repeats="min").to(device)
 
 
 def walked(device):
