@@ -15,9 +15,8 @@ import (
 	"github.com/trackgraph/trackgraph/cuda/internal/sources"
 )
 
-// PTX for an old architecture loads on every newer GPU. Fused multiply-add is off because results
-// must equal the CPU's.
-var nvccFlags = []string{"-ptx", "-arch=compute_70", "-std=c++17", "-O3", "--fmad=false", "-I.", "--Werror=all-warnings"}
+// Fused multiply-add is off because results must equal the CPU's. A kernel that wants it calls fmaf.
+var nvccFlags = []string{"-ptx", "-std=c++17", "-O3", "--fmad=false", "-I.", "--Werror=all-warnings"}
 
 // nvcc puts a hash of the source's location into private names.
 var pathHash = regexp.MustCompile(`(_INTERNAL_|_GLOBAL__N__)[0-9a-f]{8}`)
@@ -73,12 +72,21 @@ func removeOthers(wanted map[string]bool) error {
 	return nil
 }
 
+// architecture returns the oldest one that can run a module, since PTX also loads on every newer GPU.
+// A module whose name ends in _sm80 needs compute capability 8.0, and Go must check for that.
+func architecture(file sources.File) string {
+	if strings.HasSuffix(file.Module(), "_sm80") {
+		return "-arch=compute_80"
+	}
+	return "-arch=compute_70"
+}
+
 // compile leaves PTX alone if its header shows that it was made from these very sources.
 func compile(nvcc []string, file sources.File, path, header string) error {
 	if old, _ := os.ReadFile(path); strings.HasPrefix(string(old), header) {
 		return nil
 	}
-	command := exec.Command(nvcc[0], slices.Concat(nvcc[1:], nvccFlags, []string{"-o", path, file.Name})...)
+	command := exec.Command(nvcc[0], slices.Concat(nvcc[1:], nvccFlags, []string{architecture(file), "-o", path, file.Name})...)
 	command.Stdout, command.Stderr = os.Stderr, os.Stderr
 	if err := command.Run(); err != nil {
 		return err
