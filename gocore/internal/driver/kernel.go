@@ -41,7 +41,12 @@ func (c Context) Kernel(m Module, name string, sharedBytes int) (Kernel, error) 
 	if err := c.call(funcGetAttribute, uintptr(unsafe.Pointer(&k.Threads)), maxThreadsPerBlock, k.handle); err != nil {
 		return k, err
 	}
-	if sharedBytes > 0 {
+	// The limit belongs to the function, so it is never lowered: other launches may still need it.
+	var allowed int32
+	if err := c.call(funcGetAttribute, uintptr(unsafe.Pointer(&allowed)), maxDynamicSharedBytes, k.handle); err != nil {
+		return k, err
+	}
+	if sharedBytes > int(allowed) {
 		if err := c.call(funcSetAttribute, k.handle, maxDynamicSharedBytes, k.sharedBytes); err != nil {
 			return k, err
 		}
