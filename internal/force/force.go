@@ -1,5 +1,5 @@
-// Package force lets tests and benchmarks override how a paged graph fetches its edges. It lies
-// outside gocore so that the bindings can reach it, and users cannot.
+// Package force lets tests and benchmarks override how a paged graph fetches its edges, and which
+// kernels run a network. It lies outside gocore so that the bindings can reach it, and users cannot.
 package force
 
 import "context"

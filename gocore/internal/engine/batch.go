@@ -32,6 +32,8 @@ type Batch[Event any, Result interface{ Close() }] struct {
 	// Size measures an event's work, and BreakEven is the size from which uploading it pays.
 	Size      func(Event) int
 	BreakEven int
+	// Preferred optionally names a GPU that an automatic device uses whatever the size.
+	Preferred string
 	// Alone is the algorithm's own function.
 	Alone func(context.Context, *Device, Event) (Result, error)
 	// Joined runs a group on the GPU. If it fails or returns nil, the events run alone, which finds
@@ -111,6 +113,7 @@ func (r *batchRun[Event, Result]) place(c *Call) error {
 		}
 		size += r.Size(event)
 	}
+	c.Prefer(r.Preferred)
 	workers := min(c.Threads(), len(r.events))
 	if workers > 0 && workers <= coresWorthAGPU && size/len(r.events) >= r.BreakEven {
 		c.Offload(size/workers, r.BreakEven)

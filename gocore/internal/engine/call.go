@@ -198,6 +198,29 @@ func (c *Call) Offload(size, breakEven int) {
 	c.onGPU, c.offloaded = c.gpu != nil, c.gpu != nil
 }
 
+// Prefer lets an automatic device move host input to the open GPU of that name, whatever its size.
+// The results still go to the host.
+func (c *Call) Prefer(name string) {
+	for _, g := range gpu.Opened() {
+		if c.target.Auto && c.gpu == nil && g.Name == name {
+			c.gpu, c.onGPU = g, true
+		}
+	}
+}
+
+// Device returns a device for other algorithms that are steps of this call. It has the same
+// settings, and is fixed to the side where this call runs. Drain the call before using it.
+func (c *Call) Device() *Device {
+	target := c.target
+	if target.Auto, target.GPU = false, nil; c.onGPU {
+		target.GPU = c.gpu
+	}
+	return NewDevice(target)
+}
+
+// Adopt takes over the result of such a step, which is then freed like the call's own arrays.
+func (c *Call) Adopt(a mem.Array) mem.Array { return c.track(a, nil) }
+
 // OnGPU reports whether the work belongs on the GPU.
 func (c *Call) OnGPU() bool { return c.onGPU }
 

@@ -43,6 +43,10 @@ func Launch[Args any](c *Call, kernel cuda.Kernel[Args], threads int, args Args)
 // SpareSharedBytes is the most that a kernel on the call's GPU should have as its SharedBytes.
 func (c *Call) SpareSharedBytes() int { return c.gpu.SpareSharedBytes() }
 
+// TensorCoreSharedBytes is the most SharedBytes of a kernel for tensor cores, or 0 if the call's GPU
+// cannot run such kernels.
+func (c *Call) TensorCoreSharedBytes() int { return c.gpu.TensorCoreSharedBytes() }
+
 // Fill queues setting every byte of an array.
 func (c *Call) Fill(a mem.Array, value byte) {
 	if a.GPU() == nil {

@@ -116,6 +116,15 @@ func Holding(address uintptr) (*GPU, error) {
 	return Open(ordinal)
 }
 
+// TensorCoreSharedBytes is the most shared memory that a block can have on a GPU of compute
+// capability 8.0 or later, whose tensor cores the engine can use. On an older one it is 0.
+func (g *GPU) TensorCoreSharedBytes() int {
+	if g.device.Major < 8 {
+		return 0
+	}
+	return int(g.device.SharedMemory)
+}
+
 // SpareSharedBytes is how much shared memory a block can take without starving the first-level
 // cache, which is the same hardware.
 func (g *GPU) SpareSharedBytes() int { return int(g.device.SharedMemory) / 10 * 7 }
