@@ -31,10 +31,18 @@ To same_bits(From value) {
 }
 
 using __half = _Float16;
+struct __half2 {
+  __half x, y;
+};
 using std::max, std::min;
 
 // clang-format off
 inline float __half2float(__half x) { return x; }
+inline float __low2float(__half2 pair) { return pair.x; }
+inline float __high2float(__half2 pair) { return pair.y; }
+inline __half2 __floats2half2_rn(float x, float y) { return {__half(x), __half(y)}; }
+inline __half2 __hmul2(__half2 a, __half2 b) { return {__half(a.x * b.x), __half(a.y * b.y)}; }
+inline float rsqrtf(float x) { return 1 / sqrtf(x); }
 inline int32_t __float_as_int(float x) { return same_bits<int32_t>(x); }
 inline uint32_t __float_as_uint(float x) { return same_bits<uint32_t>(x); }
 inline float __uint_as_float(uint32_t x) { return same_bits<float>(x); }
@@ -159,3 +167,5 @@ inline bool __syncthreads_or(bool flag) {
   const auto all = cooperative_groups::thread_block_tile<emulator::block_threads>().values(flag);
   return std::count(all.begin(), all.end(), true) != 0;
 }
+
+#include "instructions.h"

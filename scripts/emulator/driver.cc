@@ -155,10 +155,10 @@ int cuModuleGetFunction(Kernel** kernel, const std::string* ptx, const char* nam
 }
 
 int cuLaunchKernel(const Kernel* kernel, unsigned blocks, unsigned, unsigned, unsigned, unsigned,
-                   unsigned, unsigned, void*, void** parameters) {
+                   unsigned, unsigned shared_bytes, void*, void** parameters) {
   Arguments arguments;
   std::memcpy(&arguments, parameters[0], kernel->argument_size);
-  emulator::run_grid(blocks, [&] { kernel->function(arguments); });
+  emulator::run_grid(blocks, shared_bytes, [&] { kernel->function(arguments); });
   return success;
 }
 

@@ -2,11 +2,15 @@
 
 #include <pthread.h>
 #include <setjmp.h>
+#include <sys/mman.h>
 #include <ucontext.h>
+#include <unistd.h>
 
 #include <cstdio>
 #include <cstdlib>
+#include <cstring>
 #include <memory>
+#include <optional>
 #include <thread>
 #include <vector>
 
@@ -24,9 +28,29 @@ struct Barrier {
   unsigned arrived, generation;
 };
 
+// Memory that ends at a page which cannot be touched.
+class GuardedMemory {
+ public:
+  explicit GuardedMemory(size_t bytes) : size_((bytes / page_ + 2) * page_) {
+    mapped_ = mmap(nullptr, size_, PROT_READ | PROT_WRITE, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
+    char* guard = static_cast<char*>(mapped_) + size_ - page_;
+    mprotect(guard, page_, PROT_NONE);
+    start = std::memset(guard - bytes, 0xFF, bytes);
+  }
+  ~GuardedMemory() { munmap(mapped_, size_); }
+
+  void* start;
+
+ private:
+  const size_t page_ = getpagesize(), size_;
+  void* mapped_;
+};
+
 struct Block {
   const std::function<void()>* kernel;
   pthread_barrier_t* grid_barrier;
+  size_t shared_bytes;
+  std::optional<GuardedMemory> shared_memory;
   jmp_buf scheduler;
   Fiber fibers[block_threads];
   Barrier barriers[2 * block_threads];  // a binary tree of groups
@@ -90,14 +114,19 @@ void sync_grid() {
   sync_threads(block_threads);
 }
 
-void run_grid(unsigned blocks, const std::function<void()>& kernel) {
+void* shared_memory() {
+  if (!block->shared_memory) block->shared_memory.emplace(block->shared_bytes);
+  return block->shared_memory->start;
+}
+
+void run_grid(unsigned blocks, size_t shared_bytes, const std::function<void()>& kernel) {
   pthread_barrier_t grid_barrier;
   pthread_barrier_init(&grid_barrier, nullptr, blocks);
   std::vector<std::thread> threads;
   for (unsigned index = 0; index < blocks; ++index) {
     threads.emplace_back([&, index] {
       blockIdx = {index}, blockDim = {block_threads}, gridDim = {blocks};
-      run_block({&kernel, &grid_barrier});
+      run_block({&kernel, &grid_barrier, shared_bytes});
     });
   }
   for (std::thread& thread : threads) thread.join();

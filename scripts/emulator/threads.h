@@ -16,6 +16,8 @@ constexpr unsigned block_threads = 64;
 // Waits for the aligned group of that many threads.
 void sync_threads(unsigned group_size);
 void sync_grid();
-void run_grid(unsigned blocks, const std::function<void()>& kernel);
+// The bytes that the launch asked for. An access past their end crashes.
+void* shared_memory();
+void run_grid(unsigned blocks, size_t shared_bytes, const std::function<void()>& kernel);
 
 }  // namespace emulator
