@@ -1110,6 +1110,294 @@ type PlacedCount struct {
 
 var PlaceHits = Kernel[PlaceHitsArgs]{Module: "placed_hits", Name: "place_hits", Cooperative: true}
 
+// From network/batch_statistics.cu.
+
+type ColumnMoments struct {
+	Sum     float64
+	Squares float64
+}
+
+type BatchStatisticsArgs struct {
+	Input    NetworkMatrix
+	Rows     int64
+	BandRows int64
+	Bands    int32
+	Moments  Ptr[ColumnMoments]
+	Learned  Ptr[float32]
+	Affine   Ptr[float32]
+	Mailbox  Ptr[Mailbox]
+}
+
+var SumColumnBands = Kernel[BatchStatisticsArgs]{Module: "batch_statistics", Name: "sum_column_bands", Cooperative: false}
+var FinishBatchStatistics = Kernel[BatchStatisticsArgs]{Module: "batch_statistics", Name: "finish_batch_statistics", Cooperative: false}
+
+// From network/derived_columns.cu.
+
+type Derivation int32
+
+const (
+	DerivationLength         Derivation = 0
+	DerivationAzimuth        Derivation = 1
+	DerivationPseudorapidity Derivation = 2
+)
+
+type DeriveColumnArgs struct {
+	Derivation Derivation
+	From       [3]Reals
+	Hits       int64
+	Output     Ptr[byte]
+	Wide       bool
+}
+
+var DeriveColumn = Kernel[DeriveColumnArgs]{Module: "derived_columns", Name: "derive_column", Cooperative: false}
+
+// From network/finder_edges.cu.
+
+type PointOutwardsArgs struct {
+	Ends    Ptr[int64]
+	Edges   int64
+	Radius  Ptr[float32]
+	Hits    int64
+	Mailbox Ptr[Mailbox]
+}
+
+type PassingEdgesArgs struct {
+	Grid    GridLink
+	Scores  Ptr[float32]
+	Edges   int64
+	Cut     float32
+	Passing Ptr[int32]
+}
+
+type PassingEdgeCount struct {
+	Edges int64
+}
+
+var PointEdgesOutwards = Kernel[PointOutwardsArgs]{Module: "finder_edges", Name: "point_edges_outwards", Cooperative: false}
+var ListPassingEdges = Kernel[PassingEdgesArgs]{Module: "finder_edges", Name: "list_passing_edges", Cooperative: true}
+
+// From network/fused_layers_sm80.cu.
+
+type FusedLayer struct {
+	Bias        Ptr[float32]
+	Finish      LayerFinish
+	WeightScale float32
+}
+
+type FusedLayersArgs struct {
+	Inputs      LayerInputs
+	Weights     Ptr[byte]
+	WeightBytes int32
+	LayerCount  int32
+	Layers      [8]FusedLayer
+	Output      NetworkMatrix
+	Mailbox     Ptr[Mailbox]
+}
+
+var FusedHalf32 = Kernel[FusedLayersArgs]{Module: "fused_layers_sm80", Name: "fused_half_32", Cooperative: false}
+var FusedHalf64 = Kernel[FusedLayersArgs]{Module: "fused_layers_sm80", Name: "fused_half_64", Cooperative: false}
+var FusedHalf128 = Kernel[FusedLayersArgs]{Module: "fused_layers_sm80", Name: "fused_half_128", Cooperative: false}
+var FusedFloat32 = Kernel[FusedLayersArgs]{Module: "fused_layers_sm80", Name: "fused_float_32", Cooperative: false}
+var FusedFloat64 = Kernel[FusedLayersArgs]{Module: "fused_layers_sm80", Name: "fused_float_64", Cooperative: false}
+var FusedFloat128 = Kernel[FusedLayersArgs]{Module: "fused_layers_sm80", Name: "fused_float_128", Cooperative: false}
+
+// From network/layer.cuh.
+
+type Activation int32
+
+const (
+	ActivationIdentity  Activation = 0
+	ActivationRelu      Activation = 1
+	ActivationLeakyRelu Activation = 2
+	ActivationElu       Activation = 3
+	ActivationGelu      Activation = 4
+	ActivationSilu      Activation = 5
+	ActivationSigmoid   Activation = 6
+	ActivationTanh      Activation = 7
+)
+
+type LayerTerm struct {
+	Matrix NetworkMatrix
+	Rows   Ptr[int32]
+}
+
+type LayerInputs struct {
+	Parts       [4]LayerTerm
+	Addends     [2]LayerTerm
+	PartCount   int32
+	AddendCount int32
+	Rows        int64
+}
+
+type LayerFinish struct {
+	LayerNorm  bool
+	Width      int32
+	Affine     Ptr[float32]
+	Activation Activation
+}
+
+type LayerProductArgs struct {
+	Inputs      LayerInputs
+	Weights     Ptr[byte]
+	Bias        Ptr[float32]
+	WeightScale float32
+	Output      NetworkMatrix
+	Mailbox     Ptr[Mailbox]
+}
+
+// From network/matrix.cuh.
+
+const GroupColumns = 32
+
+type NetworkMatrix struct {
+	Data   Ptr[byte]
+	Stride int32
+	Half   bool
+}
+
+// From network/messages.cu.
+
+const MessageRunLength = 512
+
+type Aggregation int32
+
+const (
+	AggregationSum  Aggregation = 0
+	AggregationMean Aggregation = 1
+	AggregationMax  Aggregation = 2
+	AggregationMin  Aggregation = 3
+	AggregationStd  Aggregation = 4
+)
+
+type EdgeGroups struct {
+	Starts          Ptr[int64]
+	Edges           Ptr[int32]
+	RunIsInOneGroup Ptr[bool]
+	Count           int64
+	Runs            int64
+}
+
+type GroupEdgesArgs struct {
+	Grid     GridLink
+	Sources  Ptr[int32]
+	Targets  Ptr[int32]
+	Sortable Sortable
+	Groups   EdgeGroups
+}
+
+type RunSummary struct {
+	Sum     [8]float32
+	Squares [8]float32
+	Least   [8]float32
+	Most    [8]float32
+}
+
+// This compiles only while alignas adds no padding.
+var _ [0]byte = [unsafe.Sizeof(RunSummary{}) % 16]byte{}
+
+type MessageArgs struct {
+	Groups    EdgeGroups
+	Input     NetworkMatrix
+	Output    NetworkMatrix
+	Summaries Ptr[RunSummary]
+	Kinds     [8]Aggregation
+	KindCount int32
+	Mailbox   Ptr[Mailbox]
+}
+
+var GroupEdges = Kernel[GroupEdgesArgs]{Module: "messages", Name: "group_edges", Cooperative: true}
+var SummariseRuns = Kernel[MessageArgs]{Module: "messages", Name: "summarise_runs", Cooperative: false}
+var SumMessages = Kernel[MessageArgs]{Module: "messages", Name: "sum_messages", Cooperative: false}
+var CombineMessages = Kernel[MessageArgs]{Module: "messages", Name: "combine_messages", Cooperative: false}
+
+// From network/network_ends.cu.
+
+type EdgeFeature int32
+
+const (
+	EdgeFeatureDr        EdgeFeature = 0
+	EdgeFeatureDphi      EdgeFeature = 1
+	EdgeFeatureDz        EdgeFeature = 2
+	EdgeFeatureDeta      EdgeFeature = 3
+	EdgeFeaturePhislope  EdgeFeature = 4
+	EdgeFeatureRphislope EdgeFeature = 5
+)
+
+type ScaledColumn struct {
+	Values Reals
+	Scale  float64
+}
+
+type HitFeatureArgs struct {
+	Columns     Ptr[ScaledColumn]
+	ColumnCount int32
+	NanIsZero   bool
+	Region      Reals
+	Hits        int64
+	Output      NetworkMatrix
+	Mailbox     Ptr[Mailbox]
+}
+
+type NetworkEdgesArgs struct {
+	GivenSources Integers
+	GivenTargets Integers
+	Edges        int64
+	Hits         int64
+	BothWays     bool
+	Sources      Ptr[int32]
+	Targets      Ptr[int32]
+	Mailbox      Ptr[Mailbox]
+}
+
+type EdgeFeatureArgs struct {
+	Columns      [4]ScaledColumn
+	Features     [8]EdgeFeature
+	FeatureCount int32
+	Sources      Ptr[int32]
+	Targets      Ptr[int32]
+	Edges        int64
+	Output       NetworkMatrix
+	Mailbox      Ptr[Mailbox]
+}
+
+type NetworkResultArgs struct {
+	Input    NetworkMatrix
+	Count    int64
+	Width    int32
+	BothWays bool
+	Output   Ptr[float32]
+}
+
+var MakeHitFeatures = Kernel[HitFeatureArgs]{Module: "network_ends", Name: "make_hit_features", Cooperative: false}
+var ListNetworkEdges = Kernel[NetworkEdgesArgs]{Module: "network_ends", Name: "list_network_edges", Cooperative: false}
+var MakeEdgeFeatures = Kernel[EdgeFeatureArgs]{Module: "network_ends", Name: "make_edge_features", Cooperative: false}
+var WriteScores = Kernel[NetworkResultArgs]{Module: "network_ends", Name: "write_scores", Cooperative: false}
+var WritePoints = Kernel[NetworkResultArgs]{Module: "network_ends", Name: "write_points", Cooperative: false}
+
+// From network/plain_layers.cu.
+
+const PlainProductRows = 4
+
+type FinishRowsArgs struct {
+	Input   NetworkMatrix
+	Output  NetworkMatrix
+	Rows    int64
+	Finish  LayerFinish
+	Mailbox Ptr[Mailbox]
+}
+
+var PlainProduct = Kernel[LayerProductArgs]{Module: "plain_layers", Name: "plain_product", Cooperative: false}
+var FinishRows = Kernel[FinishRowsArgs]{Module: "plain_layers", Name: "finish_rows", Cooperative: false}
+
+// From network/wide_product_sm80.cu.
+
+const WideColumns = 128
+
+const WeightSlabBytes = 32768
+
+var WideProductHalf = Kernel[LayerProductArgs]{Module: "wide_product_sm80", Name: "wide_product_half", Cooperative: false}
+var WideProductFloat = Kernel[LayerProductArgs]{Module: "wide_product_sm80", Name: "wide_product_float", Cooperative: false}
+
 // From ops/algorithm.cuh.
 
 type GraphLink struct {

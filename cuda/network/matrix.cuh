@@ -1,0 +1,116 @@
+// The matrices that a network's steps pass to each other, with a row for each hit or edge.
+#pragma once
+
+#include <cuda_fp16.h>
+
+#include <cfloat>
+#include <cstring>
+#include <type_traits>
+
+#include "core/kernel.cuh"
+
+inline namespace go {
+
+// Rows are padded to a multiple of this many columns. The padding always holds finite numbers.
+constexpr int32_t group_columns = 32;
+
+struct NetworkMatrix {
+  void* data;
+  int32_t stride;  // in elements
+  bool half;       // whether the elements are float16, and not float32
+};
+
+}  // namespace go
+
+namespace network {
+
+constexpr float largest_half = 65504;
+
+// A thread works on eight columns at a time, which it reads and writes in 16-byte accesses.
+struct alignas(16) Floats {
+  float value[8];
+};
+
+struct alignas(16) Halves {
+  uint32_t pair[4];
+};
+
+template <bool half>
+using Stored = std::conditional_t<half, Halves, Floats>;
+
+__device__ inline __half2 as_half2(uint32_t bits) {
+  __half2 pair;
+  memcpy(static_cast<void*>(&pair), &bits, sizeof bits);
+  return pair;
+}
+
+__device__ inline uint32_t as_bits(__half2 pair) {
+  uint32_t bits;
+  memcpy(&bits, &pair, sizeof bits);
+  return bits;
+}
+
+__device__ inline Floats widen(Floats stored) {
+  return stored;
+}
+
+__device__ inline Floats widen(Halves stored) {
+  Floats wide;
+  for (int i = 0; i < 4; ++i) {
+    wide.value[2 * i] = __low2float(as_half2(stored.pair[i]));
+    wide.value[2 * i + 1] = __high2float(as_half2(stored.pair[i]));
+  }
+  return wide;
+}
+
+// Remembers whether a thread has met a value that its type cannot hold. Later steps could hide an
+// infinity, as tanh does, so each value is checked where it is narrowed or stored.
+class RangeCheck {
+ public:
+  __device__ void require(bool condition) { failed_ |= !condition; }
+
+  __device__ void require_finite(float value) { require(fabsf(value) <= FLT_MAX); }
+
+  __device__ Halves narrow(const Floats& wide) {
+    Halves stored;
+    for (const float value : wide.value) require(fabsf(value) <= largest_half);
+    for (int i = 0; i < 4; ++i) {
+      stored.pair[i] = as_bits(__floats2half2_rn(wide.value[2 * i], wide.value[2 * i + 1]));
+    }
+    return stored;
+  }
+
+  __device__ void report(Mailbox* mailbox) const {
+    if (failed_) mailbox->outcome = Outcome::bad_input;
+  }
+
+ private:
+  bool failed_ = false;
+};
+
+// The number of runs of eight columns in a row. The functions below call such a run a vector.
+__device__ inline int vectors_in_row(NetworkMatrix matrix) {
+  return uint32_t(matrix.stride) / 8;
+}
+
+template <bool half>
+__device__ Stored<half>* row_of(NetworkMatrix matrix, int64_t row) {
+  return static_cast<Stored<half>*>(matrix.data) + row * vectors_in_row(matrix);
+}
+
+__device__ inline Floats load(NetworkMatrix matrix, int64_t row, int vector) {
+  if (matrix.half) return widen(row_of<true>(matrix, row)[vector]);
+  return row_of<false>(matrix, row)[vector];
+}
+
+__device__ inline void store(NetworkMatrix matrix, int64_t row, int vector, const Floats& values,
+                             RangeCheck& check) {
+  if (matrix.half) {
+    row_of<true>(matrix, row)[vector] = check.narrow(values);
+    return;
+  }
+  for (const float value : values.value) check.require_finite(value);
+  row_of<false>(matrix, row)[vector] = values;
+}
+
+}  // namespace network

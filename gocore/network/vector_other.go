@@ -1,0 +1,5 @@
+//go:build !amd64
+
+package network
+
+func fastestKernels() kernels { return portable }
