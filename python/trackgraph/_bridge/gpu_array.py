@@ -32,11 +32,11 @@ class GpuArray:
     """
 
     __module__ = "trackgraph"
-    __slots__ = ("_address", "_element", "_length", "_ordinal", "_owner", "_rows")
+    __slots__ = ("_address", "_element", "_length", "_ordinal", "_owner", "_shape")
     _element: int
     _address: int
     _length: int  # of all rows together
-    _rows: int  # 0 for one dimension
+    _shape: tuple[int, ...]  # It is empty for one dimension.
     _ordinal: int
     _owner: object
 
@@ -47,7 +47,7 @@ class GpuArray:
     def _of(element: int, address: int, length: int, ordinal: int, owner: object) -> GpuArray:
         array = object.__new__(GpuArray)
         array._element, array._address, array._length = element, address, length
-        array._ordinal, array._owner, array._rows = ordinal, owner, 0
+        array._ordinal, array._owner, array._shape = ordinal, owner, ()
         return array
 
     @property
@@ -62,7 +62,7 @@ class GpuArray:
     @property
     def _view(self) -> GpuView:
         size = elements.SIZES[self._element]
-        strides = (size * self.shape[1], size) if self._rows else (size,)
+        strides = (size * self.shape[1], size) if self._shape else (size,)
         return GpuView(self._element, self._address, self.shape, strides, self._stream, self._owner)
 
     def _slot(self) -> bytes:
@@ -77,7 +77,7 @@ class GpuArray:
     @property
     def shape(self) -> tuple[int, ...]:
         """The length in each dimension."""
-        return (self._rows, self._length // self._rows) if self._rows else (self._length,)
+        return self._shape or (self._length,)
 
     @property
     def device(self) -> str:
@@ -85,12 +85,12 @@ class GpuArray:
         return f"cuda:{self._ordinal}"
 
     def __len__(self) -> int:
-        return self._rows or self._length
+        return self.shape[0]
 
     def __getitem__(self, row: int) -> GpuArray:
-        if not self._rows:
+        if not self._shape:
             raise TypeError(f"a GpuArray of one dimension cannot be indexed. {_ADVICE}")
-        first = range(self._rows)[operator.index(row)] * self.shape[1]
+        first = range(len(self))[operator.index(row)] * self.shape[1]
         return self._slice(first, first + self.shape[1])
 
     def __repr__(self) -> str:
@@ -99,7 +99,7 @@ class GpuArray:
     def to_numpy(self) -> NDArray[Any]:
         """Return a copy on the host."""
         copy: NDArray[Any] = engine.copy("cpu", array=self)
-        return copy.reshape(self.shape) if self._rows else copy
+        return copy.reshape(self.shape) if self._shape else copy
 
     def __array__(self, dtype: Any = None, copy: bool | None = None) -> NDArray[Any]:
         if copy is False:
@@ -115,7 +115,7 @@ class GpuArray:
 
     def __arrow_c_device_array__(self, requested_schema: object = None, **options: Any) -> Any:
         arrow_device.refuse_options(options)
-        if self._rows:
+        if self._shape:
             raise TypeError("an Arrow array has one dimension, so pass a row of this one")
         # Arrow's own booleans are bits, so these go as its extension type bool8.
         is_bool = self.dtype == np.dtype(bool)
@@ -159,7 +159,7 @@ class GpuArray:
         device = self.__dlpack_device__() if dl_device is None else (dl_device[0], dl_device[1])
         versioned = max_version is not None and max_version[0] >= 1
         if device == self.__dlpack_device__():
-            array: Any = in_rows(engine.copy("auto", array=self), self._rows) if copy else self
+            array: Any = in_rows(engine.copy("auto", array=self), *self._shape) if copy else self
             return dlpack.export(array, array._shared_address(), device, versioned, bool(copy))
         if device != (dlpack.CPU, 0) or copy is False:
             raise BufferError(
@@ -190,12 +190,15 @@ def on_host(array: Array) -> NDArray[Any]:
     return array.to_numpy() if isinstance(array, GpuArray) else array
 
 
-def in_rows(flat: Array, rows: int) -> Array:
-    """Give a new result two dimensions, unless `rows` is 0."""
-    if isinstance(flat, GpuArray):
-        flat._rows = rows
+def in_rows(flat: Array, rows: int = 0, width: int | None = None) -> Array:
+    """Give a new result two dimensions. With no rows that needs a width, or else it keeps one."""
+    if width is None and not rows:
         return flat
-    return flat.reshape(rows, len(flat) // rows) if rows else flat
+    shape = rows, len(flat) // rows if width is None else width
+    if isinstance(flat, GpuArray):
+        flat._shape = shape
+        return flat
+    return flat.reshape(shape)
 
 
 def section(array: Array, first: int, limit: int) -> Array:

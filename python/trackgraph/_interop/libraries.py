@@ -49,5 +49,5 @@ def jax(array: Array) -> Any:
         if not isinstance(array, GpuArray):
             return module.device_put(array, module.local_devices(backend="cpu")[0])
         if array._address % _ALIGNMENT_FOR_JAX:
-            array = in_rows(engine.copy("auto", array=array), array._rows)
+            array = in_rows(engine.copy("auto", array=array), *array._shape)
         return importlib.import_module("jax.dlpack").from_dlpack(array)
