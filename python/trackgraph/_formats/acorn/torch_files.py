@@ -75,13 +75,13 @@ class _Storage:
 
 
 class _Unpickler(pickle.Unpickler):
-    def __init__(self, file: io.BytesIO, read: Callable[[str], bytes]) -> None:
+    def __init__(self, file: io.BytesIO, read: Callable[[str], bytes], any_name: bool) -> None:
         super().__init__(file)
         self.storages: dict[str, _Storage] = {}
-        self._read = read
+        self._read, self._accepts_any_name = read, any_name
 
     def find_class(self, module: str, name: str) -> type:
-        if not _EXPECTED.fullmatch(f"{module}.{name}"):
+        if not self._accepts_any_name and not _EXPECTED.fullmatch(f"{module}.{name}"):
             raise ForeignCodeError(f"{module}.{name}")
         # A pickle can set attributes of a class, so it gets classes that nothing else uses.
         return type(name, (StandIn,), {"name": name})
@@ -92,22 +92,28 @@ class _Unpickler(pickle.Unpickler):
         return self.storages.setdefault(key, _Storage(element, count, lambda: self._read(key)))
 
 
-def load(raw: bytes) -> Any:
-    """Return the saved object, in which all but Python's plain values are stand-ins."""
+def load(raw: bytes, accepts_any_name: bool = False) -> Any:
+    """Return the saved object, in which all but Python's plain values are stand-ins.
+
+    Nothing is imported or run either way. Unless any name is accepted, one that no saved graph
+    needs raises ForeignCodeError.
+    """
     if raw.startswith(b"PK"):
         archive = zipfile.ZipFile(io.BytesIO(raw))
-        afford("the graph", sum(member.file_size for member in archive.infolist()))
+        afford("the unpacked file", sum(member.file_size for member in archive.infolist()))
         folder = archive.namelist()[0].partition("/")[0]
         pickled = io.BytesIO(archive.read(f"{folder}/data.pkl"))
-        return _Unpickler(pickled, lambda key: archive.read(f"{folder}/data/{key}")).load()
-    return _load_legacy(io.BytesIO(raw))
+        return _Unpickler(
+            pickled, lambda key: archive.read(f"{folder}/data/{key}"), accepts_any_name
+        ).load()
+    return _load_legacy(io.BytesIO(raw), accepts_any_name)
 
 
-def _load_legacy(file: io.BytesIO) -> Any:
+def _load_legacy(file: io.BytesIO, accepts_any_name: bool) -> Any:
     """Read PyTorch's older format: five pickles, and then each storage's length and bytes."""
     contents: dict[str, bytes] = {}
     magic, version, platform, graph, keys = (
-        _Unpickler(file, contents.__getitem__) for _ in range(5)
+        _Unpickler(file, contents.__getitem__, accepts_any_name) for _ in range(5)
     )
     if magic.load() != _LEGACY_MAGIC:
         raise ValueError("it does not begin as PyTorch's files do")
