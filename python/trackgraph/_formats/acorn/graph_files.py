@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import re
 import sys
 from collections.abc import Mapping
 from pathlib import Path
@@ -21,6 +22,8 @@ from trackgraph._tracking.event import Event
 from trackgraph._tracking.hit_order import squared_distance
 
 _MODULE_COLUMNS = ("volume_id", "layer_id", "module_id")
+# What acorn's networks read of a hit, apart from its coordinates.
+_NETWORK_FEATURE = re.compile(r"(hit_)?(region|(cluster|cell)_\w+|[lg](eta|phi)|l[xyz]|\w+_[12])")
 _OLD_NAMES = {
     **{"edge_scores": "scores", "edge_y": "y", "hit_weight": "weight"},
     **{f"hit_{name}": name for name in ("r", "phi", "z", "eta", *_MODULE_COLUMNS)},
@@ -111,6 +114,9 @@ def _from_fields(stored: Mapping[str, Any], name: str | None, options: Options) 
         # Under its old name, such a field may also describe the true edges.
         if f"hit_{column}" in fields and np.shape(fields[f"hit_{column}"]) == r.shape:
             columns[column] = host(f"hit_{column}")
+    for key in filter(_NETWORK_FEATURE.fullmatch, fields):
+        if np.shape(fields[key]) == r.shape:
+            columns[key.removeprefix("hit_")] = host(key)
     x = y = None
     if {"hit_x", "hit_y"} <= fields.keys():
         x, y = host("hit_x"), host("hit_y")
