@@ -12,7 +12,7 @@ import numpy as np
 
 from trackgraph._analysis.evaluate import evaluate
 from trackgraph._analysis.report import Report
-from trackgraph._tracking.builder_choice import Builder
+from trackgraph._tracking.builder_choice import Builder, WholeChain
 from trackgraph._tracking.event import Event
 from trackgraph._tracking.hit_ids import with_ids
 from trackgraph._tracking.tracks import Tracks
@@ -37,6 +37,9 @@ class Recipe:
         """Return the library's version and all settings in effect, apart from the device."""
         version = sys.modules["trackgraph"].__version__
         options = self.settings | {"min_pt": self.min_pt, "version": version}
+        function = self.builder.function
+        if isinstance(function, WholeChain) and (fingerprint := function._fingerprint()):
+            return options | {"builder": f"TrackFinder {fingerprint}"}
         if not self.builder.is_ours:
             # We cannot tell whether the user's function has changed, so no two runs are alike.
             return options | {"builder": secrets.token_hex(8)}

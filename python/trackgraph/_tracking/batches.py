@@ -22,7 +22,7 @@ from trackgraph._tracking.ambiguity import (
     resolve_ambiguities,
     resolve_options,
 )
-from trackgraph._tracking.builder_choice import Builder, DWalkOptions
+from trackgraph._tracking.builder_choice import Builder, DWalkOptions, WholeChain
 from trackgraph._tracking.building import builder_options, dwalk, event_inputs
 from trackgraph._tracking.event import Event
 from trackgraph._tracking.tracks import Tracks
@@ -49,8 +49,8 @@ def build_batch(
     events, hit_ids, device
         As in `dwalk_batch`.
     builder : function
-        `dwalk`, `walkthrough`, `component_tracks`, `junction_removal` or `resolve_ambiguities`. A
-        function of your own is called with one event after another.
+        `dwalk`, `walkthrough`, `component_tracks`, `junction_removal` or `resolve_ambiguities`, or
+        a `TrackFinder`. A function of your own is called with one event after another.
     **options
         The builder's options, which apply to all events.
 
@@ -70,6 +70,8 @@ def build_batch(
         raise TypeError("hit_ids is only for the library's track builders")
     if chosen.function is resolve_ambiguities:
         return resolve_ambiguities_batch(events, **given)
+    if isinstance(chosen.function, WholeChain):
+        return chosen.function._batch(events, given["device"])
     if not chosen.is_ours:
         return [chosen.run(event, device) for event in _iterable("events", events)]
     if pyg_batch.is_batch(events):
@@ -79,7 +81,7 @@ def build_batch(
     device, _ = settings.pop("device"), settings.pop("hit_ids")
     build = functools.partial(_built, getattr(engine, f"{chosen.function.__name__}_batch"))
     options = builder_options(**settings)
-    return _in_calls(build, device, options, _graph_inputs, events, hit_ids=hit_ids)
+    return in_calls(build, device, options, _graph_inputs, events, hit_ids=hit_ids)
 
 
 @takes(DWalkOptions)
@@ -157,7 +159,7 @@ def resolve_ambiguities_batch(
     """
     options = resolve_options(min_measurements, max_shared, max_iterations)
     columns = {"pvalue": pvalue, "chi2": chi2, "ndf": ndf, "track_ids": track_ids}
-    results = _in_calls(_resolved, device, options, candidate_inputs, events, **columns)
+    results = in_calls(_resolved, device, options, candidate_inputs, events, **columns)
     if capped := [i for i, result in enumerate(results) if not result.converged]:
         warn(
             f"max_iterations={max_iterations} ended ambiguity resolution while tracks still share "
@@ -185,7 +187,7 @@ def _iterable(name: str, values: Any) -> Iterable[Any]:
     return values
 
 
-def _in_calls(
+def in_calls(
     run: Callable[..., list[Any]],
     device: str,
     options: dict[str, Any],

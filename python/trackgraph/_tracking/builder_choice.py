@@ -2,9 +2,10 @@
 
 from __future__ import annotations
 
+import abc
 import functools
 import inspect
-from collections.abc import Callable, Mapping
+from collections.abc import Callable, Iterable, Mapping
 from typing import Annotated, Any, Literal, NamedTuple, TypedDict
 
 from trackgraph._interop.keywords import Option
@@ -25,6 +26,20 @@ class DWalkOptions(TypedDict, total=False):
     metric: Annotated[Literal["score_weighted_length", "length"], Option("score_weighted_length")]
 
 
+class WholeChain(abc.ABC):
+    """A builder that starts from the hits and has its options built in, as a TrackFinder does."""
+
+    __slots__ = ()
+
+    @abc.abstractmethod
+    def _batch(self, events: Iterable[Any], device: str) -> list[Tracks]:
+        """Return the tracks of each event."""
+
+    @abc.abstractmethod
+    def _fingerprint(self) -> str | None:
+        """Return a hash of all that decides the tracks, or None if that cannot be known."""
+
+
 class Builder(NamedTuple):
     """A function that makes tracks of an event, and the options to call it with."""
 
@@ -38,6 +53,8 @@ class Builder(NamedTuple):
             return cls.of(function.func, function.keywords | dict(options))
         if not callable(function):
             raise TypeError(f"builder must be a function such as dwalk, not {function!r}")
+        if isinstance(function, WholeChain) and (extra := sorted(options.keys() - {"device"})):
+            raise TypeError(f"a finder has its options built in, so give {extra[0]} to TrackFinder")
         chosen = cls(unwrapped(function), dict(options))
         if chosen.is_ours and (unknown := sorted(options.keys() - chosen.defaults.keys())):
             raise TypeError(f"{function.__name__} has no option {unknown[0]!r}")
