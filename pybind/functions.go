@@ -4,6 +4,7 @@ import (
 	"github.com/trackgraph/trackgraph/gocore/ambiguity"
 	"github.com/trackgraph/trackgraph/gocore/array"
 	"github.com/trackgraph/trackgraph/gocore/device"
+	"github.com/trackgraph/trackgraph/gocore/finder"
 	"github.com/trackgraph/trackgraph/gocore/graph"
 	"github.com/trackgraph/trackgraph/gocore/graphio"
 	"github.com/trackgraph/trackgraph/gocore/hitgraph"
@@ -67,6 +68,23 @@ var functions = map[string]binding.Function{
 	"new_learner":            binding.Bind(modulemap.NewLearner, "options"),
 	"learn_event":            binding.Bind((*modulemap.Learner).Add, "learner", "hits", "truth"),
 	"learned_map":            binding.Bind((*modulemap.Learner).Map, "learner"),
+
+	"new_network":     binding.Bind(newNetwork, "settings", "weights", "forced"),
+	"network_facts":   binding.Bind(factsOfNetwork, "network"),
+	"embed":           binding.Bind(embed, "network", "columns", "options", "gauge"),
+	"score_edges":     binding.Bind(scoreEdges, "network", "columns", "edges", "options", "gauge"),
+	"new_finder":      binding.Bind(finder.New, "parts", "options"),
+	"finder_facts":    binding.Bind(factsOfFinder, "finder"),
+	"move_finder":     binding.Bind((*finder.Finder).To, "finder"),
+	"encode_finder":   binding.Bind((*finder.Finder).Encode, "finder"),
+	"decode_finder":   binding.Bind(finder.Decode, "contents"),
+	"find_tracks":     binding.Bind(onEvent((*finder.Finder).Find), "finder", "event", "gauge"),
+	"find_graph":      binding.Bind(onEvent((*finder.Finder).Graph), "finder", "event", "gauge"),
+	"find_scores":     binding.Bind(onEvent((*finder.Finder).Score), "finder", "event", "gauge"),
+	"trace_finder":    binding.Bind(onEvent((*finder.Finder).Trace), "finder", "event", "gauge"),
+	"inherit_network": binding.Bind(inheriting(remakeNetwork), "address"),
+	"inherit_finder":  binding.Bind(inheriting(remakeFinder), "address"),
+	"find_batch":      binding.Bind(findBatch, "finder", "events"),
 
 	"resolve":        binding.Bind(ambiguity.Resolve, "candidates", "options"),
 	"resolve_batch":  binding.Bind(ambiguity.ResolveBatch, "events", "options"),

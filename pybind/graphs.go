@@ -134,11 +134,15 @@ func watched[Options, Result any](
 	algorithm func(context.Context, *device.Device, *graph.Graph, Options) (Result, error),
 ) func(context.Context, *device.Device, *graph.Graph, Options, []int64) (Result, error) {
 	return func(ctx context.Context, dev *device.Device, g *graph.Graph, options Options, gauge []int64) (Result, error) {
-		if len(gauge) == 2 {
-			ctx = gocore.WithProgress(ctx, func(done, total int) { gauge[0], gauge[1] = int64(done), int64(total) })
-		}
-		return algorithm(ctx, dev, g, options)
+		return algorithm(withGauge(ctx, gauge), dev, g, options)
 	}
+}
+
+func withGauge(ctx context.Context, gauge []int64) context.Context {
+	if len(gauge) != 2 {
+		return ctx
+	}
+	return gocore.WithProgress(ctx, func(done, total int) { gauge[0], gauge[1] = int64(done), int64(total) })
 }
 
 // graphFile is a file's contents, with any names of vertices laid out as an Arrow array of strings.

@@ -1,4 +1,4 @@
-"""Build tracks and resolve ambiguities for a simulated event, on a GPU if there is one."""
+"""Go from hits to tracks, and resolve ambiguities, for simulated events, on a GPU if possible."""
 
 import time
 from collections.abc import Callable
@@ -18,11 +18,21 @@ def timed(call: Callable[[], Result]) -> tuple[Result, float]:
 
 devices = tg.devices()
 device = devices[1] if len(devices) > 1 else devices[0]
+print(f"Running on {device.name} ({device.description}), from host arrays\n")
+
+event = tg.simulate_event(particles=1000)
+finder = tg.TrackFinder.for_simulated_events().to(device.name)
+hits = {"x": event.x, "y": event.y, "z": event.z}
+tracks, ms = timed(lambda: finder(hits))
+report = tg.evaluate(tracks, event)
+print(finder)
+print(f"It found {len(tracks):,} tracks among {len(event.x):,} hits in {ms:.1f} ms")
+print(f"The efficiency is {report.efficiency:.3f}, and the fake rate {report.fake_rate:.3f}\n")
+
 event = tg.simulate_event()
 print(
     f"Simulated {len(event.radius):,} hits and {len(event.scores):,} edges, with synthetic scores"
 )
-print(f"Running on {device.name} ({device.description}), from host arrays")
 
 tracks, ms = timed(
     lambda: tg.dwalk(event.edge_index, event.scores, event.radius, device=device.name)

@@ -47,6 +47,11 @@ from trackgraph._graphs.searches import sssp as sssp
 from trackgraph._graphs.triangles import Triangles as Triangles
 from trackgraph._graphs.triangles import triangles as triangles
 from trackgraph._interop.host import to_numpy as to_numpy
+from trackgraph._networks.checkpoints import read_network as read_network
+from trackgraph._networks.finder import TrackFinder as TrackFinder
+from trackgraph._networks.network import Network as Network
+from trackgraph._networks.network import embed as embed
+from trackgraph._networks.network import score_edges as score_edges
 from trackgraph._plots.component import plot_component as plot_component
 from trackgraph._plots.event import plot_event as plot_event
 from trackgraph._plots.results import plot_efficiency as plot_efficiency

@@ -11,6 +11,7 @@ import numpy as np
 from trackgraph._bridge import checks
 from trackgraph._bridge.gpu_array import on_host
 from trackgraph._interop import extras
+from trackgraph._networks.finder import TrackFinder
 from trackgraph._tracking.ambiguity import resolve_ambiguities
 from trackgraph._tracking.event import Event
 from trackgraph._tracking.hit_ids import checked_indices, located
@@ -32,7 +33,7 @@ class TrackBuilding(_examples.IAlgorithm):  # type: ignore[misc, name-defined]
 
     Parameters
     ----------
-    build : function
+    build : function or TrackFinder
         Takes an `Event` and returns its tracks. The event has x, y and z, and its radius is the
         distance from the origin. Its name has the event number. ACTS owns the memory of the
         coordinates, so copy any that you keep.
@@ -43,7 +44,8 @@ class TrackBuilding(_examples.IAlgorithm):  # type: ignore[misc, name-defined]
         these only one by one, which takes longer than D-Walk does.
     modules : bool
         Also give the event the geometry id of each space point's first measurement, as module,
-        which `module_map_graph` needs. These come one by one too.
+        which `module_map_graph` needs. These come one by one too. A finder with a module map
+        always gets them.
     level : acts.logging.Level, optional
     """
 
@@ -62,7 +64,8 @@ class TrackBuilding(_examples.IAlgorithm):  # type: ignore[misc, name-defined]
         level = _acts.logging.INFO if level is None else level
         super().__init__("trackgraph.TrackBuilding", level)
         self._build, self._wants_ids = build, checks.flag("hit_ids", hit_ids)
-        self._wants_modules = checks.flag("modules", modules)
+        needs_modules = isinstance(build, TrackFinder) and "module" in build.columns
+        self._wants_modules = checks.flag("modules", modules) or needs_modules
         self._points = _handle(
             self, _examples.ReadDataHandle, _acts.SpacePointContainer, input_space_points
         )

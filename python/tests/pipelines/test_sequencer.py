@@ -8,6 +8,7 @@ import trackgraph as tg
 acts = pytest.importorskip("acts")
 
 import trackgraph.acts as adapter  # noqa: E402
+from networks.checkpoints import Checkpoint  # noqa: E402
 from pipelines.acts_job import QUIET, Job, true_graph  # noqa: E402
 
 
@@ -100,3 +101,21 @@ def test_bad_arguments_fail_before_the_job():
         adapter.TrackBuilding("dwalk")
     with pytest.raises(ValueError, match="max_shared is 0"):
         adapter.AmbiguityResolution(max_shared=0)
+
+
+def test_a_finder_with_a_module_map_builds_the_tracks(truths, tmp_path):
+    module_map = tg.ModuleMap.learn(truths.values(), progress=False)
+    classifier = Checkpoint("InteractionGNN2", widths=(8,), node_features=["r", "z"]).network()
+    finder = tg.TrackFinder(module_map, classifier, score_cut=None, builder=tg.component_tracks)
+    job = Job(tmp_path)
+    job.add_space_points()
+    job.sequencer.addAlgorithm(adapter.TrackBuilding(finder, level=QUIET))
+    job.write(
+        acts.examples.CsvProtoTrackWriter,
+        inputProtoTracks="trackgraph_proto_tracks",
+        inputSpacePoints="spacepoints",
+    )
+    job.sequencer.run()
+    for name, truth in truths.items():
+        proto_tracks = tg.read_tracks(tmp_path / f"{name}-prototracks.csv")
+        assert tg.evaluate(proto_tracks, truth).efficiency > 0.5

@@ -60,6 +60,18 @@ def in_map_file():
     return "map.txt"
 
 
+def checkpoint(model, name, weight):
+    settings = {"model": model, "node_features": ["x", "r"], "layernorm": False}
+    settings |= {"activation": "Tanh", "hidden_activation": "ReLU"}
+    state = {f"{name}.0.weight": np.array(weight), f"{name}.0.bias": np.ones(len(weight))}
+    return {"state_dict": state, "hyper_parameters": settings}
+
+
+def in_finder_file():
+    made(FINDER, "cpu").save("finder.safetensors")
+    return "finder.safetensors"
+
+
 def in_folder():
     Path("events").mkdir(exist_ok=True)
     in_file("events/one-hits.parquet", **HITS), in_file("events/one-edges.parquet", **EDGES)
@@ -116,6 +128,9 @@ BY_VERTEX = {
 }
 
 # The arguments that each call is given. Any other has its default, until Hypothesis picks it.
+EMBEDDING = Made(tg.read_network, source=checkpoint("MetricLearning", "network", np.eye(2)))
+CLASSIFIER = Made(tg.read_network, source=checkpoint("Filter", "net", [[-1.0, 0.0, 1.0, 0.0]]))
+FINDER = Made(tg.TrackFinder, graph=EMBEDDING, classifier=CLASSIFIER, radius=0.5, score_cut=0.1)
 CALLS = {
     "dwalk": BUILDER,
     "component_tracks": BUILDER,
@@ -147,6 +162,15 @@ CALLS = {
     "ModuleMap.to": {"self": MODULE_MAP, "device": DEVICE},
     "ModuleMap.__add__": {"self": MODULE_MAP, "other": MODULE_MAP},
     "ModuleMap.__radd__": {"self": MODULE_MAP, "start": 0},
+    "read_network": {"source": checkpoint("Filter", "net", [[-1.0, 1.0, 0.5, 0.0]])},
+    "embed": {"event": EVENT, "network": EMBEDDING, "precision": "float32"},
+    "score_edges": {"event": EVENT, "edge_index": (SOURCE, TARGET), "network": CLASSIFIER},
+    "TrackFinder": FINDER.arguments,
+    "TrackFinder.load": {"path": Made(in_finder_file)},
+    "TrackFinder.save": {"self": FINDER, "path": "written.safetensors"},
+    "TrackFinder.to": {"self": FINDER, "device": DEVICE},
+    "TrackFinder.scored": {"self": FINDER, "event": EVENT},
+    "TrackFinder.profile": {"self": FINDER, "event": EVENT},
     "read_module_map": {"path": Made(in_map_file), "convention": "mmg", "tolerance": 0.5},
     "write_module_map": {"path": "written.txt", "module_map": MODULE_MAP},
     "label_edges": COMPARED,
@@ -230,7 +254,7 @@ CALLS = {
 # Only the library makes these. They are tried as the results of the calls above.
 RESULTS = {"Tracks", "Resolution", "Report", "FolderRun", "Graph", "EdgePartition", "GpuArray"}
 RESULTS |= {*BY_VERTEX, "EdgeReport", "Fits", "GpuArray.__getitem__"}
-RESULTS |= {"Transfers", "Device", "MemoryUsage", "Events", "ModuleMap"}
+RESULTS |= {"Transfers", "Device", "MemoryUsage", "Events", "ModuleMap", "Network"}
 # interop/test_mirroring.py tries these. The operators always raise, and to_numpy keeps any shape.
 RESULTS |= {"GpuArray.__add__", "GpuArray.__radd__", "to_numpy"}
 

@@ -28,6 +28,7 @@ EXAMPLES = int(os.environ.get("TRACKGRAPH_EXAMPLES", 5 if EMULATED else 10))
 SPECIAL_METHODS = ("__getitem__", "__contains__", "__add__", "__radd__")
 READ_OR_WRITE = ("read_event", "read_tracks", "write_tracks", "read_graph", "process_folder")
 READ_OR_WRITE += ("read_results", "read_module_map", "write_module_map")
+READ_OR_WRITE += ("read_network", "TrackFinder.load", "TrackFinder.save")
 INCIDENTAL = ("device", "resumed")  # Two calls may differ in these.
 REFUSED = "refused"
 
@@ -85,6 +86,8 @@ def contents(value):
         shown[name] = member() if inspect.ismethod(member) else member
     if isinstance(value, tg.Graph):
         shown["reverse"] = shown["reverse"].edges()  # Its own reverse would follow without end.
+    if isinstance(value, tg.TrackFinder):
+        del shown["for_simulated_events"]  # That is another finder, which has this member too.
     if isinstance(value, tg.Event):
         # It holds GPU arrays as they were given, and its pickle has them on the host.
         on_host = pickle.loads(pickle.dumps(value))
@@ -131,6 +134,8 @@ def outcome(name, arguments, device):
         return REFUSED
     if name == "write_tracks":
         result = tg.read_tracks(arguments["path"], format=arguments.get("format"))
+    if name == "TrackFinder.profile":
+        result = result.to_arrow().drop_columns("milliseconds")
     return contents(result)
 
 

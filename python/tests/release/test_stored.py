@@ -19,7 +19,7 @@ EXPECTED = {
 # The one pickles as a NumPy array, and the other lives on its cluster.
 NOT_PICKLED = {"GpuArray", "ClusterGraph"}
 # The classes that were added after a release, which therefore has no pickle of them.
-ADDED_AFTER = {"0.2.0": {"ModuleMap"}}
+ADDED_AFTER = {"0.2.0": {"ModuleMap", "Network", "TrackFinder"}}
 
 
 def within(found, expected):

@@ -13,6 +13,7 @@ from sanitizer import (
     graphs,
     hit_graphs,
     module_maps,
+    networks,
     paging,
     tracking,
 )
@@ -30,6 +31,7 @@ PARTS = {
         clustering,
         countings,
         module_maps,
+        networks,
     )
     for number, part in enumerate(module.PARTS)
 }

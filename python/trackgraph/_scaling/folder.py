@@ -62,8 +62,9 @@ def process_folder(
     pattern, name
         As in `read_events`.
     builder : function
-        `dwalk`, `walkthrough`, `component_tracks`, `junction_removal` or `resolve_ambiguities`. A
-        function of your own gets the event and the options, and its runs never resume.
+        `dwalk`, `walkthrough`, `component_tracks`, `junction_removal` or `resolve_ambiguities`, or
+        a `TrackFinder`. A function of your own gets the event and the options, and its runs never
+        resume.
     score_cut, th_min, th_add, metric
         These go to the builder. The defaults shown are D-Walk's; another builder uses its own.
     min_hits : int

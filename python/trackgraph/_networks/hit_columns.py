@@ -1,0 +1,113 @@
+"""The one way in for the hits that networks read, from an event, a table or a mapping."""
+
+from __future__ import annotations
+
+from collections.abc import Iterable
+from typing import Any
+
+import numpy as np
+
+from trackgraph._bridge import checks
+from trackgraph._bridge.gpu_view import GpuView
+from trackgraph._interop.arrays import as_array
+from trackgraph._interop.host import host_array
+from trackgraph._interop.labels import aligned, named_labels, refuse_reordered
+from trackgraph._interop.tables import columns_of
+from trackgraph._tracking.event import Event
+
+# The engine derives each of these from the listed columns, if it is missing.
+_SOURCES = {"r": ("x", "y"), "phi": ("x", "y"), "eta": ("r", "z")}
+_EVENT_FIELDS = ("x", "y", "z", "radius", "module")
+_HITS_WORTH_A_BAR = 10_000
+
+
+class HitColumns:
+    """Finds columns by name. acorn's prefix "hit_" may stand before any of them."""
+
+    def __init__(self, event: Any, are_referred_to: bool = False) -> None:
+        self.event = event if isinstance(event, Event) else None
+        self._are_referred_to, self._arrays = are_referred_to, dict[str, Any]()
+        self._first: Any = None  # The first column that is used sets the order of the rows.
+        if self.event is None:
+            self._given = {c.name: c.values for c in columns_of("event", event)}
+            return
+        fields = {name: getattr(event, name) for name in _EVENT_FIELDS} | {"hit_id": event.hit_ids}
+        self._given = event.columns | {name: v for name, v in fields.items() if v is not None}
+
+    def _key(self, name: str) -> str | None:
+        # `Event.hits` calls a column columns.NAME if a field has its name.
+        keys = (f"hit_{name}", f"columns.{name}", name) if name == "eta" else (f"hit_{name}", name)
+        return next((key for key in keys if key in self._given), None)
+
+    def raw(self, name: str) -> Any:
+        """Return a column as its library holds it, in the order of the rows, or None."""
+        if (key := self._key(name)) is None:
+            return None
+        values = self._given[key]
+        if self._first is not None:
+            labels = named_labels(self._first)
+            return aligned(key, values, labels and labels[0], self._first)
+        self._first = values
+        if self._are_referred_to and not named_labels(values):
+            refuse_reordered(key, values)
+        return values
+
+    def array(self, name: str) -> Any:
+        """Return a column as the engine takes it, or None."""
+        if name not in self._arrays:
+            values = self.raw(name)
+            self._arrays[name] = None if values is None else as_array(f"the column {name}", values)
+            if name == "eta" and self._eta_is_of_particles():
+                self._arrays[name] = None
+        return self._arrays[name]
+
+    def _eta_is_of_particles(self) -> bool:
+        """Tell whether a table's eta cannot be that of its hits.
+
+        In the library's own tables, such as `Event.hits`, it is that of each hit's particle.
+        """
+        if self.event is not None or self._key("eta") != "eta":
+            return False
+        if not {"particle_id", "x", "y", "z"} <= self._given.keys():
+            return False
+        x, y, z, eta = (host_array(name, self.raw(name)) for name in ("x", "y", "z", "eta"))
+        if not len(x) == len(y) == len(z) == len(eta):
+            return False  # The engine words this error.
+        with np.errstate(all="ignore"):
+            return bool((abs(np.arcsinh(z / np.hypot(x, y)) - eta) > 1e-3).any())
+
+    def for_engine(self, names: Iterable[str]) -> list[dict[str, Any]]:
+        """Return the named columns that exist, and those from which the others can be derived."""
+        found, waiting = {}, list(names)
+        while waiting:
+            if (values := self.array(name := waiting.pop(0))) is None:
+                waiting += _SOURCES.get(name, ())
+            else:
+                found[name] = values
+        return [{"name": name, "values": values} for name, values in found.items()]
+
+    def wants_bar(self, device: str) -> bool | None:
+        """Return None for a call that may be slow, and False for one that the bar would slow."""
+        arrays = [array for array in self._arrays.values() if array is not None]
+        if checks.device(device).startswith("cuda") or any(type(a) is GpuView for a in arrays):
+            return False
+        return None if any(array.shape[0] >= _HITS_WORTH_A_BAR for array in arrays) else False
+
+    def as_event(self) -> Event:
+        """Return the event, or make one of a table."""
+        if self.event is not None:
+            return self.event
+        fields = {name: self.raw(name) for name in (*_EVENT_FIELDS, "particle_id", "pt", "hit_id")}
+        others = [key for key in self._given if isinstance(key, str) and key not in fields]
+        columns = {key: self.raw(key) for key in others}
+        if "eta" in columns and self.array("eta") is None:
+            fields["eta"] = columns.pop("eta")
+        fields["hit_ids"] = fields.pop("hit_id")
+
+        def in_row_order(values: Any) -> Any:
+            return values.values if hasattr(values, "iloc") else values
+
+        return Event(
+            columns={name: in_row_order(values) for name, values in columns.items()},
+            **{name: in_row_order(values) for name, values in fields.items()},
+        )
