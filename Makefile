@@ -27,7 +27,9 @@ TARGET = GOARCH=$(subst x86_64,amd64,$(subst aarch64,arm64,$(ARCH))) CC="$(PORTA
 # not compile them. The code for 8.0 also serves 8.6 and 8.9. Each entry adds about 1.5 MB.
 GPUS ?= 70 75 80 90
 PTXAS := .tools/ptxas/nvidia/cuda_nvcc/bin/ptxas
-MACHINE_CODE := $(foreach gpu,$(GPUS),$(patsubst cuda/ptx/%.ptx,build/machine_code/%.sm_$(gpu).cubin,$(wildcard cuda/ptx/*.ptx)))
+# The modules for tensor cores cannot be compiled for compute capability 7.
+modules_for = $(filter-out $(if $(filter 7%,$(1)),%_sm80.ptx),$(wildcard cuda/ptx/*.ptx))
+MACHINE_CODE := $(foreach gpu,$(GPUS),$(patsubst cuda/ptx/%.ptx,build/machine_code/%.sm_$(gpu).cubin,$(call modules_for,$(gpu))))
 
 ENGINE := go.mod go.sum pybind/build_extension.py $(shell find cuda gocore internal pybind \
 	\( -name _generated -o -name '*_test.go' \) -prune -o \( -name '*.go' -o -name '*.[chs]' -o -name '*.ptx' \) -print)
