@@ -26,7 +26,10 @@ TARGET = GOARCH=$(subst x86_64,amd64,$(subst aarch64,arm64,$(ARCH))) CC="$(PORTA
 # The wheel has the kernels as machine code for these compute capabilities, so that the driver need
 # not compile them. The code for 8.0 also serves 8.6 and 8.9. Each entry adds about 1.5 MB.
 GPUS ?= 70 75 80 90
-PTXAS := .tools/ptxas/nvidia/cuda_nvcc/bin/ptxas
+# ptxas 12.4 makes wrong code of paged_strong_components for 9.0, which then writes to a bad address.
+# Run the GPU tests on the wheel after changing this version.
+PTXAS_VERSION := 12.9.86
+PTXAS := .tools/ptxas-$(PTXAS_VERSION)/nvidia/cuda_nvcc/bin/ptxas
 # The modules for tensor cores cannot be compiled for compute capability 7.
 modules_for = $(filter-out $(if $(filter 7%,$(1)),%_sm80.ptx),$(wildcard cuda/ptx/*.ptx))
 MACHINE_CODE := $(foreach gpu,$(GPUS),$(patsubst cuda/ptx/%.ptx,build/machine_code/%.sm_$(gpu).cubin,$(call modules_for,$(gpu))))
@@ -124,13 +127,13 @@ $(EMULATOR): $(KERNELS) $(EMULATOR_SOURCES)
 # dwalk.sm_90.cubin is made from dwalk.ptx. Fused multiply-add is off, as it is for the PTX.
 # ptxas would warn of launch bounds that ask for more threads than a T4 has, and then ignore them.
 .SECONDEXPANSION:
-build/machine_code/%.cubin: cuda/ptx/$$(basename $$*).ptx | $(PTXAS)
+build/machine_code/%.cubin: cuda/ptx/$$(basename $$*).ptx $(PTXAS)
 	mkdir -p $(@D)
 	$(PTXAS) --gpu-name $(subst .,,$(suffix $*)) --fmad=false --disable-warnings --output-file $@.part $<
 	mv $@.part $@
 
 $(PTXAS): | $(BIN)/python
-	$(BIN)/pip install --quiet --no-deps --target .tools/ptxas nvidia-cuda-nvcc-cu12==12.4.131
+	$(BIN)/pip install --quiet --no-deps --target .tools/ptxas-$(PTXAS_VERSION) nvidia-cuda-nvcc-cu12==$(PTXAS_VERSION)
 
 $(BIN)/python:
 	$(PYTHON) -m venv .venv

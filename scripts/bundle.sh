@@ -15,5 +15,5 @@ cp -r gocore/*/testdata "$stage/gocore/tests"
 cp scripts/run_bundle.sh "$stage/run"
 # The binaries are mostly alike, which a long window exploits.
 tar -C build --exclude=__pycache__ -c trackgraph-bundle |
-  xz --lzma2=preset=1,dict=32MiB > bundle/trackgraph-bundle.tar.xz
+  xz --lzma2=preset=1,dict=192MiB > bundle/trackgraph-bundle.tar.xz
 ls -lh bundle/trackgraph-bundle.tar.xz

@@ -12,6 +12,7 @@ import pyarrow as pa
 import pytest
 
 import trackgraph as tg
+from release.public_calls import checkpoint
 from support import holdings, host, placed, run_python
 from trackgraph._bridge import frame
 
@@ -191,6 +192,10 @@ def fields(value):
         return host(value).tolist()
     if isinstance(value, tg.Tracks):
         return value.to_list()
+    if isinstance(value, tg.Network):
+        return tg.score_edges(tg.simulate_event(particles=5), [[0], [1]], value).tolist()
+    if isinstance(value, tg.TrackFinder):
+        return value(tg.simulate_event(particles=5), device="cpu").to_list()
     # As text, because NaN equals nothing.
     return str(value.to_arrow().to_pydict()) if hasattr(value, "to_arrow") else value
 
@@ -210,6 +215,8 @@ def test_every_public_class_copies_and_pickles(device, chain):
             *(tg.devices()[0], tg.memory_usage(), tg.Transfers(0.5, 8, 1)),
             tg.read_events({"event": [4, 3], "r": [1.0, 2.0]}),
             tg.ModuleMap.learn([event], progress=False),
+            tg.read_network(checkpoint("Filter", "net", [[-1.0, 0.0, 1.0, 0.0]])),
+            tg.TrackFinder.for_simulated_events().to(device),
         ]
 
     before, originals = holdings(), instances()

@@ -6,7 +6,6 @@ from pathlib import Path
 
 import numpy as np
 import pandas as pd
-import polars as pl
 import pyarrow as pa
 import pyarrow.parquet as pq
 import pytest
@@ -111,6 +110,7 @@ def test_zstd_without_a_checksum_still_opens():
 
 def test_other_programs_read_our_parquet_and_may_edit_it():
     tg.write_tracks("t.parquet", [[1, 2, 3], [4, 5]])
+    pl = pytest.importorskip("polars")
     assert pl.read_parquet("t.parquet").to_series().to_list() == [[1, 2, 3], [4, 5]]
     assert pd.read_parquet("t.parquet").iloc[1, 0].tolist() == [4, 5]
     pq.write_table(pq.ParquetFile("t.parquet").read().slice(1), "edited.parquet")
