@@ -40,6 +40,10 @@ KERNELS := $(wildcard cuda/*/*.cu cuda/*/*.cuh)
 EMULATOR_SOURCES := $(wildcard scripts/emulator/*.cc scripts/emulator/*.h)
 EMULATOR := build/emulator/libcuda.so.1
 EMULATE := LD_LIBRARY_PATH=$(abspath $(dir $(EMULATOR))) TRACKGRAPH_EMULATED=1 TRACKGRAPH_REQUIRE_GPU=1
+# The race detector runs the tests with these words in their names. It compiles slowly, so it gets
+# only the packages that have such tests.
+CONCURRENT := Goroutines|Batch
+CONCURRENT_PACKAGES = $(sort $(dir $(shell grep -rlE '^func (Test|Example)\w*($(CONCURRENT))' ./gocore)))
 
 .PHONY: demo test test-emulated test-gpu test-versions test-arm lint format api notebooks kernels bench wheel bundle clean
 
@@ -53,7 +57,7 @@ test: $(EXTENSION) .venv/.test
 
 test-emulated: $(EXTENSION) $(EMULATOR) .venv/.test
 	$(EMULATE) go test -count=1 -short ./gocore/...
-	$(EMULATE) go test -race -count=1 -short -run 'Goroutines|Batch' ./gocore/...
+	$(EMULATE) go test -race -count=1 -short -run '$(CONCURRENT)' $(CONCURRENT_PACKAGES)
 	$(EMULATE) $(BIN)/pytest --numprocesses 2 -m 'gpu and not hardware and not large'
 
 test-gpu: $(EXTENSION) .venv/.test

@@ -12,6 +12,7 @@ import numpy as np
 import pytest
 
 import trackgraph as tg
+from networks.checkpoints import Checkpoint, random_edges, random_hits
 from scaling.test_folder import save
 from support import EMULATED, holdings, host, placed, run_python
 
@@ -48,6 +49,10 @@ def counted(counting):
 
 def small_event():
     return tg.simulate_event(particles=3)
+
+
+def network(model):
+    return Checkpoint(model, widths=(5,)).network(None)
 
 
 def process_folder():
@@ -113,6 +118,10 @@ CALLS = {
     "true_edges": lambda: tg.true_edges(placed("cuda", [1, 1, 1]), chain()[2]),
     "module_map_graph": lambda: tg.module_map_graph(
         tg.ModuleMap.learn(small_event(), progress=False).to("cuda"), small_event()
+    ),
+    "embed": lambda: tg.embed(random_hits(3), network("MetricLearning"), device="cuda"),
+    "score_edges": lambda: tg.score_edges(
+        random_hits(3), random_edges(3, 4), network("Filter"), device="cuda"
     ),
     "label_edges": lambda: tg.label_edges(chain()[0], chain()[0]),
     "evaluate_edges": lambda: tg.evaluate_edges(chain()[0], chain()[0]).efficiency,
