@@ -11,6 +11,8 @@ import runpy
 import shutil
 import textwrap
 from pathlib import Path
+from types import SimpleNamespace
+from unittest.mock import Mock
 
 import numpy as np
 import pytest
@@ -131,10 +133,31 @@ def test_the_backends_functions_are_listed():
     assert sorted(re.findall(r"`(\w+)`", "".join(table))) == list(FUNCTIONS)
 
 
+def test_samples_that_need_trained_networks(data, in_scratch_folder):
+    reading, as_builder = python_samples(ROOT / "docs" / "networks.md", "py")
+    shutil.copy(data / "networks/chain-embedding.ckpt", "metric_learning.ckpt")
+    shutil.copy(data / "networks/chain-edges.ckpt", "gnn.ckpt")
+    shutil.copy(data / "module-map/acorn.triplets.root", "itk.triplets.root")
+    Path("hits").mkdir()
+    hits = shutil.copy(data / "networks/chain-hits.parquet", "hits/event1-hits.parquet")
+    names = {"tg": tg, "event": tg.read_event(hits)}
+    exec(reading, names)
+    assert len(names["scores"]) == names["edge_index"].shape[1] > 0
+
+    # These hits have no modules, so the second sample gets the finder with the embedding.
+    finder = tg.TrackFinder(names["embedding"], names["classifier"], radius=0.1, score_cut=0.05)
+    acts, sequencer = pytest.importorskip("trackgraph.acts"), Mock()
+    package = SimpleNamespace(acts=acts)
+    exec(as_builder, {"tg": tg, "trackgraph": package, "finder": finder, "sequencer": sequencer})
+    written = tg.read_tracks("tracks/tracks/event1.parquet")
+    assert len(written) == len(finder(names["event"])) > 0
+    assert isinstance(sequencer.addAlgorithm.call_args.args[0], acts.TrackBuilding)
+
+
 def test_samples_that_need_a_server(program, in_scratch_folder):  # noqa: F811
     page = ROOT / "docs" / "scaling.md"
     with_such = [p.name for p in PAGES if python_samples(p, "py")]
-    assert with_such == ["README.md", "pipelines.md", page.name]
+    assert with_such == ["README.md", "networks.md", "pipelines.md", page.name]
     run_with_servers(page, program)
 
 
