@@ -1665,8 +1665,6 @@ var FinishRows = Kernel[FinishRowsArgs]{Module: "plain_layers", Name: "finish_ro
 
 var FusedHalf128 = Kernel[FusedLayersArgs]{Module: "wide_layers_sm80", Name: "fused_half_128", Cooperative: false}
 var FusedFloat128 = Kernel[FusedLayersArgs]{Module: "wide_layers_sm80", Name: "fused_float_128", Cooperative: false}
-var WideProductHalf = Kernel[LayerProductArgs]{Module: "wide_layers_sm80", Name: "wide_product_half", Cooperative: false}
-var WideProductFloat = Kernel[LayerProductArgs]{Module: "wide_layers_sm80", Name: "wide_product_float", Cooperative: false}
 
 // From network/wide_layers_sm90a.cu.
 
@@ -1680,6 +1678,11 @@ var HopperProductFloat = Kernel[LayerProductArgs]{Module: "wide_layers_sm90a", N
 const WideColumns = 128
 
 const WeightSlabBytes = 32768
+
+// From network/wide_product_sm80.cu.
+
+var WideProductHalf = Kernel[LayerProductArgs]{Module: "wide_product_sm80", Name: "wide_product_half", Cooperative: false}
+var WideProductFloat = Kernel[LayerProductArgs]{Module: "wide_product_sm80", Name: "wide_product_float", Cooperative: false}
 
 // From ops/algorithm.cuh.
 

@@ -1,6 +1,5 @@
-// The kernels for layers of more than 64 columns, on any GPU from compute capability 8.0.
+// The fused kernels for layers of 65 to 128 columns, on any GPU from compute capability 8.0.
 #include "network/fused_layers.cuh"
-#include "network/wide_product.cuh"
 
 using namespace network;
 
@@ -10,12 +9,4 @@ KERNEL(384, 1) fused_half_128(const __grid_constant__ FusedLayersArgs args) {
 
 KERNEL(384, 1) fused_float_128(const __grid_constant__ FusedLayersArgs args) {
   run_layers<Warps, false, 2, 4, 4>(args);
-}
-
-KERNEL(256, 1) wide_product_half(const __grid_constant__ LayerProductArgs args) {
-  multiply_wide<Warps, true, 4, 1>(args);
-}
-
-KERNEL(384, 1) wide_product_float(const __grid_constant__ LayerProductArgs args) {
-  multiply_wide<Warps, false, 2, 1>(args);
 }

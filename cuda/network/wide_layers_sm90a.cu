@@ -1,4 +1,5 @@
-// The kernels of wide_layers_sm80.cu, with the faster instructions of compute capability 9.0.
+// The kernels of wide_layers_sm80.cu and wide_product_sm80.cu, with the faster instructions of
+// compute capability 9.0.
 #include "network/fused_layers.cuh"
 #include "network/wide_product.cuh"
 
