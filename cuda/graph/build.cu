@@ -61,7 +61,8 @@ struct ListEdgesArgs {
 
 namespace {
 
-constexpr int sorting_warps = 8;
+// A larger tile gives longer runs of writes. This is the largest that fits static shared memory.
+constexpr int sorting_warps = 14;
 
 // A NaN wins, so that the survey finds it.
 __device__ double merge(Repeats repeats, double so_far, double weight) {
@@ -86,7 +87,7 @@ __device__ SortableEdges with_rows(const Sortable& s, uint32_t* rows) {
 
 // Sorts the edges, merges repeats, and reports how many are left. The sort is stable, so the copies
 // of an edge stay in the order of the list.
-GRID_KERNEL(256, 4) build_rows(const __grid_constant__ BuildRowsArgs args) {
+GRID_KERNEL(448, 2) build_rows(const __grid_constant__ BuildRowsArgs args) {
   Grid grid(args.grid);
   // This key sorts after every arc.
   const uint64_t dropped = pack(args.vertex_count, 0);
@@ -144,7 +145,7 @@ GRID_KERNEL(256, 4) build_rows(const __grid_constant__ BuildRowsArgs args) {
 }
 
 // Each new row holds the reverses of the arcs that enter its vertex, and then its upward arcs.
-GRID_KERNEL(256, 4) add_reverses(const __grid_constant__ AddReversesArgs args) {
+GRID_KERNEL(448, 2) add_reverses(const __grid_constant__ AddReversesArgs args) {
   Grid grid(args.grid);
   const Rows& upward = args.upward;
   // Without weights an arc's origin travels with its key, which saves looking it up afterwards.

@@ -40,7 +40,8 @@ struct MoveArgs {
 
 namespace {
 
-constexpr int moving_warps = 8, arcs_per_lane = 8, tallied_arcs = arcs_per_lane * warp_lanes;
+// With 8 arcs for each lane the registers spill, and the kernel takes a third longer on an H200.
+constexpr int moving_warps = 8, arcs_per_lane = 4, tallied_arcs = arcs_per_lane * warp_lanes;
 
 __device__ bool is_directed(const MoveArgs& args) {
   return args.strengths.entering != args.strengths.leaving;
@@ -316,7 +317,7 @@ __device__ int32_t take_turns(const MoveArgs& args, uint64_t salt, bool has_hubs
 }  // namespace
 
 static_assert(moving_warps * warp_lanes == 256);
-GRID_KERNEL(256, 3) move_vertices(const __grid_constant__ MoveArgs args) {
+GRID_KERNEL(256, 4) move_vertices(const __grid_constant__ MoveArgs args) {
   Grid grid(args.grid);
   ResidentArcs arcs(args.rows, args.rows, args.sweep, grid);
   bool has_hubs = false;
