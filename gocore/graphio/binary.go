@@ -67,6 +67,14 @@ func (f *file) checkBinarySize(format Format, width int) (n, m int, err error) {
 	return int(vertices), int(edges), nil
 }
 
+func binaryReader(format Format) reader {
+	return reader{format, []string{"." + string(format)}, func(f *file, _ Options) (Contents, bool, error) {
+		contents, err := f.parseBinary(format)
+		contents.ParallelEdges = true
+		return contents, false, err
+	}}
+}
+
 func (f *file) parseBinary(format Format) (Contents, error) {
 	width := widthOfCounts(format, f.Data)
 	n, m, err := f.checkBinarySize(format, width)

@@ -69,7 +69,7 @@ func Parse(ctx context.Context, dev *device.Device, path string, options Options
 }
 
 func (f *file) parse(options Options) (contents Contents, err error) {
-	format := options.Format.orFrom(f.Path)
+	format := cmp.Or(options.Format, formatOf(f.Path))
 	if options.Format == "" && !format.binary() {
 		format = cmp.Or(f.binaryByContents(), format)
 	}
@@ -94,27 +94,11 @@ func (f *file) parse(options Options) (contents Contents, err error) {
 	if name := options.unusedBy(format); name != "" {
 		return contents, f.Fail("%s does not apply to the format %q", fault.Field(name), format)
 	}
-	symmetric := false
-	switch format {
-	case MatrixMarket:
-		contents, symmetric, err = f.parseMatrixMarket(options)
-	case DIMACS:
-		contents, err = f.parseDIMACS(options)
-	case Graphalytics:
-		contents, symmetric, err = f.parseGraphalytics(options)
-	case METIS:
-		contents, err = f.parseMETIS(options)
-		symmetric = true
-	case BCSR, BWCSR, BCSC:
-		contents, err = f.parseBinary(format)
-		contents.ParallelEdges = true
-	default:
-		contents, symmetric, err = f.parseEdgeList(options, nil)
-	}
+	contents, undirected, err := format.reader().parse(f, options)
 	if err != nil {
 		return Contents{}, err
 	}
-	contents.Directed = options.Directed == Yes || options.Directed == Detect && !symmetric
+	contents.Directed = options.Directed == Yes || options.Directed == Detect && !undirected
 	for _, a := range []array.Array{contents.Source, contents.Offsets, contents.Target, contents.Weights, contents.VertexIDs} {
 		f.Call.Keep(mem.Array(a))
 	}

@@ -51,16 +51,16 @@ func (f *file) hasShapeOfMETIS() bool {
 		return vertices == filled
 	}
 	// Editors drop empty lines at the end, and edge lists have some too, so only parsing can tell.
-	_, err := f.parseMETIS(Options{})
+	_, _, err := f.parseMETIS(Options{})
 	return err == nil || vertices == filled+empty && !bytes.HasSuffix(bytes.TrimRight(f.Data, " \t"), []byte("\n\n"))
 }
 
 // parseMETIS reads a line "n m [layout]", and then a line of neighbours for each vertex from 1 to n.
 // Each edge is listed at both its ends. The weights of vertices are passed over.
-func (f *file) parseMETIS(options Options) (Contents, error) {
+func (f *file) parseMETIS(options Options) (contents Contents, undirected bool, err error) {
 	layout, err := f.parseMETISHeader()
 	if err != nil {
-		return Contents{}, err
+		return contents, true, err
 	}
 	// An entry takes two bytes at least, which bounds the memory whatever the header claims.
 	room := int(min(2*layout.edges, int64(len(f.Data))))
@@ -73,15 +73,15 @@ func (f *file) parseMETIS(options Options) (Contents, error) {
 		arcs.columns[r] = mem.Slice[int64](column)
 	}
 	if err := arcs.readAll(); err != nil {
-		return Contents{}, err
+		return contents, true, err
 	}
 	if arcs.floats {
 		columns[weightRole] = columns[weightRole].As(mem.Float64)
 	}
 	kept := func(r role) array.Array { return array.Array(f.Call.Shrink(columns[r], arcs.kept)) }
-	contents := Contents{Source: kept(sourceRole), Target: kept(targetRole), Weights: kept(weightRole)}
+	contents = Contents{Source: kept(sourceRole), Target: kept(targetRole), Weights: kept(weightRole)}
 	contents.VertexIDs = f.countFromOne(layout.vertices)
-	return contents, f.Call.Err()
+	return contents, true, f.Call.Err()
 }
 
 func (f *file) parseMETISHeader() (metisLayout, error) {

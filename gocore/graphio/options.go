@@ -2,29 +2,11 @@ package graphio
 
 import (
 	"cmp"
-	"path/filepath"
 	"slices"
-	"strings"
 
 	"github.com/trackgraph/trackgraph/gocore/graph"
 	"github.com/trackgraph/trackgraph/gocore/internal/fault"
 	"github.com/trackgraph/trackgraph/gocore/internal/text"
-)
-
-// Format names a kind of file.
-type Format string
-
-// The formats. EdgeList includes the files of SNAP, KONECT, Gephi and NetworkX. Graphalytics is an
-// edge list with a .v file of vertices beside it.
-const (
-	EdgeList     Format = "edges"
-	Graphalytics Format = "graphalytics"
-	MatrixMarket Format = "mtx"
-	DIMACS       Format = "dimacs"
-	METIS        Format = "metis"
-	BCSR         Format = "bcsr"
-	BWCSR        Format = "bwcsr"
-	BCSC         Format = "bcsc"
 )
 
 // Choice is Yes, No, or Detect to work the answer out from the file.
@@ -71,8 +53,7 @@ type Options struct {
 }
 
 func (o Options) check() error {
-	formats := []Format{EdgeList, Graphalytics, MatrixMarket, DIMACS, METIS, BCSR, BWCSR, BCSC}
-	switch {
+	switch formats := allFormats(); {
 	case o.Format != "" && !slices.Contains(formats, o.Format):
 		return fault.Value("{Format} is %q, but must be one of %q", o.Format, formats)
 	case min(o.Directed, o.Header, o.StringIDs) < Detect || max(o.Directed, o.Header, o.StringIDs) > No:
@@ -106,38 +87,4 @@ func (o Options) unusedBy(format Format) string {
 		return "Encoding"
 	}
 	return ""
-}
-
-func (f Format) binary() bool { return f == BCSR || f == BWCSR || f == BCSC }
-
-// orFrom returns f if it is set, and otherwise the format that a path's extension stands for.
-func (f Format) orFrom(path string) Format {
-	if f != "" {
-		return f
-	}
-	switch _, extension := splitExtension(path); extension {
-	case ".mtx", ".mm":
-		return MatrixMarket
-	case ".gr":
-		return DIMACS
-	case ".graph", ".metis":
-		return METIS
-	case ".v", ".e", ".properties":
-		return Graphalytics
-	case ".bcsr", ".bwcsr", ".bcsc":
-		return Format(extension[1:])
-	}
-	return EdgeList
-}
-
-// packedEndings are the endings of compressed files.
-var packedEndings = []string{".gz", ".bz2", ".zst"}
-
-// splitExtension looks past the ending of a compression, and returns the extension in lower case.
-func splitExtension(path string) (stem, extension string) {
-	if ending := filepath.Ext(path); slices.Contains(packedEndings, strings.ToLower(ending)) {
-		path = strings.TrimSuffix(path, ending)
-	}
-	extension = filepath.Ext(path)
-	return strings.TrimSuffix(path, extension), strings.ToLower(extension)
 }
