@@ -97,7 +97,7 @@ func refuseNulls(values arrow.Array) error {
 		}
 	}
 	if count > 0 {
-		return fault.Value("an Arrow array claims %d nulls", count)
+		return fault.Value("an Arrow array says that it has %d nulls, but it must have none", count)
 	}
 	return nil
 }

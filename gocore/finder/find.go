@@ -14,7 +14,7 @@ import (
 
 // Event holds the hits of one event. Results live where its arrays do.
 type Event struct {
-	// Columns holds those that Finder.Columns names. Any others are ignored.
+	// Columns holds the hits' features by name. Finder.Columns lists those that are read.
 	Columns network.Hits
 	// Radius holds, for each hit, any quantity that grows along a track. If it is absent, the hits are
 	// ordered by their distance from the origin, which needs the columns x, y and z, or r and z.

@@ -101,8 +101,8 @@ func (f *Finder) Options() Options { return f.options }
 func (f *Finder) Device() string { return f.home }
 
 // Columns returns the names of the columns that the finder needs, and of those that it reads only if
-// they are there. Of these, r, phi and eta can be derived from x, y and z. A finder with a module map
-// also needs the event's Module.
+// they are there. The columns r, phi and eta can be derived from x, y and z. A finder with a module
+// map also needs the event's Module.
 func (f *Finder) Columns() (needed, optional []string) {
 	if f.parts.Map != nil {
 		needed = []string{"x", "y", "z"}

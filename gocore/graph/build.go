@@ -123,7 +123,7 @@ func (o EdgeOptions) numberVertices(c *engine.Call, list csr.EdgeList) (_ csr.Ed
 		o.NumVertices = list.CountVertices(c, o.NumVertices)
 	default:
 		if o.NumVertices = list.CountVertices(c, 0); list.MostlyIsolated(c, o.NumVertices, toleratedIsolated) {
-			c.Fail(fault.Value("the highest end is %d, so most of the %d vertices would have no edge; if the ends are ids, "+
+			c.Fail(fault.Value("the highest vertex index is %d, so most of the %d vertices would have no edge; if the numbers are ids, "+
 				"pass {Renumber: true}, and if they are indices, pass {NumVertices}", o.NumVertices-1, o.NumVertices))
 		}
 	}

@@ -106,7 +106,7 @@ func (g *Graph) objective(t *csr.Traversal, options CommunityOptions) (*communit
 	case !options.Weighted:
 		rows = rows.Unweighted()
 	case facts.BadWeight || facts.InfiniteWeight:
-		return nil, fault.Value("the graph has a negative, infinite or NaN weight" + orUnweighted)
+		return nil, g.checkSummable(t)
 	}
 	return community.NewObjective(t, rows, g.rows.Facts(), resolution), t.Err()
 }

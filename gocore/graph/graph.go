@@ -74,28 +74,3 @@ func (g *Graph) checkVertex(name fault.Field, position int) error {
 	}
 	return nil
 }
-
-// orUnweighted ends an error about the weights, in a call that can do without them.
-const orUnweighted = "; to ignore the weights, pass {Weighted: false}"
-
-func (g *Graph) checkWeights(areOptional bool) error {
-	switch {
-	case !g.rows.Facts().BadWeight:
-		return nil
-	case areOptional:
-		return fault.Value("the graph has a negative or NaN weight" + orUnweighted)
-	default:
-		return fault.Value("the graph has a negative or NaN weight")
-	}
-}
-
-// checkProportions refuses weights that cannot be summed and compared with their sum.
-func (g *Graph) checkProportions() error {
-	switch facts := g.rows.Facts(); {
-	case facts.InfiniteWeight && !facts.BadWeight:
-		return fault.Value("the graph has an infinite weight, which cannot be followed in proportion" + orUnweighted)
-	case facts.HeaviestPower-facts.LightestPower > 1800 && !facts.BadWeight:
-		return fault.Value("the graph's weights differ by a factor of over 10^540, which float64 cannot sum" + orUnweighted)
-	}
-	return g.checkWeights(true)
-}

@@ -139,7 +139,7 @@ type manySearches struct {
 func (g *Graph) newManySearches(t *csr.Traversal, sources []int32, direction Direction, weighted bool) *manySearches {
 	m := &manySearches{Traversal: t, rows: g.along(t.Call, direction), facts: g.rows.Facts(), sources: sources}
 	if weighted {
-		t.Fail(g.checkWeights(true))
+		t.Fail(g.checkWeights(t, orUnweighted))
 	} else {
 		m.rows = m.rows.Unweighted()
 	}

@@ -46,7 +46,7 @@ func DefaultPageRankOptions() PageRankOptions {
 	return PageRankOptions{Alpha: 0.85, Tolerance: 1e-6, MaxIterations: AsNeeded, Weighted: true, KeepZeros: true}
 }
 
-func (o PageRankOptions) check(g *Graph) error {
+func (o PageRankOptions) check(t *csr.Traversal, g *Graph) error {
 	switch {
 	case !(o.Alpha >= 0 && o.Alpha <= 1):
 		return fault.Value("{Alpha} is %v, but must be between 0 and 1", o.Alpha)
@@ -55,7 +55,7 @@ func (o PageRankOptions) check(g *Graph) error {
 	case o.MaxIterations < 0 && o.MaxIterations != AsNeeded:
 		return fault.Value("{PageRankOptions.MaxIterations} is %d, but must not be negative", o.MaxIterations)
 	case o.Weighted:
-		return g.checkProportions()
+		return g.checkProportions(t)
 	}
 	return nil
 }
@@ -114,7 +114,7 @@ func (r Ranks) Values() ([]float64, error) { return asFloat64(r.Ranks) }
 func PageRank(ctx context.Context, dev *device.Device, g *Graph, options PageRankOptions) (Ranks, error) {
 	return csr.Traverse(ctx, dev, g.store(), func(t *csr.Traversal) (Ranks, error) {
 		options, suffices := defaults.Fill(options, DefaultPageRankOptions()), false
-		if err := options.check(g); err != nil {
+		if err := options.check(t, g); err != nil {
 			return Ranks{}, err
 		}
 		options.MaxIterations, suffices = options.IterationLimit()
@@ -187,7 +187,7 @@ func distribution(c *engine.Call, name fault.Field, weights array.Array, vertice
 		}
 	}
 	if vertices > 0 && (total == 0 || math.IsInf(total, 1)) {
-		c.Fail(fault.Value("%s sums to %v", name, total))
+		c.Fail(fault.Value("%s sums to %v, but its sum must be positive and finite", name, total))
 	}
 	for i := range values {
 		values[i] /= total

@@ -90,7 +90,7 @@ func NewPartition(ctx context.Context, dev *device.Device, block Block) (*Partit
 		c.CheckMatch("Target", mem.Of(block.Target), len(block.Source), "edges")
 		if len(block.Source) > 0 && max(prim.Highest(c, block.Source), prim.Highest(c, block.Target)) >= uint64(max(block.NumVertices, 0)) ||
 			block.NumVertices < 0 || block.NumVertices > engine.MaxLength {
-			c.Fail(fault.Value("the block's arcs are not within its %d vertices", block.NumVertices))
+			c.Fail(fault.Value("the block has an arc with an end that is not among its %d vertices", block.NumVertices))
 		}
 		if err := c.Err(); err != nil {
 			return nil, err

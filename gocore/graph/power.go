@@ -75,7 +75,7 @@ func KatzCentrality(ctx context.Context, dev *device.Device, g *Graph, options P
 
 func (g *Graph) powerCentrality(ctx context.Context, dev *device.Device, series cuda.Series, options PowerOptions) (Centrality, error) {
 	return csr.Traverse(ctx, dev, g.store(), func(t *csr.Traversal) (Centrality, error) {
-		if err := options.check(g, series); err != nil {
+		if err := options.check(t, g, series); err != nil {
 			return Centrality{}, err
 		}
 		s := &sequence{puller: g.newPuller(t, In, options.Weighted, options.MaxIterations)}
@@ -110,7 +110,7 @@ func (h HubsAndAuthorities) Close() {
 func HITS(ctx context.Context, dev *device.Device, g *Graph, options PowerOptions) (HubsAndAuthorities, error) {
 	options = defaults.Fill(options, DefaultHITSOptions())
 	return csr.Traverse(ctx, dev, g.store(), func(t *csr.Traversal) (HubsAndAuthorities, error) {
-		if err := options.check(g, cuda.SeriesHits); err != nil {
+		if err := options.check(t, g, cuda.SeriesHits); err != nil {
 			return HubsAndAuthorities{}, err
 		}
 		// The two directions must number the vertices alike, so neither is renumbered.
@@ -123,7 +123,7 @@ func HITS(ctx context.Context, dev *device.Device, g *Graph, options PowerOption
 	})
 }
 
-func (o PowerOptions) check(g *Graph, series cuda.Series) error {
+func (o PowerOptions) check(t *csr.Traversal, g *Graph, series cuda.Series) error {
 	switch {
 	case series == cuda.SeriesKatz && (!(o.Alpha >= 0) || math.IsInf(o.Alpha, 1)):
 		return fault.Value("{Alpha} is %v, but must be finite and not negative", o.Alpha)
@@ -132,7 +132,7 @@ func (o PowerOptions) check(g *Graph, series cuda.Series) error {
 	case o.MaxIterations < 0:
 		return fault.Value("{PowerOptions.MaxIterations} is %d, but must not be negative", o.MaxIterations)
 	case o.Weighted:
-		return g.checkProportions()
+		return g.checkProportions(t)
 	}
 	return nil
 }

@@ -49,10 +49,14 @@ func (g *Graph) step(ctx context.Context, dev *device.Device, values array.Array
 		}
 		// A sum is gathered where it arrives, so it reads the rows of the other direction.
 		rows, job := g.along(t.Call, options.Direction^Direction(engine.One(!takesLeast))), csr.Job{Sweeps: csr.SumRows}
-		if options.Weighted {
-			t.Fail(g.checkWeights(!takesLeast))
-		} else {
+		// The graph is one block of a larger one, so the number of an edge would mislead.
+		switch isBad := g.rows.Facts().BadWeight; {
+		case !options.Weighted:
 			rows = rows.Unweighted()
+		case isBad && takesLeast:
+			t.Fail(fault.Value("the graph has a negative or NaN weight"))
+		case isBad:
+			t.Fail(fault.Value("the graph has a negative or NaN weight" + orUnweighted))
 		}
 		results := t.New(mem.Float64, g.NumVertices())
 		switch {

@@ -48,7 +48,7 @@ func SSSP(ctx context.Context, dev *device.Device, g *Graph, source int, options
 				s.cutoff = float64(float32(s.cutoff))
 			}
 		}
-		if err := cmp.Or(t.Err(), g.checkWeights(false)); err != nil {
+		if err := cmp.Or(t.Err(), g.checkWeights(t, "")); err != nil {
 			return Paths{}, err
 		}
 		var distances, predecessors mem.Array

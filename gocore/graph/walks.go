@@ -33,7 +33,7 @@ func DefaultWalkOptions() WalkOptions {
 	return WalkOptions{Weighted: true, P: 1, Q: 1, KeepZeros: true}
 }
 
-func (o WalkOptions) check(g *Graph, length int) error {
+func (o WalkOptions) check(t *csr.Traversal, g *Graph, length int) error {
 	switch {
 	case length < 0 || length >= engine.MaxLength:
 		return fault.Value("length is %d, but must be between 0 and %d", length, engine.MaxLength-1)
@@ -42,7 +42,7 @@ func (o WalkOptions) check(g *Graph, length int) error {
 	case !(o.Q > 0) || math.IsInf(o.Q, 1):
 		return fault.Value("{Q} is %v, but must be positive and finite", o.Q)
 	case o.Weighted:
-		return g.checkProportions()
+		return g.checkProportions(t)
 	}
 	return nil
 }
@@ -56,7 +56,7 @@ func (o WalkOptions) check(g *Graph, length int) error {
 func RandomWalks(ctx context.Context, dev *device.Device, g *Graph, starts array.Array, length int, options WalkOptions) (Matrix, error) {
 	options = defaults.Fill(options, DefaultWalkOptions())
 	return csr.Traverse(ctx, dev, g.store(), func(t *csr.Traversal) (Matrix, error) {
-		if err := options.check(g, length); err != nil {
+		if err := options.check(t, g, length); err != nil {
 			return Matrix{}, err
 		}
 		t.NeedAllRows()

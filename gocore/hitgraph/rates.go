@@ -89,7 +89,7 @@ func prepareTally(c *engine.Call, edges, truth Edges, options RateOptions) tally
 		c.Fail(fault.Value("a cut needs {Scores}"))
 	}
 	if !slices.IsSorted(t.cuts) || slices.ContainsFunc(t.cuts, math.IsNaN) {
-		c.Fail(fault.Value("a cut is NaN, or below the one before it"))
+		c.Fail(fault.Value("the cuts must be in ascending order, and none may be NaN"))
 	}
 	for i, cut := range t.cuts {
 		if t.scores.Type() == mem.Float32 {

@@ -40,7 +40,7 @@ func (d *Dialect) Row(fields [][]byte, text []byte) ([][]byte, error) {
 	case err != nil || count == 0:
 		return fields, err
 	case !d.fits(row):
-		return fields, fmt.Errorf("%s has %s, but line %d calls for %d", Show(text), countOf(count, "field"), d.ModelLine, d.Width)
+		return fields, fmt.Errorf("%s has %s, but %d are expected from line %d", Show(text), countOf(count, "field"), d.Width, d.ModelLine)
 	}
 	return row[:d.Width], nil
 }

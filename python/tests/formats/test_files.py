@@ -232,7 +232,7 @@ def test_edges_that_could_be_rows_or_ids():
     [
         ("hits", "24.0", "2x", "hits.csv, line 3: z is '2x', which is not a number"),
         ("hits", "11,3.0,4.0,12.0,8,2,1", "a,b,c,d,e,f,g", "hits.csv, line 2: x is 'b'"),
-        ("hits", "12,6.0,", "\n# c\n12,", "hits.csv, line 5: .* 6 fields, but line 1 calls for 7"),
+        ("hits", "12,6.0,", "\n# c\n12,", "hits.csv, line 5: .* 6 fields, but 7 are .* line 1"),
         ("hits", "13,9.0", '13,"9.0', "hits.csv, line 4: a quotation mark is not closed"),
         ("hits", "13,", "13.5,", "line 4: hit_id is '13.5', which is not an integer"),
         ("hits", "13,", "#N/A,", "line 4: hit_id is '#N/A'"),

@@ -176,7 +176,7 @@ def test_a_vertex_file_adds_isolated_vertices(read, tmp_path):
 @pytest.mark.parametrize(
     ("name", "text", "line", "cause"),
     [
-        ("g.txt", "1 2\n3\n4 5\n", 2, '"3" has 1 field, but line 1 calls for 2'),
+        ("g.txt", "1 2\n3\n4 5\n", 2, '"3" has 1 field, but 2 are expected from line 1'),
         ("g.txt", "1 2\r\n\r\n# c\r\n3 4 5\r\n", 4, "has 3 fields"),
         ("g.txt", "1\n2 3\n4 5\n", 1, "an edge needs a source and a target"),
         ("g.csv", "1 2\n3,4\n5,6\n", 1, "an edge needs a source and a target"),

@@ -324,3 +324,17 @@ def test_weights_that_cannot_be_used_name_the_way_to_ignore_them(call):
     with pytest.raises(ValueError, match=r"negative.*weighted=False"):
         call(graph)
     assert len(call(graph, weighted=False)) == 2
+
+
+@pytest.mark.parametrize(
+    ("change", "message"),
+    [
+        ({"payer": [1, None]}, r"source\[1\] is null \(source is the column 'payer'\)"),
+        ({"payee": [1.5, 2]}, r"target\[0\] is 1.5.* \(target is the column 'payee'\)"),
+        ({"amount": ["1,5", "2"]}, r"must hold .* \(weights is the column 'amount'\)"),
+    ],
+)
+def test_an_error_in_a_table_names_its_column(change, message):
+    table = {"payer": [1, 2], "payee": [2, 3], "amount": [5, 8]} | change
+    with pytest.raises((TypeError, ValueError), match=message):
+        tg.Graph.from_table(table, source="payer", target="payee", weight="amount")

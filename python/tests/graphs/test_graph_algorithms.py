@@ -130,6 +130,22 @@ def test_a_zero_weight_cycle_still_gives_a_tree(device):
     assert tg.sssp(graph, 3, predecessors=True).path_to(0) == [3, 2, 1, 0]
 
 
+@pytest.mark.parametrize("directed", [True, False])
+def test_an_unusable_weight_is_named_by_its_row(device, directed):
+    def graph(bad):
+        ends = [3, 0, 2, 1], [0, 2, 1, 3]
+        return tg.Graph.from_edges(*ends, [1.0, 2.0, bad, 4.0], directed=directed).to(device)
+
+    searches = [lambda g: tg.sssp(g, 0), lambda g: tg.distances(g, [0])]
+    sums = [tg.pagerank, tg.leiden, tg.louvain, lambda g: tg.hits(g, weighted=True)]
+    for call in searches + sums:
+        with pytest.raises(ValueError, match=r"edge 2 has the weight -0\.5, but"):
+            call(graph(-0.5))
+    for call in sums:
+        with pytest.raises(ValueError, match=r"edge 2 has the weight \+Inf, but"):
+            call(graph(np.inf))
+
+
 def test_unusable_weights_are_refused_unless_masked(device):
     for bad in (-1.0, np.nan):
         graph = build(device, [0, 0, 1], [1, 1, 2], [1.0, bad, 1.0])

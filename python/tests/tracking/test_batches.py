@@ -152,8 +152,8 @@ CHAIN = [[0, 1], [1, 2]], [1, 1], [1, 2, 3]
         ((*CHAIN[:2], [1, np.nan, 3]), ValueError, r"radius\[1\] is NaN"),
         ((CHAIN[0], [1], CHAIN[2]), ValueError, "scores has 1 entries"),
         ((CHAIN[0], ["a", "b"], CHAIN[2]), TypeError, "scores must hold real numbers"),
-        (CHAIN[:2], ValueError, r"expected \(edge_index, scores, radius\), not 2 items"),
-        (None, TypeError, "expected .* not NoneType"),
+        (CHAIN[:2], ValueError, r"an event must be \(edge_index, .*\), not 2 items"),
+        (None, TypeError, "an event must be .* not NoneType"),
     ],
 )
 def test_an_error_names_the_first_bad_event(device, bad, kind, message):

@@ -109,7 +109,7 @@ class GpuArray:
 
     def __array__(self, dtype: Any = None, copy: bool | None = None) -> NDArray[Any]:
         if copy is False:
-            raise ValueError("an array on a GPU reaches NumPy only as a copy")
+            raise ValueError("NumPy cannot use an array on a GPU in place; leave out copy=False")
         return np.array(self.to_numpy(), dtype)
 
     def __arrow_c_array__(self, requested_schema: object = None) -> Any:
@@ -169,7 +169,8 @@ class GpuArray:
             return dlpack.export(array, array._shared_address(), device, versioned, bool(copy))
         if device != (dlpack.CPU, 0) or copy is False:
             raise BufferError(
-                f"the array is on {self.device}, and moves only as a copy on the host"
+                f"the array is on {self.device}, and can be exported elsewhere only as a copy on "
+                "the host"
             )
         array = self.to_numpy()
         return dlpack.export(array, array.ctypes.data, device, versioned, copied=True)

@@ -2,7 +2,8 @@
 
 from __future__ import annotations
 
-from collections.abc import Set
+import contextlib
+from collections.abc import Iterator, Set
 from typing import Any, Literal, get_args
 
 import numpy as np
@@ -14,7 +15,7 @@ from trackgraph._graphs import series
 from trackgraph._graphs.vertices import Vertices, as_labels, beyond_int64, number_labels
 from trackgraph._interop.arrays import ArrayLike, as_array, as_optional
 from trackgraph._interop.host import host_array
-from trackgraph._interop.tables import columns_of
+from trackgraph._interop.tables import Column, columns_of
 
 Repeats = Literal["min", "keep", "sum", "max"]  # as graph.Repeats has them, after its default
 _ENDS = "source", "target"
@@ -104,7 +105,7 @@ def build_among(
     return build((source, target), weights, len(ids), False, options)[0], ids
 
 
-def columns(table: Any, source: str, target: str, weight: str | None) -> list[Any]:
+def columns(table: Any, source: str, target: str, weight: str | None) -> list[Column]:
     """Return a table's sources, targets and any weights."""
     found = columns_of("table", table)
     names = [column.name for column in found]
@@ -123,4 +124,16 @@ def columns(table: Any, source: str, target: str, weight: str | None) -> list[An
                 f"the table has {cause} {name!r}; choose among its columns {names} with source=, "
                 "target= and weight="
             )
-    return [found[names.index(name)].values for name in wanted]
+    return [found[names.index(name)] for name in wanted]
+
+
+@contextlib.contextmanager
+def naming(taken: list[Column]) -> Iterator[None]:
+    """Add the column's own name to an error about the sources, the targets or the weights."""
+    try:
+        yield
+    except (TypeError, ValueError) as error:
+        for argument, column in zip((*_ENDS, "weights"), taken, strict=False):
+            if str(error).startswith(argument) and column.name not in (argument, USUAL_WEIGHT):
+                error.args = (f"{error} ({argument} is the column {column.name!r})",)
+        raise

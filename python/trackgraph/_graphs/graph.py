@@ -217,15 +217,17 @@ class Graph(Counting):
         >>> g.vertex_ids.tolist(), g.degrees(weighted=True).tolist()
         ([17, 520, 999], [8.0, 75.0, 0.0])
         """
-        return cls.from_edges(
-            *edge_lists.columns(table, source, target, weight),
-            directed=directed,
-            num_vertices=num_vertices,
-            renumber=num_vertices is None if renumber is None else renumber,
-            vertices=vertices,
-            repeats=repeats,
-            keep_order=keep_order,
-        )
+        columns = edge_lists.columns(table, source, target, weight)
+        with edge_lists.naming(columns):
+            return cls.from_edges(
+                *(column.values for column in columns),
+                directed=directed,
+                num_vertices=num_vertices,
+                renumber=num_vertices is None if renumber is None else renumber,
+                vertices=vertices,
+                repeats=repeats,
+                keep_order=keep_order,
+            )
 
     @classmethod
     def from_scipy(

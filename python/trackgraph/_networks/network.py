@@ -36,7 +36,7 @@ class Network(Summarised):
     _weights: dict[str, NDArray[np.float32]]
 
     def __init__(self) -> None:
-        raise TypeError("use read_network")
+        raise TypeError("make a Network with read_network")
 
     @classmethod
     def _of(cls, settings: dict[str, Any], weights: dict[str, Any], **forced: Any) -> Network:

@@ -97,7 +97,9 @@ class Table(Tabular, Pickled):
         self._columns = {name: as_column(name, values) for name, values in given.items()}
         for name, values in self._columns.items():
             if len(values) != len(self):
-                raise ValueError(f"column {name!r} has shape {values.shape}, unlike a table's")
+                raise ValueError(
+                    f"the column {name!r} has {len(values)} entries, but the first has {len(self)}"
+                )
 
     @classmethod
     def _of(cls, columns: dict[str, NDArray[Any]]) -> Table:

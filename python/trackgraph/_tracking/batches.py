@@ -261,9 +261,9 @@ def _graph_inputs(event: Any, hit_ids: ArrayLike | None) -> dict[str, Any]:
         if isinstance(event, Event):
             return event_inputs(event, None, None, hit_ids)
         raise TypeError(
-            f"expected (edge_index, scores, radius) or an Event, not {type(event).__name__}; "
+            f"an event must be (edge_index, scores, radius) or an Event, not {type(event).__name__}; "
             "see read_event"
         )
     if len(event) != 3:
-        raise ValueError(f"expected (edge_index, scores, radius), not {len(event)} items")
+        raise ValueError(f"an event must be (edge_index, scores, radius), not {len(event)} items")
     return event_inputs(event[0], event[1], event[2], hit_ids)

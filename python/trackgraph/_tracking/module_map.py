@@ -56,7 +56,9 @@ class ModuleMap(Summarised, Tabular):
     _kept: Triplets | None  # once an attribute has asked for them
 
     def __init__(self) -> None:
-        raise TypeError("use ModuleMap.learn, ModuleMap.from_arrays or read_module_map")
+        raise TypeError(
+            "make a ModuleMap with ModuleMap.learn, ModuleMap.from_arrays or read_module_map"
+        )
 
     @classmethod
     def _of(cls, handle: Handle) -> ModuleMap:

@@ -105,7 +105,7 @@ class _Bytes(io.RawIOBase):
             # A damaged file can give any position and any size.
             left = os.fstat(file.fileno()).st_size - self.tell()
             if left < 0 or self.tell() < 0:
-                raise EOFError("it points beyond its own end")
+                raise EOFError("it refers to bytes beyond its own end")
             file.seek(self.tell())
             data = file.read(min(size, left))
         self._own.position = self.tell() + len(data)
