@@ -104,10 +104,18 @@ func ChooseColumns(header []string, kinds []ColumnKind, wanted []Column) ([]int,
 			known[r] = position
 		}
 	}
+	if len(others) >= 2 && known[sourceRole] < 0 && known[targetRole] < 0 &&
+		targetWord.MatchString(header[others[0]]) && sourceWord.MatchString(header[others[1]]) {
+		others[0], others[1] = others[1], others[0]
+	}
 	if known == [...]int{-1, -1, -1} && len(others) == 3 {
 		return others, checkUnknownColumns(header, kinds, [3]int(others))
 	}
 	if known[sourceRole] >= 0 && known[targetRole] >= 0 {
+		if source := known[sourceRole]; mayBeginPeriod(header[source], source, others) {
+			return nil, fault.Value("%q and %q may be the ends of an edge or of a period; choose the source, the target and any weight with {Columns}",
+				header[source], header[known[targetRole]])
+		}
 		others = slices.DeleteFunc(others, func(position int) bool { return header[position] == "" || kinds[position] == TextColumn })
 		if known[weightRole] >= 0 {
 			return known[:], nil
@@ -129,6 +137,18 @@ func ChooseColumns(header []string, kinds []ColumnKind, wanted []Column) ([]int,
 		return known[:weightRole], nil
 	}
 	return known[:], nil
+}
+
+// Names with these words, such as to_account and sender, say which way an edge points.
+var (
+	sourceWord = regexp.MustCompile(`(?i:(^|[\W_])(from|src|source|sender|payer|caller|follower|citing))([\W_A-Z]|$)`)
+	targetWord = regexp.MustCompile(`(?i:(^|[\W_])(to|dst|dest|destination|target|receiver|recipient|payee|callee|followee|cited))([\W_A-Z]|$)`)
+)
+
+// mayBeginPeriod reports whether the column that seems to be the source could be a time, as in
+// caller,callee,start,end. Two of the other columns would then have to be the ids.
+func mayBeginPeriod(name string, position int, others []int) bool {
+	return len(others) >= 2 && (strings.EqualFold(name, "start") || strings.EqualFold(name, "from") && others[1] < position)
 }
 
 // pandas, R, Spark, Polars and pyarrow give such names to columns that have none.

@@ -47,6 +47,8 @@ func (f *file) refuseLookalikes() error {
 		name = "TGF"
 	case extension == ".gdf" || gdfOpening.Match(opening):
 		name = "GDF"
+	case extension == ".sif":
+		name = "Cytoscape's SIF"
 	case extension == ".adjlist":
 		name = "an adjacency list"
 	default:

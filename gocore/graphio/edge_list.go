@@ -71,6 +71,17 @@ func (f *file) parseEdgeList(options Options, declared *vertices) (contents Cont
 		t.anyTextIsID, t.idsMayBeText = options.StringIDs == Yes, true
 		t.escapesIDs = declares(sample, saysEscapes)
 	}
+	t.mayGroupThousands = mayGroupThousands(sample, t.roles)
+	guessesText := t.stringIDs && !t.anyTextIsID
+	if guessesText {
+		err = t.refusePunctuation(sample)
+	}
+	if err == nil && wanted == nil && declared == nil {
+		err = t.refuseRowNumbers(sample)
+	}
+	if err != nil {
+		return contents, false, err
+	}
 	if options.Directed != Detect {
 		t.roles = replaced(t.roles, directionRole, noRole)
 	}
@@ -81,6 +92,9 @@ func (f *file) parseEdgeList(options Options, declared *vertices) (contents Cont
 		if options.Header, err = first.settle(t, contents); options.Header == No {
 			return f.parseEdgeList(options, declared)
 		}
+	}
+	if err == nil && guessesText {
+		err = t.refuseMissingIDs(contents)
 	}
 	if err != nil {
 		return contents, false, err
@@ -219,12 +233,18 @@ func (t *table) findAttribute(sample *text.Sample, wanted []Column) []Column {
 	return columns
 }
 
+// A spreadsheet writes money and percentages with their signs.
+var withUnit = regexp.MustCompile(`^[-(]?\p{Sc} ?-?\d[\d.,]*\)?$|^-?\d[\d.,]*\p{Zs}?[\p{Sc}%]$`)
+
 // kindsOfColumns says what the first rows have in each column. Those that Gephi adds count as text.
 func kindsOfColumns(sample *text.Sample, names []string, isGephi bool) []ColumnKind {
 	kinds := slices.Repeat([]ColumnKind{TextColumn}, len(names))
 	for _, row := range sample.Rows {
 		fields := sample.Fields(row)
 		for i, field := range fields[:min(len(fields), len(names))] {
+			if withUnit.Match(field) {
+				kinds[i] = RealColumn
+			}
 			if !text.IsNumber(field) || isGephi && slices.Contains([]string{"id", "label", "timeset"}, strings.ToLower(names[i])) {
 				continue
 			}
@@ -238,6 +258,16 @@ func kindsOfColumns(sample *text.Sample, names []string, isGephi bool) []ColumnK
 		}
 	}
 	return kinds
+}
+
+// mayGroupThousands reports whether the file is like those of a spreadsheet that writes 900 and 1.250:
+// it has semicolons, and some weights have no mark.
+func mayGroupThousands(sample *text.Sample, roles []role) bool {
+	column := slices.Index(roles, weightRole)
+	return sample.Separator == ';' && column >= 0 && slices.ContainsFunc(sample.Rows, func(row text.Line) bool {
+		fields := sample.Fields(row)
+		return len(fields) > column && !bytes.ContainsAny(fields[column], ".,")
+	})
 }
 
 func idsAreNumbers(sample *text.Sample, roles []role) bool {

@@ -125,12 +125,16 @@ func (l *firstLine) settleHeader(t *table, ids []string) (Choice, error) {
 	return No, nil
 }
 
-var columnName = regexp.MustCompile(`^\pL[\pL_ .]*\d?$`)
+var columnName = regexp.MustCompile(`^[\pL_][\pL_ .()/-]*(\d[\pL_ .()/-]*)?$`)
 
 // mayNameColumns reports whether the line is words, such as person,friend, in a table with separators.
 // Words are no sign of a header where all ids have one length, or where all are words that occur once.
 func (l *firstLine) mayNameColumns(ids []string, edges int) bool {
 	isNoName := func(field string) bool { return !columnName.MatchString(field) }
+	isUnnumbered := func(field string) bool { return !numberedName.MatchString(field) }
+	if !slices.ContainsFunc(l.fields, isNoName) && !slices.ContainsFunc(l.fields, isUnnumbered) && slices.ContainsFunc(ids, isUnnumbered) {
+		return true // R writes V1 V2, also between spaces.
+	}
 	return !l.isBetweenSpaces() && !slices.ContainsFunc(l.fields, isNoName) &&
 		slices.ContainsFunc(ids, func(id string) bool { return len(id) != len(ids[0]) }) &&
 		(len(ids) < 2*edges || slices.ContainsFunc(ids, isNoName))

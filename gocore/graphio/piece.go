@@ -93,7 +93,7 @@ func (p *piece) parsePlainRows(data []byte, start int) int {
 				p.columns[r][p.rows] = value
 			case weightRole:
 				w := weight{bits: value}
-				if ok && end < len(data) && data[end] == '.' && p.weights != integers && p.decimal != "," {
+				if ok && end < len(data) && data[end] == '.' && p.weights != integers && p.decimal != "," && !p.mayGroupThousands {
 					var fraction float64
 					fraction, end, ok = text.ScanFraction(data, at, end, value)
 					w = floatWeight(fraction)

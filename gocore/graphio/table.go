@@ -30,6 +30,8 @@ type table struct {
 	decimal   string
 	weights   weightKind
 	attribute *regexp.Regexp // finds the weight in its column, if that holds dictionaries
+	// mayGroupThousands says that a point in the weights may not be a decimal mark.
+	mayGroupThousands bool
 
 	declared     *vertices
 	stringIDs    bool
@@ -137,6 +139,9 @@ func (t *table) firstError(pieces []piece) error {
 	}
 	if doubted, err := weights.Check(t.decimal, false); err != nil {
 		return t.FailAt(doubted.Place, "the weight %s %v", text.Show(doubted.Text), err)
+	}
+	if doubted := weights.DoubtfulPoint(); doubted.Text != nil && t.mayGroupThousands && t.decimal == "" {
+		return t.FailAt(doubted.Place, `the weight %s has a point that could mark thousands; if it does not, pass {Decimal: "."}`, text.Show(doubted.Text))
 	}
 	if t.undirected = undirected.Text != nil; t.undirected && directed.Text != nil {
 		return t.FailAt(max(directed.Place, undirected.Place), "the file has both directed and undirected edges; choose with {Directed}")

@@ -130,7 +130,7 @@ func (s *Sample) headerAmong(count, width int) (Line, error) {
 	titles := s.Rows[:count]
 	last := s.dropRows(count)
 	names := s.names(last)
-	if len(names) == width-1 && (s.labelsAreQuoted() || s.labelsCount() && areVariables(names)) {
+	if len(names) == width-1 && (s.labelsAreQuoted() || s.LabelsCount() && areVariables(names)) {
 		return last, nil
 	}
 	if len(names) != width {
@@ -186,7 +186,7 @@ func (s *Sample) findRowLabels(header Line) error {
 		return nil
 	}
 	// With two names, the rows could as well be edges from 1, 2, 3, ... with an unnamed weight.
-	if !s.labelsAreQuoted() && (!s.labelsCount() || s.Width < 3 && !isBlank(header.Text[0])) {
+	if !s.labelsAreQuoted() && (!s.LabelsCount() || s.Width < 3 && !isBlank(header.Text[0])) {
 		return s.file.FailAt(header.Offset, "the header has %d names, but the rows have %d fields; name the "+
 			"last column, or if the first holds row labels, begin the header with a name for it", s.Width, s.Width+1)
 	}
@@ -198,8 +198,8 @@ func (s *Sample) labelsAreQuoted() bool {
 	return len(s.Rows) > 0 && !slices.ContainsFunc(s.Rows, func(l Line) bool { return !bytes.HasPrefix(l.Text, []byte{'"'}) })
 }
 
-// labelsCount reports whether the first column counts the rows, from 0 or from 1.
-func (s *Sample) labelsCount() bool {
+// LabelsCount reports whether the first column counts the rows, from 0 or from 1.
+func (s *Sample) LabelsCount() bool {
 	for origin := range 2 {
 		counts := len(s.Rows) > 0
 		for i, row := range s.Rows {

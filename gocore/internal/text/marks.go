@@ -69,6 +69,14 @@ func (m *Marks) all() []*Sighting {
 	return []*Sighting{&m.ClearPoint, &m.point, &m.comma, &m.clearComma, &m.PlainID, &m.groupedID}
 }
 
+// DoubtfulPoint returns the first number with a point, if every point could be grouping thousands.
+func (m *Marks) DoubtfulPoint() Sighting {
+	if m.ClearPoint.seen() {
+		return Sighting{}
+	}
+	return m.point
+}
+
 // Check returns the number whose mark is in doubt and the cause, or a nil error. The user may have
 // named the decimal mark, and the file's other columns may have shown a decimal comma.
 func (m *Marks) Check(decimal string, commaElsewhere bool) (Sighting, error) {

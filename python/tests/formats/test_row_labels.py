@@ -104,6 +104,8 @@ def test_an_index_with_an_unknown_name_may_be_the_source():
     with pytest.raises(ValueError, match=r"which are the source and the target; choose.*columns"):
         tg.read_graph("g.parquet")
     frame.rename(columns={"km": "weight"}).set_index("caller").to_parquet("g.parquet")
+    assert edges_of(tg.read_graph("g.parquet")) == [(10, 20, 1), (20, 40, 2), (40, 10, 3)]
+    frame.set_axis(["a", "b", "weight"], axis=1).set_index("a").to_parquet("g.parquet")
     with pytest.raises(ValueError, match="the index may or may not be the source"):
         tg.read_graph("g.parquet")
     graph = tg.Graph.from_table(frame.set_index("caller"), source="caller", target="callee")
