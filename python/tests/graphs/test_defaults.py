@@ -338,3 +338,37 @@ def test_an_error_in_a_table_names_its_column(change, message):
     table = {"payer": [1, 2], "payee": [2, 3], "amount": [5, 8]} | change
     with pytest.raises((TypeError, ValueError), match=message):
         tg.Graph.from_table(table, source="payer", target="payee", weight="amount")
+
+
+def test_a_mask_must_come_from_the_sorted_frame_that_made_the_graph():
+    frame = pd.DataFrame({"source": [3, 1, 2, 1], "target": [1, 2, 3, 3], "weight": [9, 1, 7, 2]})
+    ordered = frame.sort_values("weight")
+    graph = tg.Graph.from_table(ordered)
+    heavy = graph.masked(ordered.weight > 1)
+    assert heavy.edges()["weight"].tolist() == [2, 7, 9]
+    assert heavy.masked(ordered.weight.iloc[1:] > 5).edges()["weight"].tolist() == [7, 9]
+    with pytest.raises(ValueError, match="take both from one frame"):
+        graph.masked(frame.weight > 5)
+
+
+def test_a_column_of_an_unsorted_vertex_table_needs_its_ids():
+    nodes = pd.DataFrame({"id": [2, 0, 1], "vip": [True, True, False]})
+    edges = {"source": [0, 1], "target": [1, 2]}
+    graph = tg.Graph.from_table(edges, vertices=nodes.id)
+    for same_vertices in (graph, graph.reverse().to("cpu").masked([True, True]).to_undirected()):
+        assert same_vertices.subgraph(nodes.set_index("id").vip).vertex_ids.tolist() == [0, 2]
+        for column in (nodes.vip, nodes.vip[[1, 0, 2]]):
+            with pytest.raises(ValueError, match="set_index"):
+                same_vertices.subgraph(column)
+    with pytest.raises(ValueError, match="set_index"):
+        tg.pagerank(graph, personalization=nodes.vip * 1.0)
+    ordered = nodes.sort_values("id", ignore_index=True)
+    graph = tg.Graph.from_table(edges, vertices=ordered.id)
+    assert graph.subgraph(ordered.vip).vertex_ids.tolist() == [0, 2]
+
+
+def test_a_weight_that_no_networkx_edge_has_is_refused():
+    roads = pytest.importorskip("networkx").Graph([(1, 2, {"km": 4})])
+    assert not tg.Graph.from_networkx(roads).weighted
+    with pytest.raises(ValueError, match="no edge has the attribute 'kms'"):
+        tg.Graph.from_networkx(roads, weight="kms")

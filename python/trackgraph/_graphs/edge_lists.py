@@ -42,11 +42,11 @@ def has_repeats(source: NDArray[Any], target: NDArray[Any]) -> bool:
 
 
 def aligned(source: Any, target: Any, weights: Any) -> tuple[Any, Any, Any]:
-    """Return the ends and the weights of edges in one order, and any named index that they have."""
+    """Return the ends and the weights of edges in one order, and any index that masks need."""
     first = source if hasattr(source, "iloc") else target
     labels = series.labels_of(first)
     ends = source, series.in_order("target", target, labels, first)
-    return ends, series.in_order("weights", weights, labels, first), labels
+    return ends, series.in_order("weights", weights, labels, first), series.labels_to_keep(first)
 
 
 def build(

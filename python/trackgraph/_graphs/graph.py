@@ -16,7 +16,7 @@ from trackgraph._graphs import edge_lists, masks, networkx_edges
 from trackgraph._graphs.counting import Counting, direction_of
 from trackgraph._graphs.edge_lists import Repeats
 from trackgraph._graphs.partition import EdgePartition
-from trackgraph._graphs.vertices import Vertices, ordered_ids
+from trackgraph._graphs.vertices import Vertices, is_series, ordered_ids
 from trackgraph._interop import extras
 from trackgraph._interop.arrays import ArrayLike, as_array, as_optional
 from trackgraph._interop.host import host_array
@@ -43,7 +43,7 @@ class Graph(Counting):
     """
 
     __slots__ = ("_edge_labels", "_integer_weights", "_paged", "_resident_share", "_weighted")
-    _edge_labels: Any  # The named pandas index of the rows that became the edges, or None.
+    _edge_labels: Any  # The named or reordered index of the rows that became the edges, or None.
     _weighted: bool
     _integer_weights: bool
     _paged: bool
@@ -63,6 +63,12 @@ class Graph(Counting):
         graph._device, graph._paged = facts.device, facts.paged
         graph._resident_share, graph._integer_weights = facts.resident_share, facts.integer_weights
         graph._edge_labels = None
+        return graph
+
+    def _with_edges(self, handle: native.Handle, borrowed: object = None) -> Graph:
+        """Return a graph that has these vertices."""
+        graph = self._of(handle, self._vertices.ids, borrowed)
+        graph._vertices = self._vertices
         return graph
 
     def _labelled(self, ids: Any) -> Graph:
@@ -141,6 +147,11 @@ class Graph(Counting):
         graph = cls._of(*built)
         if keep_order and labels is not None and len(labels) == graph._edges:
             graph._edge_labels = labels
+        if is_series(vertices):
+            places = graph._vertices.positions("vertices", vertices)
+            graph._vertices = graph._vertices._replace(
+                were_sorted=bool((np.diff(places) < 0).any())
+            )
         return graph
 
     @classmethod
@@ -279,6 +290,10 @@ class Graph(Counting):
         source, target, weights = networkx_edges.arrays(
             graph, networkx_edges.numbered(ids.tolist()), weight
         )
+        if weights is None and len(source) and isinstance(weight, str) and weight != "weight":
+            raise ValueError(
+                f"no edge has the attribute {weight!r}; pass weight=None for no weights"
+            )
         options = {"directed": graph.is_directed(), "repeats": repeats, "keep_order": keep_order}
         built = cls.from_edges(source, target, weights, num_vertices=len(ids), **options)
         return built._labelled(ids)
@@ -378,7 +393,8 @@ class Graph(Counting):
             unless some merged.
 
             A pandas Series is matched by its labels if the graph was built from rows with the same
-            named index, or if its index has the levels "source" and "target".
+            named index, or if its index has the levels "source" and "target". If the graph was
+            built from a sorted or shuffled frame, any other Series must come from that frame.
         edges : array of shape (2, E), or a pair of arrays, optional
             Your own edge list, if the mask has an entry for each of its rows. An edge stays if any
             copy of it is kept. Parallel edges can be told apart only if the list is in the graph's
@@ -387,7 +403,7 @@ class Graph(Counting):
         mask, edges = masks.aligned(mask, edges, self._edge_labels)
         given = masks.values(mask) | masks.ends(self._vertices, edges)
         handle = engine.mask_graph("auto", graph=self._handle, mask=given)
-        view = self._of(handle, self._vertices.ids, self._handle.borrowed)
+        view = self._with_edges(handle, self._handle.borrowed)
         if self._edge_labels is not None and edges is None:
             view._edge_labels = self._edge_labels[host_array("mask", mask).astype(bool)]
         return view
@@ -442,7 +458,7 @@ class Graph(Counting):
         """Return the graph with every edge turned round. An undirected graph is its own reverse."""
         if not self._directed:
             return self
-        return self._of(engine.reverse("auto", graph=self._handle), self._vertices.ids)
+        return self._with_edges(engine.reverse("auto", graph=self._handle))
 
     def to_undirected(self, repeats: Repeats | None = None) -> Graph:
         """Return the graph without directions.
@@ -455,7 +471,7 @@ class Graph(Counting):
             return self
         merging = edge_lists.repeats_of(repeats)
         handle = engine.to_undirected("auto", graph=self._handle, repeats=merging)
-        return self._of(handle, self._vertices.ids)
+        return self._with_edges(handle)
 
     def neighbors(self, vertex: Any, *, direction: Literal["out", "in"] = "out") -> NDArray[Any]:
         """Return the ids of a vertex's neighbours, each once and in ascending order.
@@ -535,7 +551,7 @@ class Graph(Counting):
         )
 
     def _moved(self, handle: native.Handle) -> Graph:
-        moved = self._of(handle, self._vertices.ids, self._handle.borrowed)
+        moved = self._with_edges(handle, self._handle.borrowed)
         # Only paging shares the host's rows. A copy must not keep them alive.
         if not (self._paged or (moved._paged and self._device == "cpu")):
             handle.borrowed = None
@@ -559,7 +575,7 @@ class Graph(Counting):
         ]
 
     def __getstate__(self) -> dict[str, Any]:
-        fields = {"edges": self._edges_as_given(), "vertices": tuple(self._vertices)}
+        fields = {"edges": self._edges_as_given(), "vertices": self._vertices[:2]}
         return {"format": pickling.FORMAT, "directed": self._directed} | fields
 
     def _restore(self, state: dict[str, Any]) -> None:

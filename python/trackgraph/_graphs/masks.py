@@ -18,7 +18,7 @@ from trackgraph._interop.arrow_types import as_arrow, refuse_nulls
 def aligned(mask: Any, edges: Any, labels: Any) -> tuple[Any, Any]:
     """Return a mask in the order of the edges that it follows, and any list of those edges.
 
-    `labels` is the named index of the graph's own edges, or None.
+    `labels` is the named or reordered index of the graph's own edges, or None.
     """
     index = series.index_of(mask)
     if index is None:
@@ -26,7 +26,8 @@ def aligned(mask: Any, edges: Any, labels: Any) -> tuple[Any, Any]:
     if edges is None:
         if index.names == ["source", "target"] and getattr(labels, "names", None) != index.names:
             return mask.to_numpy(), [index.get_level_values(end) for end in index.names]
-        return series.in_order("mask", mask, labels), None
+        rows = None if labels is None else labels.to_series()
+        return series.in_order("mask", mask, series.labels_of(rows), rows), None
     # A list that is no Series was made from the same rows as the mask, for all that can be known.
     first = edges[0] if isinstance(edges, (tuple, list)) and edges else None
     if series.index_of(first) is not None:

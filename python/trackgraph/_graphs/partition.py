@@ -49,7 +49,7 @@ class EdgePartition(Counting):
         return copy._build(self._arcs, self._vertices, self._directed, device)
 
     def __getstate__(self) -> dict[str, Any]:
-        fields = {"arcs": self._arcs, "vertices": tuple(self._vertices), "directed": self._directed}
+        fields = {"arcs": self._arcs, "vertices": self._vertices[:2], "directed": self._directed}
         return {"format": pickling.FORMAT} | fields
 
     def _restore(self, state: dict[str, Any]) -> None:

@@ -7,7 +7,7 @@ from __future__ import annotations
 
 from typing import Any
 
-from trackgraph._interop.labels import refuse_reordered
+from trackgraph._interop.labels import is_reordered, refuse_reordered
 
 
 def index_of(values: Any) -> Any:
@@ -19,6 +19,12 @@ def labels_of(values: Any) -> Any:
     """Return the index of a Series if it has a name, and otherwise None."""
     index = index_of(values)
     return None if index is None or None in index.names else index
+
+
+def labels_to_keep(values: Any) -> Any:
+    """Return the index of a Series if a mask must agree with it: it has a name, or is reordered."""
+    index = index_of(values)
+    return index if index is not None and (None not in index.names or is_reordered(index)) else None
 
 
 def in_order(name: str, values: Any, labels: Any, beside: Any = None) -> Any:

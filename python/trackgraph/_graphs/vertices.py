@@ -30,6 +30,7 @@ class Vertices(NamedTuple):
 
     size: int
     ids: NDArray[Any] | None  # in the order of `ordered_ids`
+    were_sorted: bool = False  # whether the user's table of vertices has them in another order
 
     @property
     def are_objects(self) -> bool:
@@ -142,15 +143,27 @@ class Vertices(NamedTuple):
         vertex whose index has no name, ascends, and either counts the rows or cannot be of ids.
         """
         if not (by_id := labelled(values)):
+            self.refuse_table_order(name, values)
             return None
         index = getattr(values, "index", None)
+        is_plain = index is not None and index.name is None and index.dtype.kind in "iu"
+        if is_plain and (by_id[0] < self.size).all():
+            self.refuse_table_order(name, values)  # Its row numbers could pass for ids.
         try:
             return self.positions(name if index is None else f"{name}.index", by_id[0]), by_id[1]
         except ValueError:
-            is_plain = index is not None and index.name is None and index.dtype.kind in "iu"
             if is_plain and len(by_id[1]) == self.size and by_id[0].is_monotonic_increasing:
                 return None
             raise
+
+    def refuse_table_order(self, name: str, values: Any) -> None:
+        """Raise for a Series without ids that may follow the user's table and not the graph."""
+        if self.were_sorted and is_series(values):
+            raise ValueError(
+                f"{name} is a Series without vertex ids, and the graph has sorted the vertices of "
+                f"your table; use set_index with the column of ids, or pass {name}.to_numpy() if "
+                "it is in the order of vertex_ids"
+            )
 
     def mask_or_positions(self, name: str, chosen: ArrayLike) -> Input:
         """Like `as_positions`, but booleans are a mask."""
@@ -188,6 +201,11 @@ class Vertices(NamedTuple):
         """Like `positions`, but ids that are indices stay where they are, for Go to check."""
         is_as_given = self.ids is None and not isinstance(ids, Set)
         return as_array(name, ids) if is_as_given else self.positions(name, ids)
+
+
+def is_series(values: Any) -> bool:
+    """Tell whether values are a column of a data frame, in pandas, Polars or cuDF."""
+    return type(values).__name__ == "Series"
 
 
 def _are_booleans(name: str, chosen: Any) -> bool:

@@ -76,12 +76,12 @@ def refuse_reordered(name: str, values: Any, beside: Any = None) -> None:
     """
     if not hasattr(values, "iloc") or _share_index(values, beside):
         return
-    if _is_reordered(values.index):
+    if is_reordered(values.index):
         raise ValueError(
             f"{name} is a Series whose index shows that its rows were reordered; pass "
             f"{name}.sort_index() for their old order, or {name}.to_numpy() for the new one"
         )
-    if hasattr(beside, "iloc") and _is_reordered(beside.index):
+    if hasattr(beside, "iloc") and is_reordered(beside.index):
         raise ValueError(
             f"{name} is a Series with another index than the reordered one that it goes with; "
             f"take both from one frame, or pass {name}.to_numpy() to go by row order"
@@ -92,7 +92,8 @@ def _share_index(values: Any, other: Any) -> bool:
     return hasattr(values, "iloc") and hasattr(other, "iloc") and values.index.equals(other.index)
 
 
-def _is_reordered(index: Any) -> bool:
+def is_reordered(index: Any) -> bool:
+    """Tell whether an index shows that its rows were sorted or shuffled."""
     if index.is_monotonic_increasing:
         return False
     if index.is_unique or index.dtype.kind not in "iu":

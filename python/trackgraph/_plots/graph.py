@@ -109,6 +109,8 @@ def _by_index(name: str, given: Any, vertices: Vertices) -> Any:
     if by_id := labelled(given):
         ids, given = np.fromiter(by_id[0], object, len(by_id[1])), by_id[1]
         places = _places(name, Vertices(len(ids), ids), vertices)
+    else:
+        vertices.refuse_table_order(name, given)
     text = as_labels(name, given)
     values = host_array(name, given) * 1.0 if text is None else text.to_numpy(zero_copy_only=False)
     if not by_id and len(values) != vertices.size:

@@ -224,7 +224,7 @@ def _arcs_of_partitions(partitions: list[EdgePartition]) -> list[Any]:
 
 
 def _whole_graph(partitions: list[EdgePartition]) -> tuple[Any, ...]:
-    return *partitions[0]._vertices, partitions[0].directed
+    return *partitions[0]._vertices[:2], partitions[0].directed
 
 
 def _reversed_arcs(part: Graph, own: slice) -> list[Any]:
