@@ -1,6 +1,7 @@
 """Checkpoints are read exactly, or refused with the cause."""
 
 import os
+from collections import deque
 from pathlib import Path
 
 import numpy as np
@@ -114,3 +115,26 @@ def test_files_and_modules_of_pytorch():
     Path("cut.ckpt").write_bytes(Path("network.ckpt").read_bytes()[:-50])
     with pytest.raises(ValueError, match="damaged"):
         tg.read_network("cut.ckpt")
+
+
+def test_a_subclass_with_its_own_forward_is_refused():
+    checkpoint = Checkpoint("Filter")
+
+    class Filter:
+        hparams = checkpoint.settings
+
+        def state_dict(self):
+            return checkpoint.state
+
+    assert tg.read_network(type("Retrained", (Filter,), {})()).model == "Filter"
+    with pytest.raises(ValueError, match="Changed replaces the method forward of Filter"):
+        tg.read_network(type("Changed", (Filter,), {"forward": print})())
+
+
+def test_the_state_of_a_callback_may_hold_any_list(tmp_path):
+    torch, checkpoint = pytest.importorskip("torch"), Checkpoint("Filter")
+    state = {name: torch.tensor(values) for name, values in checkpoint.state.items()}
+    saved = {"state_dict": state, "hyper_parameters": checkpoint.settings}
+    torch.save(saved | {"callbacks": {"losses": deque([1.0, 2.0])}}, tmp_path / "f.ckpt")
+    found = run(tg.read_network(tmp_path / "f.ckpt"), HITS, EDGES)
+    assert abs(found - checkpoint.expected(HITS, EDGES)).max() < 2e-4

@@ -159,7 +159,12 @@ def _add_building(command: argparse.ArgumentParser) -> None:
         metavar="NAME",
         help="dwalk: rank paths by score_weighted_length (the default) or length",
     )
-    add("--min-hits", type=int, metavar="N", help="the shortest track to build and to count")
+    add(
+        "--min-hits",
+        type=int,
+        metavar="N",
+        help="the shortest track to count, and to build unless there is a --finder",
+    )
     add(
         "--max-shared",
         type=int,

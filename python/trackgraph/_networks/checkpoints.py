@@ -89,6 +89,13 @@ def _checkpoint_of(module: Any) -> dict[str, Any]:
     name = type(module).__name__
     if not isinstance(given := getattr(module, "hparams", None), Mapping):
         raise TypeError(f"the module {name} has no hparams, so it is not one of acorn's")
+    classes = type(module).__mro__
+    known = next((kind for kind in classes if kind.__name__ in _MODELS), None)
+    if known and any("forward" in vars(kind) for kind in classes[: classes.index(known)]):
+        raise ValueError(
+            f"{name} replaces the method forward of {known.__name__}, so trackgraph cannot run it; "
+            "a TrackFinder takes any other model as a Python function"
+        )
     model = name if name in _MODELS else given.get("model", name)
     return {"state_dict": module.state_dict(), "hyper_parameters": {**given, "model": model}}
 

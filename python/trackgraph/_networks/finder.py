@@ -168,11 +168,12 @@ class TrackFinder(Summarised, WholeChain):
 
     @property
     def columns(self) -> list[str]:
-        """The columns of the hits that the finder needs.
+        """The columns of the hits that the finder reads.
 
-        If r, phi or eta is missing, it is computed from x, y and z.
+        If r, phi or eta is missing, it is computed from x, y and z. A column region may be left out
+        if no hit is in a strip end cap.
         """
-        return [*self._known.needed, *["module"] * self._known.has_map]
+        return [*self._known.needed, *self._known.optional, *["module"] * self._known.has_map]
 
     def to(self, device: str) -> TrackFinder:
         """Return the finder on a device, with its weights and any module map copied there.
@@ -252,7 +253,10 @@ class TrackFinder(Summarised, WholeChain):
         inputs = {"columns": hits.for_engine(names), "radius": radius}
         if self._known.has_map:
             if hits.array("module") is None:
-                raise ValueError("the hits lack the column module, which a module map needs")
+                raise ValueError(
+                    "the hits lack the column module, which a module map needs; read_event makes "
+                    "it from the ids of volumes, layers and modules"
+                )
             inputs["module"] = hits.array("module")
         if self._embed is not None:
             values, dimensions = as_points("the embedding's result", points)

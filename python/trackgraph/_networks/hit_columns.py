@@ -2,7 +2,8 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterable
+import sys
+from collections.abc import Iterable, Sized
 from typing import Any
 
 import numpy as np
@@ -16,6 +17,7 @@ from trackgraph._interop.host import host_array
 from trackgraph._interop.labels import aligned, named_labels, refuse_reordered
 from trackgraph._interop.tables import columns_of
 from trackgraph._tracking.event import Event
+from trackgraph._tracking.particles import with_nulls_as_noise
 
 # The engine derives each of these from the listed columns, if it is missing.
 _SOURCES = {"r": ("x", "y"), "phi": ("x", "y"), "eta": ("r", "z")}
@@ -40,6 +42,19 @@ class HitColumns:
             self._given = event.columns | {name: v for name, v in fields.items() if v is not None}
         if not may_mix_events:
             self._refuse_several_events()
+        if _is_pyg_graph(event):
+            # Its other fields describe edges, and may have names such as radius and y.
+            self._given = self._of_hits()
+
+    def _of_hits(self) -> dict[Any, Any]:
+        """Return the entries that have a value for each hit. A mapping may hold others too."""
+        keys = filter(None, map(self._key, ("z", "r", "x")))
+        count = next((_length(self._given[key]) for key in keys), None)
+        if count is None:
+            return {
+                key: values for key, values in self._given.items() if _length(values) is not None
+            }
+        return {key: values for key, values in self._given.items() if _length(values) == count}
 
     def _key(self, name: str) -> str | None:
         # `Event.hits` calls a column columns.NAME if a field has its name.
@@ -57,7 +72,9 @@ class HitColumns:
         return [key for key in self._given if isinstance(key, str) and normal_name(key) in wanted]
 
     def _refuse_several_events(self) -> None:
-        for key in self._spelled_like("event", *EVENT["event"], "batch"):
+        # Awkward and uproot call the events of a data frame entry, and their hits subentry.
+        of_awkward = ["entry"] * ("subentry" in self._given)
+        for key in self._spelled_like("event", *EVENT["event"], "batch", *of_awkward):
             if (count := _count_distinct(key, self._given[key])) > 1:
                 raise ValueError(
                     f"the column {key} has {count} different values, so the hits belong to several "
@@ -93,13 +110,25 @@ class HitColumns:
         """
         if self.event is not None or normal_name(self._key("eta") or "") != "eta":
             return False
-        if not all(map(self._key, ("particle_id", "x", "y", "z"))):
+        is_on_gpu = type(self._arrays["eta"]) is GpuView
+        if not all(map(self._key, "xyz")) or (is_on_gpu and not self._key("particle_id")):
             return False
         x, y, z, eta = (host_array(name, self.raw(name)) for name in ("x", "y", "z", "eta"))
         if not len(x) == len(y) == len(z) == len(eta):
             return False  # The engine words this error.
         with np.errstate(all="ignore"):
-            return bool((abs(np.arcsinh(z / np.hypot(x, y)) - eta) > 1e-3).any())
+            if not (abs(np.arcsinh(z / np.hypot(x, y)) - eta) > 1e-3).any():
+                return False
+        if self._key("particle_id"):
+            particles = host_array("particle_id", with_nulls_as_noise(self.raw("particle_id")))
+            _, first, particle = np.unique(particles, return_index=True, return_inverse=True)
+            return bool(np.array_equal(eta, eta[first][particle], equal_nan=True))
+        if 2 * len(np.unique(eta)) < len(eta):
+            raise ValueError(
+                "the column eta does not fit x, y and z, and most of its values repeat, so it may "
+                "describe the particles; drop it, or call it hit_eta if it is the hits' own"
+            )
+        return False
 
     def for_engine(self, names: Iterable[str]) -> list[dict[str, Any]]:
         """Return the named columns that exist, and those from which the others can be derived."""
@@ -124,7 +153,7 @@ class HitColumns:
             return self.event
         fields = {name: self.raw(name) for name in (*_EVENT_FIELDS, "particle_id", "pt", "hit_id")}
         taken = set(map(self._key, fields))
-        others = [key for key in self._given if isinstance(key, str) and key not in taken]
+        others = [key for key in self._of_hits() if isinstance(key, str) and key not in taken]
         columns = {key: self.raw(key) for key in others}
         if (eta := self._key("eta")) and self.array("eta") is None:
             fields["eta"] = columns.pop(eta)
@@ -137,6 +166,18 @@ class HitColumns:
             columns={name: in_row_order(values) for name, values in columns.items()},
             **{name: in_row_order(values) for name, values in fields.items()},
         )
+
+
+def _is_pyg_graph(value: Any) -> bool:
+    return isinstance(value, getattr(sys.modules.get("torch_geometric.data"), "Data", ()))
+
+
+def _length(values: Any) -> int | None:
+    """Return the number of entries of a column, or None for a matrix or a single value."""
+    shape = getattr(values, "shape", None)
+    if shape is not None:
+        return shape[0] if len(shape) == 1 or tuple(shape[1:]) == (1,) else None
+    return len(values) if isinstance(values, Sized) and not isinstance(values, str) else None
 
 
 def _count_distinct(name: str, values: Any) -> int:

@@ -66,11 +66,12 @@ class Network(Summarised):
 
     @property
     def columns(self) -> list[str]:
-        """The columns of the hits that the network needs.
+        """The columns of the hits that the network reads.
 
-        If r, phi or eta is missing, it is computed from x, y and z.
+        If r, phi or eta is missing, it is computed from x, y and z. A column region may be left out
+        if no hit is in a strip end cap.
         """
-        return list(self._known.needed)
+        return [*self._known.needed, *self._known.optional]
 
     def _inputs(self, hits: HitColumns, precision: str) -> dict[str, Any]:
         columns = hits.for_engine([*self._known.needed, *self._known.optional])
@@ -176,10 +177,11 @@ def score_edges(
     Notes
     -----
     An event's field `eta` describes each hit's particle, so it is never used as the hit's own η.
-    The same holds for that column of `Event.hits`.
+    Nor is a table's column eta, if it differs from the hits' positions and has one value for each
+    particle_id. A column named hit_eta is always used.
 
-    InteractionGNN2 treats the hits of the strip end caps specially, but only if there is a column
-    region.
+    An InteractionGNN2 with twelve features finds the strip end caps by the column region. Without
+    that column it treats all hits as if they were in the barrel.
 
     One device gives exactly the same scores on every run, and two devices agree up to rounding.
     GPUs of compute capability 8.0 or later use their tensor cores.

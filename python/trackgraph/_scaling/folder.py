@@ -71,7 +71,7 @@ def process_folder(
         These go to the builder. The defaults shown are D-Walk's; another builder uses its own.
     min_hits : int
         This goes to both the builder and `evaluate`. To give the builder another value, wrap it in
-        ``functools.partial``.
+        ``functools.partial``. A `TrackFinder` keeps the value that it was made with.
     select, matching, fraction, counting, min_particle_hits
         As in `evaluate`.
     min_pt : float, optional

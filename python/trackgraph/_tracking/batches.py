@@ -71,6 +71,8 @@ def build_batch(
     if chosen.function is resolve_ambiguities:
         return resolve_ambiguities_batch(events, **given)
     if isinstance(chosen.function, WholeChain):
+        whole: Any = events
+        events = whole.to_data_list() if pyg_batch.is_batch(events) else events
         return chosen.function._batch(events, given["device"])
     if not chosen.is_ours:
         return [chosen.run(event, device) for event in _iterable("events", events)]
@@ -261,8 +263,8 @@ def _graph_inputs(event: Any, hit_ids: ArrayLike | None) -> dict[str, Any]:
         if isinstance(event, Event):
             return event_inputs(event, None, None, hit_ids)
         raise TypeError(
-            f"an event must be (edge_index, scores, radius) or an Event, not {type(event).__name__}; "
-            "see read_event"
+            f"an event must be (edge_index, scores, radius) or an Event, "
+            f"not {type(event).__name__}; see read_event"
         )
     if len(event) != 3:
         raise ValueError(f"an event must be (edge_index, scores, radius), not {len(event)} items")

@@ -84,7 +84,11 @@ def _read_file(path: Path, options: Options) -> Event:
 def _fields_of(graph: StandIn) -> dict[str, Any]:
     # PyTorch Geometric has kept the fields in a store since its version 2.
     fields = graph.state["_store"].state["_mapping"] if "_store" in graph.state else graph.state
-    wanted = (name for name in fields if name in _FIELDS or acorn_truth.is_truth(name))
+    wanted = (
+        name
+        for name in fields
+        if name in _FIELDS or acorn_truth.is_truth(name) or _NETWORK_FEATURE.fullmatch(name)
+    )
     return {name: plain(fields[name]) for name in wanted}
 
 

@@ -62,6 +62,9 @@ class StandIn(dict[Any, Any]):
     def __setstate__(self, state: Any) -> None:
         self.state = state
 
+    def append(self, _item: Any) -> None:
+        """Drop an item of a deque or of another kind of list, which nothing here reads."""
+
     def __call__(self, *args: Any) -> StandIn:
         """PyTorch Geometric rebuilds a batch by calling an object and not a class."""
         return type(self)(*args)
