@@ -40,15 +40,11 @@ type PowerOptions struct {
 
 // DefaultEigenvectorOptions ignores the weights.
 func DefaultEigenvectorOptions() PowerOptions {
-	return PowerOptions{Tolerance: 1e-6, MaxIterations: 10_000, KeepZeros: true}
+	return PowerOptions{Alpha: 0.1, Tolerance: 1e-6, MaxIterations: 10_000, KeepZeros: true}
 }
 
 // DefaultKatzOptions has an Alpha of 0.1, and ignores the weights.
-func DefaultKatzOptions() PowerOptions {
-	options := DefaultEigenvectorOptions()
-	options.Alpha = 0.1
-	return options
-}
+func DefaultKatzOptions() PowerOptions { return DefaultEigenvectorOptions() }
 
 // DefaultHITSOptions uses the weights.
 func DefaultHITSOptions() PowerOptions {

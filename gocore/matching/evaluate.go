@@ -28,7 +28,7 @@ type Truth struct {
 	Target array.Array
 	// Weight holds each hit's share of the TrackML score.
 	Weight array.Array
-	// HitIDs holds the id of each hit. If it is present, the tracks hold ids and not indices.
+	// HitIDs holds the id of each hit. Tracks are then matched by id, as Tracks.MatchesByID says.
 	HitIDs array.Array
 	// Variables are averaged over each particle's hits.
 	Variables []Variable
@@ -105,6 +105,10 @@ func Judge(ctx context.Context, dev *device.Device, tracks track.Tracks, truth T
 	return engine.Run(ctx, (*engine.Device)(dev), func(c *engine.Call) (*Judgement, error) {
 		options, err := options.checked()
 		c.Fail(err)
+		byID, err := tracks.MatchesByID(truth.HitIDs.Type() != array.Absent)
+		if c.Fail(err); !byID {
+			truth.HitIDs = array.Array{}
+		}
 		if check(c, tracks, truth); c.Err() == nil && c.OnGPU() && suitsGPU(truth, options) {
 			if judged := judgeOnGPU(c, tracks, truth, options); judged != nil {
 				return judged, nil

@@ -16,7 +16,9 @@ import (
 	"github.com/trackgraph/trackgraph/gocore"
 	"github.com/trackgraph/trackgraph/gocore/array"
 	"github.com/trackgraph/trackgraph/gocore/internal/mem"
+	"github.com/trackgraph/trackgraph/gocore/matching"
 	"github.com/trackgraph/trackgraph/gocore/stored"
+	"github.com/trackgraph/trackgraph/gocore/track"
 )
 
 const releases = "../../python/tests/stored"
@@ -198,4 +200,23 @@ func TestErrorsNameTheFileAndTheCause(t *testing.T) {
 	cancel()
 	_, err = stored.ReadTracks(ctx, "testdata/pages.parquet")
 	require.ErrorIs(t, err, context.Canceled)
+}
+
+func TestStoredTracksAreNeverMatchedInTheWrongWay(t *testing.T) {
+	ctx := context.Background()
+	tracks, err := stored.ReadTracks(ctx, filepath.Join(releases, "0.2.0", "tracks.parquet"))
+	require.NoError(t, err)
+	assert.Equal(t, track.Rows, tracks.Holds)
+
+	tracks = track.FromLists([][]int64{{0, 1, 2}})
+	truth := matching.Truth{ParticleID: array.Of([]int64{7, 7, 7, 0, 0, 0}), HitIDs: array.Of([]int64{3, 4, 5, 0, 1, 2})}
+	for holds, efficiency := range map[track.Entries]float64{track.Rows: 1, track.IDs: 0} {
+		tracks.Holds = holds
+		report, err := matching.Evaluate(ctx, nil, tracks, truth, matching.Options{})
+		require.NoError(t, err)
+		assert.InDelta(t, efficiency, report.Counts.Efficiency(), 0)
+	}
+	tracks.Holds, truth.HitIDs = track.IDs, array.Array{}
+	_, err = matching.Evaluate(ctx, nil, tracks, truth, matching.Options{})
+	assert.ErrorContains(t, err, "the tracks hold ids, but the hits have none")
 }

@@ -33,6 +33,9 @@ func ReadTracks(ctx context.Context, path string) (tracks track.Tracks, err erro
 		if err == nil {
 			tracks, err = track.FromOffsets(ctx, nil, array.Of(offsets), array.Array(hits.numbers))
 		}
+		if tracks.Holds = track.Rows; indices == nil {
+			tracks.Holds = track.IDs
+		}
 		if err == nil && ids != nil {
 			tracks.HitIDs = array.Array(ids.numbers)
 		}

@@ -6,6 +6,7 @@ import (
 	"github.com/trackgraph/trackgraph/gocore/array"
 	"github.com/trackgraph/trackgraph/gocore/device"
 	"github.com/trackgraph/trackgraph/gocore/internal/engine"
+	"github.com/trackgraph/trackgraph/gocore/internal/fault"
 	"github.com/trackgraph/trackgraph/gocore/internal/hitid"
 	"github.com/trackgraph/trackgraph/gocore/internal/jagged"
 	"github.com/trackgraph/trackgraph/gocore/internal/mem"
@@ -48,6 +49,9 @@ func (t Tracks) ByIndex(ctx context.Context, dev *device.Device, event EventIDs)
 		if !entries.Present() {
 			entries = mem.Array(t.Hits)
 		}
+		if byID, _ := t.MatchesByID(true); !byID {
+			return Tracks{}, fault.Value("the tracks already hold row indices, and have no ids")
+		}
 		c.Require("HitIDs", firsts)
 		c.CheckMatch("SecondIDs", seconds, firsts.Len(), "hits")
 		c.Locate(mem.Array(t.Offsets), entries)
@@ -79,7 +83,7 @@ func (t Tracks) ByIndex(ctx context.Context, dev *device.Device, event EventIDs)
 			}
 			ends[track+1] = kept
 		}
-		return Tracks{Offsets: array.Array(c.Result(bounds)), Hits: array.Array(c.Result(c.Shrink(found, int(kept)))), Device: t.Device}, nil
+		return Tracks{Offsets: array.Array(c.Result(bounds)), Hits: array.Array(c.Result(c.Shrink(found, int(kept)))), Device: t.Device, Holds: Rows}, nil
 	})
 }
 

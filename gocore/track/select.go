@@ -37,6 +37,7 @@ func (t Tracks) Select(ctx context.Context, dev *device.Device, mask array.Array
 		return Tracks{
 			Offsets: array.Array(c.Result(c.Shrink(offsets, int(kept.Tracks)+1))), Hits: array.Array(c.Result(c.Gather(hits, entries))),
 			HitIDs: array.Array(c.Result(c.Gather(ids, entries))), Labels: array.Array(c.Result(labels)), Device: c.Where(),
+			Holds: t.Holds,
 		}, nil
 	})
 }

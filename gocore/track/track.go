@@ -8,6 +8,7 @@ import (
 	"github.com/trackgraph/trackgraph/gocore/array"
 	"github.com/trackgraph/trackgraph/gocore/device"
 	"github.com/trackgraph/trackgraph/gocore/internal/engine"
+	"github.com/trackgraph/trackgraph/gocore/internal/fault"
 	"github.com/trackgraph/trackgraph/gocore/internal/jagged"
 	"github.com/trackgraph/trackgraph/gocore/internal/mem"
 )
@@ -25,6 +26,28 @@ type Tracks struct {
 	Labels array.Array
 	// Device names where the tracks were computed. It is "cpu" if the GPU fell back to the CPU.
 	Device string
+	// Holds says what Hits holds, if that is known. Tracks that have Labels always hold row indices.
+	Holds Entries
+}
+
+// Entries says what the Hits of some tracks are.
+type Entries int
+
+// Unstated entries are taken for ids beside an event that has ids, and otherwise for row indices.
+const (
+	Unstated Entries = iota
+	Rows
+	IDs
+)
+
+// MatchesByID reports whether the tracks find their hits in an event by id, and not by row index.
+// It is an error if the tracks have only ids and the event has none.
+func (t Tracks) MatchesByID(eventHasIDs bool) (bool, error) {
+	if t.Holds == IDs && !eventHasIDs {
+		return false, fault.Value("the tracks hold ids, but the hits have none; give the hits' ids as {HitIDs}")
+	}
+	hasOnlyRows := t.HitIDs.Type() == array.Absent && (t.Holds == Rows || t.Labels.Type() != array.Absent)
+	return eventHasIDs && !hasOnlyRows, nil
 }
 
 // FromOffsets checks that the arrays describe tracks. The result shares their memory, unless the

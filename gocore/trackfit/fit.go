@@ -25,7 +25,8 @@ type Hits struct {
 	ResolutionAcross, ResolutionAlong array.Array
 	// Endcap optionally marks the hits on discs. By default they are those beyond BarrelEnd.
 	Endcap array.Array
-	// HitIDs, if present, says that the tracks hold these ids in place of row indices.
+	// HitIDs optionally holds the id of each hit. Tracks are then matched by id, as
+	// Tracks.MatchesByID says.
 	HitIDs array.Array
 }
 
@@ -167,7 +168,9 @@ func prepare(c *engine.Call, tracks track.Tracks, hits Hits, given Options) inpu
 		c.Fail(fault.Value("resolutions for each hit need {Endcap}, which marks the hits on discs"))
 	}
 	entries := mem.Array(tracks.Hits)
-	if ids := mem.Array(hits.HitIDs); ids.Present() {
+	ids := mem.Array(hits.HitIDs)
+	byID, err := tracks.MatchesByID(ids.Present())
+	if c.Fail(err); byID {
 		if mem.Array(tracks.HitIDs).Present() {
 			entries = mem.Array(tracks.HitIDs)
 		}
