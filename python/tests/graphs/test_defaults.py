@@ -1,5 +1,6 @@
 """Graphs that must come out right under the default settings."""
 
+import copy
 import runpy
 import textwrap
 
@@ -372,3 +373,15 @@ def test_a_weight_that_no_networkx_edge_has_is_refused():
     assert not tg.Graph.from_networkx(roads).weighted
     with pytest.raises(ValueError, match="no edge has the attribute 'kms'"):
         tg.Graph.from_networkx(roads, weight="kms")
+
+
+def test_a_graph_that_has_lost_the_labels_of_its_rows_refuses_a_series():
+    frame = pd.DataFrame({"source": [3, 2, 0, 1], "target": [0, 1, 2, 3], "weight": [4, 1, 3, 2]})
+    frame, nodes = frame.rename_axis("id"), pd.Series([3, 0, 2, 1])
+    graph = tg.Graph.from_table(frame.sort_values("weight"), vertices=nodes)
+    assert graph.reverse().masked(frame.weight > 2).edges()["weight"].tolist() == [3, 4]
+    for derived in (copy.deepcopy(graph), graph.to_undirected(), graph.subgraph([0, 1, 2, 3])):
+        with pytest.raises(ValueError, match="no longer has the index"):
+            derived.masked(frame.weight > 2)
+        with pytest.raises(ValueError, match="set_index"):
+            derived.subgraph(nodes > 1)

@@ -1,4 +1,5 @@
 import os
+import pickle
 import signal
 import time
 
@@ -308,3 +309,15 @@ def test_a_part_that_dask_moves_goes_to_its_new_workers_device(device):
         assert all(len(holders) == 2 for holders in client.who_has(spread._layout.blocks).values())
         assert devices_of(spread) == {device}
         assert tg.bfs(spread, 0)[3] == 3
+
+
+def test_the_partitions_must_make_up_one_graph(client):
+    parts = tg.Graph.from_edges(list("abcd"), list("bcda")).partition(2, 2)
+    for wrong in (parts[:3], [*parts, parts[0]]):
+        with pytest.raises(ValueError, match="give each part of the graph once"):
+            tg.ClusterGraph(wrong, client, device="cpu")
+    other = tg.Graph.from_edges(list("wxyz"), list("xyzw")).partition(1)
+    with pytest.raises(ValueError, match="differ in their vertices"):
+        tg.ClusterGraph([*parts, *other], client, device="cpu")
+    loaded = [pickle.loads(pickle.dumps(part)) for part in parts]
+    assert tg.ClusterGraph(loaded, client, device="cpu").number_of_edges() == 4

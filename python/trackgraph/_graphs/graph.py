@@ -43,7 +43,7 @@ class Graph(Counting):
     """
 
     __slots__ = ("_edge_labels", "_integer_weights", "_paged", "_resident_share", "_weighted")
-    _edge_labels: Any  # The named or reordered index of the rows that became the edges, or None.
+    _edge_labels: Any  # The named or reordered index of the edges' rows, masks.LOST or None.
     _weighted: bool
     _integer_weights: bool
     _paged: bool
@@ -68,8 +68,14 @@ class Graph(Counting):
     def _with_edges(self, handle: native.Handle, borrowed: object = None) -> Graph:
         """Return a graph that has these vertices."""
         graph = self._of(handle, self._vertices.ids, borrowed)
-        graph._vertices = self._vertices
+        graph._vertices, graph._edge_labels = self._vertices, masks.without(self._edge_labels)
         return graph
+
+    def _doubting(self, edge_order: bool, vertex_order: bool) -> Graph:
+        """Make a new graph refuse Series that may follow the rows of the user's tables."""
+        self._edge_labels = masks.LOST if edge_order else None
+        self._vertices = self._vertices._replace(were_sorted=vertex_order)
+        return self
 
     def _labelled(self, ids: Any) -> Graph:
         """Give a graph that was just built from indices its ascending ids."""
@@ -145,13 +151,12 @@ class Graph(Counting):
         else:
             raise ValueError("num_vertices cannot be combined with vertices")
         graph = cls._of(*built)
-        if keep_order and labels is not None and len(labels) == graph._edges:
-            graph._edge_labels = labels
-        if is_series(vertices):
+        is_row_by_row = keep_order and labels is not None and len(labels) == graph._edges
+        graph._edge_labels = labels if is_row_by_row else masks.without(labels)
+        if vertices is not None and is_series(vertices):
             places = graph._vertices.positions("vertices", vertices)
-            graph._vertices = graph._vertices._replace(
-                were_sorted=bool((np.diff(places) < 0).any())
-            )
+            were_sorted = bool((np.diff(places) < 0).any())
+            graph._vertices = graph._vertices._replace(were_sorted=were_sorted)
         return graph
 
     @classmethod
@@ -404,7 +409,7 @@ class Graph(Counting):
         given = masks.values(mask) | masks.ends(self._vertices, edges)
         handle = engine.mask_graph("auto", graph=self._handle, mask=given)
         view = self._with_edges(handle, self._handle.borrowed)
-        if self._edge_labels is not None and edges is None:
+        if hasattr(self._edge_labels, "names") and edges is None:
             view._edge_labels = self._edge_labels[host_array("mask", mask).astype(bool)]
         return view
 
@@ -452,13 +457,16 @@ class Graph(Counting):
         # The engine answers with its own ids, if it has any, which need not be the user's.
         found, own = (engine.vertex_ids("cpu", graph=of) for of in (handle, self._handle))
         positions = found if own is None else np.searchsorted(own, found)
-        return self._of(handle, self._vertices.ids_at(positions))
+        part = self._of(handle, self._vertices.ids_at(positions))
+        return part._doubting(self._edge_labels is not None, self._vertices.were_sorted)
 
     def reverse(self) -> Graph:
         """Return the graph with every edge turned round. An undirected graph is its own reverse."""
         if not self._directed:
             return self
-        return self._with_edges(engine.reverse("auto", graph=self._handle))
+        turned = self._with_edges(engine.reverse("auto", graph=self._handle))
+        turned._edge_labels = self._edge_labels
+        return turned
 
     def to_undirected(self, repeats: Repeats | None = None) -> Graph:
         """Return the graph without directions.
@@ -569,19 +577,27 @@ class Graph(Counting):
         ends += [blocks.weights] if self._weighted else []
         return [
             object.__new__(EdgePartition)._build(
-                tuple(end[first:limit] for end in ends), self._vertices, self._directed, "cpu"
+                tuple(end[first:limit] for end in ends),
+                self._vertices,
+                self._directed,
+                (i, len(sizes)),
+                "cpu",
             )
-            for first, limit in itertools.pairwise([0, *itertools.accumulate(sizes)])
+            for i, (first, limit) in enumerate(
+                itertools.pairwise([0, *itertools.accumulate(sizes)])
+            )
         ]
 
     def __getstate__(self) -> dict[str, Any]:
         fields = {"edges": self._edges_as_given(), "vertices": self._vertices[:2]}
+        fields["doubts"] = self._edge_labels is not None, self._vertices.were_sorted
         return {"format": pickling.FORMAT, "directed": self._directed} | fields
 
     def _restore(self, state: dict[str, Any]) -> None:
         size, ids = state["vertices"]
         options = {"directed": state["directed"], "num_vertices": size, "repeats": "keep"}
         built = Graph.from_edges(*state["edges"], **options)._labelled(ids)
+        built._doubting(*state.get("doubts", (False, False)))
         for name in pickling.slots_of(Graph):
             setattr(self, name, getattr(built, name))
 

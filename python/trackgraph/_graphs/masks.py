@@ -14,11 +14,19 @@ from trackgraph._interop import gpu_arrow
 from trackgraph._interop.arrays import ArrayLike, as_array, as_pair
 from trackgraph._interop.arrow_types import as_arrow, refuse_nulls
 
+# This stands for the labels of edges whose rows have since been merged, dropped or pickled.
+LOST = "lost"
+
+
+def without(labels: Any) -> Any:
+    """Return what a graph keeps of some labels that it cannot follow."""
+    return None if labels is None else LOST
+
 
 def aligned(mask: Any, edges: Any, labels: Any) -> tuple[Any, Any]:
     """Return a mask in the order of the edges that it follows, and any list of those edges.
 
-    `labels` is the named or reordered index of the graph's own edges, or None.
+    `labels` is the named or reordered index of the graph's own edges, LOST or None.
     """
     index = series.index_of(mask)
     if index is None:
@@ -26,6 +34,11 @@ def aligned(mask: Any, edges: Any, labels: Any) -> tuple[Any, Any]:
     if edges is None:
         if index.names == ["source", "target"] and getattr(labels, "names", None) != index.names:
             return mask.to_numpy(), [index.get_level_values(end) for end in index.names]
+        if labels is LOST:
+            raise ValueError(
+                "mask is a Series, but this graph no longer has the index of its rows; pass your "
+                "list of edges as edges=, or mask.to_numpy() if it is in the order of edges()"
+            )
         rows = None if labels is None else labels.to_series()
         return series.in_order("mask", mask, series.labels_of(rows), rows), None
     # A list that is no Series was made from the same rows as the mask, for all that can be known.

@@ -23,14 +23,20 @@ class EdgePartition(Counting):
     always directed, since the opposite direction of an edge may be in another partition.
     """
 
-    __slots__ = ("_arcs", "_stored_rows", "_subgraph")
+    __slots__ = ("_arcs", "_place", "_stored_rows", "_subgraph")
+    _place: tuple[int, int]  # its index among the partitions of its graph, and their number
     _subgraph: Any  # The Graph of its arcs, once an algorithm has needed it.
 
     def __init__(self) -> None:
         raise TypeError("make partitions with Graph.partition")
 
     def _build(
-        self, arcs: tuple[NDArray[Any], ...], vertices: Vertices, directed: bool, device: str
+        self,
+        arcs: tuple[NDArray[Any], ...],
+        vertices: Vertices,
+        directed: bool,
+        place: tuple[int, int],
+        device: str,
     ) -> EdgePartition:
         block = {"source": arcs[0], "target": arcs[1], "num_vertices": vertices.size}
         block["undirected"] = not directed
@@ -40,20 +46,21 @@ class EdgePartition(Counting):
         if self._device == "cpu":
             self._handle.remake = lambda: engine.new_partition("cpu", block=block)
         self._arcs, self._vertices, self._directed = arcs, vertices, directed
-        self._subgraph = None
+        self._place, self._subgraph = place, None
         return self
 
     def to(self, device: str) -> EdgePartition:
         """Return a copy on a device."""
         copy = object.__new__(EdgePartition)
-        return copy._build(self._arcs, self._vertices, self._directed, device)
+        return copy._build(self._arcs, self._vertices, self._directed, self._place, device)
 
     def __getstate__(self) -> dict[str, Any]:
         fields = {"arcs": self._arcs, "vertices": self._vertices[:2], "directed": self._directed}
-        return {"format": pickling.FORMAT} | fields
+        return {"format": pickling.FORMAT, "place": self._place} | fields
 
     def _restore(self, state: dict[str, Any]) -> None:
-        self._build(state["arcs"], Vertices(*state["vertices"]), state["directed"], "cpu")
+        place = state.get("place", (0, 1))  # Earlier releases did not store it.
+        self._build(state["arcs"], Vertices(*state["vertices"]), state["directed"], place, "cpu")
 
     def _facts(self) -> dict[str, object]:
         return super()._facts() | {"stored rows": self._stored_rows}

@@ -2,6 +2,9 @@
 
 from __future__ import annotations
 
+import collections
+import importlib
+import itertools
 import operator
 import os
 from collections.abc import Callable, Iterable, Sequence
@@ -77,6 +80,7 @@ class ClusterGraph(Summarised, InParts):
             raise ValueError("partitions is empty")
         shares += cluster.deal(client, local, EdgePartition.number_of_edges)
         with explaining_losses():
+            _check_parts(client.gather(client.map(_signatures, shares, pure=False)))
             size, ids, directed = client.submit(_whole_graph, shares[0], pure=False).result()
         arcs = [client.submit(_arcs_of_partitions, share, pure=False) for share in shares]
         del shares
@@ -221,6 +225,26 @@ def _arcs_of_edges(edges: list[Any], size: int, options: dict[str, Any]) -> list
 
 def _arcs_of_partitions(partitions: list[EdgePartition]) -> list[Any]:
     return shuffle.joined([partition._arcs for partition in partitions])
+
+
+def _signatures(partitions: list[EdgePartition]) -> list[tuple[str, tuple[int, int]]]:
+    """Return what all partitions of one graph have in common, and the place of each."""
+    tokenize = importlib.import_module("dask.base").tokenize
+    return [(tokenize(p._vertices[:2], p.directed, len(p._arcs)), p._place) for p in partitions]
+
+
+def _check_parts(shares: list[list[tuple[str, tuple[int, int]]]]) -> None:
+    """Raise unless the partitions make up whole graphs that have the same vertices."""
+    graphs, places = zip(*itertools.chain.from_iterable(shares), strict=True)
+    if len(set(graphs)) > 1:
+        raise ValueError("the partitions differ in their vertices, direction or weights")
+    copies = collections.Counter(places)
+    for (index, count), found in copies.items():
+        if copies[(other := (index + 1) % count), count] != found:
+            raise ValueError(
+                f"partition {index} of {count} is given {found} times, but partition {other} "
+                f"{copies[other, count]} times; give each part of the graph once"
+            )
 
 
 def _whole_graph(partitions: list[EdgePartition]) -> tuple[Any, ...]:
