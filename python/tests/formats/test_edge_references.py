@@ -65,3 +65,33 @@ def test_an_event_that_was_saved_in_two_formats_keeps_to_one():
         frame.to_parquet(f"e-{kind}.parquet")
     for name in ("e-hits.csv", "e-hits.parquet"):
         assert radii(tg.read_event(name)) == OUTWARDS
+
+
+@pytest.mark.parametrize("stored", [as_it_is, in_csv, in_parquet, pd.DataFrame.reset_index])
+def test_the_index_of_a_sorted_table_of_many_events_is_kept(stored):
+    frames = [pd.DataFrame({"r": [110.0, 30.0, 150.0, 70.0], "event": i}) for i in range(3)]
+    edges = pd.concat([pd.DataFrame(EDGES | {"event": i}) for i in range(3)])
+    counted = pd.concat(frames, ignore_index=True)
+    assert [radii(event) for event in tg.read_events(stored(counted), edges)] == [OUTWARDS] * 3
+    hits = stored(pd.concat(frames).sort_values("r"))
+    with pytest.raises(ValueError, match=r"rows or to the index.*edges_refer_to"):
+        tg.read_events(hits, edges)[1]
+    events = tg.read_events(hits, edges, edges_refer_to="ids")
+    assert [radii(event) for event in events] == [OUTWARDS] * 3
+    events._sources[0].main._make_copy()
+    assert [radii(event) for event in events] == [OUTWARDS] * 3
+
+
+def test_an_index_that_starts_above_zero_may_be_what_the_edges_refer_to():
+    hits = pd.DataFrame({"r": [30.0, 70.0, 110.0, 150.0]}, index=[1, 2, 3, 4])
+    with pytest.raises(ValueError, match="rows or to the index"):
+        tg.read_event(hits, {"source": [1, 2], "target": [2, 3]})
+
+
+def test_ids_of_which_a_few_were_filtered_out_are_not_taken_for_rows():
+    ids = [i for i in range(1000) if i % 4]
+    hits = {"hit_id": ids, "r": ids}
+    with pytest.raises(ValueError, match="1 of their hits are not there"):
+        tg.read_event(hits, {"source": [*ids[:300], 8], "target": [*ids[1:301], 9]})
+    by_rows = tg.read_event(hits, {"source": range(300), "target": range(1, 301)})
+    assert by_rows.edge_index[0].tolist() == list(range(300))

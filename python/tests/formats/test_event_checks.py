@@ -7,6 +7,7 @@ import pytest
 
 import trackgraph as tg
 from samples import counts_of, folder_of, process, simulated, tables_of
+from support import saved
 
 pytestmark = pytest.mark.usefixtures("in_scratch_folder")
 
@@ -75,3 +76,11 @@ def test_ids_may_repeat_for_a_shared_hit_and_for_strips():
     assert len(tg.read_events(strips | {"measurement_id_2": [6, 7]})[0].radius) == 2
     with pytest.raises(ValueError, match="different hits have the id 5"):
         tg.read_events(strips | {"measurement_id_2": [6, 6]})[0]
+
+
+def test_hits_and_particles_must_have_pt_in_one_unit():
+    saved("a-hits.csv", "r,particle_id,pt\n30,1,0.5\n70,1,0.5\n")
+    saved("a-particles.csv", "particle_id,pt\n1,500\n")
+    with pytest.raises(ValueError, match="pT is 1000 times as high"):
+        tg.read_event("a")
+    assert tg.read_event("a", columns={"pt": None}, pt_unit="MeV").pt.tolist() == [0.5, 0.5]

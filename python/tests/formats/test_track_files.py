@@ -176,3 +176,8 @@ def test_a_submission_that_pandas_has_saved_again(event):
         with pytest.raises(ValueError, match=r"track 0 has .* pass unassigned=0"):
             tg.read_tracks(table)
         assert len(tg.read_tracks(table, unassigned=0)) == len(tracks)
+
+
+def test_a_long_track_0_is_in_doubt_whatever_the_order_of_the_columns():
+    with pytest.raises(ValueError, match="unassigned=0"):
+        tg.read_tracks({"track_id": [1] * 3 + [0] * 100, "hit_id": list(range(103))})

@@ -57,7 +57,7 @@ def test_users_text_stays_text_in_html(event):
 
 
 def test_tables_check_their_columns():
-    with pytest.raises(ValueError, match="column 'b' has shape"):
+    with pytest.raises(ValueError, match="column 'b' has 1 entries, but the first has 2"):
         tg.Table({"a": [1, 2], "b": [1]})
     with pytest.raises(KeyError, match="no column 'c' among"):
         tg.Table({"a": [1]})["c"]

@@ -91,3 +91,13 @@ def test_what_is_wrong_with_a_batch_is_named():
     del batch.edge_scores
     with pytest.raises(ValueError, match="no field edge_scores or scores"):
         tg.dwalk_batch(batch)
+
+
+def test_the_radius_of_true_edges_does_not_order_the_hits():
+    torch, geometric = pytest.importorskip("torch"), pytest.importorskip("torch_geometric.data")
+    edges = [[0, 1], [1, 2]]
+    fields = {"edge_index": edges, "scores": [0.9, 0.9], "r": [30.0, 70, 110], "z": [0.0] * 3}
+    fields |= {"track_edges": edges, "radius": [0.01, 0.01]}
+    graph = geometric.Data(**{name: torch.tensor(v) for name, v in fields.items()}, num_nodes=3)
+    found = tg.dwalk_batch(geometric.Batch.from_data_list([graph, graph]))
+    assert [tracks.to_list() for tracks in found] == [[[0, 1, 2]]] * 2

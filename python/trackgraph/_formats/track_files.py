@@ -287,6 +287,7 @@ def _unassigned(table: InputTable, track: NDArray[Any], request: _Request) -> in
         return 0  # write_tracks wrote it.
     # Tracks.to_pandas and ACTS count their tracks from 0, and have no other rows.
     is_export = names[:1] in (["track_id"], ["trackId"]) and "event" not in table
+    is_export = is_export and bool((track[1:] >= track[:-1]).all())
     tracks, lengths = np.unique(track, return_counts=True)
     if request.format or is_export or _NO_TRACK in tracks or 0 not in tracks:
         return _NO_TRACK

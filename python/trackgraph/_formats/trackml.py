@@ -64,7 +64,15 @@ def with_particles(fields: dict[str, Any], hits: InputTable, table: Any) -> dict
             f"{particles.origin} has no particle of {hits.origin}; use the files of one event, or "
             "pass truth=False"
         )
-    return truth_of_hits(listed, fields["particle_id"], noise) | fields
+    truth = truth_of_hits(listed, fields["particle_id"], noise)
+    if "pt" in truth and "pt" in fields and (known := (truth["pt"] > 0) & (fields["pt"] > 0)).any():
+        ratio = np.median(truth["pt"][known] / fields["pt"][known])
+        if not 0.01 < ratio < 100:
+            raise ValueError(
+                f"pT is {ratio:.4g} times as high in {particles.origin} as in {hits.origin}; give "
+                "both in one unit, or pass columns={'pt': None}"
+            )
+    return truth | fields
 
 
 def _table_of(particles: InputTable, noise: int) -> Columns:

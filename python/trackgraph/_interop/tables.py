@@ -63,9 +63,9 @@ def unnamed_index(table: Any) -> NDArray[Any] | None:
     labels = None
     if hasattr(table, "iloc") and table.index.names == [None]:
         labels = table.index.to_numpy()
-    elif isinstance(table, pa.Table):
+    elif isinstance(table, (pa.Table, pa.RecordBatch)):
         names = list(filter(_ROW_LABEL.fullmatch, table.column_names))
-        labels = table[names[0]].to_numpy() if len(names) == 1 else None
+        labels = np.asarray(table[names[0]]) if len(names) == 1 else None
         # pandas keeps an index of evenly spaced numbers in the metadata alone.
         for index in (table.schema.pandas_metadata or {}).get("index_columns", []):
             if isinstance(index, dict) and index["name"] is None:

@@ -52,7 +52,12 @@ def _field(batch: Any, *names: str) -> str:
 
 def _order_key(batch: Any) -> tuple[str, Any]:
     """Return the name of a field of the hits, and their ordering key: radius, or else acorn's."""
-    name = _field(batch, "radius", "hit_r", "r")
+    # Beside acorn's true edges, radius says where each one's particle was produced.
+    is_of_edges = "track_edges" in batch and any(
+        name in batch and "radius" in batch and len(batch[name]) != len(batch["radius"])
+        for name in ("hit_r", "r")
+    )
+    name = _field(batch, *["radius"] * (not is_of_edges), "hit_r", "r")
     if name == "radius":
         return name, batch[name]
     return name, squared_distance(batch[name], batch[_field(batch, "hit_z", "z")])

@@ -35,6 +35,7 @@ from trackgraph._tracking.hit_order import distance_from_origin
 from trackgraph._tracking.particles import PER_GEV, SURELY_MEV_ABOVE, is_noise
 from trackgraph._tracking.tracks import Tracks
 
+_ENOUGH_TO_TELL = 30  # hits
 _HEADERLESS_LAYOUTS = {
     "hits": [column_names.TRACKML_HIT_COLUMNS],
     **dict.fromkeys(["edges", "gnn-graph"], (EDGE_COLUMNS,)),
@@ -204,7 +205,7 @@ def _as_rows(
     if refer_to != "rows" and ids is not None:
         readings["ids"] = hit_indices(ids, references)
     # A frame that was sorted or filtered keeps its old row numbers, to which edges may still refer.
-    if refer_to is None and labels is not None and (np.diff(labels) != 1).any():
+    if refer_to is None and labels is not None and not _count_rows(labels, hits.block):
         readings["index"] = hit_indices(labels, references)
 
     possible = possible_readings(readings)
@@ -224,6 +225,31 @@ def _as_rows(
             f"{hits.origin}; say which with edges_refer_to='rows' or edges_refer_to='ids'. "
             "The ids are those of the column hit_id, or else of the index."
         )
+    if possible == ["rows"] and len(readings) > 1:
+        _refuse_dropped_hits(edges, references, hits, labels if ids is None else ids)
     if possible != ["rows"] and (known := ids if possible == ["ids"] else labels) is not None:
         hits.refuse_repeats("hit_id", known)
     return readings[possible[0]].astype(np.int64).reshape(ends.shape)
+
+
+def _count_rows(labels: NDArray[Any], block: Block) -> bool:
+    """Tell whether labels only count the rows of their event, or those of the whole table."""
+    is_of_table = not block.is_text and np.array_equal(labels, block.places)
+    return is_of_table or np.array_equal(labels, np.arange(len(labels)))
+
+
+def _refuse_dropped_hits(edges: InputTable, rows: NDArray[Any], hits: InputTable, ids: Any) -> None:
+    """Raise if edges that only fit as rows seem to be ids, of which a few were filtered out.
+
+    Row indices fall into the gaps between the ids as often as anywhere else. Ids avoid them.
+    """
+    is_used, is_gap = np.zeros(len(hits), bool), np.ones(len(hits), bool)
+    is_used[rows], is_gap[ids[(ids >= 0) & (ids < len(hits))]] = True, False
+    span = is_gap[rows.min(initial=len(hits)) : rows.max(initial=0) + 1]
+    by_chance = np.count_nonzero(is_used) * np.count_nonzero(span) / max(len(span), 1)
+    if by_chance >= _ENOUGH_TO_TELL and 0 < 2 * (lost := np.sum(is_used & is_gap)) < by_chance:
+        raise ValueError(
+            f"{edges.origin}: the edges seem to refer to the ids or the index of {hits.origin}, "
+            f"but {lost} of their hits are not there; drop those edges, or pass "
+            "edges_refer_to='rows' if they hold row indices"
+        )

@@ -82,7 +82,10 @@ class SortedCopy:
         for template, offset, size in self._batches[event]:
             raw = pa.py_buffer(os.pread(self._file.fileno(), size, offset))
             places, *columns = pa.ipc.open_stream(raw).read_next_batch().columns
-            yield dataclasses.replace(template, columns=columns, places=places.to_numpy())
+            labels = None if template.row_labels is None else columns.pop().to_numpy()
+            yield dataclasses.replace(
+                template, columns=columns, places=places.to_numpy(), row_labels=labels
+            )
 
     def _append(self, stretch: list[Grouped]) -> None:
         rows_by_event, first = collections.defaultdict(list), 0
@@ -92,8 +95,9 @@ class SortedCopy:
             first += len(block)
         whole = row_blocks.concatenated(block for block, _ in stretch)
         columns = [pa.array(np.asarray(whole.places, np.int64)), *whole.columns]
+        columns += [] if whole.row_labels is None else [pa.array(whole.row_labels)]
         batch = pa.record_batch(columns, names=[""] * len(columns))
-        template = dataclasses.replace(whole, columns=[], places=range(0))
+        template = dataclasses.replace(whole.take(np.arange(0)), columns=[], places=range(0))
         for event, pieces in rows_by_event.items():
             sink = pa.BufferOutputStream()
             with pa.ipc.new_stream(sink, batch.schema) as stream:

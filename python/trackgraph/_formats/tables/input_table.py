@@ -127,9 +127,12 @@ class InputTable:
 
     def row_labels(self) -> NDArray[Any] | None:
         """Return the integer labels that pandas or R wrote before each row, if there are any."""
-        if not self.has_header or not self.names or self.names[0] not in _ROW_LABELS:
+        if self.has_header and "index" in self.names:  # as reset_index and uproot call them
+            labels = self._inferred("index", self.names.index("index"))
+        elif self.has_header and self.names and self.names[0] in _ROW_LABELS:
+            labels = self._inferred(self.names[0], 0)
+        else:
             return self.block.row_labels
-        labels = self._inferred(self.names[0], 0)
         return labels if labels.dtype.kind in "iu" else None
 
     def labels(self, field: str) -> NDArray[Any]:

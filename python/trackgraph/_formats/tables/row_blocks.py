@@ -35,7 +35,7 @@ class Block:
     is_text: bool = False
     decimal_comma: bool = False  # whether a number in the text had a decimal comma
     replaced: bool = False  # whether bytes that were not valid text had to be replaced
-    row_labels: NDArray[Any] | None = None  # the unnamed index of a whole pandas frame
+    row_labels: NDArray[Any] | None = None  # the unnamed index of a pandas frame
     is_per_event: bool = False  # whether the rows are known to be events, with lists in their cells
     is_exploded: bool = False  # whether these were one event's lists, whose number is now gone
 
@@ -56,16 +56,16 @@ class Block:
     def take(self, rows: NDArray[Any]) -> Block:
         """Return a copy of some rows."""
         columns = [column.take(rows) for column in self.columns]
-        return dataclasses.replace(
-            self, columns=columns, places=np.asarray(self.places)[rows], row_labels=None
-        )
+        places = np.asarray(self.places)[rows]
+        labels = None if self.row_labels is None else self.row_labels[rows]
+        return dataclasses.replace(self, columns=columns, places=places, row_labels=labels)
 
     def slice(self, first: int, limit: int) -> Block:
         """Return a view of consecutive rows."""
         columns = [column[first:limit] for column in self.columns]
-        return dataclasses.replace(
-            self, columns=columns, places=self.places[first:limit], row_labels=None
-        )
+        places = self.places[first:limit]
+        labels = None if self.row_labels is None else self.row_labels[first:limit]
+        return dataclasses.replace(self, columns=columns, places=places, row_labels=labels)
 
     def exploded(self, origin: str) -> Block:
         """Turn one row of lists into a row for each entry. Other cells and nulls are left out."""
@@ -104,8 +104,10 @@ def concatenated(blocks: Iterable[Block]) -> Block:
         raise ValueError(f"{first.origin}: the parts of the table disagree ({error})") from None
     places = np.concatenate([np.asarray(block.places, np.int64) for block in parts])
     replaced = any(block.replaced for block in parts)
+    labelled = [block.row_labels for block in parts if block.row_labels is not None]
+    labels = np.concatenate(labelled) if len(labelled) == len(parts) else None
     return dataclasses.replace(
-        first, columns=columns, places=places, replaced=replaced, row_labels=None
+        first, columns=columns, places=places, replaced=replaced, row_labels=labels
     )
 
 
@@ -150,7 +152,7 @@ def of_table(origin: str, table: Any, first_row: int | None = None) -> Block:
     if len(lengths := set(map(len, columns))) > 1:
         raise ValueError(f"{origin} is not a table: its columns have the lengths {sorted(lengths)}")
     rows = range(first_row or 0, (first_row or 0) + max(lengths, default=0))
-    labels = unnamed_index(table) if first_row is None else None
+    labels = unnamed_index(table)
     return Block(origin, [str(column.name) for column in found], columns, rows, row_labels=labels)
 
 
