@@ -55,7 +55,7 @@ def hit_graphs_on_gpu(data: Path) -> Iterator[Row]:
     verify("labels", np.array_equal(tg.to_numpy(call()), expected))
     yield Row("Labels of the edges at radius 0.1", median_ms(call), target=0.5)
     call = partial(tg.fit_tracks, tg.dwalk(there), there, field=2.0)
-    expected = tg.fit_tracks(tg.dwalk(event), event, field=2.0, device="cpu").eta
+    expected = tg.to_numpy(call(device="cpu").eta)
     verify("fit", np.allclose(tg.to_numpy(call().eta), expected, atol=1e-4, equal_nan=True))
     yield Row("Fit, clean", median_ms(call), target=0.15)
 
