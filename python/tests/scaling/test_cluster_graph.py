@@ -321,3 +321,9 @@ def test_the_partitions_must_make_up_one_graph(client):
         tg.ClusterGraph([*parts, *other], client, device="cpu")
     loaded = [pickle.loads(pickle.dumps(part)) for part in parts]
     assert tg.ClusterGraph(loaded, client, device="cpu").number_of_edges() == 4
+
+
+def test_a_bad_weight_is_not_named_by_its_number_within_a_part(client):
+    whole = tg.Graph.from_edges([3, 2, 1, 0], [0, 1, 2, 3], [1.0, 2.0, 3.0, -4.0])
+    with pytest.raises(ValueError, match=r"^the graph has a negative or NaN weight"):
+        tg.sssp(tg.ClusterGraph(whole.partition(2), client, device="cpu"), 0)

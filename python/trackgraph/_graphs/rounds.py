@@ -188,6 +188,9 @@ def _distance_type(part: Graph, own: slice) -> Any:
     """Check any weights, and return the type of distances and whether they are whole numbers."""
     if not part.number_of_edges():
         return None
+    # This refuses a bad weight first. A search would name its edge by its number within the part.
+    nothing = np.full(part.num_vertices, np.inf)
+    engine.relax("auto", graph=part._handle, distances=nothing, options={"weighted": True})
     options = {"sources": np.zeros(1, np.int32), "cutoff": 0}
     reply = engine.sssp("auto", graph=part._handle, source=0, options=options)
     return reply.distances.dtype, part._integer_weights
