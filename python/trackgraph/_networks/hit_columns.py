@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import sys
 from collections.abc import Iterable, Sized
 from typing import Any
 
@@ -16,6 +15,7 @@ from trackgraph._interop.arrays import as_array
 from trackgraph._interop.host import host_array
 from trackgraph._interop.labels import aligned, named_labels, refuse_reordered
 from trackgraph._interop.tables import columns_of
+from trackgraph._tracking import pyg_batch
 from trackgraph._tracking.event import Event
 from trackgraph._tracking.particles import with_nulls_as_noise
 
@@ -42,19 +42,20 @@ class HitColumns:
             self._given = event.columns | {name: v for name, v in fields.items() if v is not None}
         if not may_mix_events:
             self._refuse_several_events()
-        if _is_pyg_graph(event):
+        if pyg_batch.is_graph(event):
             # Its other fields describe edges, and may have names such as radius and y.
             self._given = self._of_hits()
 
     def _of_hits(self) -> dict[Any, Any]:
         """Return the entries that have a value for each hit. A mapping may hold others too."""
-        keys = filter(None, map(self._key, ("z", "r", "x")))
-        count = next((_length(self._given[key]) for key in keys), None)
-        if count is None:
-            return {
-                key: values for key, values in self._given.items() if _length(values) is not None
-            }
-        return {key: values for key, values in self._given.items() if _length(values) == count}
+        lengths = {key: _length(values) for key, values in self._given.items()}
+        coordinate = next(filter(None, map(self._key, ("z", "r", "x"))), None)
+        count = lengths.get(coordinate)
+        return {
+            key: self._given[key]
+            for key, length in lengths.items()
+            if length is not None and count in (None, length)
+        }
 
     def _key(self, name: str) -> str | None:
         # `Event.hits` calls a column columns.NAME if a field has its name.
@@ -166,10 +167,6 @@ class HitColumns:
             columns={name: in_row_order(values) for name, values in columns.items()},
             **{name: in_row_order(values) for name, values in fields.items()},
         )
-
-
-def _is_pyg_graph(value: Any) -> bool:
-    return isinstance(value, getattr(sys.modules.get("torch_geometric.data"), "Data", ()))
 
 
 def _length(values: Any) -> int | None:

@@ -227,18 +227,24 @@ def _arcs_of_partitions(partitions: list[EdgePartition]) -> list[Any]:
     return shuffle.joined([partition._arcs for partition in partitions])
 
 
-def _signatures(partitions: list[EdgePartition]) -> list[tuple[str, tuple[int, int]]]:
+def _signatures(partitions: list[EdgePartition]) -> list[tuple[Any, tuple[int, int]]]:
     """Return what all partitions of one graph have in common, and the place of each."""
     tokenize = importlib.import_module("dask.base").tokenize
-    return [(tokenize(p._vertices[:2], p.directed, len(p._arcs)), p._place) for p in partitions]
+    # The partitions of one graph usually share their array of ids, which is hashed only once.
+    arrays = {id(p._vertices.ids): p._vertices.ids for p in partitions}
+    hashes = {address: tokenize(ids) for address, ids in arrays.items()}
+    return [
+        ((hashes[id(p._vertices.ids)], p.num_vertices, p.directed, len(p._arcs)), p._place)
+        for p in partitions
+    ]
 
 
-def _check_parts(shares: list[list[tuple[str, tuple[int, int]]]]) -> None:
+def _check_parts(shares: list[list[tuple[Any, tuple[int, int]]]]) -> None:
     """Raise unless the partitions make up whole graphs that have the same vertices."""
     graphs, places = zip(*itertools.chain.from_iterable(shares), strict=True)
     if len(set(graphs)) > 1:
         raise ValueError("the partitions differ in their vertices, direction or weights")
-    copies = collections.Counter(places)
+    copies = collections.Counter[tuple[int, int]](places)
     for (index, count), found in copies.items():
         if copies[(other := (index + 1) % count), count] != found:
             raise ValueError(

@@ -12,6 +12,12 @@ from typing import Any
 from trackgraph._tracking.hit_order import squared_distance
 
 
+def is_graph(value: object) -> bool:
+    """Tell whether a value is a Data object, without importing PyTorch Geometric."""
+    module = sys.modules.get("torch_geometric.data")
+    return module is not None and isinstance(value, module.Data)
+
+
 def is_batch(value: object) -> bool:
     """Tell whether a value is a Batch, without importing PyTorch Geometric."""
     module = sys.modules.get("torch_geometric.data")
@@ -52,15 +58,18 @@ def _field(batch: Any, *names: str) -> str:
 
 def _order_key(batch: Any) -> tuple[str, Any]:
     """Return the name of a field of the hits, and their ordering key: radius, or else acorn's."""
-    # Beside acorn's true edges, radius says where each one's particle was produced.
-    is_of_edges = "track_edges" in batch and any(
-        name in batch and "radius" in batch and len(batch[name]) != len(batch["radius"])
-        for name in ("hit_r", "r")
-    )
-    name = _field(batch, *["radius"] * (not is_of_edges), "hit_r", "r")
+    name = _field(batch, "radius", "hit_r", "r")
     if name == "radius":
-        return name, batch[name]
+        if not _radius_is_of_true_edges(batch):
+            return name, batch[name]
+        name = _field(batch, "hit_r", "r")
     return name, squared_distance(batch[name], batch[_field(batch, "hit_z", "z")])
+
+
+def _radius_is_of_true_edges(batch: Any) -> bool:
+    """Tell whether radius says where each true edge's particle was produced, as it can in acorn."""
+    hit_counts = (len(batch[name]) for name in ("hit_r", "r") if name in batch)
+    return "track_edges" in batch and any(count != len(batch["radius"]) for count in hit_counts)
 
 
 def _hit_counts(batch: Any, field: str) -> tuple[list[int], bool]:

@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 import re
-import sys
 from collections.abc import Mapping
 from pathlib import Path
 from typing import Any
@@ -18,6 +17,7 @@ from trackgraph._formats.event_format import EventFormat
 from trackgraph._formats.tables import file_io, module_ids
 from trackgraph._interop.host import host_array
 from trackgraph._interop.keywords import Options
+from trackgraph._tracking import pyg_batch
 from trackgraph._tracking.event import Event
 from trackgraph._tracking.hit_order import squared_distance
 
@@ -46,8 +46,7 @@ class AcornGraphs(EventFormat):
     def recognises(self, source: Any) -> bool:
         if isinstance(source, Path):
             return file_io.plain_suffix(source) in (".pyg", ".pt")
-        pyg = sys.modules.get("torch_geometric.data")
-        return pyg is not None and isinstance(source, pyg.Data)
+        return pyg_batch.is_graph(source)
 
     def read(self, source: Any, edges: Any, options: Options) -> Event:
         if edges is not None or options.keys() - {"pt_unit", "truth", "allow_no_edges"}:
